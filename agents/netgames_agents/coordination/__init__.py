@@ -1,0 +1,1 @@
+"""Groups of agents, and their tables, for coordinated Q-learning."""

@@ -1,0 +1,178 @@
+"""Who is grouped with whom, and which joint actions each group keeps a table for."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from netgames_agents.core.view import View
+from netgames_agents.maxsum import ragged
+from netgames_agents.maxsum.ragged import Ragged
+from netgames_env import checks
+from netgames_env.networks.network import Network
+from netgames_env.networks.sources import from_graph
+
+GROUPINGS = ("links", "acyclic", "covering")
+MAX_SCOPES = 2**25
+DEFAULT_GROUPS = 3
+
+
+class Group(NamedTuple):
+    """A delegate's charge. Its Q-value is the sum of one table per scope, and it is paid its members' rewards."""
+
+    members: Sequence[Any]
+    scopes: Sequence[Sequence[Any]]
+
+
+class Grouping(NamedTuple):
+    members: Ragged  # by group
+    scopes: Ragged
+    group: np.ndarray  # (scopes,) whose each is
+
+    def as_groups(self) -> list[Group]:
+        scopes = ragged.to_lists(self.scopes)
+        owned = ragged.from_owners(self.group, np.arange(len(scopes)), ragged.count(self.members))
+        pairs = zip(ragged.to_lists(self.members), ragged.to_lists(owned), strict=True)
+        return [Group(members, tuple(scopes[scope] for scope in chosen)) for members, chosen in pairs]
+
+
+def make_grouping(view: View, own: np.ndarray, grouping: Any, n_groups: int | None, graph: Any) -> Grouping:
+    """Group the agents flagged in `own`. The actions of all others count as chance."""
+    if isinstance(grouping, str):
+        checks.one_of("grouping", grouping, GROUPINGS)
+    if n_groups is not None and grouping not in ("acyclic", "covering"):
+        raise ValueError("n_groups applies only to grouping='acyclic' or 'covering'. Choose one, or leave n_groups out.")
+    if not isinstance(grouping, str):
+        if graph is not None:
+            raise ValueError("Your own groups already say who coordinates with whom. Leave graph out.")
+        return _users(view, own, grouping)
+    neighbors, agents = _neighbors(_network(view, graph)), np.flatnonzero(own)
+    description = view.description
+    reach = 1 if description is None or graph is not None else description.reach
+    if grouping == "links":
+        pairwise = description is None or graph is not None or description.pairwise
+        found = _pairs(_within(neighbors, reach), own) if pairwise else _pools(neighbors, own)
+        return _as_team(found) if description is not None and description.reward == "team" else found
+    count = min(DEFAULT_GROUPS, len(agents)) if n_groups is None else checks.integer("n_groups", n_groups, 1, len(agents))
+    block = np.minimum(np.arange(len(agents)) // (len(agents) // count), count - 1)
+    members = ragged.from_owners(block, agents, count)
+    if grouping == "acyclic":
+        members = _take_in(members, _reached(members, neighbors, own))
+        return Grouping(members, members, np.arange(count))
+    return Grouping(members, _reached(members, _within(neighbors, reach), own), np.arange(count))
+
+
+def _network(view: View, graph: Any) -> Network:
+    """Return the coordination graph: the user's, else the game's own, else everyone with everyone."""
+    if graph is None:
+        return Network(view.n_agents, None) if view.description is None else view.description.network
+    if not hasattr(graph, "is_directed"):
+        raise TypeError(f"graph must be a networkx graph whose nodes are agents, not {type(graph).__name__}.")
+    if not graph.number_of_edges():
+        return Network(view.n_agents, np.zeros((2, 0)))
+    labels = {} if view.description is None else {label: i for i, label in enumerate(view.description.network.labels)}
+    labelled = all(node in labels for node in graph)
+    agents = np.array([labels[node] for node in graph] if labelled else view.indices(graph, "graph"))
+    return Network.from_pairs(view.n_agents, *agents[from_graph(graph, None).links])
+
+
+def _neighbors(network: Network) -> Ragged:
+    """Return each agent, with its neighbors."""
+    _check_scopes(2 * network.n_links)
+    tails, heads = np.concatenate([network.edge_index, [np.arange(network.n_agents)] * 2], axis=1)
+    return ragged.sort_each(ragged.from_owners(tails, heads, network.n_agents))
+
+
+def _within(neighbors: Ragged, reach: int) -> Ragged:
+    """Return the agents on whose actions each one's reward depends."""
+    return neighbors if reach == 1 else _reached(neighbors, neighbors, np.ones(ragged.count(neighbors), bool))
+
+
+def _reached(lists: Ragged, neighbors: Ragged, own: np.ndarray) -> Ragged:
+    """Return the union of the neighborhoods of each list's agents."""
+    _check_scopes(int(ragged.lengths(neighbors)[lists.items].sum()))
+    around = ragged.take(neighbors, lists.items)
+    pairs = np.unique(ragged.owners(lists)[ragged.owners(around)] * len(own) + around.items)
+    owner, agent = np.divmod(pairs, len(own))
+    return ragged.from_owners(owner[own[agent]], agent[own[agent]], ragged.count(lists))
+
+
+def _pairs(depends_on: Ragged, own: np.ndarray) -> Grouping:
+    agent, other = ragged.owners(depends_on), depends_on.items
+    paired = own[agent] & own[other] & (agent != other)
+    alone = np.flatnonzero(own & (np.bincount(agent[paired], minlength=len(own)) == 0))
+    scopes = ragged.join(ragged.from_rows(np.stack([agent, other], axis=1)[paired]), ragged.from_rows(alone[:, None]))
+    return _each_alone(own, scopes, np.concatenate([agent[paired], alone]))
+
+
+def _pools(neighbors: Ragged, own: np.ndarray) -> Grouping:
+    """Where pairs cannot represent a group game, an agent keeps a table for each pool that it is in."""
+    _check_scopes(int((ragged.lengths(neighbors) ** 2).sum()))
+    agent = ragged.owners(neighbors)
+    pools = ragged.take(neighbors, neighbors.items[own[agent]])
+    return _each_alone(own, ragged.keep(pools, own[pools.items]), agent[own[agent]])
+
+
+def _each_alone(own: np.ndarray, scopes: Ragged, agent: np.ndarray) -> Grouping:
+    return Grouping(ragged.from_rows(np.flatnonzero(own)[:, None]), scopes, (np.cumsum(own) - 1)[agent])
+
+
+def _as_team(grouping: Grouping) -> Grouping:
+    scopes = ragged.distinct(ragged.sort_each(grouping.scopes))[0]
+    return Grouping(ragged.from_rows(grouping.members.items[None]), scopes, np.zeros(ragged.count(scopes), np.int64))
+
+
+def _take_in(blocks: Ragged, reached: Ragged) -> Ragged:
+    """Add to each block every outside neighbor that closes no cycle (Oudah 2012, §3.2).
+
+    The thesis only forbids two groups to depend on each other, which still lets three form a cycle.
+    """
+    from scipy.cluster.hierarchy import DisjointSet
+
+    home = dict(zip(blocks.items.tolist(), ragged.owners(blocks).tolist(), strict=True))
+    joined = DisjointSet(range(ragged.count(blocks)))
+    return ragged.from_lists(
+        [
+            [agent for agent in agents if home[agent] == group or joined.merge(group, home[agent])]
+            for group, agents in enumerate(ragged.to_lists(reached))
+        ]
+    )
+
+
+def _users(view: View, own: np.ndarray, groups: Any) -> Grouping:
+    if not isinstance(groups, Sequence) or not groups or not all(isinstance(group, Group) for group in groups):
+        raise TypeError(f"grouping must be one of {', '.join(GROUPINGS)}, or a list of Group, not {groups!r:.80}.")
+    members, scopes, owner = [], [], []
+    for number, group in enumerate(groups):
+        members.append(view.indices(group.members, f"the members of group {number}"))
+        if not len(group.scopes):
+            raise ValueError(f"Group {number} has no scope. Give it at least one, such as its members.")
+        scopes += [view.indices(scope, f"a scope of group {number}") for scope in group.scopes]
+        owner += [number] * len(group.scopes)
+    grouping = Grouping(ragged.from_lists(members), ragged.from_lists(scopes), np.array(owner))
+    for lists, place in ((grouping.members, "a member of any group"), (grouping.scopes, "in any scope")):
+        listed = np.bincount(lists.items, minlength=view.n_agents) > 0
+        for agent in np.flatnonzero(own & ~listed):
+            raise ValueError(f"{view.names[agent]} is not {place}. Add it to one.")
+        for agent in np.flatnonzero(listed & ~own):
+            raise ValueError(f"{view.names[agent]} is in a group, but not among the learner's agents. Remove it.")
+    return grouping
+
+
+def _check_scopes(count: int) -> None:
+    if count > MAX_SCOPES:
+        raise ValueError(
+            f"The rewards here depend on {count:,} pairs of agents, and CoordinatedQ keeps tables for at most "
+            f"{MAX_SCOPES:,}. Use a smaller or sparser network, or IndependentQ."
+        )
+
+
+def by_role(grouping: Grouping, n_agents: int, team: bool) -> Grouping:
+    """Restate the links grouping over variables `role × n_agents + agent`: each role meets the others' opposite one."""
+    scopes, groups = grouping.scopes, ragged.count(grouping.members)
+    second = np.arange(len(scopes.items)) > scopes.start[ragged.owners(scopes)]
+    both = ragged.join(*(Ragged(scopes.start, scopes.items + n_agents * (second ^ role)) for role in (False, True)))
+    if team:
+        return Grouping(grouping.members, both, np.tile(grouping.group, 2))
+    members = ragged.join(grouping.members, Ragged(grouping.members.start, grouping.members.items + n_agents))
+    return Grouping(members, both, np.concatenate([grouping.group, grouping.group + groups]))

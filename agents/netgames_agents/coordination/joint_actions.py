@@ -1,0 +1,132 @@
+"""Finding one replica's best joint action, exploring around it, and telling which one was played."""
+
+from typing import Any
+
+import numpy as np
+
+from netgames_agents.coordination.state import CoordinatedState
+from netgames_agents.core.histories import Histories, history_after, history_before
+from netgames_agents.core.store import claim_row, find_row
+from netgames_agents.core.turn import CHOICE, DELEGATE, SAMPLING, SOLVING, Turn, chance, plays, role_of
+from netgames_agents.maxsum.exact import ONE
+from netgames_agents.maxsum.search import search
+from netgames_env.engine.compiler import inline, routine
+from netgames_env.engine.lanes import lane_of, span
+from netgames_env.engine.randomness import below, draw, uniform
+
+BEFORE, AFTER = range(2)
+_SWEEPS_FROM_SCRATCH = 4
+
+
+@routine
+def solve(state: CoordinatedState, turn: Turn, replica: Any, when: int, step: int, values: np.ndarray) -> None:
+    """Run Max-Sum on the tables in force `when`, into `values`. Without state, it goes on from the last step's."""
+    structure, learned, scratch = state.structure, state.learned, state.scratch
+    tables, stateless = learned.tables[replica, 0], learned.tables.shape[1] == 1
+    if len(scratch.tables):
+        tables = scratch.tables
+        for scope in span(0, len(structure.group)):
+            row = row_of(state.histories, state, turn, replica, scope, when, False)
+            # Under matching, a role counts as often as it is played.
+            weight = learned.rounds[replica, structure.group[scope]] / max(step, 1) if len(turn.role_set) > 1 else 1.0
+            for cell in span(structure.table_start[scope], structure.table_start[scope + ONE]):
+                tables[cell] = weight * learned.tables[replica, row, cell]
+    first, sweeps = (step, 1) if stateless else (0, _SWEEPS_FROM_SCRATCH)
+    key = chance(turn, replica, SOLVING, step)
+    search(structure.plan, scratch.solver, tables, learned.messages[replica], values, key, first, sweeps)
+
+
+@inline
+def row_of(
+    histories: Histories | None, state: CoordinatedState, turn: Turn, replica: Any, scope: Any, when: int, claim: bool
+) -> Any:
+    """Return the row of a scope's table for its agents' histories, which a 64-bit hash stands for."""
+    if histories is None:
+        return np.uint64(0)
+    scopes, key, owner = state.structure.scopes, np.uint64(0), lane_of(scope, replica, turn.replicas)
+    for place in span(scopes.start[scope], scopes.start[scope + ONE]):
+        key = draw(key, state.scratch.history[when, agent_of(state, scopes.items[place])])
+    return claim_row(state.store, owner, key) if claim else find_row(state.store, owner, key)  # type: ignore[arg-type]
+
+
+@inline
+def agent_of(state: CoordinatedState, variable: Any) -> Any:
+    n_agents = np.uint64(state.structure.n_agents)
+    return np.uint64(variable) - (n_agents if variable >= n_agents else np.uint64(0))
+
+
+@inline
+def variable_of(state: CoordinatedState, turn: Turn, agent: Any, lane: Any) -> Any:
+    return role_of(turn, lane) * np.uint64(state.structure.n_agents) + agent
+
+
+@inline
+def _is_solved(histories: Histories | None, state: CoordinatedState, turn: Turn, replica: Any) -> bool:
+    """Whether the last update has found this round's best joint action. With state, not when an episode begins."""
+    known = turn.updates > 0
+    if histories is not None:
+        for agent in span(0, state.structure.n_agents):
+            history = history_before(histories, turn, lane_of(agent, replica, turn.replicas))
+            state.scratch.history[BEFORE, agent] = history
+            known &= history == state.learned.solved_for[replica, agent]
+    return known
+
+
+@inline
+def read_histories(histories: Histories | None, state: CoordinatedState, turn: Turn, replica: Any) -> None:
+    if histories is not None:
+        for agent in span(0, state.structure.n_agents):
+            lane = lane_of(agent, replica, turn.replicas)
+            before = history_before(histories, turn, lane)
+            after = 0 if turn.terminated[lane] else history_after(histories, turn, lane, before)
+            state.scratch.history[BEFORE, agent], state.scratch.history[AFTER, agent] = before, after
+            histories.record[lane] = after
+
+
+@routine
+def explore(state: CoordinatedState, turn: Turn, replica: Any, greedy: np.ndarray, purpose: int, step: int) -> None:
+    """Fill `scratch.joint` with the greedy actions, and random ones where an agent or one of its delegates explores."""
+    structure, joint, members = state.structure, state.scratch.joint, state.structure.members
+    for variable in span(0, len(joint)):
+        bits = _bits(state, turn, replica, variable, purpose, step)
+        explores = (uniform(bits) < turn.epsilon) & (not structure.by_delegate)
+        joint[variable] = below(bits, structure.plan.sizes[variable]) if explores else np.int64(greedy[variable])
+    for group in span(0, len(structure.share) if structure.by_delegate else 0):
+        if uniform(draw(draw(chance(turn, replica, DELEGATE, step), purpose), group)) < turn.epsilon:
+            for place in span(members.start[group], members.start[group + ONE]):
+                variable = members.items[place]
+                joint[variable] = below(_bits(state, turn, replica, variable, purpose, step), structure.plan.sizes[variable])
+
+
+@inline
+def _bits(state: CoordinatedState, turn: Turn, replica: Any, variable: Any, purpose: int, step: int) -> Any:
+    bits = chance(turn, lane_of(agent_of(state, variable), replica, turn.replicas), purpose, step)
+    return draw(bits, variable) if len(turn.role_set) > 1 else bits
+
+
+@inline
+def choose_actions(state: CoordinatedState, turn: Turn, replica: Any) -> None:
+    greedy = state.learned.best[replica]
+    if not _is_solved(state.histories, state, turn, replica):
+        greedy = state.scratch.greedy
+        solve(state, turn, replica, BEFORE, turn.updates, greedy)
+    explore(state, turn, replica, greedy, CHOICE, turn.acts)
+    for agent in span(0, state.structure.n_agents):
+        lane = lane_of(agent, replica, turn.replicas)
+        if turn.active[lane]:
+            turn.actions[lane] = state.scratch.joint[variable_of(state, turn, agent, lane)]
+
+
+@inline
+def read_actions(state: CoordinatedState, turn: Turn, replica: Any) -> None:
+    """Fill `scratch.joint` with the actions played.
+
+    A variable that was not in play gets an action as it would have been drawn. Then each table sees its cells
+    as often as the policy picks them, whoever was paired, and comes to hold its pair's share of the expected reward.
+    """
+    if len(state.scratch.tables):
+        explore(state, turn, replica, state.learned.best[replica], SAMPLING, turn.updates)
+    for agent in span(0, state.structure.n_agents):
+        lane = lane_of(agent, replica, turn.replicas)
+        if turn.active[lane] & plays(turn, lane):
+            state.scratch.joint[variable_of(state, turn, agent, lane)] = turn.actions[lane]

@@ -1,0 +1,59 @@
+"""An agent's state as one integer: its recent rounds, or its observation in another environment than ours."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from netgames_agents.core.observations import NONE, commonest_action, own_action, rounds_in
+from netgames_agents.core.turn import Turn
+from netgames_agents.core.view import View
+from netgames_env import checks
+from netgames_env.engine.compiler import inline
+
+
+class Histories(NamedTuple):
+    """A history's digits are its rounds, the newest lowest. Digit 0 is a round before the episode began."""
+
+    depth: int  # rounds, or 0 where the observation is the state
+    base: int
+    with_opponents: bool  # whether a round holds the opponents' commonest action beside the agent's own
+    count: int  # of different states
+    record: np.ndarray  # (lanes,) the last history seen, for rounds that observations no longer show
+
+
+def make_histories(view: View, horizon: int, with_opponents: bool) -> Histories | None:
+    """Return None where there is no state."""
+    base = 1 + view.n_actions * (view.n_actions + 1 if with_opponents else 1)
+    longest = next(depth for depth in range(64) if base ** (depth + 1) >= 2**62)
+    depth = checks.integer(f"With {view.n_actions} actions, horizon", horizon, 1, longest + 1) - 1
+    if view.description is None:
+        if depth:
+            raise ValueError("In this environment the observation is the state. Use horizon=1.")
+        return Histories(0, base, False, view.n_states + 1, np.zeros(view.lanes, np.int64))
+    return Histories(depth, base, with_opponents, base**depth, np.zeros(view.lanes, np.int64)) if depth else None
+
+
+@inline
+def history_before(histories: Histories, turn: Turn, lane: Any) -> int:
+    return _history(histories, turn, turn.observations, lane, turn.updates, histories.record[lane])
+
+
+@inline
+def history_after(histories: Histories, turn: Turn, lane: Any, before: int) -> int:
+    return _history(histories, turn, turn.next_observations, lane, turn.updates + 1, before * histories.base)
+
+
+@inline
+def _history(histories: Histories, turn: Turn, observations: np.ndarray, lane: Any, step: int, recorded: int) -> int:
+    if histories.depth == 0:
+        return int(observations[0, lane])
+    history, unit = 0, 1
+    for back in range(min(histories.depth, rounds_in(turn))):
+        own = own_action(turn, observations, lane, back)
+        if own == NONE:
+            return history
+        digit = 1 + own
+        if histories.with_opponents:
+            digit += len(turn.action_set) * (1 + commonest_action(turn, observations, lane, back, step))
+        history, unit = history + digit * unit, unit * histories.base
+    return history if unit == histories.count else history + recorded % histories.count - recorded % unit

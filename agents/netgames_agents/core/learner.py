@@ -1,0 +1,160 @@
+"""The base of every compiled learner: the public methods, over two kernels that subclasses supply."""
+
+import copy
+import math
+from collections.abc import Callable, Iterable
+from typing import Any, Self
+
+import numpy as np
+
+from netgames_agents.core.schedules import Rate, pack
+from netgames_agents.core.turn import Experience, Mind
+from netgames_agents.core.view import View, view_of
+from netgames_env import checks
+from netgames_env.engine.compiler import constant
+from netgames_env.engine.randomness import LEARNER, Seed, lane_keys, replica_keys
+
+Kernel = Callable[[Any, Experience, int, int], None]  # (mind, experience, first lane, last lane)
+Agents = Iterable[str | int] | None
+
+
+class Learner:
+    """One object that controls a population, or the part of it given as `agents`. Each replica learns alone.
+
+    Attributes:
+        state: A named tuple of all that the learner has learned.
+        rounds_read: The past rounds that it reads from observations.
+    """
+
+    state: Any
+    rounds_read = 0
+    _divisible = True  # threads may share one replica, because learning writes only to an agent's own lane
+    _vectorised = True  # neighboring replicas run faster together
+    _always_random = False  # even its greedy actions differ from round to round
+
+    def __init__(
+        self,
+        env: Any,
+        *,
+        agents: Agents = None,
+        seed: Seed = None,
+        alpha: Rate = 0.0,
+        gamma: Rate = 0.0,
+        epsilon: Rate = 0.0,
+    ) -> None:
+        self._view = view = env if isinstance(env, View) else view_of(env)
+        self._schedules = (pack("alpha", alpha), pack("gamma", gamma), pack("epsilon", epsilon))
+        self._keys = lane_keys(replica_keys(seed, view.replicas, LEARNER), view.n_agents)
+        own = np.full(view.n_agents, agents is None)
+        if agents is not None:
+            own[view.indices(agents, "agents")] = True
+        self._active = np.repeat(own, view.replicas)
+        self._acts = self._updates = 0
+
+    @property
+    def agents(self) -> list[Any]:
+        """The names of the agents that this learner controls, in the environment's order."""
+        return [self._view.names[agent] for agent in np.flatnonzero(self._own).tolist()]
+
+    @property
+    def steps(self) -> int:
+        """The updates so far."""
+        return self._updates
+
+    def act(self, observations: Any, *, explore: bool = True) -> Any:
+        """Return an action for each of the learner's agents. `explore=False` gives the greedy ones, and changes nothing."""
+        explore, view = checks.flag("explore", explore), self._view
+        seen = view.observations(observations, self._observes)
+        actions = np.zeros(view.lanes, np.uint8)
+        active = view.present(seen, self._active)
+        experience = self._experience(seen, actions, np.zeros(0), seen, np.zeros(0, bool), explore)
+        self._kernels[0](self._mind(active), experience, 0, view.lanes)
+        self._count(explore, 0)
+        return view.export(actions, active)
+
+    def update(
+        self,
+        observations: Any,
+        actions: Any,
+        rewards: Any,
+        next_observations: Any,
+        terminations: Any,
+        truncations: Any,
+    ) -> None:
+        """Learn from one step of all the agents. A truncation is not the end of the future, and a termination is."""
+        view = self._view
+        before, after = (view.observations(seen, self._observes) for seen in (observations, next_observations))
+        experience = self._experience(
+            before, view.actions(actions), view.rewards(rewards), after, view.terminated(terminations), True
+        )
+        self._reserve()
+        self._kernels[1](self._mind(view.present(before, self._active, actions)), experience, 0, view.lanes)
+        self._count(0, 1)
+
+    @property
+    def _kernels(self) -> tuple[Kernel, Kernel]:
+        """The kernel that acts, and the one that learns."""
+        raise NotImplementedError
+
+    @property
+    def _is_compiled(self) -> bool:
+        """False where a subclass or a patch has replaced `act` or `update`, and expects them to be called."""
+        methods = {"act": Learner.act, "update": Learner.update}
+        return all(getattr(getattr(self, name), "__func__", None) is method for name, method in methods.items())
+
+    def _check_fits(self, env: Any) -> None:
+        """Refuse an environment that this learner cannot play whole."""
+        mine, view = self._view, view_of(env)
+        for what, value in view.form.items():
+            if mine.form.get(what) != value:
+                raise ValueError(
+                    f"The learner was made for another environment: {what} is {value} here, and was "
+                    f"{mine.form.get(what)} there. Make a learner for this one."
+                )
+        for agent in np.flatnonzero(~self._own):
+            raise ValueError(f"No learner controls {view.names[agent]}. Give every agent to one learner of a Population.")
+
+    @property
+    def _own(self) -> np.ndarray:
+        return self._active[:: self._view.replicas]
+
+    @property
+    def _observes(self) -> bool:
+        needed = self.rounds_read > 0 or self._view.roles > 1
+        if needed and not self._view.standard_observations:
+            raise ValueError(
+                f"{type(self).__name__} reads the standard observations here, and a wrapper has changed their "
+                "layout. Remove that wrapper."
+            )
+        return needed
+
+    def _mind(self, active: np.ndarray | None = None) -> Any:
+        active = self._active if active is None else active
+        return Mind(self.state, self._keys, active, self._schedules, self._acts, self._updates)
+
+    def _count(self, acts: int, updates: int) -> None:
+        self._acts += acts
+        self._updates += updates
+
+    def _experience(self, *arrays_and_explore: Any) -> Experience:
+        view, (before, actions, rewards, after, terminated, explore) = self._view, arrays_and_explore
+        shape = constant(view.n_actions), constant(view.roles), view.replicas
+        return Experience(*shape, before, actions, rewards, after, terminated, 0, explore)
+
+    def _room(self, mind: Any) -> float:
+        """Return the steps that `mind`, or a part of it, can take before `_reserve` must be called."""
+        return math.inf
+
+    def _reserve(self) -> None:
+        """Make room for at least one more step."""
+
+    def _rehearsal(self) -> tuple[Self, Self]:
+        """Return a copy to act with, and one whose `update` follows the episode for it but learns nothing."""
+        actor = copy.copy(self)
+        if getattr(self.state, "histories", None) is not None:
+            histories = self.state.histories
+            actor.state = self.state._replace(histories=histories._replace(record=histories.record.copy()))
+        follower = copy.copy(actor)
+        follower._active = np.zeros_like(self._active)
+        follower._reserve = lambda: None  # type: ignore[method-assign]
+        return actor, follower

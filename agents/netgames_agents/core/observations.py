@@ -1,0 +1,43 @@
+"""Reading past rounds out of observations of shape (d, lanes). `back` is 0 for the newest round."""
+
+from typing import Any
+
+import numpy as np
+
+from netgames_agents.core.turn import OBSERVED_TIE, Turn, actions_of, chance
+from netgames_env.engine.compiler import inline
+from netgames_env.engine.randomness import below
+
+NONE = -1
+
+
+@inline
+def rounds_in(turn: Turn) -> int:
+    return (len(turn.observations) - 2 * (len(turn.role_set) - 1)) // (2 * len(turn.action_set))
+
+
+@inline
+def own_action(turn: Turn, observations: np.ndarray, lane: Any, back: int) -> int:
+    """Return the agent's action, or NONE where the episode had not begun."""
+    own = NONE
+    for action in actions_of(turn):
+        own = action if observations[np.uint64(2 * len(turn.action_set) * back + action), lane] > 0 else own
+    return own
+
+
+@inline
+def commonest_action(turn: Turn, observations: np.ndarray, lane: Any, back: int, step: int) -> int:
+    """Return the opponents' commonest action, or NONE if there was no opponent.
+
+    `step` counts the updates before the observations. With it, one round's tie is always broken the same way.
+    """
+    first, most, count = (2 * back + 1) * len(turn.action_set), np.float32(0), 0
+    for action in actions_of(turn):
+        most = max(most, observations[np.uint64(first + action), lane])
+    for action in actions_of(turn):
+        count += observations[np.uint64(first + action), lane] == most
+    wanted, passed, chosen = below(chance(turn, lane, OBSERVED_TIE, step - back), count), 0, 0
+    for action in range(len(turn.action_set) - 1):
+        passed += observations[np.uint64(first + action), lane] == most
+        chosen += passed <= wanted
+    return chosen if most > 0 else NONE

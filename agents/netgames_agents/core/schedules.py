@@ -1,0 +1,66 @@
+"""Rates that change as a learner learns."""
+
+import math
+from dataclasses import dataclass
+
+from netgames_env import checks
+from netgames_env.engine.compiler import inline
+
+Packed = tuple[float, float, float, bool]  # start, end, steps, whether it is exponential
+
+
+@dataclass(frozen=True)
+class Schedule:
+    start: float
+    end: float
+    steps: int
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "start", checks.number("A schedule's start", self.start))
+        object.__setattr__(self, "end", checks.number("A schedule's end", self.end))
+        object.__setattr__(self, "steps", checks.integer("A schedule's steps", self.steps, 1, 2**62))
+
+    def __call__(self, step: int) -> float:
+        """Return the value after `step` updates."""
+        return value_at(self.packed, step)
+
+    @property
+    def packed(self) -> Packed:
+        return self.start, self.end, float(self.steps), isinstance(self, Exponential)
+
+
+class Linear(Schedule):
+    """Goes from `start` to `end` in equal steps over `steps` updates, and stays there."""
+
+
+class Exponential(Schedule):
+    """Goes from `start` to `end` in equal ratios over `steps` updates, and stays there."""
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if min(self.start, self.end) <= 0:
+            raise ValueError("An Exponential schedule never reaches 0. Give it positive ends, or use Linear.")
+
+
+Rate = float | Schedule
+
+
+def pack(what: str, rate: Rate) -> Packed:
+    """Check a number or a schedule from 0 to 1, and return it as kernels take it."""
+    if not isinstance(rate, Schedule):
+        if callable(rate):
+            raise TypeError(f"{what} must be a number, Linear(start, end, steps) or Exponential(start, end, steps).")
+        rate = Linear(checks.number(what, rate), rate, 1)
+    for value in (rate.start, rate.end):
+        checks.number(what, value, 0, 1)
+    return rate.packed
+
+
+@inline
+def value_at(schedule: Packed, step: int) -> float:
+    start, end, steps, exponential = schedule
+    if step >= steps:
+        return end
+    if exponential:
+        return start * math.exp(math.log(end / start) * (step / steps))
+    return start + (end - start) * (step / steps)

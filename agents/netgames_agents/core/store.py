@@ -1,0 +1,97 @@
+"""Rows of a table for only the histories that occur.
+
+Each owner (an agent, or a scope) has a hash table from its histories to rows. Row 0 keeps the starting values, and
+stands in for every history that has not been learned from.
+"""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from netgames_env.engine.compiler import inline, kernel
+from netgames_env.engine.lanes import span
+from netgames_env.engine.randomness import below, scramble
+
+MAX_CELLS = 2**27  # 1 GiB of Q-values
+
+
+class Store(NamedTuple):
+    keys: np.ndarray  # (slots, owners)
+    rows: np.ndarray  # (slots, owners) 0 in a free slot
+    used: np.ndarray  # (owners,) the highest row given out
+
+
+class Growth(NamedTuple):
+    """When and how far a store and its table may grow."""
+
+    possible: float  # rows, if every history occurred
+    row_cells: int
+    max_cells: int
+
+    def first_rows(self) -> int:
+        if 2 * self.row_cells > self.max_cells:
+            raise ValueError(self._full(1))
+        return int(min(self.possible, max(4, min(2**20 // self.row_cells, 8192)), self.max_cells // self.row_cells))
+
+    def room(self, store: Store, rows: int) -> float:
+        """Return the steps that can be taken before the store should grow: each takes at most one row."""
+        if rows >= self.possible:
+            return math.inf
+        free = rows - 1 - int(store.used.max())
+        return free if 4 * free >= rows or rows == self.max_cells // self.row_cells else 0
+
+    def grow(self, store: Store, table: np.ndarray, axis: int) -> tuple[Store, np.ndarray]:
+        """Return a store and a table with more rows along `axis`."""
+        rows = table.shape[axis]
+        more = int(min(2 * rows, self.possible, self.max_cells // self.row_cells))
+        if more == rows:
+            raise MemoryError(self._full(rows))
+        larger = make_store(more, len(store.used))
+        _rehash(store, larger)
+        return larger, table.take(np.where(np.arange(more) < rows, np.arange(more), 0), axis)
+
+    def _full(self, rows: int) -> str:
+        return (
+            f"The learner has reached its cap on stored histories: {rows - 1:,} per table, at {self.row_cells:,} "
+            f"Q-values each and max_cells={self.max_cells:,}. Use a shorter horizon, smaller groups or fewer "
+            "replicas, or raise max_cells."
+        )
+
+
+def make_store(rows: int, owners: int) -> Store:
+    shape = (rows + rows // 2 + 1, owners)
+    return Store(np.zeros(shape, np.uint64), np.zeros(shape, np.uint32), np.zeros(owners, np.uint32))
+
+
+@inline
+def find_row(store: Store, owner: Any, key: Any) -> Any:
+    return np.uint64(store.rows[_slot(store, owner, np.uint64(key)), owner])
+
+
+@inline
+def claim_row(store: Store, owner: Any, key: Any) -> Any:
+    """Return the history's row, a new one if it has none."""
+    slot = _slot(store, owner, np.uint64(key))
+    if store.rows[slot, owner] == 0:
+        store.used[owner] += 1
+        store.keys[slot, owner], store.rows[slot, owner] = np.uint64(key), store.used[owner]
+    return np.uint64(store.rows[slot, owner])
+
+
+@inline
+def _slot(store: Store, owner: Any, key: Any) -> Any:
+    slot = below(scramble(key), len(store.rows))
+    while store.rows[slot, owner] != 0 and store.keys[slot, owner] != key:
+        slot = slot + 1 if slot + 1 < len(store.rows) else 0
+    return slot
+
+
+@kernel
+def _rehash(old: Store, new: Store) -> None:
+    for slot in span(0, len(old.rows)):
+        for owner in span(0, len(old.used)):
+            if old.rows[slot, owner] != 0:
+                place = _slot(new, owner, old.keys[slot, owner])
+                new.keys[place, owner], new.rows[place, owner] = old.keys[slot, owner], old.rows[slot, owner]
+                new.used[owner] += 1

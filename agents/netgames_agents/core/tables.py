@@ -1,0 +1,62 @@
+"""Reading and writing tables of shape (rows, actions, lanes).
+
+These select among all the actions instead of indexing by one, which lets a loop over lanes vectorise.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from netgames_agents.core.turn import CHOICE, Turn, actions_of, chance
+from netgames_env.engine.compiler import inline
+from netgames_env.engine.randomness import below, uniform
+
+
+@inline
+def highest(table: np.ndarray, row: Any, turn: Turn, lane: Any) -> float:
+    best = table[row, 0, lane]
+    for action in actions_of(turn):
+        best = max(best, table[row, action, lane])
+    return best
+
+
+@inline
+def played(table: np.ndarray, row: Any, turn: Turn, lane: Any) -> float:
+    """Return the entry of the action just played."""
+    value = table[row, 0, lane]
+    for action in actions_of(turn):
+        entry = table[row, action, lane]
+        value = entry if turn.actions[lane] == action else value
+    return value
+
+
+@inline
+def add_to_played(table: np.ndarray, row: Any, turn: Turn, lane: Any, change: float) -> None:
+    for action in actions_of(turn):
+        table[row, action, lane] += change if turn.actions[lane] == action else 0.0
+
+
+@inline
+def epsilon_greedy(table: np.ndarray, row: Any, turn: Turn, lane: Any) -> int:
+    """Return any action with probability ε, else one of the best. An entry of −inf is no action."""
+    bits, best = chance(turn, lane, CHOICE, turn.acts), highest(table, row, turn, lane)
+    return any_reaching(table, row, turn, lane, -1e308 if uniform(bits) < turn.epsilon else best, bits)
+
+
+@inline
+def argmax(table: np.ndarray, row: Any, turn: Turn, lane: Any, bits: Any) -> int:
+    """Return one of the best actions, at random."""
+    return any_reaching(table, row, turn, lane, highest(table, row, turn, lane), bits)
+
+
+@inline
+def any_reaching(table: np.ndarray, row: Any, turn: Turn, lane: Any, bar: float, bits: Any) -> int:
+    """Return one of the actions whose entries are at least `bar`, at random."""
+    count = 0
+    for action in actions_of(turn):
+        count += table[row, action, lane] >= bar
+    wanted, passed, chosen = below(bits, count), 0, 0
+    for action in range(len(turn.action_set) - 1):
+        passed += table[row, action, lane] >= bar
+        chosen += passed <= wanted
+    return chosen

@@ -1,0 +1,113 @@
+"""What a learner's kernels are given for one step. All arrays are in lanes: one per agent and replica."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from netgames_agents.core.schedules import Packed, value_at
+from netgames_env.engine.compiler import inline
+from netgames_env.engine.randomness import draw
+
+# Purposes of random draws, each with a stream of its own.
+CHOICE, SAMPLING, TIE, OBSERVED_TIE, DELEGATE, SOLVING = range(6)
+_PURPOSES = 8
+
+
+class Experience(NamedTuple):
+    """What the standard API returns."""
+
+    action_set: tuple[int, ...]  # its length is the number of actions, as a compile-time constant
+    role_set: tuple[int, ...]  # likewise: 2 under matching, else 1
+    replicas: int
+    observations: np.ndarray  # (d, lanes)
+    actions: np.ndarray  # (lanes,) written by `act`, read by `learn`
+    rewards: np.ndarray  # (lanes,)
+    next_observations: np.ndarray  # (d, lanes)
+    terminated: np.ndarray  # (lanes,)
+    elapsed: int  # steps since the `Mind` was made
+    explore: bool
+
+
+class Mind(NamedTuple):
+    """A learner, as kernels see it."""
+
+    state: Any  # the learner's own named tuple
+    keys: np.ndarray  # (lanes,)
+    active: np.ndarray  # (lanes,) whether this learner controls the lane
+    schedules: tuple[Packed, Packed, Packed]
+    acts: int
+    updates: int
+
+
+class Turn(NamedTuple):
+    """An `Experience`, with one learner's rates and random keys."""
+
+    action_set: tuple[int, ...]
+    role_set: tuple[int, ...]
+    replicas: int
+    observations: np.ndarray
+    actions: np.ndarray
+    rewards: np.ndarray
+    next_observations: np.ndarray
+    terminated: np.ndarray
+    explore: bool
+    keys: np.ndarray
+    active: np.ndarray
+    acts: int
+    updates: int
+    alpha: float
+    gamma: float
+    epsilon: float  # 0 when not exploring
+
+
+@inline
+def make_turn(mind: Mind, seen: Experience) -> Turn:
+    updates = mind.updates + seen.elapsed
+    alpha, gamma, epsilon = mind.schedules
+    return Turn(
+        seen.action_set,
+        seen.role_set,
+        seen.replicas,
+        seen.observations,
+        seen.actions,
+        seen.rewards,
+        seen.next_observations,
+        seen.terminated,
+        seen.explore,
+        mind.keys,
+        mind.active,
+        mind.acts + seen.elapsed,
+        updates,
+        value_at(alpha, updates),
+        value_at(gamma, updates),
+        value_at(epsilon, updates) if seen.explore else 0.0,
+    )
+
+
+@inline
+def actions_of(turn: Turn) -> range:
+    return range(len(turn.action_set))
+
+
+@inline
+def chance(turn: Turn, lane: Any, purpose: int, step: int) -> Any:
+    """Return the 64 random bits of one lane, purpose and step."""
+    return draw(turn.keys[lane], step * _PURPOSES + purpose)
+
+
+@inline
+def plays(turn: Turn, lane: Any) -> bool:
+    """Whether the agent has a game in this round."""
+    return turn.observations[-2, lane] > 0 if len(turn.role_set) > 1 else True
+
+
+@inline
+def role_in(turn: Turn, observations: np.ndarray, lane: Any) -> Any:
+    """Return 1 for a column player under matching, else 0."""
+    return np.uint64(observations[-1, lane] > 0 if len(turn.role_set) > 1 else 0)
+
+
+@inline
+def role_of(turn: Turn, lane: Any) -> Any:
+    """Return the agent's role in this round."""
+    return role_in(turn, turn.observations, lane)

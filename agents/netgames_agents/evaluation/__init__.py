@@ -1,0 +1,1 @@
+"""Scoring policies against the optimum and against deviations."""

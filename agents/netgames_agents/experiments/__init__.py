@@ -1,0 +1,1 @@
+"""Experiments over many runs, and their tables and figures."""

@@ -1,0 +1,191 @@
+"""Coordinated Q-learning (Oudah 2012, §3; Zhang and Lesser 2011): groups learn tables, and Max-Sum joins them."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from netgames_agents.coordination.grouping import Group, by_role, make_grouping
+from netgames_agents.coordination.joint_actions import (
+    AFTER,
+    BEFORE,
+    agent_of,
+    choose_actions,
+    read_actions,
+    read_histories,
+    row_of,
+    solve,
+    variable_of,
+)
+from netgames_agents.coordination.state import CoordinatedState, make_state
+from netgames_agents.core.histories import make_histories
+from netgames_agents.core.learner import Agents, Kernel, Learner
+from netgames_agents.core.schedules import Exponential, Linear, Rate
+from netgames_agents.core.store import MAX_CELLS
+from netgames_agents.core.turn import Experience, Mind, Turn, make_turn, plays
+from netgames_agents.core.view import View, view_of
+from netgames_agents.maxsum.exact import ONE
+from netgames_agents.maxsum.plan import cell_of
+from netgames_env import checks
+from netgames_env.engine.compiler import inline, kernel
+from netgames_env.engine.lanes import lane_of, span
+from netgames_env.engine.randomness import Seed
+
+
+@kernel
+def _act(mind: Mind, seen: Experience, first: int, last: int) -> None:
+    turn = make_turn(mind, seen)
+    for replica in span(0, turn.replicas):
+        choose_actions(mind.state, turn, replica)
+
+
+@kernel
+def _learn(mind: Mind, seen: Experience, first: int, last: int) -> None:
+    state, turn = mind.state, make_turn(mind, seen)
+    for replica in span(0, turn.replicas):
+        read_histories(state.histories, state, turn, replica)
+        if not _collect_rewards(state, turn, replica):
+            continue
+        read_actions(state, turn, replica)
+        # With state, a* for the next history comes first, as in the thesis. Without, the last a* serves for the
+        # update, and the new one can already reflect it.
+        stateful = state.learned.tables.shape[1] > 1
+        if not stateful:
+            _update(state, turn, replica)
+        solve(state, turn, replica, AFTER, turn.updates + stateful, state.learned.best[replica])
+        if stateful:
+            for agent in span(0, state.structure.n_agents):
+                state.learned.solved_for[replica, agent] = state.scratch.history[AFTER, agent]
+            _update(state, turn, replica)
+
+
+@inline
+def _collect_rewards(state: CoordinatedState, turn: Turn, replica: Any) -> bool:
+    """Start each group's error from its members' rewards, and return whether any group has something to learn."""
+    members, scratch, anyone = state.structure.members, state.scratch, False
+    for group in span(0, len(scratch.error)):
+        reward, learns, goes_on = 0.0, False, False
+        for place in span(members.start[group], members.start[group + ONE]):
+            agent = agent_of(state, members.items[place])
+            lane = lane_of(agent, replica, turn.replicas)
+            seated = plays(turn, lane) & (variable_of(state, turn, agent, lane) == members.items[place])
+            if turn.active[lane] & (seated | state.structure.team):
+                reward, learns, goes_on = reward + turn.rewards[lane], True, goes_on | (not turn.terminated[lane])
+        scratch.error[group], scratch.learns[group], scratch.discount[group] = reward, learns, turn.gamma * goes_on
+        state.learned.rounds[replica, group] += learns
+        anyone |= learns
+    return anyone
+
+
+@inline
+def _update(state: CoordinatedState, turn: Turn, replica: Any) -> None:
+    """Rule 3. Each group takes δ = r + γ Q(h′, a*) − Q(h, a), and spreads α δ evenly over the cells that it used."""
+    structure, scratch, tables = state.structure, state.scratch, state.learned.tables[replica]
+    scopes, sizes, best = structure.scopes, structure.plan.sizes, state.learned.best[replica]
+    for scope in span(0, len(structure.group)):
+        group, start = structure.group[scope], structure.table_start[scope]
+        row = row_of(state.histories, state, turn, replica, scope, BEFORE, scratch.learns[group])
+        cell = start + cell_of(scopes, scope, sizes, scratch.joint)
+        future = 0.0
+        if turn.gamma:
+            next_row = row_of(state.histories, state, turn, replica, scope, AFTER, False)
+            future = scratch.discount[group] * tables[next_row, start + cell_of(scopes, scope, sizes, best)]
+        scratch.error[group] += future - tables[row, cell]
+        scratch.row[scope], scratch.cell[scope] = row, cell
+    for group in span(0, len(scratch.error)):
+        scratch.error[group] *= turn.alpha * structure.share[group] * scratch.learns[group]
+    for scope in span(0, len(structure.group)):
+        tables[np.uint64(0 if len(tables) == 1 else scratch.row[scope]), scratch.cell[scope]] += scratch.error[
+            structure.group[scope]
+        ]
+
+
+def default_rates(view: View, stateful: bool) -> tuple[Rate, Rate, Rate]:
+    """Return α, γ and ε. They depend on the interaction and on having state, never on the game."""
+    gamma = 0.9 if stateful else 0.0  # without state, γ changes no best policy and only slows learning
+    if view.description is not None and view.description.interaction != "all_neighbors":
+        return Exponential(0.3, 0.02, 5_000), gamma, Linear(1, 0.1, 3_000)
+    return Exponential(0.7, 0.02, 20_000), gamma, Linear(1, 0.1, 900)
+
+
+class CoordinatedQ(Learner):
+    """Groups of agents learn Q-tables over joint actions, and all play the joint action with the highest sum.
+
+    Args:
+        env: Ours, or any ParallelEnv with Discrete spaces, whose observations are then the state.
+        grouping: "links", "acyclic", "covering", or a list of `Group`.
+        n_groups: For "acyclic" and "covering". 3 by default.
+        horizon: Tables also depend on their agents' last `horizon` − 1 joint actions.
+        alpha: The learning rate. This and the next two default to `default_rates`.
+        gamma: The discount.
+        epsilon: The chance of exploring.
+        exploration: Whether each "agent" explores on its own, or each "delegate" for its whole group.
+        graph: A networkx graph of who coordinates with whom. The game's network by default, and in another
+            environment everyone with everyone.
+        max_cells: The cap on stored Q-values.
+        agents: The agents to control, by name or number. All by default.
+        seed: One integer, or one for each replica. Fresh entropy by default.
+    """
+
+    state: CoordinatedState
+    _divisible = _vectorised = False
+
+    @checks.known_arguments
+    def __init__(
+        self,
+        env: Any,
+        *,
+        grouping: str | Sequence[Group] = "links",
+        n_groups: int | None = None,
+        horizon: int = 1,
+        alpha: Rate | None = None,
+        gamma: Rate | None = None,
+        epsilon: Rate | None = None,
+        exploration: str = "agent",
+        graph: Any = None,
+        max_cells: int = 4 * MAX_CELLS,
+        agents: Agents = None,
+        seed: Seed = None,
+    ) -> None:
+        view = view_of(env)
+        histories = make_histories(view, horizon, with_opponents=False)
+        rates = zip((alpha, gamma, epsilon), default_rates(view, histories is not None), strict=True)
+        alpha, gamma, epsilon = (default if rate is None else rate for rate, default in rates)
+        super().__init__(view, agents=agents, seed=seed, alpha=alpha, gamma=gamma, epsilon=epsilon)
+        by_delegate = checks.one_of("exploration", exploration, ("agent", "delegate")) == "delegate"
+        max_cells = checks.integer("max_cells", max_cells, 1, 2**32 - 1)
+        self._grouping = tabled = make_grouping(view, self._own, grouping, n_groups, graph)
+        if view.description is not None and view.description.has_roles:
+            if grouping != "links":
+                raise ValueError("Under matching an agent has an action per role, which only grouping='links' represents.")
+            tabled = by_role(tabled, view.n_agents, view.description.reward == "team")
+        remedy = "Use grouping='links', whose tables are over pairs of agents."
+        if grouping == "links":
+            remedy = "A group game that is not linear needs a table per pool. Use smaller neighborhoods, or IndependentQ."
+            remedy = remedy if view.description and not view.description.pairwise else "Use a smaller network."
+        self.rounds_read = 0 if histories is None else histories.depth
+        self.state, self._growth = make_state(view, tabled, histories, by_delegate, max_cells, remedy)
+
+    @property
+    def groups(self) -> list[Group]:
+        """The groups, with agents by number."""
+        return self._grouping.as_groups()
+
+    @property
+    def exact(self) -> bool:
+        """Whether Max-Sum always finds the best joint action for the tables."""
+        return self.state.structure.plan.core is None
+
+    @property
+    def _kernels(self) -> tuple[Kernel, Kernel]:
+        return _act, _learn
+
+    def _room(self, mind: Any) -> float:
+        state = mind.state
+        return math.inf if state.store is None else self._growth.room(state.store, state.learned.tables.shape[1])
+
+    def _reserve(self) -> None:
+        while self.state.store is not None and not self._room(self):
+            store, tables = self._growth.grow(self.state.store, self.state.learned.tables, axis=1)
+            self.state = self.state._replace(store=store, learned=self.state.learned._replace(tables=tables))

@@ -1,0 +1,137 @@
+"""Independent Q-learning (Oudah 2012, §2.3.2): each agent learns alone, and takes the others for the weather."""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from netgames_agents.core.histories import Histories, history_after, history_before, make_histories
+from netgames_agents.core.learner import Agents
+from netgames_agents.core.rule_learner import RuleLearner
+from netgames_agents.core.schedules import Rate
+from netgames_agents.core.store import MAX_CELLS, Growth, Store, claim_row, find_row, make_store
+from netgames_agents.core.tables import add_to_played, epsilon_greedy, highest, played
+from netgames_agents.core.turn import Turn, role_in, role_of
+from netgames_env import checks
+from netgames_env.engine.compiler import inline
+from netgames_env.engine.randomness import Seed
+
+
+class QState(NamedTuple):
+    q: np.ndarray  # (rows, actions, lanes) a row is a role, or a role and a history
+    histories: Histories | None
+    store: Store | None
+    beta: float = 0.0  # hysteretic Q-learning's second rate
+
+
+@inline
+def choose(state: QState, turn: Turn, lane: Any) -> int:
+    return epsilon_greedy(state.q, _row(state.histories, state.store, turn, lane), turn, lane)
+
+
+@inline
+def learn(state: QState, turn: Turn, lane: Any) -> None:
+    """Rule 1: Q(s, a) += α (r + γ max Q(s′, ·) − Q(s, a))."""
+    row, error = td_error(state, turn, lane)
+    add_to_played(state.q, row, turn, lane, turn.alpha * error)
+
+
+@inline
+def td_error(state: QState, turn: Turn, lane: Any) -> tuple[Any, float]:
+    """Return the row that was acted on, and r + γ max Q(s′, ·) − Q(s, a)."""
+    row, next_row = _rows(state.histories, state.store, turn, lane)
+    future = turn.gamma * highest(state.q, next_row, turn, lane)
+    return row, turn.rewards[lane] + (0.0 if turn.terminated[lane] else future) - played(state.q, row, turn, lane)
+
+
+@inline
+def remember(state: QState, turn: Turn, lane: Any) -> None:
+    _record(state.histories, turn, lane)
+
+
+@inline
+def _row(histories: Histories | None, store: Any, turn: Turn, lane: Any) -> Any:
+    if histories is None:
+        return role_of(turn, lane)
+    return find_row(store, lane, _key(history_before(histories, turn, lane), role_of(turn, lane)))
+
+
+@inline
+def _rows(histories: Histories | None, store: Any, turn: Turn, lane: Any) -> tuple[Any, Any]:
+    role, next_role = role_of(turn, lane), role_in(turn, turn.next_observations, lane)
+    if histories is None:
+        return role, next_role
+    before = history_before(histories, turn, lane)
+    row = claim_row(store, lane, _key(before, role))
+    return row, find_row(store, lane, _key(history_after(histories, turn, lane, before), next_role))
+
+
+@inline
+def _key(history: int, role: Any) -> Any:
+    return np.uint64(2 * history) + role
+
+
+@inline
+def _record(histories: Histories | None, turn: Turn, lane: Any) -> None:
+    if histories is not None and histories.depth > 1:
+        histories.record[lane] = history_after(histories, turn, lane, history_before(histories, turn, lane))
+
+
+class IndependentQ(RuleLearner):
+    """ε-greedy Q-learning from zero, for each agent alone.
+
+    Args:
+        env: Ours, or any ParallelEnv with Discrete spaces, whose observation is then the state.
+        alpha: The learning rate.
+        gamma: The discount.
+        epsilon: The chance of a random action.
+        horizon: The state holds the agent's own action and its opponents' commonest in the last `horizon` − 1
+            rounds, and its role under matching.
+        max_cells: The cap on Q-values stored for histories.
+        agents: The agents to control, by name or number. All by default.
+        seed: One integer, or one for each replica. Fresh entropy by default.
+    """
+
+    choose, learn, remember = choose, learn, remember
+    state: QState
+    _runs_anywhere = True
+
+    @checks.known_arguments
+    def __init__(
+        self,
+        env: Any,
+        *,
+        alpha: Rate = 0.1,
+        gamma: Rate = 0.9,
+        epsilon: Rate = 0.1,
+        horizon: int = 1,
+        max_cells: int = MAX_CELLS,
+        agents: Agents = None,
+        seed: Seed = None,
+    ) -> None:
+        super().__init__(env, agents=agents, seed=seed, alpha=alpha, gamma=gamma, epsilon=epsilon)
+        view, max_cells = self._view, checks.integer("max_cells", max_cells, 1)
+        histories = make_histories(view, horizon, with_opponents=True)
+        if histories is None:
+            self.state = QState(self.table(), None, None)
+            return
+        self.rounds_read = histories.depth
+        self._growth = Growth(1 + histories.count * view.roles, view.n_actions * view.lanes, max_cells)
+        q = self.table(rows=self._growth.first_rows())
+        q[:, np.arange(view.n_actions)[:, None] >= np.repeat(view.sizes, view.replicas)] = -np.inf
+        self.state = QState(q, histories, make_store(len(q), view.lanes))
+
+    @property
+    def q(self) -> np.ndarray:
+        """A copy of the Q-values at `horizon=1`, as (replicas, agents, roles, actions)."""
+        if self.state.histories is not None:
+            raise AttributeError("q is only available without state, at horizon=1 in a netgames environment.")
+        return self.by_agent(self.state.q)
+
+    def _room(self, mind: Any) -> float:
+        return math.inf if mind.state.store is None else self._growth.room(mind.state.store, len(mind.state.q))
+
+    def _reserve(self) -> None:
+        while self.state.store is not None and not self._room(self):
+            store, q = self._growth.grow(self.state.store, self.state.q, axis=0)
+            self.state = self.state._replace(store=store, q=q)

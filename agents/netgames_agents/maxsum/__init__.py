@@ -1,0 +1,1 @@
+"""Max-Sum on factor graphs. It knows nothing of games or learners."""

@@ -1,0 +1,154 @@
+"""Anytime Max-Sum on the core (Oudah 2012, rules 5 and 6). `messages` holds those from variables to factors."""
+
+from typing import Any
+
+import numpy as np
+
+from netgames_agents.maxsum.exact import ONE, best_value
+from netgames_agents.maxsum.plan import Core, Workspace
+from netgames_env.engine.compiler import inline, routine
+from netgames_env.engine.lanes import span
+
+_BELIEF, _GIVEN = range(2)
+
+
+@routine
+def sweep(core: Core, work: Workspace, messages: np.ndarray, key: Any, damping: float, bounding: bool) -> None:
+    """Update each variable's messages in turn, and decode it into `work.candidate` given those before it.
+
+    With `bounding`, a variable divides its belief among its factors, which never raises `upper_bound`.
+    """
+    belief, given, heard = work.scores[_BELIEF], work.scores[_GIVEN], work.heard
+    for variable in span(0, len(core.variable)):
+        size, first, last = _size(core, variable), core.edge_start[variable], core.edge_start[variable + ONE]
+        for value in span(0, size):
+            total = total_given = work.merged[core.prior[variable] + value]
+            for edge in span(first, last):
+                message, message_given = _from_factor(core, work, messages, variable, edge, value)
+                heard[(edge - first) * size + value] = message
+                total += message
+                total_given += message_given
+            belief[value], given[value] = total / max(last - first, 1) if bounding else total, total_given
+        work.candidate[variable] = best_value(given, 0, 1, size, key, variable)
+        for edge in span(first, last):
+            incoming, normaliser = (edge - first) * size, -np.inf
+            for value in span(0, size):
+                normaliser = max(normaliser, belief[value] - heard[incoming + value])
+            for value in span(0, size):
+                place, new = core.message[edge] + value, belief[value] - heard[incoming + value] - normaliser
+                messages[place] = damping * messages[place] + (1 - damping) * new
+
+
+@inline
+def _from_factor(
+    core: Core, work: Workspace, messages: np.ndarray, variable: Any, edge: Any, value: Any
+) -> tuple[float, float]:
+    """Rule 6 for one value, and the same with the variables before this one held at their decoded values."""
+    first, last = _others(core, edge)
+    joint_values = ONE
+    for other in span(first, last):
+        joint_values *= _size(core, core.other_variable[other])
+    best = best_given = -np.inf
+    for joint in span(0, joint_values):
+        cell, rest, heard, heard_given = core.table[edge] + value * core.stride[edge], joint, 0.0, 0.0
+        for other in span(first, last):
+            neighbor = core.other_variable[other]
+            size = _size(core, neighbor)
+            its_value, rest = rest % size, rest // size
+            cell += its_value * core.other_stride[other]
+            message = messages[core.other_message[other] + its_value]
+            held = 0.0 if its_value == work.candidate[neighbor] else -np.inf
+            heard += message
+            heard_given += held if neighbor < variable else message
+        best, best_given = max(best, work.merged[cell] + heard), max(best_given, work.merged[cell] + heard_given)
+    return best, best_given
+
+
+@routine
+def keep_better(core: Core, work: Workspace) -> None:
+    """Adopt each connected region in which the candidate differs from the best assignment, unless that is a loss.
+
+    Choosing region by region keeps the good parts of every sweep, however large the graph is.
+    """
+    best, candidate, region = work.best, work.candidate, work.region
+    for seed in span(0, len(best)):
+        if candidate[seed] == best[seed]:
+            continue
+        region[0], gain, size, explored = seed, _adopt(core, work, seed), 1, 0
+        while explored < size:
+            member = np.uint64(region[explored])
+            explored += 1
+            for other in span(core.other_start[core.edge_start[member]], core.other_start[core.edge_start[member + ONE]]):
+                neighbor = np.uint64(core.other_variable[other])
+                if candidate[neighbor] != best[neighbor]:
+                    gain += _adopt(core, work, neighbor)
+                    region[size] = neighbor
+                    size += 1
+        if gain < 0:
+            for place in span(0, size):
+                best[region[place]] = candidate[region[place]] = work.previous[region[place]]
+
+
+@inline
+def _adopt(core: Core, work: Workspace, variable: Any) -> float:
+    old, new = work.best[variable], work.candidate[variable]
+    work.previous[variable], work.best[variable] = old, new
+    return _local(core, work, work.best, variable, new) - _local(core, work, work.best, variable, old)
+
+
+@routine
+def polish(core: Core, work: Workspace, key: Any) -> None:
+    """Move each variable of the candidate to its best value, given all the others."""
+    scores = work.scores[_GIVEN]
+    for variable in span(0, len(core.variable)):
+        size = _size(core, variable)
+        for value in span(0, size):
+            scores[value] = _local(core, work, work.candidate, variable, value)
+        work.candidate[variable] = best_value(scores, 0, 1, size, key, variable)
+
+
+@inline
+def _local(core: Core, work: Workspace, values: np.ndarray, variable: Any, value: Any) -> float:
+    """Return the sum of a variable's tables, were it to take `value`."""
+    total = work.merged[core.prior[variable] + value]
+    for edge in span(core.edge_start[variable], core.edge_start[variable + ONE]):
+        cell = core.table[edge] + np.uint64(value) * core.stride[edge]
+        first, last = _others(core, edge)
+        for other in span(first, last):
+            cell += np.uint64(values[core.other_variable[other]]) * core.other_stride[other]
+        total += work.merged[cell]
+    return total
+
+
+@routine
+def upper_bound(core: Core, work: Workspace, messages: np.ndarray) -> float:
+    """Move any messages out of the variables' tables and into the factors', and let every table take its maximum."""
+    bound = work.merged[0]
+    for variable in span(0, len(core.variable)):
+        size, best = _size(core, variable), -np.inf
+        for value in span(0, size):
+            rest = work.merged[core.prior[variable] + value]
+            for edge in span(core.edge_start[variable], core.edge_start[variable + ONE]):
+                rest -= messages[core.message[edge] + value]
+            best = max(best, rest)
+        bound += best
+        for edge in span(core.edge_start[variable], core.edge_start[variable + ONE]):
+            best = -np.inf
+            for value in span(0, size):
+                message = _from_factor(core, work, messages, variable, edge, value)[0]
+                best = max(best, message + messages[core.message[edge] + value])
+            first, last = _others(core, edge)
+            bound += best / (last - first + ONE)  # each of the factor's edges finds the same maximum
+    return bound
+
+
+@inline
+def _size(core: Core, variable: Any) -> Any:
+    return np.uint64(len(core.uniform_size)) if len(core.uniform_size) else np.uint64(core.size[variable])
+
+
+@inline
+def _others(core: Core, edge: Any) -> tuple[Any, Any]:
+    if len(core.uniform_others):
+        return edge, edge + ONE
+    return np.uint64(core.other_start[edge]), np.uint64(core.other_start[edge + ONE])

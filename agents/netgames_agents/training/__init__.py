@@ -1,0 +1,1 @@
+"""The training loop, in Python and compiled."""

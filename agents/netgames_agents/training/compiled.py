@@ -1,0 +1,124 @@
+"""Running the compiled loop on threads, in stretches short enough for progress bars and Ctrl-C."""
+
+import math
+import signal
+import threading
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from netgames_agents.core.learner import Learner
+from netgames_agents.training.loop import Stretch, loop_for
+from netgames_env.engine.crew import Hand, alone, crew
+from netgames_env.engine.lanes import put_replicas, take_replicas
+from netgames_env.engine.payment import play_neighbors
+from netgames_env.engine.simulation import Simulation
+from netgames_env.engine.state import Rules, World
+
+_STRETCH_SECONDS = 0.1
+_AGENTS_PER_THREAD = 5_000  # at least, where threads share a replica
+_LANES_IN_CACHE = 8_192
+
+
+class _Job(NamedTuple):
+    """The loop's arguments, but for the stretch."""
+
+    rules: Rules
+    world: World
+    mind: Any
+    never: np.ndarray
+    payoff: np.ndarray
+    shares: np.ndarray
+    hand: Hand
+
+
+def run_compiled(
+    simulation: Simulation,
+    learner: Learner,
+    payoff: np.ndarray,
+    shares: np.ndarray,
+    threads: int,
+    progress: Callable[[int], Any],
+) -> None:
+    """Train for as many steps as `payoff` and `shares` have room for."""
+    loop, steps, done = loop_for(simulation, learner._kernels), payoff.shape[1], 0
+    length = max(1, (2**18 if learner._vectorised else 2**12) // len(simulation.world.actions))
+
+    def stretch(first: int, last: int, since: int) -> Stretch:
+        episode = simulation.clock, simulation.round, simulation.max_cycles
+        return Stretch(first, last, first - since, *episode, learner.rounds_read > 0)
+
+    # Compile first, while Ctrl-C still works at once.
+    whole = simulation.rules, simulation.world, learner._mind(), np.zeros(0, bool), payoff, shares
+    loop(*whole, alone(simulation.rules, simulation.replicas), stretch(0, 0, 0))
+    while done < steps:
+        learner._reserve()
+        since = done
+        with (
+            _deferred_interrupt() as interrupts,
+            _jobs(simulation, learner, payoff, shares, threads) as jobs,
+            ThreadPoolExecutor(threads) as pool,
+        ):
+            spread = pool.map if min(threads, len(jobs)) > 1 else map
+            while not interrupts and (count := int(min(length, steps - done, *(learner._room(j.mind) for j in jobs)))):
+                start, part = time.perf_counter(), stretch(done, done + count, since)
+                simulation.clock, simulation.round = list(spread(lambda job, part=part: loop(*job, part), jobs))[0]
+                simulation.played = True
+                learner._count(count, count)
+                done += count
+                length = max(1, min(16 * length, int(count * _STRETCH_SECONDS / (time.perf_counter() - start + 1e-9))))
+                progress(count)
+
+
+@contextmanager
+def _jobs(
+    simulation: Simulation, learner: Learner, payoff: np.ndarray, shares: np.ndarray, threads: int
+) -> Iterator[list[_Job]]:
+    """Divide the work: by replicas, which are copied apart and back, or else by the agents of the only one."""
+    rules, replicas, state = simulation.rules, simulation.replicas, (simulation.world, learner._mind())
+    width = _width(rules.n_agents, replicas, threads, learner._vectorised)
+    never = np.zeros(rules.n_agents * width, bool)
+    with ExitStack() as stack:
+        if width == replicas:
+            size = min(threads, rules.n_agents // _AGENTS_PER_THREAD)
+            shared = size > 1 and replicas == 1 and learner._divisible and simulation.play is play_neighbors
+            hands = stack.enter_context(crew(rules, size)) if shared else [alone(rules, replicas)]
+            yield [_Job(rules, *state, never, payoff, shares, hand) for hand in hands]
+            return
+        jobs = []
+        for first in range(0, replicas, width):
+            chosen = slice(first, min(first + width, replicas))
+            part = take_replicas(state, chosen, replicas)
+            stack.callback(put_replicas, state, chosen, replicas, part)
+            jobs.append(_Job(rules, *part, never, payoff[chosen], shares[chosen], alone(rules, chosen.stop - first)))
+        yield jobs
+
+
+def _width(n_agents: int, replicas: int, threads: int, vectorised: bool) -> int:
+    """Return the replicas to run together: enough to vectorise over, and few enough to stay in the cache."""
+    each = math.ceil(replicas / threads)
+    if n_agents >= 100 and (each < 8 or not vectorised):
+        return 1
+    batches = math.ceil(each / max(32, _LANES_IN_CACHE // n_agents))
+    return math.ceil(each / batches)
+
+
+@contextmanager
+def _deferred_interrupt() -> Iterator[list[Any]]:
+    """Hold Ctrl-C back until the block ends, so that it never finds the state half written."""
+    interrupts: list[Any] = []
+    handler = signal.getsignal(signal.SIGINT)
+    if threading.current_thread() is not threading.main_thread() or not callable(handler):
+        yield interrupts
+        return
+    signal.signal(signal.SIGINT, lambda *arguments: interrupts.append(arguments))
+    try:
+        yield interrupts
+    finally:
+        signal.signal(signal.SIGINT, handler)
+    if interrupts:
+        handler(*interrupts[0])

@@ -1,0 +1,69 @@
+"""The standard loop as one kernel: act, step, learn, and reset after each episode."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from netgames_agents.core.turn import Experience
+from netgames_env.engine.compiler import bind, kernel
+from netgames_env.engine.crew import Hand, meet
+from netgames_env.engine.lanes import span
+from netgames_env.engine.simulation import Simulation
+from netgames_env.engine.state import ACTIONS, GAMES, PAYOFF, Rules, World
+
+act: Any = None  # the template's callees, which `bind` supplies
+learn: Any = None
+begin: Any = None
+advance: Any = None
+
+
+class Stretch(NamedTuple):
+    """The steps to take, as places in the history, and where the episode stands before them."""
+
+    first: int
+    last: int
+    elapsed: int  # steps since the mind was made
+    clock: int
+    round: int
+    max_cycles: int
+    observing: bool  # whether the learner reads past rounds
+
+
+def _loop(
+    rules: Rules,
+    world: World,
+    mind: Any,
+    never: np.ndarray,
+    payoff: np.ndarray,
+    shares: np.ndarray,
+    hand: Hand,
+    stretch: Stretch,
+) -> tuple[int, int]:
+    """Fill `payoff` (replicas, steps) and `shares` (replicas, steps, A), and return the new clock and round."""
+    clock, rounds, replicas = stretch.clock, stretch.round, len(world.keys)
+    for step in range(stretch.first, stretch.last):
+        before, after = world.observations[clock & 1], world.observations[(clock + 1) & 1]
+        elapsed, rewards = stretch.elapsed + step - stretch.first, world.rewards
+        seen = Experience(rules.actions, rules.roles, replicas, before, world.actions, rewards, after, never, elapsed, True)
+        act(mind, seen, hand.first_lane, hand.last_lane)
+        meet(hand)
+        # Observations that nobody reads are skipped, except those that the caller could see afterwards.
+        advance(rules, world, clock, hand, stretch.observing or stretch.last - step <= rules.memory)
+        meet(hand)
+        learn(mind, seen, hand.first_lane, hand.last_lane)
+        meet(hand)
+        clock, rounds = clock + 1, rounds + 1
+        for replica in span(0, replicas if hand.rank == 0 else 0):
+            payoff[replica, step] = world.totals[PAYOFF, replica] / world.totals[GAMES, replica]
+            for action in range(len(rules.actions)):
+                shares[replica, step, action] = world.totals[ACTIONS + action, replica] / rules.n_agents
+        if rounds >= stretch.max_cycles:
+            clock, rounds = clock + 1, 0
+            if hand.rank == 0:
+                begin(rules, world, clock)
+            meet(hand)
+    return clock, rounds
+
+
+def loop_for(simulation: Simulation, kernels: tuple[Any, Any]) -> Any:
+    return bind(kernel, _loop, act=kernels[0], learn=kernels[1], begin=simulation.begin, advance=simulation.advance)

@@ -1,0 +1,69 @@
+"""The standard loop in Python, for wrapped and foreign environments and for plain Python learners."""
+
+import weakref
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from gymnasium.vector import VectorEnv
+
+from netgames_agents.core.view import game_in
+from netgames_env.engine.randomness import Seed
+
+# Neither API can be asked for the current observations, so the loop notes where it left each environment.
+_left_at: weakref.WeakKeyDictionary[Any, tuple[Any, Any]] = weakref.WeakKeyDictionary()
+
+
+def run_plain(
+    env: Any, learner: Any, payoff: np.ndarray, shares: np.ndarray | None, seed: Seed, progress: Callable[[int], Any]
+) -> None:
+    game, vector = game_in(env), isinstance(env, VectorEnv)
+    observations = _current_observations(env) if seed is None else None
+    if observations is None:
+        observations, _ = env.reset(seed=seed)
+    try:
+        for step in range(payoff.shape[1]):
+            actions = learner.act(observations)
+            after, rewards, terminations, truncations, infos = env.step(actions)
+            last = infos["final_obs"] if vector and "final_obs" in infos else after
+            learner.update(observations, actions, rewards, last, terminations, truncations)
+            if game is None or shares is None:
+                payoff[0, step] = sum(rewards.values()) / len(rewards)
+            else:
+                payoff[:, step], shares[:, step] = game._simulation.stats()  # type: ignore[misc]
+            if vector:
+                observations = after
+            else:
+                observations = {agent: after[agent] for agent in env.agents} if env.agents else env.reset()[0]
+            progress(1)
+    finally:
+        if type(env).__hash__ is not None:
+            _left_at[env] = observations, _position(env)
+
+
+def _current_observations(env: Any) -> Any:
+    """Return None where the environment must be reset: it has no episode running, or they cannot be known."""
+    game, vector = game_in(env), isinstance(env, VectorEnv)
+    if not (game._simulation.started if game is not None and vector else getattr(env, "agents", None)):
+        return None
+    observations, position = _left_at.get(env, (None, None)) if type(env).__hash__ is not None else (None, None)
+    if game is None or position == _position(env):
+        return observations
+    if not _passes_observations(env, game):
+        return None
+    current = game._simulation.observations()
+    return current if vector else dict(zip(game.possible_agents, current[0], strict=True))
+
+
+def _passes_observations(env: Any, game: Any) -> bool:
+    """Whether no wrapper has set a space of its own, as those that change observations do."""
+    if env is game:
+        return True
+    if isinstance(env, VectorEnv):
+        return env.single_observation_space is game.single_observation_space
+    return env.observation_space(env.possible_agents[0]) is game.observation_space(game.possible_agents[0])
+
+
+def _position(env: Any) -> Any:
+    game = game_in(env)
+    return game and (game._simulation.clock, game._simulation.world.keys.tobytes(), game._simulation.observations().tobytes())

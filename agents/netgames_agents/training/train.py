@@ -1,0 +1,104 @@
+"""`train`: the standard loop, compiled where it can be."""
+
+import os
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from gymnasium.vector import VectorEnv
+from pettingzoo import AECEnv
+
+from netgames_agents.core.learner import Learner
+from netgames_agents.core.view import game_in
+from netgames_agents.training.compiled import run_compiled
+from netgames_agents.training.plain import run_plain
+from netgames_env import checks
+from netgames_env.engine.randomness import Seed
+from netgames_env.faces.parallel import ParallelNetworkGame
+from netgames_env.faces.vector import VectorNetworkGame
+
+MAX_RECORDED = 2**30  # numbers in one History
+_WORTH_A_THREAD = 200_000  # agent-steps
+
+
+@dataclass(frozen=True)
+class History:
+    """What happened in each step, exploration included. A run is a replica.
+
+    Attributes:
+        payoff: (runs, steps), payoff per game. In another environment than ours, the agents' mean reward.
+        action_shares: (runs, steps, actions), the share of the agents on each action. None in another environment.
+    """
+
+    payoff: np.ndarray
+    action_shares: np.ndarray | None
+
+
+@checks.known_arguments
+def train(
+    env: Any,
+    learner: Any,
+    steps: int,
+    *,
+    seed: Seed = None,
+    threads: int | None = None,
+    progress: Callable[[int], Any] | None = None,
+) -> History:
+    """Let a learner act and learn, with a reset after each episode.
+
+    The loop is compiled for a bare environment of ours with a compiled learner. Otherwise it runs in Python, and
+    gives the same numbers.
+
+    Args:
+        env: A ParallelEnv, or our vector env.
+        learner: Anything with `act` and `update`.
+        steps: The rounds to play.
+        seed: Resets the environment with this first. Without, training goes on from where the environment stands.
+        threads: All cores by default. The results do not depend on it.
+        progress: Called now and then with the number of steps taken since the last call.
+    """
+    steps = checks.integer("steps", steps, 0)
+    threads = None if threads is None else checks.integer("threads", threads, 1, 1024)
+    if progress is not None and not callable(progress):
+        raise TypeError(f"progress must be a function of the steps just taken, such as a bar's update, not {progress!r}.")
+    progress = progress or (lambda steps: None)
+    check_pair(env, learner)
+    game = game_in(env)
+    runs, n_actions = (1, 0) if game is None else (game.num_envs, game.description.n_actions)
+    if runs * steps * (1 + n_actions) > MAX_RECORDED:
+        raise ValueError(
+            f"The history of {runs:,} runs of {steps:,} steps is past the limit of {MAX_RECORDED:,} numbers. "
+            "Call train several times with fewer steps and no seed: it goes on where it stopped."
+        )
+    payoff, shares = np.empty((runs, steps)), np.empty((runs, steps, n_actions))
+    if type(env) in (ParallelNetworkGame, VectorNetworkGame) and isinstance(learner, Learner) and learner._is_compiled:
+        simulation = env._simulation
+        if seed is not None or simulation.finished or not simulation.started:
+            env.reset(seed=seed)
+        if threads is None:
+            work = steps * len(simulation.world.actions) * (1 if learner._vectorised else 20)
+            threads = cores() if work > _WORTH_A_THREAD else 1
+        run_compiled(simulation, learner, payoff, shares, threads, progress)
+    else:
+        run_plain(env, learner, payoff, None if game is None else shares, seed, progress)
+    return History(payoff, None if game is None else shares)
+
+
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def check_pair(env: Any, learner: Any) -> None:
+    """Refuse an environment that the loop cannot drive, and a learner that was made for another."""
+    check_parallel(env)
+    if isinstance(learner, type) or not (hasattr(learner, "act") and hasattr(learner, "update")):
+        raise TypeError(f"learner must be an object with act and update, such as IndependentQ(env), not {learner!r}.")
+    if isinstance(learner, Learner):
+        learner._check_fits(env)
+
+
+def check_parallel(env: Any) -> None:
+    is_vector = isinstance(env, VectorEnv) and game_in(env) is not None
+    if isinstance(env, AECEnv) or not (is_vector or hasattr(env, "possible_agents")):
+        raise TypeError(f"env must be a ParallelEnv or a netgames vector_env, not {type(env).__name__}.")

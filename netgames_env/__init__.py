@@ -1,0 +1,12 @@
+"""Games on networks, as PettingZoo and Gymnasium environments."""
+
+import pettingzoo
+
+from netgames_env import games, netgames_v0
+from netgames_env.games import Game, GroupGame
+
+__all__ = ["Game", "GroupGame", "games", "netgames_v0"]
+
+if hasattr(pettingzoo, "register"):  # since PettingZoo 1.27
+    pettingzoo.register("parallel", "netgames/netgames-v0", entry_point="netgames_env.netgames_v0:parallel_env")
+    pettingzoo.register("aec", "netgames/netgames-v0", entry_point="netgames_env.netgames_v0:env")

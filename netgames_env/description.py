@@ -1,0 +1,38 @@
+"""What the environment tells learners about itself. It holds no payoffs."""
+
+from dataclasses import dataclass
+
+from netgames_env.networks.network import Network
+
+
+@dataclass(frozen=True)
+class Description:
+    """The structure of an environment.
+
+    Attributes:
+        network: The agents and their links.
+        n_actions: The number of actions, A.
+        interaction: "all_neighbors", "matching" or "random_neighbor".
+        reward: "sum", "mean" or "team".
+        memory: The rounds in an observation. Round k back fills 2A places from 2Ak on: the agent's own action,
+            one-hot, then the share of its opponents on each action.
+        reach: An agent's payoff depends on the actions of those at most this many links away: 1, or 2 in a group game.
+        pairwise: Whether an agent's expected payoff is a sum of terms in its own action and one other.
+    """
+
+    network: Network
+    n_actions: int
+    interaction: str
+    reward: str
+    memory: int
+    reach: int
+    pairwise: bool
+
+    @property
+    def has_roles(self) -> bool:
+        """Whether two flags follow the rounds: the agent plays in the coming round; it is the column player there."""
+        return self.interaction == "matching"
+
+    @property
+    def observation_size(self) -> int:
+        return 2 * self.n_actions * self.memory + 2 * self.has_roles

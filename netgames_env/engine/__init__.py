@@ -1,0 +1,1 @@
+"""The round as Numba kernels over arrays, and the `Simulation` that every interface drives."""

@@ -1,0 +1,88 @@
+"""All of the package's dealings with Numba's compiler and its cache.
+
+Kernels check no bounds, raise nothing and allocate nothing: Python validates and allocates first.
+"""
+
+import functools
+import hashlib
+import re
+import sys
+import types
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.extending import register_jitable
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+_PACKAGES = ("netgames_env.", "netgames_agents.")
+_IMPORT = re.compile(rb"^from (netgames_\w+\.[\w.]+) import", re.MULTILINE)
+# Without Numba's runtime there are no reference counts, which would cost more than a small step does.
+_OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+
+
+def kernel(function: F) -> F:
+    """Compile a function that Python calls, and keep its machine code on disk."""
+    digest = _digest(function)
+    function = _copy(function, f"{function.__qualname__}_{digest}")
+    try:
+        return numba.njit(cache=digest is not None, **_OPTIONS)(function)
+    except RuntimeError:  # no cache folder can be written
+        return numba.njit(**_OPTIONS)(function)
+
+
+def inline(function: F) -> F:
+    """Let kernels call a function, at no cost. It stays a plain function for Python."""
+    return register_jitable(forceinline=True, **_OPTIONS)(function)
+
+
+def routine(function: F) -> F:
+    """Like `inline`, for a function too long to be copied to each of its callers."""
+    return register_jitable(forceinline=False, **_OPTIONS)(function)
+
+
+@functools.cache
+def bind(compile_as: Callable[[Any], Any], template: Callable[..., Any], **callees: Callable[..., Any]) -> Any:
+    """Return a copy of `template` that calls `callees` by their names, compiled as a `kernel`, `inline` or `routine`.
+
+    Passing kernels as arguments would do the same, but Numba could not cache the result.
+    """
+    names = [(name, callee.__module__, callee.__qualname__) for name, callee in callees.items()]
+    copy = _copy(template, f"{template.__qualname__}_{_hash(names)}", **callees)
+    copy.__dict__["callees"] = tuple(callees.values())
+    return compile_as(copy)
+
+
+def constant(value: int) -> tuple[int, ...]:
+    """Return a tuple whose length is `value`. A tuple's length is part of its type, so loops over it unroll."""
+    return (0,) * value
+
+
+def _copy(function: F, name: str, **callees: Any) -> F:
+    scope = {**function.__globals__, **callees} if callees else function.__globals__
+    copy = types.FunctionType(function.__code__, scope, function.__name__, function.__defaults__, function.__closure__)
+    copy.__qualname__ = name
+    return cast(F, copy)
+
+
+def _digest(function: Callable[..., Any]) -> str | None:
+    """Hash all the source that a function can reach, since Numba watches only the file that defines it.
+
+    Returns None for a user's function, whose reach is unknown, and which is therefore never cached.
+    """
+    if not function.__module__.startswith(_PACKAGES):
+        return None
+    callees = [_digest(callee) for callee in getattr(function, "callees", ())]
+    return None if None in callees else _hash([_module_digest(function.__module__), *callees])
+
+
+@functools.cache
+def _module_digest(name: str) -> str:
+    source = Path(str(sys.modules[name].__file__)).read_bytes()
+    return _hash([source, *(_module_digest(module.decode()) for module in _IMPORT.findall(source))])
+
+
+def _hash(value: object) -> str:
+    return hashlib.sha256(repr(value).encode()).hexdigest()[:12]

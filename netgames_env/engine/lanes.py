@@ -1,0 +1,98 @@
+"""The layout of all state: one lane per agent and replica, with `lane = agent * replicas + replica`.
+
+State is a tree of named tuples. The last axis of each array in it runs over lanes, or at least has the replica as
+its fastest index, unless its tuple has a `layout` attribute that says otherwise.
+"""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from netgames_env.engine.compiler import inline, kernel
+
+SHARED = "shared"  # constant, and the same for all replicas
+SCRATCH = "scratch"  # holds nothing between calls, but each thread needs its own
+REPLICA_FIRST = "replica first"  # the first axis runs over replicas
+
+_TILE = 64  # agents transposed at a time, so that both sides stay in the fastest cache
+
+
+@inline
+def span(first: Any, last: Any) -> Any:
+    """`range` over unsigned integers. Signed indices may count from the end, and that test stops vectorising."""
+    return range(np.uint64(first), np.uint64(last))
+
+
+@inline
+def lane_of(agent: Any, replica: Any, replicas: Any) -> Any:
+    return np.uint64(agent) * np.uint64(replicas) + np.uint64(replica)
+
+
+@kernel
+def to_lanes(outer: np.ndarray, planes: np.ndarray) -> None:
+    """Copy users' (replicas, agents, d) into (d, lanes)."""
+    replicas, agents, depth = outer.shape
+    for tile in range(0, agents, _TILE):
+        for replica in span(0, replicas):
+            for plane in span(0, depth):
+                for agent in span(tile, min(tile + _TILE, agents)):
+                    planes[plane, lane_of(agent, replica, replicas)] = outer[replica, agent, plane]
+
+
+@kernel
+def from_lanes(planes: np.ndarray, outer: np.ndarray) -> None:
+    """Copy (d, lanes) into users' (replicas, agents, d)."""
+    replicas, agents, depth = outer.shape
+    for tile in range(0, agents, _TILE):
+        for replica in span(0, replicas):
+            for plane in span(0, depth):
+                for agent in span(tile, min(tile + _TILE, agents)):
+                    outer[replica, agent, plane] = planes[plane, lane_of(agent, replica, replicas)]
+
+
+def by_replica(array: np.ndarray, replicas: int) -> np.ndarray:
+    """Return a copy of (..., lanes) as (replicas, agents, ...)."""
+    return array.reshape(*array.shape[:-1], -1, replicas).transpose(-1, -2, *range(array.ndim - 1)).copy()
+
+
+def take_replicas(state: Any, chosen: slice, replicas: int, layout: str | None = None) -> Any:
+    """Return the state of some replicas, laid out as if there were no others. `put_replicas` writes it back."""
+    if isinstance(state, tuple):
+        layout = getattr(state, "layout", layout)
+        if layout == SHARED:
+            return state
+        parts = [take_replicas(part, chosen, replicas, layout) for part in state]
+        return type(state)(*parts) if hasattr(state, "_fields") else tuple(parts)
+    if not isinstance(state, np.ndarray):
+        return state
+    if layout == SCRATCH:
+        return state.copy()
+    if layout == REPLICA_FIRST:
+        return state[chosen]
+    return _flat(np.ascontiguousarray(_unflat(state, replicas)[..., chosen]))
+
+
+def put_replicas(state: Any, chosen: slice, replicas: int, part: Any) -> None:
+    """Write what `take_replicas` returned back into the whole."""
+    for (_, whole, layout), (_, array, _) in zip(arrays_in(state), arrays_in(part), strict=True):
+        if layout is None:
+            _unflat(whole, replicas)[..., chosen] = _unflat(array, chosen.stop - chosen.start)
+
+
+def arrays_in(state: Any, path: str = "", layout: str | None = None) -> Iterator[tuple[str, np.ndarray, str | None]]:
+    """Yield the path, the array and the layout of everything in a state that differs between replicas."""
+    layout = getattr(state, "layout", layout)
+    if isinstance(state, np.ndarray):
+        yield path, state, layout
+    elif isinstance(state, tuple) and layout not in (SHARED, SCRATCH):
+        for name, part in zip(getattr(state, "_fields", range(len(state))), state, strict=True):
+            yield from arrays_in(part, f"{path}/{name}", layout)
+
+
+def _unflat(array: np.ndarray, replicas: int) -> np.ndarray:
+    return array.reshape(*array.shape[:-1], array.shape[-1] // replicas, replicas)
+
+
+def _flat(array: np.ndarray) -> np.ndarray:
+    return array.reshape(*array.shape[:-2], array.shape[-2] * array.shape[-1])

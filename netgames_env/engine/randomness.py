@@ -1,0 +1,54 @@
+"""Random numbers as a hash of a key and a counter, so that no draw depends on the order of the others."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from netgames_env import checks
+from netgames_env.engine.compiler import inline
+
+Seed = int | Sequence[int] | np.ndarray | None
+
+ENVIRONMENT, LEARNER, SOLVER = range(3)  # one seed gives each of them a stream of its own
+
+
+@inline
+def scramble(word: Any) -> Any:
+    """The output function of SplitMix64 (Steele, Lea and Flood 2014), a bijection on uint64."""
+    word = (word ^ (word >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    word = (word ^ (word >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return word ^ (word >> np.uint64(31))
+
+
+@inline
+def draw(key: Any, counter: Any) -> Any:
+    """Return 64 random bits, which can also serve as the key of further draws."""
+    return scramble(key + (np.uint64(counter) + np.uint64(1)) * np.uint64(0x9E3779B97F4A7C15))
+
+
+@inline
+def uniform(bits: Any) -> Any:
+    """Turn a draw's lower half into a float in [0, 1), independent of what `below` makes of the upper half."""
+    return np.int32(bits & np.uint64(0x7FFFFFFF)) * 2.0**-31
+
+
+@inline
+def below(bits: Any, count: Any) -> Any:
+    """Turn a draw's upper half into an integer in [0, count)."""
+    return np.int64(((bits >> np.uint64(32)) * np.uint64(np.uint32(count))) >> np.uint64(32))
+
+
+def replica_keys(seed: Seed, replicas: int, stream: int) -> np.ndarray:
+    """Return one key per replica, from fresh entropy, from one seed for all, or from one seed each."""
+    if isinstance(seed, Sequence | np.ndarray) and not isinstance(seed, str) and np.ndim(seed):
+        if len(seed) != replicas:
+            raise ValueError(f"Give one seed, or one for each of the {replicas} replicas, not {len(seed)}.")
+        return np.concatenate([replica_keys(checks.integer("seed", one, 0), 1, stream) for one in seed])
+    entropy = None if seed is None else checks.integer("seed", seed, 0)
+    return np.random.SeedSequence(entropy, spawn_key=(stream,)).generate_state(replicas, np.uint64)
+
+
+def lane_keys(keys: np.ndarray, n_agents: int) -> np.ndarray:
+    """Return a key for each lane, from the replicas' keys."""
+    return draw(keys, np.arange(n_agents, dtype=np.uint64)[:, None]).ravel()

@@ -1,0 +1,96 @@
+"""One round from start to end, and what the agents are told about it.
+
+`clock` counts the rounds and resets since the last seed. It keys the random draws, and its parity tells which of
+the two sets of observations is current.
+"""
+
+from typing import Any
+
+from netgames_env.engine.compiler import inline, routine
+from netgames_env.engine.crew import Hand, meet
+from netgames_env.engine.lanes import lane_of, span
+from netgames_env.engine.pairing import pair_nobody as pair
+from netgames_env.engine.payment import play_neighbors as play
+from netgames_env.engine.state import MEAN, NO_OPPONENT, PAYOFF, SUM, TEAM, Rules, World
+from netgames_env.engine.totals import tally
+
+
+def begin(rules: Rules, world: World, clock: int) -> None:
+    """Start an episode at `clock`. A template: `pair` is bound to the interaction's kernel."""
+    observations = world.observations[clock & 1]
+    for plane in range(2 * len(rules.actions) * rules.memory):
+        observations[plane, :] = 0
+    pair(rules, world, clock)
+    show_roles(rules, world, clock)
+
+
+def advance(rules: Rules, world: World, clock: int, hand: Hand, observing: bool) -> None:
+    """Play the round at `clock` with `world.actions`. A template: `play` and `pair` are bound likewise."""
+    play(rules, world, clock, hand.first_block, hand.last_block)
+    meet(hand)
+    if hand.rank == 0:
+        tally(rules, world)
+        pair(rules, world, clock + 1)
+        show_roles(rules, world, clock + 1)
+    if rules.reward == TEAM:
+        meet(hand)
+    reward(rules, world, hand.first_lane, hand.last_lane)
+    if observing:
+        observe(rules, world, clock, hand.first_lane, hand.last_lane)
+
+
+@routine
+def reward(rules: Rules, world: World, first: int, last: int) -> None:
+    """Turn a range of lanes' payoffs into rewards. The range holds whole agents."""
+    replicas = len(world.keys)
+    if rules.reward == SUM:
+        for lane in span(first, last):
+            world.rewards[lane] = world.payoffs[lane]
+    elif rules.reward == MEAN:
+        for lane in span(first, last):
+            world.rewards[lane] = world.payoffs[lane] / world.games[lane] if world.games[lane] > 0 else 0.0
+    else:
+        for replica in span(0, replicas):
+            share = world.totals[PAYOFF, replica] / rules.n_agents
+            for agent in span(first // replicas, last // replicas):
+                world.rewards[lane_of(agent, replica, replicas)] = share
+
+
+@routine
+def observe(rules: Rules, world: World, clock: int, first: int, last: int) -> None:
+    """Write a range of lanes' observations after the round at `clock`: that round, then the older ones."""
+    n_actions = len(rules.actions)
+    before, after = world.observations[clock & 1], world.observations[(clock + 1) & 1]
+    for action in range(n_actions):
+        for lane in span(first, last):
+            after[action, lane] = world.actions[lane] == action
+        for lane in span(first, last):
+            everyone = 0.0
+            for other in range(n_actions):
+                everyone += _opponents_on(rules, world, other, lane)
+            after[n_actions + action, lane] = _opponents_on(rules, world, action, lane) / max(everyone, 1e-300)
+    for plane in range(2 * n_actions, 2 * n_actions * rules.memory):
+        for lane in span(first, last):
+            after[plane, lane] = before[plane - 2 * n_actions, lane]
+
+
+@inline
+def _opponents_on(rules: Rules, world: World, action: int, lane: Any) -> float:
+    weight = world.opponents[action, lane]
+    return weight + world.opponents[len(rules.actions) + action, lane] if len(rules.sides) > 1 else weight
+
+
+@inline
+def show_roles(rules: Rules, world: World, clock: int) -> None:
+    """Write the two flags that end an observation under matching: plays, and is the column player."""
+    if len(rules.roles) == 1:
+        return
+    plays, is_column, replicas = world.observations[clock & 1, -2], world.observations[clock & 1, -1], len(world.keys)
+    for lane in span(0, len(plays)):
+        plays[lane] = world.challenged[lane] != NO_OPPONENT
+        is_column[lane] = 0
+    for agent in span(0, rules.n_agents):
+        for replica in span(0, replicas):
+            other = world.challenged[lane_of(agent, replica, replicas)]
+            if other != NO_OPPONENT:
+                plays[lane_of(other, replica, replicas)] = is_column[lane_of(other, replica, replicas)] = 1

@@ -1,0 +1,147 @@
+"""Replicas of one game on one network: the state behind every interface."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from netgames_env import checks
+from netgames_env.description import Description
+from netgames_env.engine.compiler import bind, kernel
+from netgames_env.engine.crew import alone
+from netgames_env.engine.lanes import from_lanes
+from netgames_env.engine.randomness import ENVIRONMENT, Seed, replica_keys
+from netgames_env.engine.round import advance, begin
+from netgames_env.engine.rules import INTERACTIONS, choose_kernels, make_rules, make_world
+from netgames_env.engine.state import ACTIONS, GAMES, PAYOFF, REWARDS
+from netgames_env.games import Game, GroupGame
+from netgames_env.networks.network import Network
+
+MAX_MEMORY = 1_000
+MAX_OBSERVED = 500_000_000  # numbers in the observations of all agents and replicas
+MAX_CYCLES = 2**62
+
+
+class RoundStats(NamedTuple):
+    """One round in figures. On a vector env each has a leading axis over replicas."""
+
+    payoff: Any  # per game
+    action_shares: np.ndarray  # (A,) the share of the agents on each action
+
+
+class Simulation:
+    """Steps replicas together. Its callers check the actions, and leave them in `world.actions`."""
+
+    def __init__(
+        self,
+        game: Game | GroupGame,
+        network: Network,
+        *,
+        interaction: str,
+        reward: str,
+        memory: int,
+        max_cycles: int,
+        replicas: int,
+    ) -> None:
+        interaction = checks.one_of("interaction", interaction, INTERACTIONS)
+        reward = checks.one_of("reward", reward, REWARDS)
+        memory = checks.integer("memory", memory, 1, MAX_MEMORY)
+        self.max_cycles = max_cycles
+        reach, pairwise = 1, True
+        if isinstance(game, GroupGame):
+            _check_group_game(game, network, interaction)
+            sizes = np.unique(network.degrees + 1).tolist()
+            game = game.tabulated(sizes)
+            reach, pairwise = 2, all(_is_linear(game.table(size)) for size in sizes)
+        self.game, self.network, self.replicas = game, network, replicas
+        self.description = Description(network, game.n_actions, interaction, reward, memory, reach, pairwise)
+        depth = self.description.observation_size
+        if replicas * network.n_agents * depth > MAX_OBSERVED:
+            raise ValueError(
+                f"{replicas:,} replicas × {network.n_agents:,} agents × {depth:,} numbers per observation is past "
+                f"the limit of {MAX_OBSERVED:,}. Lower num_envs, n_agents or memory."
+            )
+        self.pair, self.play = choose_kernels(game, network, interaction)
+        self.rules = make_rules(game, network, interaction, reward, memory)
+        self.world = make_world(self.rules, network, self.pair, self.play, replicas, depth)
+        self._hand = alone(self.rules, replicas)
+        self.clock = 0  # see `round`
+        self.round = 0  # rounds played in this episode
+        self.started = False
+        self.finished = False  # the episode has been truncated
+        self.played = False  # `world.totals` holds a round
+
+    @property
+    def max_cycles(self) -> int:
+        return self._max_cycles
+
+    @max_cycles.setter
+    def max_cycles(self, value: int) -> None:
+        self._max_cycles = checks.integer("max_cycles", value, 1, MAX_CYCLES)
+
+    @property
+    def begin(self) -> Any:
+        return bind(kernel, begin, pair=self.pair)
+
+    @property
+    def advance(self) -> Any:
+        return bind(kernel, advance, pair=self.pair, play=self.play)
+
+    def reset(self, seed: Seed = None) -> None:
+        """Start an episode. Without a seed the random stream goes on, from fresh entropy if it had not begun."""
+        if seed is not None or not self.started:
+            self.world.keys[:] = replica_keys(seed, self.replicas, ENVIRONMENT)
+            self.clock, self.played = 0, False
+        else:
+            self.clock += 1
+        self.begin(self.rules, self.world, self.clock)
+        self.round, self.started, self.finished = 0, True, False
+
+    def step(self) -> None:
+        self.advance(self.rules, self.world, self.clock, self._hand, True)
+        self.clock += 1
+        self.round += 1
+        self.finished, self.played = self.round >= self._max_cycles, True
+
+    def check_started(self, what: str) -> None:
+        if not self.started:
+            raise RuntimeError(f"The environment has not been reset. Call reset() before {what}().")
+
+    def check_running(self) -> None:
+        self.check_started("step")
+        if self.finished:
+            raise RuntimeError(f"The episode ended after {self.round} rounds. Call reset() to start another.")
+
+    def observations(self) -> np.ndarray:
+        """Return a new array of (replicas, agents, d)."""
+        return self._export(self.world.observations[self.clock & 1])
+
+    def rewards(self) -> np.ndarray:
+        """Return a new array of (replicas, agents)."""
+        return self._export(self.world.rewards[None]).reshape(self.replicas, -1)
+
+    def stats(self) -> RoundStats | None:
+        """Return the figures of the last round since the last seed, by replica."""
+        return stats_of(self.world.totals, self.network.n_agents) if self.played else None
+
+    def _export(self, planes: np.ndarray) -> np.ndarray:
+        outer = np.empty((self.replicas, self.network.n_agents, len(planes)), planes.dtype)
+        from_lanes(planes, outer)
+        return outer
+
+
+def stats_of(totals: np.ndarray, n_agents: int) -> RoundStats:
+    """Turn `World.totals` into figures by replica."""
+    return RoundStats(totals[PAYOFF] / totals[GAMES], totals[ACTIONS:].T / n_agents)
+
+
+def _check_group_game(game: GroupGame, network: Network, interaction: str) -> None:
+    if interaction != "all_neighbors":
+        raise ValueError(f"{game.name} is played in groups, not in drawn pairs. Use interaction='all_neighbors'.")
+    if network.weights is not None:
+        raise ValueError(f"{game.name} is played in groups, where a link's weight has no meaning. Use weight=None.")
+
+
+def _is_linear(table: np.ndarray) -> bool:
+    """Whether each further cooperator changes an action's payoff by the same amount."""
+    bends = np.diff([table[0, 1:], table[1, :-1]], n=2)
+    return bool(np.all(np.abs(bends) <= 1e-12 * np.abs(table).max()))

@@ -1,0 +1,1 @@
+"""The PettingZoo and Gymnasium interfaces to a `Simulation`."""

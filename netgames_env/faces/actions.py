@@ -1,0 +1,54 @@
+"""Checking users' actions, which reach the kernels only through here."""
+
+import numbers
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from netgames_env import checks
+from netgames_env.engine.lanes import to_lanes
+
+
+def one_action(agent: object, action: Any, n_actions: int, start: int = 0, what: str = "action") -> int:
+    """Return an action as an int counted from `start`. It may come as any whole number, or an array of just one."""
+    value = action.item() if np.shape(action) in ((), (1,)) and hasattr(action, "item") else action
+    if not isinstance(value, numbers.Real) or not start <= value < start + n_actions or value != int(value):
+        raise ValueError(
+            f"The {what} of {agent} must be an integer from {start} to {start + n_actions - 1}, not {action!r}."
+        )
+    return int(value) - start
+
+
+def actions_from_dict(actions: Any, agents: Sequence[str], n_actions: int) -> np.ndarray:
+    """Return one action for each of `agents` as (agents,) uint8."""
+    if not isinstance(actions, Mapping):
+        raise TypeError(f"Actions must be a dict from agents' names to actions, not {type(actions).__name__}.")
+    if len(actions) == len(agents):
+        try:
+            packed = bytearray(map(actions.get, agents))  # type: ignore[arg-type]
+            if max(packed) < n_actions:
+                return np.frombuffer(packed, np.uint8)
+        except (TypeError, ValueError):
+            pass  # not all small integers: find out which
+    for agent in actions.keys() - set(agents):
+        raise ValueError(f"There is an action for an unknown agent {agent!r}. {checks.suggestion(agent, agents)}")
+    for agent in agents:
+        if agent not in actions:
+            raise ValueError(f"The action of {agent} is missing. Every agent acts in every round.")
+    return np.array([one_action(agent, actions[agent], n_actions) for agent in agents], np.uint8)
+
+
+def actions_from_array(actions: Any, replicas: int, n_agents: int, n_actions: int) -> np.ndarray:
+    """Return (replicas, agents) actions as (lanes,) uint8."""
+    array = np.asarray(actions)
+    if array.dtype.kind not in "biuf":
+        raise TypeError(f"Actions must be an array of integers, not {actions!r:.80}.")
+    if array.shape != (replicas, n_agents):
+        raise ValueError(f"Actions must have shape (num_envs, agents) = {(replicas, n_agents)}, not {array.shape}.")
+    if array.dtype.kind == "f" or array.min() < 0 or array.max() >= n_actions:
+        for replica, agent in np.argwhere(~np.isin(array, np.arange(n_actions))):
+            one_action(f"agent_{agent} in replica {replica}", array[replica, agent].item(), n_actions)
+    lanes = np.empty((1, array.size), np.uint8)
+    to_lanes(array.astype(np.uint8, order="C")[..., None], lanes)
+    return lanes[0]

@@ -1,0 +1,41 @@
+"""The PettingZoo AECEnv: the agents act in turn, and the round is played after the last."""
+
+from typing import Any
+
+from pettingzoo.utils.conversions import parallel_to_aec_wrapper
+
+from netgames_env.faces.actions import one_action
+
+_FORWARDED = ("game", "description", "graph", "edge_index", "stats", "n_agents")
+_SET_BY_RESET = ("agents", "agent_selection", "rewards", "terminations", "truncations", "infos", "_observations")
+
+
+class AECNetworkGame(parallel_to_aec_wrapper):
+    """PettingZoo's conversion, with each action checked when it is given and not at the end of the round."""
+
+    def step(self, action: Any) -> None:
+        simulation = self.env._simulation
+        if not (simulation.finished and self.agents):
+            simulation.check_running()
+            action = one_action(self.agent_selection, action, simulation.description.n_actions)
+        elif action is not None:
+            raise ValueError(f"The episode has ended, so {self.agent_selection} must step with None, not {action!r}.")
+        super().step(action)
+
+    def render(self, *ignored: Any) -> Any:
+        return self.env.render()
+
+    @property
+    def max_cycles(self) -> int:
+        return self.env.max_cycles
+
+    @max_cycles.setter
+    def max_cycles(self, value: int) -> None:
+        self.env.max_cycles = value
+
+    def __getattr__(self, name: str) -> Any:
+        if name in _FORWARDED:
+            return getattr(self.env, name)
+        if name in _SET_BY_RESET:
+            raise AttributeError(f"{name} is not set, since the environment has not been reset. Call reset() first.")
+        raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")

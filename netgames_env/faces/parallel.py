@@ -1,0 +1,102 @@
+"""The PettingZoo ParallelEnv."""
+
+from functools import cached_property
+from typing import Any, ClassVar
+
+import numpy as np
+from gymnasium.spaces import Box, Discrete, Space
+from pettingzoo import ParallelEnv
+
+from netgames_env.engine.simulation import RoundStats
+from netgames_env.faces.actions import actions_from_dict
+from netgames_env.faces.common import RENDER_MODES, NetworkGame
+
+Observations = dict[str, np.ndarray]
+Infos = dict[str, dict[str, Any]]
+
+
+class ParallelNetworkGame(NetworkGame, ParallelEnv):
+    __doc__ = NetworkGame.__doc__
+
+    metadata: ClassVar = {"name": "netgames_v0", "render_modes": RENDER_MODES, "is_parallelizable": True}
+
+    @property
+    def agents(self) -> list[str]:
+        """Everyone during an episode, and no one outside it."""
+        return self._everyone if self._simulation.started and not self._simulation.finished else []
+
+    @property
+    def stats(self) -> RoundStats | None:
+        """The last round's payoff per game and shares of the actions, or None before the first."""
+        stats = self._simulation.stats()
+        return stats and RoundStats(float(stats.payoff[0]), stats.action_shares[0])
+
+    def observation_space(self, agent: str) -> Space:
+        if agent not in self._observation_spaces:
+            self._observation_spaces[self._known(agent)] = self._box(self.description.observation_size)
+        return self._observation_spaces[agent]
+
+    def action_space(self, agent: str) -> Space:
+        if agent not in self._action_spaces:
+            self._action_spaces[self._known(agent)] = Discrete(self.description.n_actions)
+        return self._action_spaces[agent]
+
+    @property
+    def observation_spaces(self) -> dict[str, Space]:
+        return {agent: self.observation_space(agent) for agent in self.possible_agents}
+
+    @property
+    def action_spaces(self) -> dict[str, Space]:
+        return {agent: self.action_space(agent) for agent in self.possible_agents}
+
+    @cached_property
+    def state_space(self) -> Box:
+        return self._box(self.n_agents * self.description.observation_size)
+
+    def reset(self, seed: int | None = None, options: Any = None) -> tuple[Observations, Infos]:
+        self._simulation.reset(seed)
+        self._everyone = list(self._falses)
+        return self._observations(), {agent: {} for agent in self._falses}
+
+    def step(self, actions: Any) -> tuple[Observations, dict[str, float], dict[str, bool], dict[str, bool], Infos]:
+        simulation, falses = self._simulation, self._falses
+        simulation.check_running()
+        simulation.world.actions[:] = actions_from_dict(actions, self.possible_agents, self.description.n_actions)
+        simulation.step()
+        rewards = dict(zip(falses, simulation.rewards()[0].tolist(), strict=True))
+        truncations = dict.fromkeys(falses, True) if simulation.finished else falses.copy()
+        return self._observations(), rewards, falses.copy(), truncations, {agent: {} for agent in falses}
+
+    def state(self) -> np.ndarray:
+        """Return all the agents' observations, end to end."""
+        self._simulation.check_started("state")
+        return self._simulation.observations().ravel()
+
+    def render(self, *ignored: Any) -> Any:
+        """Return the current frame. RLlib passes a mode, which `render_mode` overrides."""
+        return self._frame(0)
+
+    def _observations(self) -> Observations:
+        return dict(zip(self._falses, self._simulation.observations()[0], strict=True))
+
+    def _known(self, agent: str) -> str:
+        if agent not in self._falses:
+            raise ValueError(f"Unknown agent {agent!r}. The agents are agent_0 to agent_{self.n_agents - 1}.")
+        return agent
+
+    @cached_property
+    def _everyone(self) -> list[str]:
+        return list(self._falses)
+
+    @cached_property
+    def _falses(self) -> dict[str, bool]:
+        return dict.fromkeys(self.possible_agents, False)
+
+    # Spaces are made on demand, since one takes longer than a thousand agent-steps do.
+    @cached_property
+    def _observation_spaces(self) -> dict[str, Space]:
+        return {}
+
+    @cached_property
+    def _action_spaces(self) -> dict[str, Space]:
+        return {}

@@ -1,0 +1,74 @@
+"""The Gymnasium VectorEnv."""
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from gymnasium.spaces import Box, MultiDiscrete
+from gymnasium.vector import AutoresetMode, VectorEnv
+
+from netgames_env import checks
+from netgames_env.engine.randomness import Seed
+from netgames_env.engine.simulation import RoundStats
+from netgames_env.faces.actions import actions_from_array
+from netgames_env.faces.common import RENDER_MODES, NetworkGame
+
+
+class VectorNetworkGame(NetworkGame, VectorEnv):
+    """`num_envs` replicas on one network, which takes the other arguments of `parallel_env`.
+
+    Observations are (envs, agents, d), actions and rewards (envs, agents), and done flags (envs,). An episode's last
+    step also resets, and leaves the episode's last observations in `infos["final_obs"]`.
+    """
+
+    metadata = {"name": "netgames_v0", "render_modes": RENDER_MODES, "autoreset_mode": AutoresetMode.SAME_STEP}  # noqa: RUF012
+
+    def __init__(self, num_envs: int = 1, **arguments: Any) -> None:
+        self.num_envs = checks.integer("num_envs", num_envs, 1)
+        super().__init__(**arguments)
+
+    # Spaces are made on demand, since a Box's bounds take more memory than the environment does.
+    @cached_property
+    def single_observation_space(self) -> Box:  # type: ignore[override]
+        return self._box(self.n_agents, self.description.observation_size)
+
+    @cached_property
+    def observation_space(self) -> Box:  # type: ignore[override]
+        return self._box(self.num_envs, self.n_agents, self.description.observation_size)
+
+    @cached_property
+    def single_action_space(self) -> MultiDiscrete:  # type: ignore[override]
+        return MultiDiscrete(np.full(self.n_agents, self.description.n_actions))
+
+    @cached_property
+    def action_space(self) -> MultiDiscrete:  # type: ignore[override]
+        return MultiDiscrete(np.full((self.num_envs, self.n_agents), self.description.n_actions))
+
+    @property
+    def stats(self) -> RoundStats | None:
+        """The last round's payoff per game and shares of the actions by replica, or None before the first."""
+        return self._simulation.stats()
+
+    def reset(self, *, seed: Seed = None, options: Any = None) -> tuple[np.ndarray, dict[str, Any]]:
+        """Start an episode in every replica. `seed` is one integer for all of them, or one each."""
+        if isinstance(options, dict) and not np.all(options.get("reset_mask", True)):
+            raise ValueError("The replicas run in step, so they can only be reset together. Leave out 'reset_mask'.")
+        self._simulation.reset(seed)
+        return self._simulation.observations(), {}
+
+    def step(self, actions: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, dict[str, Any]]:
+        simulation, replicas = self._simulation, self.num_envs
+        simulation.check_running()
+        simulation.world.actions[:] = actions_from_array(actions, replicas, self.n_agents, self.description.n_actions)
+        simulation.step()
+        observations, rewards = simulation.observations(), simulation.rewards()
+        truncations, infos = np.full(replicas, simulation.finished), {}
+        if simulation.finished:
+            infos = {"final_obs": observations, "_final_obs": truncations.copy()}
+            infos |= {"final_info": {}, "_final_info": truncations.copy()}  # type: ignore[dict-item]
+            observations, _ = self.reset()
+        return observations, rewards, np.zeros(replicas, bool), truncations, infos
+
+    def render(self) -> Any:
+        """Return one frame for each replica."""
+        return None if self.render_mode is None else tuple(self._frame(replica) for replica in range(self.num_envs))

@@ -1,0 +1,254 @@
+"""Games: the named ones, and the ways to state your own."""
+
+import math
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from netgames_env import checks
+
+MAX_ACTIONS = 64
+MAX_PAYOFF = 1e100  # leaves room for any sum over links and steps
+
+
+class Game:
+    """A two-player game, from an (A, A) matrix of a symmetric game or an (A, A, 2) bimatrix.
+
+    Attributes:
+        payoffs: (A, A, 2). `[a, b]` holds the row and the column player's expected payoffs
+            when the row plays a and the column b.
+        outcomes: (A, A, K, 2), the payoffs that each cell can give.
+        probabilities: (A, A, K), the chance of each outcome.
+    """
+
+    def __init__(self, payoffs: ArrayLike, *, name: str = "custom", actions: Sequence[str] | None = None) -> None:
+        table = _payoff_array(payoffs)
+        if table.ndim == 2:
+            table = np.stack([table, table.T], axis=-1)
+        self.name = name
+        self.actions = _action_names(actions, len(table))
+        self.outcomes = table[:, :, None, :]
+        self.probabilities = np.ones(self.outcomes.shape[:3])
+
+    @classmethod
+    def common(cls, matrix: ArrayLike, *, name: str = "custom", actions: Sequence[str] | None = None) -> "Game":
+        """Return the game that pays both players `matrix[row action, column action]`."""
+        table = _payoff_array(matrix)
+        if table.ndim != 2:
+            raise ValueError("Game.common takes one (A, A) matrix. For a bimatrix, use Game(bimatrix).")
+        return cls(np.stack([table, table], axis=-1), name=name, actions=actions)
+
+    @classmethod
+    def stochastic(
+        cls, cells: Sequence[Sequence[Any]], *, name: str = "custom", actions: Sequence[str] | None = None
+    ) -> "Game":
+        """Return a game whose payoffs are drawn once per game played.
+
+        `cells[a][b]` is an outcome, or a dict from outcomes to their probabilities. An outcome is a number that
+        both players get, or a (row payoff, column payoff) tuple.
+        """
+        if any(not isinstance(row, Sequence) or len(row) != len(cells) for row in cells):
+            raise ValueError(f"The cells must form a square: give each of the {len(cells)} rows {len(cells)} cells.")
+        game = cls(np.zeros((len(cells), len(cells))), name=name, actions=actions)
+        drawn = {(a, b): _distribution(cell, a, b) for a, row in enumerate(cells) for b, cell in enumerate(row)}
+        game.outcomes = np.zeros((len(cells), len(cells), max(len(chances) for _, chances in drawn.values()), 2))
+        game.probabilities = np.zeros(game.outcomes.shape[:3])
+        for cell, (outcomes, chances) in drawn.items():
+            game.outcomes[cell][: len(chances)] = outcomes
+            game.probabilities[cell][: len(chances)] = chances
+        return game
+
+    @property
+    def payoffs(self) -> np.ndarray:
+        expected = (self.outcomes * self.probabilities[..., None]).sum(axis=2)
+        expected.flags.writeable = False
+        return expected
+
+    @property
+    def n_actions(self) -> int:
+        return len(self.actions)
+
+    def __repr__(self) -> str:
+        return f"<Game {self.name!r} with {self.n_actions} actions>"
+
+
+class GroupGame:
+    """An n-player game that every agent hosts with its neighbors. Action 0 cooperates and action 1 defects.
+
+    `payoff(action, cooperators, size)` is what one player gets from one group. Both counts include that player.
+    """
+
+    n_actions = 2
+    actions = ("cooperate", "defect")
+
+    def __init__(self, payoff: Callable[[int, int, int], float], *, name: str = "custom") -> None:
+        if not callable(payoff):
+            raise TypeError(f"A group game needs a function payoff(action, cooperators, size), not {payoff!r}.")
+        self.name = name
+        self.payoff = payoff
+
+    def table(self, size: int) -> np.ndarray:
+        """Return the payoffs in a group of `size` as (2, size + 1), by action and cooperators. Impossible cells are 0."""
+        table = np.zeros((2, size + 1))
+        for action, counts in enumerate((range(1, size + 1), range(size))):
+            table[action, counts.start : counts.stop] = [
+                _payoff(f"payoff({action}, {count}, {size})", self.payoff(action, count, size)) for count in counts
+            ]
+        return table
+
+    def tabulated(self, sizes: Iterable[int]) -> "GroupGame":
+        """Return this game for the given group sizes only, as tables, which pickle where a lambda would not."""
+        return GroupGame(partial(_look_up, {size: self.table(size) for size in sizes}), name=self.name)
+
+    def __repr__(self) -> str:
+        return f"<GroupGame {self.name!r}>"
+
+
+def _look_up(tables: dict[int, np.ndarray], action: int, cooperators: int, size: int) -> float:
+    return tables[size][action, cooperators]
+
+
+def _payoff(what: str, value: Any) -> float:
+    return checks.number(what, value, -MAX_PAYOFF, MAX_PAYOFF)
+
+
+def _payoff_array(payoffs: ArrayLike) -> np.ndarray:
+    shapes = "Give an (A, A) matrix for a symmetric game, or an (A, A, 2) bimatrix."
+    try:
+        table = np.array(payoffs)
+    except ValueError:
+        raise ValueError(f"The payoffs are ragged: their rows or cells differ in length. {shapes}") from None
+    if table.dtype.kind not in "biuf":
+        raise TypeError(f"The payoffs must be real numbers, not {payoffs!r:.80}. {shapes}")
+    if table.ndim < 2 or table.shape[0] != table.shape[1] or table.shape[2:] not in ((), (2,)):
+        raise ValueError(f"The payoffs have shape {table.shape}, which is not square. {shapes}")
+    checks.integer("The number of actions", len(table), 1, MAX_ACTIONS)
+    table = table.astype(float)
+    for cell in np.argwhere(~(np.abs(table) <= MAX_PAYOFF)):
+        _payoff(f"The payoff at {cell.tolist()}", table[tuple(cell)])
+    return table
+
+
+def _action_names(names: Sequence[str] | None, count: int) -> tuple[str, ...]:
+    if names is None:
+        return tuple(f"action {action}" for action in range(count))
+    if len(names) != count:
+        raise ValueError(f"The game has {count} actions, so give {count} names, not {len(names)}.")
+    return tuple(map(str, names))
+
+
+def _distribution(cell: Any, a: int, b: int) -> tuple[list[list[float]], np.ndarray]:
+    """Return one cell's (row, column) outcomes and their probabilities."""
+    where = f"cell [{a}][{b}]"
+    distribution = cell.items() if isinstance(cell, Mapping) else [(cell, 1.0)]
+    outcomes, chances = [], []
+    for outcome, chance in distribution:
+        if isinstance(outcome, list):
+            raise TypeError(f"The list in {where} is ambiguous: write {{outcome: probability}} or a (row, column) tuple.")
+        pair = outcome if isinstance(outcome, tuple) and len(outcome) == 2 else (outcome, outcome)
+        payoffs = [_payoff(f"A payoff in {where}", payoff) for payoff in pair]
+        if checks.number(f"A probability in {where}", chance, 0, 1) > 0:
+            outcomes.append(payoffs)
+            chances.append(chance)
+    if not math.isclose(sum(chances), 1, abs_tol=1e-6):
+        raise ValueError(f"The probabilities in {where} must add up to 1, not {sum(chances)}.")
+    return outcomes, np.array(chances, dtype=float) / sum(chances)
+
+
+def _either(first: float, second: float) -> dict[float, float]:
+    return {first: 0.5, second: 0.5}
+
+
+def prisoners_dilemma(*, reward: float = 3, sucker: float = 0, temptation: float = 5, punishment: float = 1) -> Game:
+    """Defecting pays more whatever the other does, yet mutual cooperation beats mutual defection."""
+    return Game([[reward, sucker], [temptation, punishment]], name="prisoners_dilemma", actions=GroupGame.actions)
+
+
+def coordination(*, n_actions: int = 2) -> Game:
+    """1 for a match, else 0."""
+    return Game(np.eye(checks.integer("n_actions", n_actions, 1, MAX_ACTIONS)), name="coordination")
+
+
+def stag_hunt(*, stag: float = 4, hare: float = 3) -> Game:
+    """The stag takes two hunters, and the hare is safe."""
+    return Game([[stag, 0], [hare, hare]], name="stag_hunt", actions=("stag", "hare"))
+
+
+def snowdrift(*, benefit: float = 4, cost: float = 2) -> Game:
+    """Both benefit if anyone cooperates, and the cooperators split the cost."""
+    benefit, cost = _payoff("benefit", benefit), _payoff("cost", cost)
+    return Game([[benefit - cost / 2, benefit - cost], [benefit, 0]], name="snowdrift", actions=GroupGame.actions)
+
+
+def battle_of_the_sexes() -> Game:
+    """Both want to match, the row player on action 0 and the column player on action 1."""
+    return Game([[(3, 2), (0, 0)], [(0, 0), (2, 3)]], name="battle_of_the_sexes", actions=("opera", "football"))
+
+
+def matching_pennies() -> Game:
+    """The row player wins 1 from the column player on a match, and loses 1 otherwise."""
+    return Game([[(1, -1), (-1, 1)], [(-1, 1), (1, -1)]], name="matching_pennies", actions=("heads", "tails"))
+
+
+def rock_paper_scissors() -> Game:
+    """1 for a win, −1 for a loss."""
+    actions = ("rock", "paper", "scissors")
+    return Game([[0, -1, 1], [1, 0, -1], [-1, 1, 0]], name="rock_paper_scissors", actions=actions)
+
+
+def climbing() -> Game:
+    """The optimum lies between the two worst cells (Hao and Leung 2013, figure 1a)."""
+    return Game.common([[11, -30, 0], [-30, 7, 6], [0, 0, 5]], name="climbing", actions="abc")
+
+
+def penalty(*, k: float = -50) -> Game:
+    """Two optima, and `k` for mixing them (Hao and Leung 2013, figure 1b)."""
+    return Game.common([[10, 0, k], [0, 2, 0], [k, 0, 10]], name="penalty", actions="abc")
+
+
+def partially_stochastic_climbing() -> Game:
+    """The climbing game, with 14 or 0 at the centre."""
+    cells: list[list[Any]] = [[11, -30, 0], [-30, _either(14, 0), 6], [0, 0, 5]]
+    return Game.stochastic(cells, name="partially_stochastic_climbing", actions="abc")
+
+
+def fully_stochastic_climbing() -> Game:
+    """The climbing game's means, with two outcomes in every cell."""
+    pairs = [[(10, 12), (5, -65), (8, -8)], [(5, -65), (14, 0), (12, 0)], [(5, -5), (5, -5), (10, 0)]]
+    cells = [[_either(*pair) for pair in row] for row in pairs]
+    return Game.stochastic(cells, name="fully_stochastic_climbing", actions="abc")
+
+
+def public_goods(*, r: float = 3) -> GroupGame:
+    """A cooperator pays 1 into each pool that it is in. Each pool is multiplied by `r` and shared equally."""
+    return GroupGame(partial(_share_of_pool, _payoff("r", r)), name="public_goods")
+
+
+def _share_of_pool(r: float, action: int, cooperators: int, size: int) -> float:
+    return r * cooperators / size - (action == 0)
+
+
+GAMES: dict[str, Callable[..., Game | GroupGame]] = {
+    "prisoners_dilemma": prisoners_dilemma,
+    "coordination": coordination,
+    "stag_hunt": stag_hunt,
+    "snowdrift": snowdrift,
+    "battle_of_the_sexes": battle_of_the_sexes,
+    "matching_pennies": matching_pennies,
+    "rock_paper_scissors": rock_paper_scissors,
+    "climbing": climbing,
+    "penalty": penalty,
+    "partially_stochastic_climbing": partially_stochastic_climbing,
+    "fully_stochastic_climbing": fully_stochastic_climbing,
+    "public_goods": public_goods,
+}
+
+
+def as_game(game: "str | Game | GroupGame | ArrayLike") -> Game | GroupGame:
+    """Return the game that the environment's `game` argument stands for."""
+    if isinstance(game, str):
+        return GAMES[checks.one_of("game", game, GAMES)]()
+    return game if isinstance(game, Game | GroupGame) else Game(game)

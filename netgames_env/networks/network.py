@@ -1,0 +1,127 @@
+"""A network as arrays."""
+
+from collections.abc import Hashable, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+if TYPE_CHECKING:
+    import networkx as nx
+
+MAX_AGENTS = 10_000_000
+MAX_LINKS = 50_000_000
+MAX_WEIGHT = 1e100
+
+
+class Network:
+    """Agents 0 to n − 1, and the links between them.
+
+    Attributes:
+        weights: (links,) positive, or None where the network is unweighted.
+        labels: Each agent's node, as the user named it.
+        complete: Whether everyone is linked to everyone without those links being given.
+        columns: The width of the grid, for a lattice.
+    """
+
+    def __init__(
+        self,
+        n_agents: int,
+        links: np.ndarray | None,
+        weights: np.ndarray | None = None,
+        labels: Sequence[Hashable] | None = None,
+    ) -> None:
+        self.n_agents = n_agents
+        self.weights = weights
+        self.labels = range(n_agents) if labels is None else labels
+        self.complete = links is None
+        self.columns: int | None = None
+        if links is not None:
+            self.links = np.ascontiguousarray(links, np.uint32)
+
+    @classmethod
+    def from_pairs(
+        cls,
+        n_agents: int,
+        tails: np.ndarray,
+        heads: np.ndarray,
+        *,
+        weights: np.ndarray | None = None,
+        directed: bool = False,
+        labels: Sequence[Hashable] | None = None,
+    ) -> "Network":
+        """Drop self-loops and links of weight 0, and merge parallel and reciprocal links, adding their weights."""
+        check_size(n_agents, len(tails) // 2)
+        kept = tails != heads
+        if weights is not None:
+            names = range(n_agents) if labels is None else labels
+            for link in np.flatnonzero(~((weights >= 0) & (weights <= MAX_WEIGHT)))[:1]:
+                raise ValueError(
+                    f"The link between {names[tails[link]]!r} and {names[heads[link]]!r} has weight {weights[link]}. "
+                    "Weights must be finite and not negative: correct it, or use weight=None."
+                )
+            kept &= weights > 0
+        tails, heads = tails[kept].astype(np.int64), heads[kept].astype(np.int64)
+        pairs, merged = np.unique(np.minimum(tails, heads) * n_agents + np.maximum(tails, heads), return_inverse=True)
+        if not len(pairs):
+            raise ValueError("The network has no links, so nobody would play. Link at least two different nodes.")
+        check_size(n_agents, len(pairs))
+        links = np.array(np.divmod(pairs, n_agents))
+        if directed:
+            backwards = np.bincount(merged, tails < heads) == 0
+            links[:, backwards] = links[::-1, backwards]
+        return cls(n_agents, links, None if weights is None else np.bincount(merged, weights[kept]), labels)
+
+    @cached_property
+    def links(self) -> np.ndarray:
+        """(2, links): each link's row player, then its column player. A complete network lists them on demand."""
+        check_size(self.n_agents, self.n_links)
+        return np.array(np.triu_indices(self.n_agents, 1), np.uint32)
+
+    @property
+    def n_links(self) -> int:
+        return self.n_agents * (self.n_agents - 1) // 2 if self.complete else self.links.shape[1]
+
+    @property
+    def link_weights(self) -> np.ndarray:
+        return np.ones(self.links.shape[1]) if self.weights is None else self.weights
+
+    @cached_property
+    def degrees(self) -> np.ndarray:
+        if self.complete:
+            return np.full(self.n_agents, self.n_agents - 1)
+        return np.bincount(self.links.ravel(), minlength=self.n_agents)
+
+    @property
+    def strengths(self) -> np.ndarray:
+        """The total weight of each agent's links."""
+        if self.weights is None:
+            return self.degrees.astype(float)
+        return np.bincount(self.links.ravel(), np.tile(self.weights, 2), self.n_agents)
+
+    @property
+    def edge_index(self) -> np.ndarray:
+        """(2, 2 × links) int64: every link from its row player, then every link from its column player."""
+        return np.concatenate([self.links, self.links[::-1]], axis=1, dtype=np.int64)
+
+    def to_networkx(self, weight: str | None) -> "nx.Graph":
+        """Return the network as an undirected graph, with any weights under the attribute `weight`."""
+        import networkx as nx
+
+        pairs = ((self.labels[row], self.labels[column]) for row, column in self.links.T.tolist())
+        graph = nx.empty_graph(self.labels)
+        if self.weights is None:
+            graph.add_edges_from(pairs)
+        else:
+            graph.add_edges_from((*pair, {weight: w}) for pair, w in zip(pairs, self.weights.tolist(), strict=True))
+        return graph
+
+
+def check_size(n_agents: int, n_links: int) -> None:
+    if n_agents > MAX_AGENTS:
+        raise ValueError(f"{n_agents:,} agents are past the limit of {MAX_AGENTS:,}. Use a smaller network.")
+    if n_links > MAX_LINKS:
+        raise ValueError(
+            f"{n_links:,} links are past the limit of {MAX_LINKS:,}. Use fewer agents or a sparser network. "
+            "Under interaction='matching' or 'random_neighbor', the network 'complete' is played without a list of links."
+        )
