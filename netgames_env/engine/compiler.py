@@ -15,6 +15,8 @@ from typing import Any, TypeVar, cast
 import numba
 from numba.extending import register_jitable
 
+from netgames_env.engine.shortcuts import HELPER_OPTIONS
+
 F = TypeVar("F", bound=Callable[..., Any])
 
 _PACKAGES = ("netgames_env.", "netgames_agents.")
@@ -24,7 +26,12 @@ _OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrap
 
 
 def kernel(function: F) -> F:
-    """Compile a function that Python calls, and keep its machine code on disk."""
+    """Compile a function for Python to call, and keep its machine code on disk."""
+    return _kernel(function)
+
+
+@functools.cache
+def _kernel(function: Callable[..., Any]) -> Any:
     digest = _digest(function)
     function = _copy(function, f"{function.__qualname__}_{digest}")
     try:
@@ -35,24 +42,24 @@ def kernel(function: F) -> F:
 
 def inline(function: F) -> F:
     """Let kernels call a function, at no cost. It stays a plain function for Python."""
-    return register_jitable(forceinline=True, **_OPTIONS)(function)
+    return register_jitable(forceinline=True, **_OPTIONS, **HELPER_OPTIONS)(function)
 
 
 def routine(function: F) -> F:
     """Like `inline`, for a function too long to be copied to each of its callers."""
-    return register_jitable(forceinline=False, **_OPTIONS)(function)
+    return register_jitable(forceinline=False, **_OPTIONS, **HELPER_OPTIONS)(function)
 
 
 @functools.cache
-def bind(compile_as: Callable[[Any], Any], template: Callable[..., Any], **callees: Callable[..., Any]) -> Any:
-    """Return a copy of `template` that calls `callees` by their names, compiled as a `kernel`, `inline` or `routine`.
+def bind(template: Callable[..., Any], **callees: Callable[..., Any]) -> Any:
+    """Return an `inline` copy of `template` that calls `callees` by their names.
 
-    Passing kernels as arguments would do the same, but Numba could not cache the result.
+    Passing them as arguments would do the same, but Numba could not cache the result.
     """
     names = [(name, callee.__module__, callee.__qualname__) for name, callee in callees.items()]
     copy = _copy(template, f"{template.__qualname__}_{_hash(names)}", **callees)
     copy.__dict__["callees"] = tuple(callees.values())
-    return compile_as(copy)
+    return inline(copy)
 
 
 def constant(value: int) -> tuple[int, ...]:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from numba import types
 
-from netgames_env.engine.compiler import routine
+from netgames_env.engine.compiler import inline
 from netgames_env.engine.state import Rules
 
 _acquire = types.ExternalFunction("PyThread_acquire_lock", types.intc(types.uintp, types.intc))
@@ -31,7 +31,7 @@ class Hand(NamedTuple):
     last_block: int
 
 
-@routine
+@inline
 def meet(hand: Hand) -> None:
     """Wait until every thread has come this far."""
     if hand.rank:
@@ -44,7 +44,7 @@ def meet(hand: Hand) -> None:
             _release(hand.locks[other, _MAY_GO])
 
 
-@routine
+@inline
 def _wait(lock: int) -> None:
     tries = 0
     while not _acquire(lock, tries > _SPINS):

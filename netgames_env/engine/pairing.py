@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from netgames_env.engine.compiler import inline, routine
+from netgames_env.engine.compiler import inline
 from netgames_env.engine.lanes import lane_of, span
 from netgames_env.engine.randomness import below, draw, uniform
 from netgames_env.engine.state import NO_OPPONENT, Rules, World
@@ -13,7 +13,7 @@ def pair_nobody(rules: Rules, world: World, clock: int) -> None:
     """Where every link is played, there is nothing to draw."""
 
 
-@routine
+@inline
 def pair_by_matching(rules: Rules, world: World, clock: int) -> None:
     """Go through the links in random order, and take each one whose ends are both free."""
     links, order, taken, replicas = rules.links, world.scratch.order, world.scratch.taken, len(world.keys)
@@ -32,7 +32,7 @@ def pair_by_matching(rules: Rules, world: World, clock: int) -> None:
                 world.stakes[lane_of(row, replica, replicas)] = links.weight[link]
 
 
-@routine
+@inline
 def pair_anyone(rules: Rules, world: World, clock: int) -> None:
     """A matching on the complete network, which needs no links: neighbors in a shuffled line play each other."""
     order, replicas = world.scratch.order, len(world.keys)
@@ -43,7 +43,7 @@ def pair_anyone(rules: Rules, world: World, clock: int) -> None:
             world.challenged[lane_of(order[place - 1], replica, replicas)] = order[place]
 
 
-@routine
+@inline
 def challenge_a_neighbor(rules: Rules, world: World, clock: int) -> None:
     seats, replicas = rules.seats, len(world.keys)
     for replica in range(replicas):
@@ -56,7 +56,7 @@ def challenge_a_neighbor(rules: Rules, world: World, clock: int) -> None:
                 world.stakes[lane] = seats.weight[seat]
 
 
-@routine
+@inline
 def challenge_anyone(rules: Rules, world: World, clock: int) -> None:
     """The same on the complete network."""
     replicas = len(world.keys)

@@ -7,21 +7,20 @@ from typing import Any
 
 import numpy as np
 
-from netgames_env.engine.compiler import inline, routine
+from netgames_env.engine.compiler import inline
+from netgames_env.engine.counting import count_opponents
 from netgames_env.engine.lanes import lane_of, span
 from netgames_env.engine.randomness import draw, uniform
-from netgames_env.engine.state import BLOCK, GAMES, NO_OPPONENT, Rules, World
+from netgames_env.engine.state import GAMES, NO_OPPONENT, Rules, World
 from netgames_env.engine.totals import add_up
 
-_WIDE = 8  # from this many replicas on, comparing them all with each action at once beats indexing by action
 
-
-@routine
+@inline
 def play_neighbors(rules: Rules, world: World, clock: int, first_block: int, last_block: int) -> None:
     """A deterministic game on every link: count the opponents on each action, and pay by the counts."""
     n_actions, by_side = len(rules.actions), rules.payoffs.by_side
     for block in range(first_block, last_block):
-        first, last = _count_opponents(rules, world, block)
+        first, last = count_opponents(rules, world, block)
         for lane in span(first, last):
             payoff = 0.0
             for side in range(len(rules.sides)):
@@ -32,7 +31,7 @@ def play_neighbors(rules: Rules, world: World, clock: int, first_block: int, las
             world.payoffs[lane] = payoff
 
 
-@routine
+@inline
 def play_links(rules: Rules, world: World, clock: int, first_block: int, last_block: int) -> None:
     """A stochastic game on every link."""
     links, replicas = rules.links, len(world.keys)
@@ -44,7 +43,7 @@ def play_links(rules: Rules, world: World, clock: int, first_block: int, last_bl
             _play_game(rules, world, row, column, links.weight[link], draw(key, link))
 
 
-@routine
+@inline
 def play_challenges(rules: Rules, world: World, clock: int, first_block: int, last_block: int) -> None:
     """The games that were drawn for this round."""
     replicas = len(world.keys)
@@ -62,12 +61,12 @@ def play_challenges(rules: Rules, world: World, clock: int, first_block: int, la
     add_up(world.games, world.partial_sums, world.totals[GAMES])
 
 
-@routine
+@inline
 def play_pools(rules: Rules, world: World, clock: int, first_block: int, last_block: int) -> None:
     """A group game: work out what each pool pays, then collect from one's own and from the neighbors'."""
     seats, payoffs, replicas = rules.seats, rules.payoffs, len(world.keys)
     for block in range(first_block, last_block):
-        _count_opponents(rules, world, block)
+        count_opponents(rules, world, block)
     for host in span(0, rules.n_agents):
         for lane in span(lane_of(host, 0, replicas), lane_of(host, replicas, replicas)):
             cooperators = np.int64(world.opponents[0, lane]) + (world.actions[lane] == 0)
@@ -78,43 +77,6 @@ def play_pools(rules: Rules, world: World, clock: int, first_block: int, last_bl
         for replica in span(0, replicas):
             lane = lane_of(seats.agent[seat], replica, replicas)
             world.payoffs[lane] += world.pools[world.actions[lane], lane_of(seats.neighbor[seat], replica, replicas)]
-
-
-@inline
-def _count_opponents(rules: Rules, world: World, block: int) -> tuple[int, int]:
-    """Fill `world.opponents` for one block of agents, and return the block's range of lanes."""
-    seats, opponents, actions = rules.seats, world.opponents, world.actions
-    n_actions, replicas = len(rules.actions), len(world.keys)
-    first, last = block * BLOCK * replicas, min((block + 1) * BLOCK, rules.n_agents) * replicas
-    for plane in range(len(rules.sides) * n_actions):
-        for lane in span(first, last):
-            opponents[plane, lane] = 0
-    if replicas == 1:
-        _count_in_replica(rules, world, block, 0, 1)  # with constants, the arithmetic on lanes compiles away
-    elif replicas < _WIDE:
-        for replica in range(replicas):
-            _count_in_replica(rules, world, block, replica, replicas)
-    else:
-        for action in range(n_actions):
-            for seat in span(seats.start[block], seats.start[block + 1]):
-                own, other = lane_of(seats.agent[seat], 0, replicas), lane_of(seats.neighbor[seat], 0, replicas)
-                plane, weight = _first_plane(rules, seat) + np.uint64(action), seats.weight[seat]
-                for replica in span(0, replicas):
-                    opponents[plane, own + replica] += weight if actions[other + replica] == np.uint8(action) else 0.0
-    return first, last
-
-
-@inline
-def _count_in_replica(rules: Rules, world: World, block: int, replica: int, replicas: int) -> None:
-    seats = rules.seats
-    for seat in span(seats.start[block], seats.start[block + 1]):
-        plane = _first_plane(rules, seat) + world.actions[lane_of(seats.neighbor[seat], replica, replicas)]
-        world.opponents[plane, lane_of(seats.agent[seat], replica, replicas)] += seats.weight[seat]
-
-
-@inline
-def _first_plane(rules: Rules, seat: Any) -> Any:
-    return np.uint64(rules.seats.side[seat] * len(rules.actions) if len(rules.sides) > 1 else 0)
 
 
 @inline

@@ -6,7 +6,7 @@ the two sets of observations is current.
 
 from typing import Any
 
-from netgames_env.engine.compiler import inline, routine
+from netgames_env.engine.compiler import inline
 from netgames_env.engine.crew import Hand, meet
 from netgames_env.engine.lanes import lane_of, span
 from netgames_env.engine.pairing import pair_nobody as pair
@@ -39,7 +39,7 @@ def advance(rules: Rules, world: World, clock: int, hand: Hand, observing: bool)
         observe(rules, world, clock, hand.first_lane, hand.last_lane)
 
 
-@routine
+@inline
 def reward(rules: Rules, world: World, first: int, last: int) -> None:
     """Turn a range of lanes' payoffs into rewards. The range holds whole agents."""
     replicas = len(world.keys)
@@ -56,7 +56,7 @@ def reward(rules: Rules, world: World, first: int, last: int) -> None:
                 world.rewards[lane_of(agent, replica, replicas)] = share
 
 
-@routine
+@inline
 def observe(rules: Rules, world: World, clock: int, first: int, last: int) -> None:
     """Write a range of lanes' observations after the round at `clock`: that round, then the older ones."""
     n_actions = len(rules.actions)

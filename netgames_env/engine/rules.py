@@ -58,6 +58,7 @@ def make_rules(game: Game | GroupGame, network: Network, interaction: str, rewar
         sides=constant(2 if sided else 1),
         roles=constant(2 if interaction == "matching" else 1),
         n_agents=network.n_agents,
+        weighted=network.weights is not None,
         memory=memory,
         reward=REWARDS.index(reward),
         seats=_seats(network if in_blocks or pair is challenge_a_neighbor else unlinked, in_blocks),
@@ -75,10 +76,14 @@ def make_world(rules: Rules, network: Network, pair: Kernel, play: Kernel, repli
     totals = np.zeros((ACTIONS + n_actions, replicas))
     totals[GAMES] = games.sum()
     shuffled = {pair_anyone: n_agents, pair_by_matching: len(rules.links.row)}.get(pair, 0)
+    seats, sides = rules.seats, len(rules.sides)
+    strengths = np.bincount(seats.side.astype(int) % sides * n_agents + seats.agent, seats.weight, sides * n_agents)
     return World(
         keys=np.zeros(replicas, np.uint64),
         actions=np.zeros(lanes, np.uint8),
         opponents=np.zeros((len(rules.sides) * n_actions, lanes)),
+        action_sums=np.zeros((sides, lanes), np.int32),
+        strengths=np.repeat(strengths.astype(float).reshape(sides, -1), replicas, axis=1),
         games=np.repeat(games, replicas),
         payoffs=np.zeros(lanes),
         rewards=np.zeros(lanes),
@@ -104,6 +109,10 @@ def _seats(network: Network, in_blocks: bool) -> Seats:
         start = np.append(start[:-1:BLOCK], start[-1])
     side = (order >= network.n_links).astype(np.uint8)
     weight = np.ones(len(order)) if network.weights is None else np.tile(network.weights, 2)[order]
+    if in_blocks and network.weights is not None:
+        # As multiples of the last bit of twice their total, an agent's weights add and subtract without rounding.
+        unit = np.spacing(2 * network.strengths)[agent[order]]
+        weight = np.rint(weight / unit) * unit
     return Seats(start, agent[order], neighbor[order], side, weight)
 
 

@@ -12,7 +12,8 @@ from netgames_env.engine.lanes import from_lanes
 from netgames_env.engine.randomness import ENVIRONMENT, Seed, replica_keys
 from netgames_env.engine.round import advance, begin
 from netgames_env.engine.rules import INTERACTIONS, choose_kernels, make_rules, make_world
-from netgames_env.engine.state import ACTIONS, GAMES, PAYOFF, REWARDS
+from netgames_env.engine.state import REWARDS
+from netgames_env.engine.totals import summarise
 from netgames_env.games import Game, GroupGame
 from netgames_env.networks.network import Network
 
@@ -80,11 +81,11 @@ class Simulation:
 
     @property
     def begin(self) -> Any:
-        return bind(kernel, begin, pair=self.pair)
+        return bind(begin, pair=self.pair)
 
     @property
     def advance(self) -> Any:
-        return bind(kernel, advance, pair=self.pair, play=self.play)
+        return bind(advance, pair=self.pair, play=self.play)
 
     def reset(self, seed: Seed = None) -> None:
         """Start an episode. Without a seed the random stream goes on, from fresh entropy if it had not begun."""
@@ -93,11 +94,11 @@ class Simulation:
             self.clock, self.played = 0, False
         else:
             self.clock += 1
-        self.begin(self.rules, self.world, self.clock)
+        kernel(self.begin)(self.rules, self.world, self.clock)
         self.round, self.started, self.finished = 0, True, False
 
     def step(self) -> None:
-        self.advance(self.rules, self.world, self.clock, self._hand, True)
+        kernel(self.advance)(self.rules, self.world, self.clock, self._hand, True)
         self.clock += 1
         self.round += 1
         self.finished, self.played = self.round >= self._max_cycles, True
@@ -121,17 +122,16 @@ class Simulation:
 
     def stats(self) -> RoundStats | None:
         """Return the figures of the last round since the last seed, by replica."""
-        return stats_of(self.world.totals, self.network.n_agents) if self.played else None
+        if not self.played:
+            return None
+        payoff, shares = np.empty(self.replicas), np.empty((self.game.n_actions, self.replicas))
+        kernel(summarise)(self.rules, self.world, payoff, shares, 0)
+        return RoundStats(payoff, shares.T)
 
     def _export(self, planes: np.ndarray) -> np.ndarray:
         outer = np.empty((self.replicas, self.network.n_agents, len(planes)), planes.dtype)
         from_lanes(planes, outer)
         return outer
-
-
-def stats_of(totals: np.ndarray, n_agents: int) -> RoundStats:
-    """Turn `World.totals` into figures by replica."""
-    return RoundStats(totals[PAYOFF] / totals[GAMES], totals[ACTIONS:].T / n_agents)
 
 
 def _check_group_game(game: GroupGame, network: Network, interaction: str) -> None:

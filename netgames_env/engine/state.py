@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from netgames_env.engine.lanes import SCRATCH, SHARED
+from netgames_env.engine.shortcuts import passed_whole
 
 REWARDS = ("sum", "mean", "team")
 SUM, MEAN, TEAM = range(3)
@@ -41,6 +42,7 @@ class Payoffs(NamedTuple):
     pool_start: np.ndarray  # (agents,)
 
 
+@passed_whole
 class Rules(NamedTuple):
     """What never changes. The tuples are compile-time constants, given by their length."""
 
@@ -50,6 +52,7 @@ class Rules(NamedTuple):
     sides: tuple[int, ...]  # 2 where opponents are counted by side, because the game is not symmetric; else 1
     roles: tuple[int, ...]  # 2 where observations tell the role, else 1
     n_agents: int
+    weighted: bool
     memory: int
     reward: int  # SUM, MEAN or TEAM
     seats: Seats
@@ -64,12 +67,15 @@ class Scratch(NamedTuple):
     taken: np.ndarray  # (agents,) who has been matched
 
 
+@passed_whole
 class World(NamedTuple):
     """What changes."""
 
     keys: np.ndarray  # (R,)
     actions: np.ndarray  # (lanes,)
     opponents: np.ndarray  # (sides × A, lanes) the weight of the opponents that played each action
+    action_sums: np.ndarray  # (sides, lanes) of the opponents
+    strengths: np.ndarray  # (sides, lanes) the total weight of the agent's seats, where opponents are counted
     games: np.ndarray  # (lanes,) the weight of the games played
     payoffs: np.ndarray  # (lanes,) summed over those games
     rewards: np.ndarray  # (lanes,)

@@ -4,12 +4,12 @@ from typing import Any
 
 import numpy as np
 
-from netgames_env.engine.compiler import inline, routine
-from netgames_env.engine.lanes import lane_of, span
-from netgames_env.engine.state import ACTIONS, PAYOFF, Rules, World
+from netgames_env.engine.compiler import inline
+from netgames_env.engine.lanes import span
+from netgames_env.engine.state import ACTIONS, GAMES, PAYOFF, Rules, World
 
 
-@routine
+@inline
 def tally(rules: Rules, world: World) -> None:
     """Total the round's payoffs, and count the agents on each action."""
     totals, last = world.totals, ACTIONS + len(rules.actions) - 1
@@ -22,21 +22,45 @@ def tally(rules: Rules, world: World) -> None:
 
 
 @inline
+def summarise(rules: Rules, world: World, payoff: np.ndarray, shares: np.ndarray, offset: int) -> None:
+    """Write the last round's payoff per game (runs,) and actions' shares (A, runs), from run `offset` on."""
+    for replica in span(0, len(world.keys)):
+        payoff[np.uint64(offset) + replica] = world.totals[PAYOFF, replica] / world.totals[GAMES, replica]
+    for action in range(len(rules.actions)):
+        for replica in span(0, len(world.keys)):
+            shares[action, np.uint64(offset) + replica] = world.totals[ACTIONS + action, replica] / rules.n_agents
+
+
+@inline
 def add_up(values: np.ndarray, partial: np.ndarray, sums: np.ndarray, equal_to: Any = None) -> None:
     """Sum (lanes,) into (replicas,), or count the values `equal_to` one. Folding into partial sums vectorises."""
-    replicas = len(sums)
+    if len(values) == len(partial):
+        _add_rows(values, sums, equal_to)
+        return
     partial[:] = 0
     for first in range(0, len(values), len(partial)):
         for place in span(0, min(len(partial), len(values) - first)):
-            value = values[np.uint64(first) + place]
-            partial[place] += value if equal_to is None else value == equal_to
-    sums[:] = 0
+            partial[place] += _term(values[np.uint64(first) + place], equal_to)
+    _add_rows(partial, sums, None)
+
+
+@inline
+def _add_rows(values: np.ndarray, sums: np.ndarray, equal_to: Any) -> None:
+    replicas = len(sums)
     if replicas == 1:
         total = 0.0  # in a register, where a sum in memory would wait for each store
-        for value in partial:
-            total += value
+        for value in values:
+            total += _term(value, equal_to)
         sums[0] = total
     else:
-        for row in range(len(partial) // replicas):
+        sums[:] = 0
+        for first in range(0, len(values), replicas):
             for replica in span(0, replicas):
-                sums[replica] += partial[lane_of(row, replica, replicas)]
+                sums[replica] += _term(values[np.uint64(first) + replica], equal_to)
+
+
+@inline
+def _term(value: Any, equal_to: Any) -> float:
+    if equal_to is None:
+        return value
+    return 1.0 if value == np.uint8(equal_to) else 0.0

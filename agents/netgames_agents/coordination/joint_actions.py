@@ -14,7 +14,7 @@ from netgames_env.engine.compiler import inline, routine
 from netgames_env.engine.lanes import lane_of, span
 from netgames_env.engine.randomness import below, draw, uniform
 
-BEFORE, AFTER = range(2)
+BEFORE, AFTER = np.arange(2)  # not Python's integers, for each of which Numba would compile `solve` anew
 _SWEEPS_FROM_SCRATCH = 4
 
 
@@ -83,7 +83,7 @@ def read_histories(histories: Histories | None, state: CoordinatedState, turn: T
             histories.record[lane] = after
 
 
-@routine
+@inline
 def explore(state: CoordinatedState, turn: Turn, replica: Any, greedy: np.ndarray, purpose: int, step: int) -> None:
     """Fill `scratch.joint` with the greedy actions, and random ones where an agent or one of its delegates explores."""
     structure, joint, members = state.structure, state.scratch.joint, state.structure.members

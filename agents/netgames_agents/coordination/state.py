@@ -14,6 +14,7 @@ from netgames_agents.maxsum.planner import make_plan
 from netgames_agents.maxsum.ragged import Ragged
 from netgames_agents.maxsum.search import blank_messages
 from netgames_env.engine.lanes import REPLICA_FIRST, SCRATCH, SHARED
+from netgames_env.engine.shortcuts import passed_whole
 
 MAX_TABLE = 2**24  # cells; every step reads every table whole
 BUDGET = 2**13  # cells of junction tree, beyond as many as the tables have: it too is worked through in every step
@@ -58,6 +59,7 @@ class Scratch(NamedTuple):
     learns: np.ndarray  # (groups,)
 
 
+@passed_whole
 class CoordinatedState(NamedTuple):
     structure: Structure
     learned: Learned

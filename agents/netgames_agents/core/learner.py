@@ -11,7 +11,7 @@ from netgames_agents.core.schedules import Rate, pack
 from netgames_agents.core.turn import Experience, Mind
 from netgames_agents.core.view import View, view_of
 from netgames_env import checks
-from netgames_env.engine.compiler import constant
+from netgames_env.engine.compiler import constant, kernel
 from netgames_env.engine.randomness import LEARNER, Seed, lane_keys, replica_keys
 
 Kernel = Callable[[Any, Experience, int, int], None]  # (mind, experience, first lane, last lane)
@@ -68,7 +68,7 @@ class Learner:
         actions = np.zeros(view.lanes, np.uint8)
         active = view.present(seen, self._active)
         experience = self._experience(seen, actions, np.zeros(0), seen, np.zeros(0, bool), explore)
-        self._kernels[0](self._mind(active), experience, 0, view.lanes)
+        kernel(self._kernels[0])(self._mind(active), experience, 0, view.lanes)
         self._count(explore, 0)
         return view.export(actions, active)
 
@@ -88,7 +88,7 @@ class Learner:
             before, view.actions(actions), view.rewards(rewards), after, view.terminated(terminations), True
         )
         self._reserve()
-        self._kernels[1](self._mind(view.present(before, self._active, actions)), experience, 0, view.lanes)
+        kernel(self._kernels[1])(self._mind(view.present(before, self._active, actions)), experience, 0, view.lanes)
         self._count(0, 1)
 
     @property

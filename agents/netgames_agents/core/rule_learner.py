@@ -8,7 +8,7 @@ import numpy as np
 
 from netgames_agents.core.learner import Kernel, Learner
 from netgames_agents.core.turn import Experience, Mind, Turn, make_turn, plays
-from netgames_env.engine.compiler import bind, inline, kernel
+from netgames_env.engine.compiler import bind, inline
 from netgames_env.engine.lanes import by_replica, span
 
 
@@ -76,5 +76,5 @@ class RuleLearner(Learner):
 
 @functools.cache
 def _kernels_of(rules: type[RuleLearner]) -> tuple[Kernel, Kernel]:
-    learning = bind(kernel, _learn, learn=rules.learn, remember=rules.remember, prepare=rules.prepare)
-    return bind(kernel, _act, choose=rules.choose), learning
+    learning = bind(_learn, learn=rules.learn, remember=rules.remember, prepare=rules.prepare)
+    return bind(_act, choose=rules.choose), learning

@@ -7,6 +7,7 @@ import numpy as np
 from netgames_agents.core.schedules import Packed, value_at
 from netgames_env.engine.compiler import inline
 from netgames_env.engine.randomness import draw
+from netgames_env.engine.shortcuts import passed_whole
 
 # Purposes of random draws, each with a stream of its own.
 CHOICE, SAMPLING, TIE, OBSERVED_TIE, DELEGATE, SOLVING = range(6)
@@ -28,6 +29,7 @@ class Experience(NamedTuple):
     explore: bool
 
 
+@passed_whole
 class Mind(NamedTuple):
     """A learner, as kernels see it."""
 

@@ -28,19 +28,19 @@ from netgames_agents.core.view import View, view_of
 from netgames_agents.maxsum.exact import ONE
 from netgames_agents.maxsum.plan import cell_of
 from netgames_env import checks
-from netgames_env.engine.compiler import inline, kernel
+from netgames_env.engine.compiler import inline
 from netgames_env.engine.lanes import lane_of, span
 from netgames_env.engine.randomness import Seed
 
 
-@kernel
+@inline
 def _act(mind: Mind, seen: Experience, first: int, last: int) -> None:
     turn = make_turn(mind, seen)
     for replica in span(0, turn.replicas):
         choose_actions(mind.state, turn, replica)
 
 
-@kernel
+@inline
 def _learn(mind: Mind, seen: Experience, first: int, last: int) -> None:
     state, turn = mind.state, make_turn(mind, seen)
     for replica in span(0, turn.replicas):

@@ -5,14 +5,14 @@ from typing import Any
 import numpy as np
 
 from netgames_agents.maxsum.plan import Plan, Workspace, cell_of
-from netgames_env.engine.compiler import inline, routine
+from netgames_env.engine.compiler import inline
 from netgames_env.engine.lanes import span
 from netgames_env.engine.randomness import below, draw
 
 ONE = np.uint64(1)
 
 
-@routine
+@inline
 def pass_up(plan: Plan, work: Workspace, tables: np.ndarray) -> None:
     """Merge the flat `tables`, and eliminate. What is left in `work.merged` are the core's tables."""
     cliques, merged, sums = plan.cliques, work.merged, work.cliques
@@ -40,7 +40,7 @@ def pass_up(plan: Plan, work: Workspace, tables: np.ndarray) -> None:
             merged[target + cell] += best
 
 
-@routine
+@inline
 def pass_down(plan: Plan, work: Workspace, values: np.ndarray, key: Any) -> None:
     """Give each eliminated variable its best value, given those eliminated after it and the core.
 

@@ -6,13 +6,13 @@ import numpy as np
 
 from netgames_agents.maxsum.exact import ONE, best_value
 from netgames_agents.maxsum.plan import Core, Workspace
-from netgames_env.engine.compiler import inline, routine
+from netgames_env.engine.compiler import inline
 from netgames_env.engine.lanes import span
 
 _BELIEF, _GIVEN = range(2)
 
 
-@routine
+@inline
 def sweep(core: Core, work: Workspace, messages: np.ndarray, key: Any, damping: float, bounding: bool) -> None:
     """Update each variable's messages in turn, and decode it into `work.candidate` given those before it.
 
@@ -64,7 +64,7 @@ def _from_factor(
     return best, best_given
 
 
-@routine
+@inline
 def keep_better(core: Core, work: Workspace) -> None:
     """Adopt each connected region in which the candidate differs from the best assignment, unless that is a loss.
 
@@ -96,7 +96,7 @@ def _adopt(core: Core, work: Workspace, variable: Any) -> float:
     return _local(core, work, work.best, variable, new) - _local(core, work, work.best, variable, old)
 
 
-@routine
+@inline
 def polish(core: Core, work: Workspace, key: Any) -> None:
     """Move each variable of the candidate to its best value, given all the others."""
     scores = work.scores[_GIVEN]
@@ -120,7 +120,7 @@ def _local(core: Core, work: Workspace, values: np.ndarray, variable: Any, value
     return total
 
 
-@routine
+@inline
 def upper_bound(core: Core, work: Workspace, messages: np.ndarray) -> float:
     """Move any messages out of the variables' tables and into the factors', and let every table take its maximum."""
     bound = work.merged[0]

@@ -8,6 +8,7 @@ import numpy as np
 from netgames_agents.maxsum import ragged
 from netgames_agents.maxsum.ragged import Ragged
 from netgames_env.engine.compiler import inline, kernel
+from netgames_env.engine.shortcuts import passed_whole
 
 _END = -1
 _CHEAP = 4096  # cells below which a better order is not worth seeking
@@ -19,6 +20,7 @@ class Elimination(NamedTuple):
     cost: float  # the cells of the cliques that are larger than any table in them
 
 
+@passed_whole
 class _Graph(NamedTuple):
     """The factors as elimination goes on. The separator of step k becomes factor number `factors + k`."""
 

@@ -12,6 +12,7 @@ import numpy as np
 from netgames_agents.maxsum.ragged import Ragged
 from netgames_env.engine.compiler import inline
 from netgames_env.engine.lanes import SCRATCH, span
+from netgames_env.engine.shortcuts import passed_whole
 
 
 class Cliques(NamedTuple):
@@ -26,6 +27,7 @@ class Cliques(NamedTuple):
     fine: Ragged
 
 
+@passed_whole
 class Core(NamedTuple):
     """The loopy rest. An edge joins a variable to a factor, and variables are numbered in the order of a sweep."""
 
@@ -44,6 +46,7 @@ class Core(NamedTuple):
     other_message: np.ndarray
 
 
+@passed_whole
 class Plan(NamedTuple):
     sizes: np.ndarray  # (variables,)
     merge: np.ndarray  # (cells of the given tables,) where each goes in `merged`, whose cell 0 is the constant term
@@ -51,6 +54,7 @@ class Plan(NamedTuple):
     core: Any  # a Core, or None where the plan is exact
 
 
+@passed_whole
 class Workspace(NamedTuple):
     layout = SCRATCH  # type: ignore[misc]
 

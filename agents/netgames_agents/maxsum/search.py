@@ -7,7 +7,7 @@ import numpy as np
 from netgames_agents.maxsum.exact import pass_down, pass_up
 from netgames_agents.maxsum.loopy import keep_better, polish, sweep
 from netgames_agents.maxsum.plan import Core, Plan, Workspace
-from netgames_env.engine.compiler import routine
+from netgames_env.engine.compiler import inline
 from netgames_env.engine.lanes import span
 from netgames_env.engine.randomness import draw
 
@@ -15,7 +15,7 @@ RESTART = 25  # sweeps, after which messages start from zero again: they would o
 DAMPING = 0.3
 
 
-@routine
+@inline
 def search(
     plan: Plan,
     work: Workspace,
@@ -35,7 +35,7 @@ def search(
     pass_down(plan, work, values, key)
 
 
-@routine
+@inline
 def _search_core(
     core: Core | None, work: Workspace, messages: np.ndarray, values: np.ndarray, key: Any, first: int, sweeps: int
 ) -> None:

@@ -33,6 +33,7 @@ class _Job(NamedTuple):
     never: np.ndarray
     payoff: np.ndarray
     shares: np.ndarray
+    offset: int
     hand: Hand
 
 
@@ -45,7 +46,7 @@ def run_compiled(
     progress: Callable[[int], Any],
 ) -> None:
     """Train for as many steps as `payoff` and `shares` have room for."""
-    loop, steps, done = loop_for(simulation, learner._kernels), payoff.shape[1], 0
+    loop, steps, done = loop_for(simulation, learner._kernels), len(payoff), 0
     length = max(1, (2**18 if learner._vectorised else 2**12) // len(simulation.world.actions))
 
     def stretch(first: int, last: int, since: int) -> Stretch:
@@ -53,7 +54,7 @@ def run_compiled(
         return Stretch(first, last, first - since, *episode, learner.rounds_read > 0)
 
     # Compile first, while Ctrl-C still works at once.
-    whole = simulation.rules, simulation.world, learner._mind(), np.zeros(0, bool), payoff, shares
+    whole = simulation.rules, simulation.world, learner._mind(), np.zeros(0, bool), payoff, shares, 0
     loop(*whole, alone(simulation.rules, simulation.replicas), stretch(0, 0, 0))
     while done < steps:
         learner._reserve()
@@ -87,14 +88,14 @@ def _jobs(
             size = min(threads, rules.n_agents // _AGENTS_PER_THREAD)
             shared = size > 1 and replicas == 1 and learner._divisible and simulation.play is play_neighbors
             hands = stack.enter_context(crew(rules, size)) if shared else [alone(rules, replicas)]
-            yield [_Job(rules, *state, never, payoff, shares, hand) for hand in hands]
+            yield [_Job(rules, *state, never, payoff, shares, 0, hand) for hand in hands]
             return
         jobs = []
         for first in range(0, replicas, width):
             chosen = slice(first, min(first + width, replicas))
             part = take_replicas(state, chosen, replicas)
             stack.callback(put_replicas, state, chosen, replicas, part)
-            jobs.append(_Job(rules, *part, never, payoff[chosen], shares[chosen], alone(rules, chosen.stop - first)))
+            jobs.append(_Job(rules, *part, never, payoff, shares, first, alone(rules, chosen.stop - first)))
         yield jobs
 
 

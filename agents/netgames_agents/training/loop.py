@@ -7,9 +7,9 @@ import numpy as np
 from netgames_agents.core.turn import Experience
 from netgames_env.engine.compiler import bind, kernel
 from netgames_env.engine.crew import Hand, meet
-from netgames_env.engine.lanes import span
 from netgames_env.engine.simulation import Simulation
-from netgames_env.engine.state import ACTIONS, GAMES, PAYOFF, Rules, World
+from netgames_env.engine.state import Rules, World
+from netgames_env.engine.totals import summarise
 
 act: Any = None  # the template's callees, which `bind` supplies
 learn: Any = None
@@ -36,10 +36,11 @@ def _loop(
     never: np.ndarray,
     payoff: np.ndarray,
     shares: np.ndarray,
+    offset: int,
     hand: Hand,
     stretch: Stretch,
 ) -> tuple[int, int]:
-    """Fill `payoff` (replicas, steps) and `shares` (replicas, steps, A), and return the new clock and round."""
+    """Record into `payoff` (steps, runs) and `shares` (steps, A, runs) from run `offset` on. Return clock and round."""
     clock, rounds, replicas = stretch.clock, stretch.round, len(world.keys)
     for step in range(stretch.first, stretch.last):
         before, after = world.observations[clock & 1], world.observations[(clock + 1) & 1]
@@ -53,10 +54,8 @@ def _loop(
         learn(mind, seen, hand.first_lane, hand.last_lane)
         meet(hand)
         clock, rounds = clock + 1, rounds + 1
-        for replica in span(0, replicas if hand.rank == 0 else 0):
-            payoff[replica, step] = world.totals[PAYOFF, replica] / world.totals[GAMES, replica]
-            for action in range(len(rules.actions)):
-                shares[replica, step, action] = world.totals[ACTIONS + action, replica] / rules.n_agents
+        if hand.rank == 0:
+            summarise(rules, world, payoff[step], shares[step], offset)
         if rounds >= stretch.max_cycles:
             clock, rounds = clock + 1, 0
             if hand.rank == 0:
@@ -66,4 +65,4 @@ def _loop(
 
 
 def loop_for(simulation: Simulation, kernels: tuple[Any, Any]) -> Any:
-    return bind(kernel, _loop, act=kernels[0], learn=kernels[1], begin=simulation.begin, advance=simulation.advance)
+    return kernel(bind(_loop, act=kernels[0], learn=kernels[1], begin=simulation.begin, advance=simulation.advance))

@@ -22,15 +22,15 @@ def run_plain(
     if observations is None:
         observations, _ = env.reset(seed=seed)
     try:
-        for step in range(payoff.shape[1]):
+        for step in range(len(payoff)):
             actions = learner.act(observations)
             after, rewards, terminations, truncations, infos = env.step(actions)
             last = infos["final_obs"] if vector and "final_obs" in infos else after
             learner.update(observations, actions, rewards, last, terminations, truncations)
             if game is None or shares is None:
-                payoff[0, step] = sum(rewards.values()) / len(rewards)
+                payoff[step] = sum(rewards.values()) / len(rewards)
             else:
-                payoff[:, step], shares[:, step] = game._simulation.stats()  # type: ignore[misc]
+                payoff[step], shares[step].T[:] = game._simulation.stats()  # type: ignore[misc]
             if vector:
                 observations = after
             else:

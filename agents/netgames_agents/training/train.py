@@ -71,7 +71,7 @@ def train(
             f"The history of {runs:,} runs of {steps:,} steps is past the limit of {MAX_RECORDED:,} numbers. "
             "Call train several times with fewer steps and no seed: it goes on where it stopped."
         )
-    payoff, shares = np.empty((runs, steps)), np.empty((runs, steps, n_actions))
+    payoff, shares = np.empty((steps, runs)), np.empty((steps, n_actions, runs))
     if type(env) in (ParallelNetworkGame, VectorNetworkGame) and isinstance(learner, Learner) and learner._is_compiled:
         simulation = env._simulation
         if seed is not None or simulation.finished or not simulation.started:
@@ -82,7 +82,7 @@ def train(
         run_compiled(simulation, learner, payoff, shares, threads, progress)
     else:
         run_plain(env, learner, payoff, None if game is None else shares, seed, progress)
-    return History(payoff, None if game is None else shares)
+    return History(payoff.T, None if game is None else shares.transpose(2, 0, 1))
 
 
 def cores() -> int:
