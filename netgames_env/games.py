@@ -91,7 +91,7 @@ class GroupGame:
         self.payoff = payoff
 
     def table(self, size: int) -> np.ndarray:
-        """Return the payoffs in a group of `size` as (2, size + 1), by action and cooperators. Impossible cells are 0."""
+        """Return the payoffs in a group as (2, size + 1), by action and cooperators. Impossible cells are 0."""
         table = np.zeros((2, size + 1))
         for action, counts in enumerate((range(1, size + 1), range(size))):
             table[action, counts.start : counts.stop] = [
@@ -147,7 +147,9 @@ def _distribution(cell: Any, a: int, b: int) -> tuple[list[list[float]], np.ndar
     outcomes, chances = [], []
     for outcome, chance in distribution:
         if isinstance(outcome, list):
-            raise TypeError(f"The list in {where} is ambiguous: write {{outcome: probability}} or a (row, column) tuple.")
+            raise TypeError(
+                f"The list in {where} is ambiguous: write {{outcome: probability}} or a (row, column) tuple."
+            )
         pair = outcome if isinstance(outcome, tuple) and len(outcome) == 2 else (outcome, outcome)
         payoffs = [_payoff(f"A payoff in {where}", payoff) for payoff in pair]
         if checks.number(f"A probability in {where}", chance, 0, 1) > 0:
@@ -206,7 +208,7 @@ def climbing() -> Game:
 
 def penalty(*, k: float = -50) -> Game:
     """Two optima, and `k` for mixing them (Hao and Leung 2013, figure 1b)."""
-    return Game.common([[10, 0, k], [0, 2, 0], [k, 0, 10]], name="penalty", actions="abc")
+    return Game.common([[10.0, 0.0, k], [0.0, 2.0, 0.0], [k, 0.0, 10.0]], name="penalty", actions="abc")
 
 
 def partially_stochastic_climbing() -> Game:

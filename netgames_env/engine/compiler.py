@@ -8,11 +8,13 @@ import hashlib
 import re
 import sys
 import types
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core import event
 from numba.extending import register_jitable
 
 from netgames_env.engine.shortcuts import HELPER_OPTIONS
@@ -60,6 +62,21 @@ def bind(template: Callable[..., Any], **callees: Callable[..., Any]) -> Any:
     copy = _copy(template, f"{template.__qualname__}_{_hash(names)}", **callees)
     copy.__dict__["callees"] = tuple(callees.values())
     return inline(copy)
+
+
+@contextmanager
+def while_compiling(notify: Callable[[], Any]) -> Iterator[None]:
+    """Call `notify` whenever Numba starts to compile, which it does not for a kernel in the cache."""
+
+    class Listener(event.Listener):
+        def on_start(self, _: Any) -> None:
+            notify()
+
+        def on_end(self, _: Any) -> None:
+            pass
+
+    with event.install_listener("numba:compile", Listener()):
+        yield
 
 
 def constant(value: int) -> tuple[int, ...]:

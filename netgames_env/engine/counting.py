@@ -21,12 +21,14 @@ def count_opponents(rules: Rules, world: World, block: int) -> tuple[int, int]:
     seats, opponents, actions = rules.seats, world.opponents, world.actions
     n_actions, replicas = len(rules.actions), len(world.keys)
     first, last = block * BLOCK * replicas, min((block + 1) * BLOCK, rules.n_agents) * replicas
-    if n_actions == 2 and replicas == 1 and not rules.weighted:  # the count on action 1 is the sum of the actions
+    if n_actions == 2 and not rules.weighted:  # the count on action 1 is the sum of the actions
         for side in range(len(rules.sides)):
             for lane in span(first, last):
                 world.action_sums[side, lane] = 0
-        for seat in span(seats.start[block], seats.start[block + 1]):
-            world.action_sums[_side(rules, seat), seats.agent[seat]] += actions[seats.neighbor[seat]]
+        if replicas == 1:
+            _add_actions(rules, world, block, 1)  # as a constant, the loop over replicas compiles away
+        else:
+            _add_actions(rules, world, block, replicas)
         for side in range(len(rules.sides)):
             for lane in span(first, last):
                 opponents[2 * side + 1, lane] = world.action_sums[side, lane]
@@ -50,6 +52,16 @@ def count_opponents(rules: Rules, world: World, block: int) -> tuple[int, int]:
                 opponents[plane, own + replica] += weight if actions[other + replica] == np.uint8(action) else 0.0
     _rest_on_action_0(rules, world, first, last)
     return first, last
+
+
+@inline
+def _add_actions(rules: Rules, world: World, block: int, replicas: int) -> None:
+    seats = rules.seats
+    for seat in span(seats.start[block], seats.start[block + 1]):
+        own, other = lane_of(seats.agent[seat], 0, replicas), lane_of(seats.neighbor[seat], 0, replicas)
+        side = _side(rules, seat)
+        for replica in span(0, replicas):
+            world.action_sums[side, own + replica] += world.actions[other + replica]
 
 
 @inline

@@ -59,7 +59,9 @@ def alone(rules: Rules, replicas: int) -> Hand:
 def crew(rules: Rules, size: int) -> Iterator[list[Hand]]:
     """Divide one replica that `play_neighbors` plays: its agents evenly, and its blocks by their seats."""
     allocate = ctypes.PYFUNCTYPE(ctypes.c_void_p)(("PyThread_allocate_lock", ctypes.pythonapi))
-    acquire = ctypes.PYFUNCTYPE(ctypes.c_int, ctypes.c_void_p, ctypes.c_int)(("PyThread_acquire_lock", ctypes.pythonapi))
+    acquire = ctypes.PYFUNCTYPE(ctypes.c_int, ctypes.c_void_p, ctypes.c_int)(
+        ("PyThread_acquire_lock", ctypes.pythonapi)
+    )
     free = ctypes.PYFUNCTYPE(None, ctypes.c_void_p)(("PyThread_free_lock", ctypes.pythonapi))
     addresses = [allocate() for _ in range(2 * (size - 1))]
     try:

@@ -1,11 +1,11 @@
 """The layout of all state: one lane per agent and replica, with `lane = agent * replicas + replica`.
 
 State is a tree of named tuples. The last axis of each array in it runs over lanes, or at least has the replica as
-its fastest index, unless its tuple has a `layout` attribute that says otherwise.
+its fastest index, unless its tuple is `laid_out` otherwise.
 """
 
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Callable, Iterator
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -16,6 +16,17 @@ SCRATCH = "scratch"  # holds nothing between calls, but each thread needs its ow
 REPLICA_FIRST = "replica first"  # the first axis runs over replicas
 
 _TILE = 64  # agents transposed at a time, so that both sides stay in the fastest cache
+
+
+T = TypeVar("T", bound=type)
+
+
+def laid_out(layout: str) -> Callable[[T], T]:
+    def mark(named_tuple: T) -> T:
+        named_tuple.layout = layout  # type: ignore[attr-defined]
+        return named_tuple
+
+    return mark
 
 
 @inline

@@ -25,8 +25,9 @@ def play_neighbors(rules: Rules, world: World, clock: int, first_block: int, las
             payoff = 0.0
             for side in range(len(rules.sides)):
                 for other in range(n_actions):
-                    payoff += _row_of(by_side, side, world.actions[lane], other, rules) * (
-                        world.opponents[side * n_actions + other, lane]
+                    payoff += (
+                        _row_of(by_side, side, world.actions[lane], other, rules)
+                        * (world.opponents[side * n_actions + other, lane])
                     )
             world.payoffs[lane] = payoff
 

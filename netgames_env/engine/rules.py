@@ -62,7 +62,7 @@ def make_rules(game: Game | GroupGame, network: Network, interaction: str, rewar
         memory=memory,
         reward=REWARDS.index(reward),
         seats=_seats(network if in_blocks or pair is challenge_a_neighbor else unlinked, in_blocks),
-        links=Links(*linked.links, linked.link_weights),
+        links=Links(linked.links[0], linked.links[1], linked.link_weights),
         payoffs=payoffs,
     )
 

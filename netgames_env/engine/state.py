@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from netgames_env.engine.lanes import SCRATCH, SHARED
+from netgames_env.engine.lanes import SCRATCH, SHARED, laid_out
 from netgames_env.engine.shortcuts import passed_whole
 
 REWARDS = ("sum", "mean", "team")
@@ -43,10 +43,9 @@ class Payoffs(NamedTuple):
 
 
 @passed_whole
+@laid_out(SHARED)
 class Rules(NamedTuple):
     """What never changes. The tuples are compile-time constants, given by their length."""
-
-    layout = SHARED  # type: ignore[misc]
 
     actions: tuple[int, ...]  # A
     sides: tuple[int, ...]  # 2 where opponents are counted by side, because the game is not symmetric; else 1
@@ -60,9 +59,8 @@ class Rules(NamedTuple):
     payoffs: Payoffs
 
 
+@laid_out(SCRATCH)
 class Scratch(NamedTuple):
-    layout = SCRATCH  # type: ignore[misc]
-
     order: np.ndarray  # the links or the agents, shuffled
     taken: np.ndarray  # (agents,) who has been matched
 

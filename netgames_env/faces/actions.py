@@ -12,8 +12,9 @@ from netgames_env.engine.lanes import to_lanes
 
 def one_action(agent: object, action: Any, n_actions: int, start: int = 0, what: str = "action") -> int:
     """Return an action as an int counted from `start`. It may come as any whole number, or an array of just one."""
-    value = action.item() if np.shape(action) in ((), (1,)) and hasattr(action, "item") else action
-    if not isinstance(value, numbers.Real) or not start <= value < start + n_actions or value != int(value):
+    value = action.item() if getattr(action, "shape", None) in ((), (1,)) else action
+    is_number = isinstance(value, numbers.Real)
+    if not (is_number and start <= value < start + n_actions and value == int(value)):
         raise ValueError(
             f"The {what} of {agent} must be an integer from {start} to {start + n_actions - 1}, not {action!r}."
         )

@@ -76,7 +76,9 @@ def regular(n: int, degree: float, rng: Generator) -> Network:
 
     degree = _feasible(n, degree)
     if degree % 1 or n * degree % 2:
-        raise ValueError(f"A regular network needs a whole mean_degree, and an even one for {n} agents, not {degree:g}.")
+        raise ValueError(
+            f"A regular network needs a whole mean_degree, and an even one for {n} agents, not {degree:g}."
+        )
     sparse = min(int(degree), n - 1 - int(degree))  # networkx can take forever over a dense one
     graph = nx.random_regular_graph(sparse, n, seed=int(rng.integers(2**32)))
     return Network.from_pairs(n, *np.array((graph if sparse == degree else nx.complement(graph)).edges).T)

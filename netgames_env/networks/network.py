@@ -123,5 +123,5 @@ def check_size(n_agents: int, n_links: int) -> None:
     if n_links > MAX_LINKS:
         raise ValueError(
             f"{n_links:,} links are past the limit of {MAX_LINKS:,}. Use fewer agents or a sparser network. "
-            "Under interaction='matching' or 'random_neighbor', the network 'complete' is played without a list of links."
+            "Under interaction='matching' or 'random_neighbor', the network 'complete' needs no list of links."
         )

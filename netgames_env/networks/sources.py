@@ -66,7 +66,9 @@ def _weights(graph: Any, weight: str) -> np.ndarray:
     weights = []
     for tail, head, value in graph.edges(data=weight, default=1):
         if not isinstance(value, numbers.Real):
-            raise TypeError(f"The {weight!r} of the link between {tail!r} and {head!r} must be a number, not {value!r}.")
+            raise TypeError(
+                f"The {weight!r} of the link between {tail!r} and {head!r} must be a number, not {value!r}."
+            )
         weights.append(value)
     return np.array(weights, float)
 

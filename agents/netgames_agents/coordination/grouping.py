@@ -41,7 +41,9 @@ def make_grouping(view: View, own: np.ndarray, grouping: Any, n_groups: int | No
     if isinstance(grouping, str):
         checks.one_of("grouping", grouping, GROUPINGS)
     if n_groups is not None and grouping not in ("acyclic", "covering"):
-        raise ValueError("n_groups applies only to grouping='acyclic' or 'covering'. Choose one, or leave n_groups out.")
+        raise ValueError(
+            "n_groups applies only to grouping='acyclic' or 'covering'. Choose one, or leave n_groups out."
+        )
     if not isinstance(grouping, str):
         if graph is not None:
             raise ValueError("Your own groups already say who coordinates with whom. Leave graph out.")
@@ -53,7 +55,9 @@ def make_grouping(view: View, own: np.ndarray, grouping: Any, n_groups: int | No
         pairwise = description is None or graph is not None or description.pairwise
         found = _pairs(_within(neighbors, reach), own) if pairwise else _pools(neighbors, own)
         return _as_team(found) if description is not None and description.reward == "team" else found
-    count = min(DEFAULT_GROUPS, len(agents)) if n_groups is None else checks.integer("n_groups", n_groups, 1, len(agents))
+    count = (
+        min(DEFAULT_GROUPS, len(agents)) if n_groups is None else checks.integer("n_groups", n_groups, 1, len(agents))
+    )
     block = np.minimum(np.arange(len(agents)) // (len(agents) // count), count - 1)
     members = ragged.from_owners(block, agents, count)
     if grouping == "acyclic":

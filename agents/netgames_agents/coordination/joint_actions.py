@@ -19,7 +19,7 @@ _SWEEPS_FROM_SCRATCH = 4
 
 
 @routine
-def solve(state: CoordinatedState, turn: Turn, replica: Any, when: int, step: int, values: np.ndarray) -> None:
+def solve(state: CoordinatedState, turn: Turn, replica: Any, when: Any, step: int, values: np.ndarray) -> None:
     """Run Max-Sum on the tables in force `when`, into `values`. Without state, it goes on from the last step's."""
     structure, learned, scratch = state.structure, state.learned, state.scratch
     tables, stateless = learned.tables[replica, 0], learned.tables.shape[1] == 1
@@ -38,7 +38,7 @@ def solve(state: CoordinatedState, turn: Turn, replica: Any, when: int, step: in
 
 @inline
 def row_of(
-    histories: Histories | None, state: CoordinatedState, turn: Turn, replica: Any, scope: Any, when: int, claim: bool
+    histories: Histories | None, state: CoordinatedState, turn: Turn, replica: Any, scope: Any, when: Any, claim: bool
 ) -> Any:
     """Return the row of a scope's table for its agents' histories, which a 64-bit hash stands for."""
     if histories is None:
@@ -95,7 +95,9 @@ def explore(state: CoordinatedState, turn: Turn, replica: Any, greedy: np.ndarra
         if uniform(draw(draw(chance(turn, replica, DELEGATE, step), purpose), group)) < turn.epsilon:
             for place in span(members.start[group], members.start[group + ONE]):
                 variable = members.items[place]
-                joint[variable] = below(_bits(state, turn, replica, variable, purpose, step), structure.plan.sizes[variable])
+                joint[variable] = below(
+                    _bits(state, turn, replica, variable, purpose, step), structure.plan.sizes[variable]
+                )
 
 
 @inline
@@ -113,7 +115,7 @@ def choose_actions(state: CoordinatedState, turn: Turn, replica: Any) -> None:
     explore(state, turn, replica, greedy, CHOICE, turn.acts)
     for agent in span(0, state.structure.n_agents):
         lane = lane_of(agent, replica, turn.replicas)
-        if turn.active[lane]:
+        if turn.own[agent]:
             turn.actions[lane] = state.scratch.joint[variable_of(state, turn, agent, lane)]
 
 
@@ -128,5 +130,5 @@ def read_actions(state: CoordinatedState, turn: Turn, replica: Any) -> None:
         explore(state, turn, replica, state.learned.best[replica], SAMPLING, turn.updates)
     for agent in span(0, state.structure.n_agents):
         lane = lane_of(agent, replica, turn.replicas)
-        if turn.active[lane] & plays(turn, lane):
+        if turn.own[agent] & plays(turn, lane):
             state.scratch.joint[variable_of(state, turn, agent, lane)] = turn.actions[lane]

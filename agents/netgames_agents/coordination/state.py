@@ -13,16 +13,15 @@ from netgames_agents.maxsum.plan import Plan, Workspace
 from netgames_agents.maxsum.planner import make_plan
 from netgames_agents.maxsum.ragged import Ragged
 from netgames_agents.maxsum.search import blank_messages
-from netgames_env.engine.lanes import REPLICA_FIRST, SCRATCH, SHARED
+from netgames_env.engine.lanes import REPLICA_FIRST, SCRATCH, SHARED, laid_out
 from netgames_env.engine.shortcuts import passed_whole
 
 MAX_TABLE = 2**24  # cells; every step reads every table whole
 BUDGET = 2**13  # cells of junction tree, beyond as many as the tables have: it too is worked through in every step
 
 
+@laid_out(SHARED)
 class Structure(NamedTuple):
-    layout = SHARED  # type: ignore[misc]
-
     members: Ragged  # each group's variables
     scopes: Ragged
     group: np.ndarray  # (scopes,)
@@ -34,9 +33,8 @@ class Structure(NamedTuple):
     team: bool  # whether a group is paid also in rounds that its members sit out
 
 
+@laid_out(REPLICA_FIRST)
 class Learned(NamedTuple):
-    layout = REPLICA_FIRST  # type: ignore[misc]
-
     tables: np.ndarray  # (replicas, rows, cells) all scopes' tables end to end, with a row per history
     rounds: np.ndarray  # (replicas, groups) that each group has learned from
     best: np.ndarray  # (replicas, variables) Max-Sum's last answer
@@ -44,9 +42,8 @@ class Learned(NamedTuple):
     messages: np.ndarray  # (replicas, ...) Max-Sum's
 
 
+@laid_out(SCRATCH)
 class Scratch(NamedTuple):
-    layout = SCRATCH  # type: ignore[misc]
-
     solver: Workspace
     tables: np.ndarray  # (cells,) the rows in force
     history: np.ndarray  # (2, agents) before and after the round
@@ -81,7 +78,7 @@ def make_state(
             f"The tables need {row_cells:,} Q-values for one history, which max_cells={max_cells:,} cannot hold. "
             f"{remedy} Or use fewer replicas, or raise max_cells."
         )
-    growth = Growth(1 if histories is None else 1 + min(histories.count**widest, 2**62), row_cells, max_cells)
+    growth = Growth(1 if histories is None else 1 + min(histories.n_states**widest, 2**62), row_cells, max_cells)
     rows = 1 if histories is None else growth.first_rows()
     n_scopes, groups, width = len(cells), ragged.count(grouping.members), int(cells.sum())
     plan, workspace = make_plan(scopes, sizes, BUDGET + width)

@@ -17,7 +17,7 @@ class Histories(NamedTuple):
     depth: int  # rounds, or 0 where the observation is the state
     base: int
     with_opponents: bool  # whether a round holds the opponents' commonest action beside the agent's own
-    count: int  # of different states
+    n_states: int
     record: np.ndarray  # (lanes,) the last history seen, for rounds that observations no longer show
 
 
@@ -56,4 +56,4 @@ def _history(histories: Histories, turn: Turn, observations: np.ndarray, lane: A
         if histories.with_opponents:
             digit += len(turn.action_set) * (1 + commonest_action(turn, observations, lane, back, step))
         history, unit = history + digit * unit, unit * histories.base
-    return history if unit == histories.count else history + recorded % histories.count - recorded % unit
+    return history if unit == histories.n_states else history + recorded % histories.n_states - recorded % unit

@@ -3,12 +3,13 @@
 import copy
 import math
 from collections.abc import Callable, Iterable
-from typing import Any, Self
+from functools import partial
+from typing import Any
 
 import numpy as np
 
 from netgames_agents.core.schedules import Rate, pack
-from netgames_agents.core.turn import Experience, Mind
+from netgames_agents.core.turn import Control, Experience, Mind, control_of
 from netgames_agents.core.view import View, view_of
 from netgames_env import checks
 from netgames_env.engine.compiler import constant, kernel
@@ -48,7 +49,7 @@ class Learner:
         own = np.full(view.n_agents, agents is None)
         if agents is not None:
             own[view.indices(agents, "agents")] = True
-        self._active = np.repeat(own, view.replicas)
+        self._control = control_of(own)
         self._acts = self._updates = 0
 
     @property
@@ -66,11 +67,11 @@ class Learner:
         explore, view = checks.flag("explore", explore), self._view
         seen = view.observations(observations, self._observes)
         actions = np.zeros(view.lanes, np.uint8)
-        active = view.present(seen, self._active)
-        experience = self._experience(seen, actions, np.zeros(0), seen, np.zeros(0, bool), explore)
-        kernel(self._kernels[0])(self._mind(active), experience, 0, view.lanes)
+        control = view.present(seen, self._control)
+        experience = Experience(*self._shape, seen, actions, np.zeros(0), seen, np.zeros(0, bool), 0, explore)
+        kernel(self._kernels[0])(self._mind(control), experience, 0, view.lanes)
         self._count(explore, 0)
-        return view.export(actions, active)
+        return view.export(actions, control.own)
 
     def update(
         self,
@@ -83,12 +84,10 @@ class Learner:
     ) -> None:
         """Learn from one step of all the agents. A truncation is not the end of the future, and a termination is."""
         view = self._view
-        before, after = (view.observations(seen, self._observes) for seen in (observations, next_observations))
-        experience = self._experience(
-            before, view.actions(actions), view.rewards(rewards), after, view.terminated(terminations), True
-        )
+        experience = self._digest(observations, actions, rewards, next_observations, terminations)
         self._reserve()
-        kernel(self._kernels[1])(self._mind(view.present(before, self._active, actions)), experience, 0, view.lanes)
+        control = view.present(experience.observations, self._control, actions)
+        kernel(self._kernels[1])(self._mind(control), experience, 0, view.lanes)
         self._count(0, 1)
 
     @property
@@ -112,11 +111,13 @@ class Learner:
                     f"{mine.form.get(what)} there. Make a learner for this one."
                 )
         for agent in np.flatnonzero(~self._own):
-            raise ValueError(f"No learner controls {view.names[agent]}. Give every agent to one learner of a Population.")
+            raise ValueError(
+                f"No learner controls {view.names[agent]}. Give every agent to one learner of a Population."
+            )
 
     @property
     def _own(self) -> np.ndarray:
-        return self._active[:: self._view.replicas]
+        return self._control.own
 
     @property
     def _observes(self) -> bool:
@@ -128,18 +129,24 @@ class Learner:
             )
         return needed
 
-    def _mind(self, active: np.ndarray | None = None) -> Any:
-        active = self._active if active is None else active
-        return Mind(self.state, self._keys, active, self._schedules, self._acts, self._updates)
+    def _mind(self, control: Control | None = None) -> Any:
+        return Mind(self.state, self._keys, control or self._control, self._schedules, self._acts, self._updates)
 
     def _count(self, acts: int, updates: int) -> None:
         self._acts += acts
         self._updates += updates
 
-    def _experience(self, *arrays_and_explore: Any) -> Experience:
-        view, (before, actions, rewards, after, terminated, explore) = self._view, arrays_and_explore
-        shape = constant(view.n_actions), constant(view.roles), view.replicas
-        return Experience(*shape, before, actions, rewards, after, terminated, 0, explore)
+    def _digest(self, observations: Any, actions: Any, rewards: Any, after: Any, terminations: Any) -> Experience:
+        """Check one step of the standard API, and put it into lanes."""
+        view, observes = self._view, self._observes
+        arrays = view.observations(observations, observes), view.actions(actions), view.rewards(rewards)
+        return Experience(
+            *self._shape, *arrays, view.observations(after, observes), view.terminated(terminations), 0, True
+        )
+
+    @property
+    def _shape(self) -> tuple[tuple[int, ...], tuple[int, ...], int]:
+        return constant(self._view.n_actions), constant(self._view.roles), self._view.replicas
 
     def _room(self, mind: Any) -> float:
         """Return the steps that `mind`, or a part of it, can take before `_reserve` must be called."""
@@ -148,13 +155,21 @@ class Learner:
     def _reserve(self) -> None:
         """Make room for at least one more step."""
 
-    def _rehearsal(self) -> tuple[Self, Self]:
-        """Return a copy to act with, and one whose `update` follows the episode for it but learns nothing."""
-        actor = copy.copy(self)
-        if getattr(self.state, "histories", None) is not None:
-            histories = self.state.histories
+    @property
+    def _is_steady(self) -> bool:
+        """Whether its greedy actions are the same in every round."""
+        return self._is_compiled and not self.rounds_read and not self._always_random
+
+    def _rehearsal(self) -> tuple[Callable[[Any], Any], Callable[..., None]]:
+        """Return a copy's greedy `act`, and an `update` with which that copy follows an episode but learns nothing."""
+        actor, histories = copy.copy(self), getattr(self.state, "histories", None)
+        if histories is not None:
             actor.state = self.state._replace(histories=histories._replace(record=histories.record.copy()))
-        follower = copy.copy(actor)
-        follower._active = np.zeros_like(self._active)
-        follower._reserve = lambda: None  # type: ignore[method-assign]
-        return actor, follower
+        nobody = control_of(np.zeros_like(self._own))
+
+        def follow(*step: Any) -> None:
+            if histories is not None:
+                kernel(self._kernels[1])(actor._mind(nobody), actor._digest(*step[:5]), 0, self._view.lanes)
+            actor._count(self._always_random, 0)
+
+        return partial(actor.act, explore=False), follow

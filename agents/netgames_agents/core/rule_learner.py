@@ -1,6 +1,5 @@
 """Learners in which each agent follows a rule of its own, and the loops that apply the rule to every lane."""
 
-import functools
 from collections.abc import Callable
 from typing import Any, ClassVar
 
@@ -22,20 +21,26 @@ choose = learn = remember = prepare = _nothing  # the templates' callees, which 
 
 def _act(mind: Mind, seen: Experience, first: int, last: int) -> None:
     turn = make_turn(mind, seen)
-    highest = len(turn.action_set) - 1
-    for lane in span(first, last):
-        # Other kernels index by action unchecked, so a faulty rule must not get an impossible one past here.
-        action = min(max(np.int64(choose(mind.state, turn, lane)), 0), highest)
-        turn.actions[lane] = action if mind.active[lane] else turn.actions[lane]
+    for run in range(len(mind.control.first)):
+        for lane in _lanes(mind, run, turn.replicas, first, last):
+            # Other kernels index by action unchecked, so a faulty rule must not get an impossible one past here.
+            turn.actions[lane] = min(np.uint8(choose(mind.state, turn, lane)), np.uint8(len(turn.action_set) - 1))
 
 
 def _learn(mind: Mind, seen: Experience, first: int, last: int) -> None:
     turn = make_turn(mind, seen)
     prepare(mind.state, turn, first)
+    for run in range(len(mind.control.first)):
+        for lane in _lanes(mind, run, turn.replicas, first, last):
+            if plays(turn, lane):
+                learn(mind.state, turn, lane)
     for lane in span(first, last):
-        if mind.active[lane] & plays(turn, lane):
-            learn(mind.state, turn, lane)
         remember(mind.state, turn, lane)
+
+
+@inline
+def _lanes(mind: Mind, run: int, replicas: int, first: int, last: int) -> Any:
+    return span(max(first, mind.control.first[run] * replicas), min(last, mind.control.last[run] * replicas))
 
 
 class RuleLearner(Learner):
@@ -71,10 +76,6 @@ class RuleLearner(Learner):
 
     @property
     def _kernels(self) -> tuple[Kernel, Kernel]:
-        return _kernels_of(type(self))
-
-
-@functools.cache
-def _kernels_of(rules: type[RuleLearner]) -> tuple[Kernel, Kernel]:
-    learning = bind(_learn, learn=rules.learn, remember=rules.remember, prepare=rules.prepare)
-    return bind(_act, choose=rules.choose), learning
+        rules = type(self)
+        learning = bind(_learn, learn=rules.learn, remember=rules.remember, prepare=rules.prepare)
+        return bind(_act, choose=rules.choose), learning

@@ -6,6 +6,7 @@ import numpy as np
 
 from netgames_agents.core.schedules import Packed, value_at
 from netgames_env.engine.compiler import inline
+from netgames_env.engine.lanes import SHARED, laid_out
 from netgames_env.engine.randomness import draw
 from netgames_env.engine.shortcuts import passed_whole
 
@@ -29,13 +30,27 @@ class Experience(NamedTuple):
     explore: bool
 
 
+@laid_out(SHARED)
+class Control(NamedTuple):
+    """The agents that a learner controls: as flags, and as runs of consecutive agents, over which loops vectorise."""
+
+    own: np.ndarray  # (agents,)
+    first: np.ndarray  # (runs,)
+    last: np.ndarray  # (runs,) exclusive
+
+
+def control_of(own: np.ndarray) -> Control:
+    edges = np.flatnonzero(np.diff(own, prepend=False, append=False))
+    return Control(own, edges[::2].copy(), edges[1::2].copy())
+
+
 @passed_whole
 class Mind(NamedTuple):
     """A learner, as kernels see it."""
 
     state: Any  # the learner's own named tuple
     keys: np.ndarray  # (lanes,)
-    active: np.ndarray  # (lanes,) whether this learner controls the lane
+    control: Control
     schedules: tuple[Packed, Packed, Packed]
     acts: int
     updates: int
@@ -54,7 +69,7 @@ class Turn(NamedTuple):
     terminated: np.ndarray
     explore: bool
     keys: np.ndarray
-    active: np.ndarray
+    own: np.ndarray  # (agents,)
     acts: int
     updates: int
     alpha: float
@@ -77,7 +92,7 @@ def make_turn(mind: Mind, seen: Experience) -> Turn:
         seen.terminated,
         seen.explore,
         mind.keys,
-        mind.active,
+        mind.control.own,
         mind.acts + seen.elapsed,
         updates,
         value_at(alpha, updates),

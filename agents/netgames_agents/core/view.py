@@ -9,6 +9,7 @@ import numpy as np
 from gymnasium.spaces import Discrete
 from gymnasium.vector import VectorEnv
 
+from netgames_agents.core.turn import Control, control_of
 from netgames_env import checks
 from netgames_env.description import Description
 from netgames_env.engine.lanes import from_lanes, to_lanes
@@ -117,12 +118,12 @@ class View:
     def actions(self, actions: Any) -> np.ndarray:
         raise NotImplementedError
 
-    def present(self, observations: np.ndarray, active: np.ndarray, actions: Any = None) -> np.ndarray:
-        """Return the active lanes that take part in a step."""
-        return active
+    def present(self, observations: np.ndarray, control: Control, actions: Any = None) -> Control:
+        """Return those of a learner's agents that take part in a step."""
+        return control
 
-    def export(self, actions: np.ndarray, active: np.ndarray) -> Any:
-        """Return the active agents' actions as the environment takes them."""
+    def export(self, actions: np.ndarray, own: np.ndarray) -> Any:
+        """Return the flagged agents' actions as the environment takes them."""
         raise NotImplementedError
 
     def _check_kind(self, values: Any, what: str) -> None:
@@ -136,7 +137,7 @@ class View:
         array = np.require(self._stack(values, what), dtype, ["C", "W", "A"])
         if array.shape[2:] != depth:
             raise ValueError(f"Each agent's entry in {what} must have shape {depth}, not {array.shape[2:]}.")
-        planes = np.empty((depth[0] if depth else 1, self.lanes), dtype)
+        planes: np.ndarray = np.empty((depth[0] if depth else 1, self.lanes), dtype)
         to_lanes(array.reshape(self.replicas, self.n_agents, -1), planes)
         return planes
 
@@ -150,10 +151,10 @@ class ArrayView(View):
     def actions(self, actions: Any) -> np.ndarray:
         return actions_from_array(actions, self.replicas, self.n_agents, self.n_actions)
 
-    def export(self, actions: np.ndarray, active: np.ndarray) -> np.ndarray:
+    def export(self, actions: np.ndarray, own: np.ndarray) -> np.ndarray:
         outer = np.empty((self.replicas, self.n_agents, 1), np.int64)
         from_lanes(actions[None], outer)
-        return outer[..., 0] if active.all() else outer[:, active[:: self.replicas], 0]
+        return outer[..., 0] if own.all() else outer[:, own, 0]
 
     def _check_kind(self, values: Any, what: str) -> None:
         if np.shape(values)[:2] != (self.replicas, self.n_agents):
@@ -174,10 +175,10 @@ class DictView(View):
     def actions(self, actions: Any) -> np.ndarray:
         return actions_from_dict(actions, self.names, self.n_actions)
 
-    def export(self, actions: np.ndarray, active: np.ndarray) -> dict[Any, int]:
-        if active.all():
+    def export(self, actions: np.ndarray, own: np.ndarray) -> dict[Any, int]:
+        if own.all():
             return dict(zip(self.names, actions.tolist(), strict=True))
-        return {self.names[agent]: int(actions[agent]) for agent in np.flatnonzero(active).tolist()}
+        return {self.names[agent]: int(actions[agent]) for agent in np.flatnonzero(own).tolist()}
 
     def _check_kind(self, values: Any, what: str) -> None:
         if not isinstance(values, Mapping):
@@ -222,12 +223,12 @@ class ForeignView(DictView):
     def actions(self, actions: Any) -> np.ndarray:
         return self._discrete(actions, self._action_spaces, "action").clip(0).astype(np.uint8)
 
-    def present(self, observations: np.ndarray, active: np.ndarray, actions: Any = None) -> np.ndarray:
+    def present(self, observations: np.ndarray, control: Control, actions: Any = None) -> Control:
         acted = True if actions is None else [agent in actions for agent in self.names]
-        return active & (observations[0] > 0) & acted
+        return control_of(control.own & (observations[0] > 0) & acted)
 
-    def export(self, actions: np.ndarray, active: np.ndarray) -> dict[Any, int]:
-        chosen = super().export(actions, active)
+    def export(self, actions: np.ndarray, own: np.ndarray) -> dict[Any, int]:
+        chosen = super().export(actions, own)
         return {name: action + int(self._action_spaces[self._numbers[name]].start) for name, action in chosen.items()}
 
     def _stack(self, values: Any, what: str) -> Sequence[Any]:

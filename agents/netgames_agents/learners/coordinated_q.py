@@ -70,7 +70,7 @@ def _collect_rewards(state: CoordinatedState, turn: Turn, replica: Any) -> bool:
             agent = agent_of(state, members.items[place])
             lane = lane_of(agent, replica, turn.replicas)
             seated = plays(turn, lane) & (variable_of(state, turn, agent, lane) == members.items[place])
-            if turn.active[lane] & (seated | state.structure.team):
+            if turn.own[agent] & (seated | state.structure.team):
                 reward, learns, goes_on = reward + turn.rewards[lane], True, goes_on | (not turn.terminated[lane])
         scratch.error[group], scratch.learns[group], scratch.discount[group] = reward, learns, turn.gamma * goes_on
         state.learned.rounds[replica, group] += learns
@@ -158,11 +158,15 @@ class CoordinatedQ(Learner):
         self._grouping = tabled = make_grouping(view, self._own, grouping, n_groups, graph)
         if view.description is not None and view.description.has_roles:
             if grouping != "links":
-                raise ValueError("Under matching an agent has an action per role, which only grouping='links' represents.")
+                raise ValueError(
+                    "Under matching an agent has an action per role, which only grouping='links' represents."
+                )
             tabled = by_role(tabled, view.n_agents, view.description.reward == "team")
         remedy = "Use grouping='links', whose tables are over pairs of agents."
         if grouping == "links":
-            remedy = "A group game that is not linear needs a table per pool. Use smaller neighborhoods, or IndependentQ."
+            remedy = (
+                "A group game that is not linear needs a table per pool. Use smaller neighborhoods, or IndependentQ."
+            )
             remedy = remedy if view.description and not view.description.pairwise else "Use a smaller network."
         self.rounds_read = 0 if histories is None else histories.depth
         self.state, self._growth = make_state(view, tabled, histories, by_delegate, max_cells, remedy)

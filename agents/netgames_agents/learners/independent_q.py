@@ -116,7 +116,7 @@ class IndependentQ(RuleLearner):
             self.state = QState(self.table(), None, None)
             return
         self.rounds_read = histories.depth
-        self._growth = Growth(1 + histories.count * view.roles, view.n_actions * view.lanes, max_cells)
+        self._growth = Growth(1 + histories.n_states * view.roles, view.n_actions * view.lanes, max_cells)
         q = self.table(rows=self._growth.first_rows())
         q[:, np.arange(view.n_actions)[:, None] >= np.repeat(view.sizes, view.replicas)] = -np.inf
         self.state = QState(q, histories, make_store(len(q), view.lanes))

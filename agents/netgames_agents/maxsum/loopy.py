@@ -78,7 +78,9 @@ def keep_better(core: Core, work: Workspace) -> None:
         while explored < size:
             member = np.uint64(region[explored])
             explored += 1
-            for other in span(core.other_start[core.edge_start[member]], core.other_start[core.edge_start[member + ONE]]):
+            for other in span(
+                core.other_start[core.edge_start[member]], core.other_start[core.edge_start[member + ONE]]
+            ):
                 neighbor = np.uint64(core.other_variable[other])
                 if candidate[neighbor] != best[neighbor]:
                     gain += _adopt(core, work, neighbor)

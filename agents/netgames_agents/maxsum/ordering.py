@@ -70,7 +70,9 @@ def _try(scopes: Ragged, sizes: np.ndarray, queue: np.ndarray, budget: int, wide
     order = np.empty(n, np.int64)
     done, cost = _eliminate(graph, factors, queue, np.ones(n, np.int8), order, float(budget), float(widest))
     start = graph.start[factors : factors + done + 1]
-    return Elimination(order[:done], Ragged(start - entries, graph.variable[entries : start[-1]].astype(np.int64)), cost)
+    return Elimination(
+        order[:done], Ragged(start - entries, graph.variable[entries : start[-1]].astype(np.int64)), cost
+    )
 
 
 @kernel

@@ -11,7 +11,7 @@ import numpy as np
 
 from netgames_agents.maxsum.ragged import Ragged
 from netgames_env.engine.compiler import inline
-from netgames_env.engine.lanes import SCRATCH, span
+from netgames_env.engine.lanes import SCRATCH, laid_out, span
 from netgames_env.engine.shortcuts import passed_whole
 
 
@@ -55,9 +55,8 @@ class Plan(NamedTuple):
 
 
 @passed_whole
+@laid_out(SCRATCH)
 class Workspace(NamedTuple):
-    layout = SCRATCH  # type: ignore[misc]
-
     merged: np.ndarray
     cliques: np.ndarray
     heard: np.ndarray  # one variable's incoming messages

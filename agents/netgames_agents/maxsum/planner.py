@@ -75,7 +75,9 @@ def make_plan(scopes: Ragged, sizes: np.ndarray, budget: int) -> tuple[Plan, Wor
     return Plan(sizes.astype(np.uint32), merge, cliques, core), workspace
 
 
-def _cliques(tables: _Tables, order: np.ndarray, separators: Ragged, target: np.ndarray, used_at: np.ndarray) -> Cliques:
+def _cliques(
+    tables: _Tables, order: np.ndarray, separators: Ragged, target: np.ndarray, used_at: np.ndarray
+) -> Cliques:
     steps, sizes = len(order), tables.sizes
     axes = Ragged(separators.start + np.arange(steps + 1), np.insert(separators.items, separators.start[:-1], order))
     is_fine = ragged.strides_after(axes, sizes) * sizes[axes.items] <= _FINE_CELLS

@@ -1,7 +1,7 @@
 """Lists of lists of integers, as two flat arrays."""
 
 from collections.abc import Sequence
-from itertools import chain
+from itertools import chain, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -35,7 +35,7 @@ def from_owners(owner: np.ndarray, items: np.ndarray, count: int) -> Ragged:
 
 def to_lists(lists: Ragged) -> list[tuple[int, ...]]:
     items, start = lists.items.tolist(), lists.start.tolist()
-    return [tuple(items[first:last]) for first, last in zip(start, start[1:], strict=False)]
+    return [tuple(items[first:last]) for first, last in pairwise(start)]
 
 
 def count(lists: Ragged) -> int:

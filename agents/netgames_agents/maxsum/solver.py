@@ -56,7 +56,9 @@ class MaxSum:
         self._scopes = checked_scopes(scopes, len(self._sizes))
         cells = ragged.table_cells(self._scopes, self._sizes)
         if cells.sum() > MAX_CELLS:
-            raise ValueError(f"The tables have {cells.sum():.3g} cells, past the limit of {MAX_CELLS:,}. Split the largest.")
+            raise ValueError(
+                f"The tables have {cells.sum():.3g} cells, past the limit of {MAX_CELLS:,}. Split the largest."
+            )
         budget = checks.integer("budget", budget, 0, MAX_CELLS)
         self._rng = np.random.default_rng(replica_keys(seed, 1, SOLVER))
         self._table_start = ragged.starts(cells.astype(np.int64))

@@ -7,6 +7,7 @@ import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
+from itertools import repeat
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -64,10 +65,10 @@ def run_compiled(
             _jobs(simulation, learner, payoff, shares, threads) as jobs,
             ThreadPoolExecutor(threads) as pool,
         ):
-            spread = pool.map if min(threads, len(jobs)) > 1 else map
+            spread: Any = pool.map if min(threads, len(jobs)) > 1 else map
             while not interrupts and (count := int(min(length, steps - done, *(learner._room(j.mind) for j in jobs)))):
                 start, part = time.perf_counter(), stretch(done, done + count, since)
-                simulation.clock, simulation.round = list(spread(lambda job, part=part: loop(*job, part), jobs))[0]
+                simulation.clock, simulation.round = [*spread(loop, *zip(*jobs, strict=True), repeat(part))][-1]
                 simulation.played = True
                 learner._count(count, count)
                 done += count
@@ -93,9 +94,9 @@ def _jobs(
         jobs = []
         for first in range(0, replicas, width):
             chosen = slice(first, min(first + width, replicas))
-            part = take_replicas(state, chosen, replicas)
+            world, mind = part = take_replicas(state, chosen, replicas)
             stack.callback(put_replicas, state, chosen, replicas, part)
-            jobs.append(_Job(rules, *part, never, payoff, shares, first, alone(rules, chosen.stop - first)))
+            jobs.append(_Job(rules, world, mind, never, payoff, shares, first, alone(rules, chosen.stop - first)))
         yield jobs
 
 

@@ -45,7 +45,9 @@ def _loop(
     for step in range(stretch.first, stretch.last):
         before, after = world.observations[clock & 1], world.observations[(clock + 1) & 1]
         elapsed, rewards = stretch.elapsed + step - stretch.first, world.rewards
-        seen = Experience(rules.actions, rules.roles, replicas, before, world.actions, rewards, after, never, elapsed, True)
+        seen = Experience(
+            rules.actions, rules.roles, replicas, before, world.actions, rewards, after, never, elapsed, True
+        )
         act(mind, seen, hand.first_lane, hand.last_lane)
         meet(hand)
         # Observations that nobody reads are skipped, except those that the caller could see afterwards.

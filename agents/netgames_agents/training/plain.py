@@ -66,4 +66,8 @@ def _passes_observations(env: Any, game: Any) -> bool:
 
 def _position(env: Any) -> Any:
     game = game_in(env)
-    return game and (game._simulation.clock, game._simulation.world.keys.tobytes(), game._simulation.observations().tobytes())
+    return game and (
+        game._simulation.clock,
+        game._simulation.world.keys.tobytes(),
+        game._simulation.observations().tobytes(),
+    )

@@ -61,7 +61,9 @@ def train(
     steps = checks.integer("steps", steps, 0)
     threads = None if threads is None else checks.integer("threads", threads, 1, 1024)
     if progress is not None and not callable(progress):
-        raise TypeError(f"progress must be a function of the steps just taken, such as a bar's update, not {progress!r}.")
+        raise TypeError(
+            f"progress must be a function of the steps just taken, such as a bar's update, not {progress!r}."
+        )
     progress = progress or (lambda steps: None)
     check_pair(env, learner)
     game = game_in(env)

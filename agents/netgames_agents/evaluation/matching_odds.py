@@ -1,0 +1,61 @@
+"""The chance that each link is in the greedy matching."""
+
+from collections import defaultdict
+
+import numpy as np
+
+from netgames_env.engine.compiler import kernel
+from netgames_env.engine.lanes import span
+from netgames_env.engine.pairing import pair_by_matching
+from netgames_env.engine.simulation import Simulation
+from netgames_env.engine.state import Rules, World
+from netgames_env.games import Game
+from netgames_env.networks.network import Network
+
+_EXACT_WORK = 500_000  # links looked at, before we turn to sampling
+_SAMPLED_WORK = 50_000_000
+
+
+def matching_odds(network: Network) -> tuple[np.ndarray, bool]:
+    """Return the chances (links,), and whether they are exact. Otherwise they come from a fixed sample of rounds."""
+    odds = _enumerate(network) if network.n_links**2 <= _EXACT_WORK else None
+    return (_sample(network), False) if odds is None else (odds, True)
+
+
+def _enumerate(network: Network) -> np.ndarray | None:
+    """Going through the links in random order is the same as taking a random free link until there is none."""
+    ends = [1 << row | 1 << column for row, column in network.links.T.tolist()]
+    odds, chances, work = [0.0] * len(ends), {0: 1.0}, 0
+    while chances:
+        work += len(chances) * len(ends)
+        if work > _EXACT_WORK:
+            return None
+        following: dict[int, float] = defaultdict(float)
+        for taken, chance in chances.items():
+            free = [link for link, pair in enumerate(ends) if not pair & taken]
+            for link in free:
+                odds[link] += chance / len(free)
+                following[taken | ends[link]] += chance / len(free)
+        chances = following
+    return np.array(odds)
+
+
+def _sample(network: Network) -> np.ndarray:
+    options = {"interaction": "matching", "reward": "sum", "memory": 1, "max_cycles": 1, "replicas": 1}
+    simulation = Simulation(Game([[0]]), network, **options)  # type: ignore[arg-type]
+    simulation.reset(0)
+    rounds, counts = (
+        max(20, min(_SAMPLED_WORK // (network.n_links + network.n_agents), 200_000)),
+        np.zeros(network.n_links),
+    )
+    _count_matches(simulation.rules, simulation.world, rounds, counts)
+    return counts / rounds
+
+
+@kernel
+def _count_matches(rules: Rules, world: World, rounds: int, counts: np.ndarray) -> None:
+    for clock in range(rounds):
+        pair_by_matching(rules, world, clock)
+        for link in span(0, len(counts)):
+            row, column = rules.links.row[link], rules.links.column[link]
+            counts[link] += (world.challenged[row] == column) | (world.challenged[column] == row)

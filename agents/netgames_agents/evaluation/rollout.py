@@ -1,0 +1,68 @@
+"""Letting a policy play an episode in a copy of the environment, to see what it does."""
+
+import copy
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+from gymnasium.vector import VectorEnv
+
+from netgames_agents.core.learner import Learner
+from netgames_agents.core.view import ArrayView, DictView, View
+from netgames_env.engine.lanes import by_replica
+from netgames_env.faces.common import NetworkGame
+
+
+def joint_actions(env: Any, game: NetworkGame, policy: Any, rounds: int, seed: int) -> Iterator[np.ndarray]:
+    """Yield each round's actions as (replicas, roles, agents). Under matching the policy is asked about both roles."""
+    simulation = game._simulation
+    constants = [simulation.rules, simulation.network, simulation.game, vars(game).get("graph")]
+    env = copy.deepcopy(env, {id(part): part for part in constants})
+    game, vector = env.unwrapped, isinstance(env, VectorEnv)
+    simulation = game._simulation
+    simulation.max_cycles = rounds + 1
+    view = (ArrayView if vector else DictView)(game.description, game.num_envs, True)
+    act, follow = _calls(policy)
+    observations, _ = env.reset(seed=seed)
+    for _ in range(rounds):
+        if game.description.has_roles:
+            by_role, actions = _ask_both_roles(view, simulation.observations(), observations, act)
+        else:
+            by_role, actions = None, act(observations)
+        after, *outcome, _ = env.step(actions)
+        follow(observations, actions, outcome[0], after, *outcome[1:])
+        observations = after
+        # Without roles, take the actions that arrived, since a wrapper may have translated them.
+        yield by_replica(simulation.world.actions[None] if by_role is None else by_role, view.replicas).transpose(
+            0, 2, 1
+        )
+        if by_role is not None and not np.array_equal(simulation.world.actions, view.actions(actions)):
+            raise ValueError("Under matching, evaluate needs actions as the policy gives them. Remove the wrapper.")
+
+
+def _calls(policy: Any) -> tuple[Callable[[Any], Any], Callable[..., None]]:
+    """Return the call that acts, and the one that lets a learner follow the episode without learning."""
+    if isinstance(policy, Learner):
+        return policy._rehearsal()
+    if hasattr(policy, "act") and hasattr(policy, "update"):
+        return lambda observations: policy.act(observations, explore=False), lambda *step: None
+    return policy, lambda *step: None
+
+
+def _ask_both_roles(
+    view: View, raw: np.ndarray, observations: Any, act: Callable[[Any], Any]
+) -> tuple[np.ndarray, Any]:
+    """Return the actions (2, lanes) of everyone as a row and as a column player, and those for the roles drawn."""
+    vector = isinstance(view, ArrayView)
+    if not np.array_equal(raw, observations if vector else [[observations[agent] for agent in view.names]]):
+        raise ValueError(
+            "Under matching, evaluate sets the role flags in observations, and a wrapper has changed those. "
+            "Pass the bare environment, and a policy that transforms the observations itself."
+        )
+    answers = []
+    for role in range(2):
+        asked = raw.copy()
+        asked[..., -2:] = 1, role
+        answers.append(view.actions(act(asked if vector else dict(zip(view.names, asked[0], strict=True)))))
+    drawn = np.where(raw[..., -1].T.ravel() > 0, answers[1], answers[0])
+    return np.array(answers), view.export(drawn, np.ones(view.n_agents, bool))
