@@ -10,7 +10,7 @@ import numpy as np
 
 from netgames_agents.core.schedules import Rate, pack
 from netgames_agents.core.turn import Control, Experience, Mind, control_of
-from netgames_agents.core.view import View, view_of
+from netgames_agents.core.view import view_of
 from netgames_env import checks
 from netgames_env.engine.compiler import constant, kernel
 from netgames_env.engine.randomness import LEARNER, Seed, lane_keys, replica_keys
@@ -43,8 +43,8 @@ class Learner:
         gamma: Rate = 0.0,
         epsilon: Rate = 0.0,
     ) -> None:
-        self._view = view = env if isinstance(env, View) else view_of(env)
-        self._schedules = (pack("alpha", alpha), pack("gamma", gamma), pack("epsilon", epsilon))
+        self._view = view = view_of(env)
+        self._set_rates(alpha, gamma, epsilon)
         self._keys = lane_keys(replica_keys(seed, view.replicas, LEARNER), view.n_agents)
         own = np.full(view.n_agents, agents is None)
         if agents is not None:
@@ -63,7 +63,7 @@ class Learner:
         return self._updates
 
     def act(self, observations: Any, *, explore: bool = True) -> Any:
-        """Return an action for each of the learner's agents. `explore=False` gives the greedy ones, and changes nothing."""
+        """Return its agents' actions. `explore=False` gives the greedy ones, and changes nothing."""
         explore, view = checks.flag("explore", explore), self._view
         seen = view.observations(observations, self._observes)
         actions = np.zeros(view.lanes, np.uint8)
@@ -89,6 +89,9 @@ class Learner:
         control = view.present(experience.observations, self._control, actions)
         kernel(self._kernels[1])(self._mind(control), experience, 0, view.lanes)
         self._count(0, 1)
+
+    def _set_rates(self, alpha: Rate, gamma: Rate, epsilon: Rate) -> None:
+        self._schedules = (pack("alpha", alpha), pack("gamma", gamma), pack("epsilon", epsilon))
 
     @property
     def _kernels(self) -> tuple[Kernel, Kernel]:

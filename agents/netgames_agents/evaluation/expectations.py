@@ -33,7 +33,7 @@ def expectation_of(simulation: Simulation) -> Expectation:
 
 
 class Pairs:
-    """A two-player game. `games` (2, links) is the expected weight of a link's games, by which end is the row player."""
+    """A two-player game. `games` (2, links) is the expected weight of a link's games, with each end as row."""
 
     def __init__(self, game: Game, network: Network, interaction: str) -> None:
         self.payoffs, self.network, self.by_role, self.exact = game.payoffs, network, interaction == "matching", True

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from netgames_agents.coordination.defaults import default_rates
 from netgames_agents.coordination.grouping import Group, by_role, make_grouping
 from netgames_agents.coordination.joint_actions import (
     AFTER,
@@ -21,10 +22,9 @@ from netgames_agents.coordination.joint_actions import (
 from netgames_agents.coordination.state import CoordinatedState, make_state
 from netgames_agents.core.histories import make_histories
 from netgames_agents.core.learner import Agents, Kernel, Learner
-from netgames_agents.core.schedules import Exponential, Linear, Rate
+from netgames_agents.core.schedules import Rate
 from netgames_agents.core.store import MAX_CELLS
 from netgames_agents.core.turn import Experience, Mind, Turn, make_turn, plays
-from netgames_agents.core.view import View, view_of
 from netgames_agents.maxsum.exact import ONE
 from netgames_agents.maxsum.plan import cell_of
 from netgames_env import checks
@@ -101,14 +101,6 @@ def _update(state: CoordinatedState, turn: Turn, replica: Any) -> None:
         ]
 
 
-def default_rates(view: View, stateful: bool) -> tuple[Rate, Rate, Rate]:
-    """Return α, γ and ε. They depend on the interaction and on having state, never on the game."""
-    gamma = 0.9 if stateful else 0.0  # without state, γ changes no best policy and only slows learning
-    if view.description is not None and view.description.interaction != "all_neighbors":
-        return Exponential(0.3, 0.02, 5_000), gamma, Linear(1, 0.1, 3_000)
-    return Exponential(0.7, 0.02, 20_000), gamma, Linear(1, 0.1, 900)
-
-
 class CoordinatedQ(Learner):
     """Groups of agents learn Q-tables over joint actions, and all play the joint action with the highest sum.
 
@@ -117,7 +109,7 @@ class CoordinatedQ(Learner):
         grouping: "links", "acyclic", "covering", or a list of `Group`.
         n_groups: For "acyclic" and "covering". 3 by default.
         horizon: Tables also depend on their agents' last `horizon` − 1 joint actions.
-        alpha: The learning rate. This and the next two default to `default_rates`.
+        alpha: The learning rate. By default, this and the next two follow from the structure of the task.
         gamma: The discount.
         epsilon: The chance of exploring.
         exploration: Whether each "agent" explores on its own, or each "delegate" for its whole group.
@@ -148,14 +140,14 @@ class CoordinatedQ(Learner):
         agents: Agents = None,
         seed: Seed = None,
     ) -> None:
-        view = view_of(env)
+        super().__init__(env, agents=agents, seed=seed)
+        view = self._view
         histories = make_histories(view, horizon, with_opponents=False)
-        rates = zip((alpha, gamma, epsilon), default_rates(view, histories is not None), strict=True)
-        alpha, gamma, epsilon = (default if rate is None else rate for rate, default in rates)
-        super().__init__(view, agents=agents, seed=seed, alpha=alpha, gamma=gamma, epsilon=epsilon)
         by_delegate = checks.one_of("exploration", exploration, ("agent", "delegate")) == "delegate"
         max_cells = checks.integer("max_cells", max_cells, 1, 2**32 - 1)
         self._grouping = tabled = make_grouping(view, self._own, grouping, n_groups, graph)
+        rates = zip((alpha, gamma, epsilon), default_rates(view, self._own, tabled, histories), strict=True)
+        self._set_rates(*(default if rate is None else rate for rate, default in rates))
         if view.description is not None and view.description.has_roles:
             if grouping != "links":
                 raise ValueError(

@@ -1,0 +1,79 @@
+import csv
+
+import numpy as np
+import pytest
+from matplotlib.image import imread
+from scipy import stats
+
+from netgames_agents.cli import main
+from netgames_agents.experiments.statistics import bin_edges, half_width, steps_to_converge
+
+
+def compare(out, *arguments):
+    assert main(["compare", "--out", str(out), *arguments]) == 0
+    with (out / "summary.csv").open() as file:
+        return list(csv.DictReader(file))
+
+
+def test_the_main_job(tmp_path, capsys):
+    rows, printed = compare(tmp_path), capsys.readouterr().out
+    assert len(rows) == 8
+    for row in rows:
+        dilemma = {"independent_q": (1.15, 1, 3), "coordinated_q": (2.95, 3, 3)}[row["learner"]]
+        expected = dilemma if row["game"] == "prisoners_dilemma" else (0.905, 1, 1)
+        assert [float(row[key]) for key in ("payoff", "greedy_payoff", "optimum")] == pytest.approx(expected, abs=0.04)
+        assert float(row["payoff_low"]) < float(row["payoff"]) < float(row["payoff_high"])
+        assert f"{float(row['payoff']):.3f} ±" in printed
+    assert imread(tmp_path / "curves.png").shape[1] > 2000
+
+
+def test_a_cells_numbers_depend_on_the_seed_and_not_on_the_other_cells(tmp_path):
+    small = ["--steps", "200", "--runs", "3", "--agents", "6", "--game", "stag_hunt", "--learners", "independent_q"]
+    (alone,) = compare(tmp_path / "a", *small, "--network", "ring")
+    among = compare(tmp_path / "b", *small, "--network", "karate_club,ring")
+    assert (among[0]["agents"], among[1]) == ("34", alone)
+    assert compare(tmp_path / "c", *small, "--network", "ring", "--seed", "1")[0]["payoff"] != alone["payoff"]
+
+
+def test_by_default_no_earlier_result_is_overwritten(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for seed in "01":
+        assert main(["compare", "--steps", "1", "--runs", "1", "--seed", seed]) == 0
+    assert len(list(tmp_path.glob("results/*/summary.csv"))) == 2
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["--game", "stag-hunt"], "Did you mean 'stag_hunt'"),
+        (["--learners", "independent"], "Did you mean 'independent_q'"),
+        (["--runs", "0"], "--runs must be"),
+        (["--network", "karate_club", "--agents", "5"], "34 nodes"),
+    ],
+)
+def test_bad_arguments_end_with_a_message_and_write_nothing(tmp_path, capsys, arguments, message):
+    assert main(["compare", "--out", str(tmp_path / "out"), *arguments]) == 2
+    assert message in capsys.readouterr().err
+    assert not list(tmp_path.iterdir())
+
+
+def test_the_interval_is_students():
+    samples = np.array([1.0, 2.0, 4.0, 9.0])
+    assert samples.mean() + half_width(samples) == pytest.approx(
+        stats.ttest_1samp(samples, 0).confidence_interval().high
+    )
+
+
+def test_steps_to_converge():
+    noise = np.random.default_rng(0).normal(0, 0.02, 10_000)
+    assert steps_to_converge((np.arange(10_000) >= 500) + noise, 1) == pytest.approx(500, abs=10)
+    assert steps_to_converge(noise, 1) == 0
+    assert steps_to_converge(np.linspace(0, 1, 10_000), 1) is None
+
+
+@pytest.mark.parametrize("steps", [1, 2, 99, 1_005, 30_000, 10**7])
+def test_bins_cover_every_step_once(steps):
+    edges = bin_edges(steps)
+    assert (edges[0], edges[-1]) == (0, steps)
+    assert np.all(np.diff(edges) > 0)
+    assert len(edges) <= 201

@@ -1,0 +1,90 @@
+"""What every learner must do. One that is added to the registry is tested here with no further work."""
+
+import copy
+import pickle
+from functools import partial
+
+import numpy as np
+import pytest
+from numpy.testing import assert_array_equal
+
+from loops import dict_loop, vector_loop
+from netgames_agents import CoordinatedQ, IndependentQ, evaluate, train
+from netgames_agents.learners.registry import LEARNERS
+from netgames_env import netgames_v0
+
+PLAIN = {"max_cycles": 7}
+MATCHING = {"interaction": "matching", "n_agents": 9, "max_cycles": 7}
+CASES = {
+    **{name: (learner, PLAIN) for name, learner in LEARNERS.items()},
+    **{f"{name}-matching": (learner, MATCHING) for name, learner in LEARNERS.items()},
+    "independent_q-horizon": (partial(IndependentQ, horizon=4), PLAIN | {"memory": 2, "reward": "mean"}),
+    "independent_q-challenges": (IndependentQ, PLAIN | {"interaction": "random_neighbor", "reward": "team"}),
+    "coordinated_q-horizon": (partial(CoordinatedQ, horizon=3, gamma=0.9, epsilon=0.3), PLAIN),
+    "coordinated_q-acyclic": (partial(CoordinatedQ, grouping="acyclic", exploration="delegate", epsilon=0.3), PLAIN),
+    "coordinated_q-loopy": (partial(CoordinatedQ, epsilon=0.3), PLAIN | {"n_agents": 120, "network": "regular"}),
+}
+every_case = pytest.mark.parametrize(("make", "arguments"), CASES.values(), ids=CASES)
+STEPS = 60
+FIXED = ("constant", "tit_for_tat", "win_stay_lose_shift")  # these have no learning rule, and open with a set action
+
+
+def trained(make, env, seed, **options):
+    return train(env, make(env, seed=seed), STEPS, seed=seed, **options).payoff
+
+
+@every_case
+def test_the_three_loops_agree_whatever_the_replicas_and_threads(make, arguments):
+    single, vector = partial(netgames_v0.parallel_env, **arguments), partial(netgames_v0.vector_env, **arguments)
+    expected = np.concatenate([dict_loop(env := single(), make(env, seed=seed), STEPS, seed) for seed in (3, 4)])
+    assert_array_equal(trained(make, single(), 3), expected[:1])
+    assert_array_equal(vector_loop(env := vector(2), make(env, seed=[3, 4]), STEPS, [3, 4]), expected)
+    many = trained(make, vector(19), 3, threads=1)
+    assert_array_equal(many[:1], expected[:1])
+    assert_array_equal(trained(make, vector(19), 3, threads=2), many)
+    assert_array_equal(trained(make, vector(5), 3, threads=3), many[:5])
+
+
+@every_case
+def test_training_in_pieces_with_looks_in_between_changes_nothing(make, arguments):
+    env = netgames_v0.vector_env(3, **arguments)
+    learner = make(env, seed=1)
+    pieces = [train(env, learner, 10, seed=1, threads=2).payoff]
+    for steps in (4, 0, 1, 45):
+        learner.act(copy.deepcopy(env).reset()[0], explore=False)
+        evaluate(env, learner)
+        env, learner = pickle.loads(pickle.dumps((env, learner)))
+        pieces.append(train(env, learner, steps, threads=2).payoff)
+    assert_array_equal(np.hstack(pieces), trained(make, netgames_v0.vector_env(3, **arguments), 1))
+
+
+@pytest.mark.parametrize("name", [name for name in LEARNERS if name not in FIXED])
+def test_no_action_is_favored_for_its_index(name):
+    """The game treats all actions alike, so over many runs each must be played as often as any other."""
+    env = netgames_v0.vector_env(1000, game="coordination", n_agents=4, network="ring")
+    learner = LEARNERS[name](env, seed=0)
+    shares = train(env, learner, 200, seed=0).action_shares[..., 0]
+    greedy = learner.act(env.reset()[0], explore=False).mean()
+    assert [shares[:, 0].mean(), shares[:, -1].mean(), greedy] == pytest.approx([0.5] * 3, abs=0.07)
+
+
+@pytest.mark.parametrize("make", LEARNERS.values())
+def test_bad_input_changes_nothing(make):
+    env = netgames_v0.parallel_env()
+    learner = make(env, seed=0)
+    observations, _ = env.reset()
+    actions = learner.act(observations)
+    after, rewards, terminations, truncations, _ = env.step(actions)
+    before = pickle.dumps(learner._mind())
+    for bad_actions, bad_rewards, message in [
+        (actions | {"agent_9": 2}, rewards, "agent_9 must be an integer"),
+        (actions, rewards | {"agent_9": np.nan}, "finite"),
+        (actions, {}, "no entry for agent_0"),
+    ]:
+        with pytest.raises(ValueError, match=message):
+            learner.update(observations, bad_actions, bad_rewards, after, terminations, truncations)
+    assert pickle.dumps(learner._mind()) == before
+    with pytest.raises(TypeError, match="pass the first"):
+        learner.act(env.reset())
+    with pytest.raises(TypeError, match="Did you mean 'seed'"):
+        make(env, sed=0)

@@ -1,0 +1,33 @@
+"""The store of histories, as both Q-learners use it."""
+
+import pytest
+from numpy.testing import assert_array_equal
+
+from loops import vector_loop
+from netgames_agents import CoordinatedQ, IndependentQ, train
+from netgames_agents.core.store import Growth
+from netgames_env import netgames_v0
+
+both = pytest.mark.parametrize("make", [IndependentQ, CoordinatedQ])
+
+
+@both
+def test_growing_the_store_changes_no_number(make, monkeypatch):
+    def payoffs(loop):
+        env = netgames_v0.vector_env(3)
+        return loop(env, make(env, horizon=5, epsilon=0.3, gamma=0.9, seed=0))
+
+    roomy = payoffs(lambda env, learner: train(env, learner, 500, seed=0).payoff)
+    monkeypatch.setattr(Growth, "first_rows", lambda self: 2)
+    assert_array_equal(payoffs(lambda env, learner: train(env, learner, 500, seed=0, threads=2).payoff), roomy)
+    assert_array_equal(payoffs(lambda env, learner: vector_loop(env, learner, 500, 0)), roomy)
+
+
+@both
+def test_reaching_the_cap_is_a_clear_error_and_leaves_the_learner_usable(make):
+    env = netgames_v0.parallel_env()
+    learner = make(env, horizon=12, epsilon=1, max_cells=5_000, seed=0)
+    with pytest.raises(MemoryError, match=r"cap on stored histories.*shorter horizon"):
+        train(env, learner, 10_000)
+    assert 10 < learner.steps < 10_000
+    assert len(learner.act(env.reset()[0])) == 10

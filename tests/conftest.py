@@ -1,0 +1,7 @@
+from hypothesis import HealthCheck, settings
+
+# The first example of a test may have to wait for the compiler.
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, max_examples=60, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")

@@ -1,0 +1,67 @@
+import numpy as np
+import pytest
+from gymnasium.vector import AutoresetMode, VectorEnv
+from numpy.testing import assert_array_equal
+
+from loops import step_with
+from netgames_env import netgames_v0
+
+
+def test_shapes_and_same_step_reset():
+    env = netgames_v0.vector_env(num_envs=3, max_cycles=2)
+    assert isinstance(env, VectorEnv)
+    assert env.metadata["autoreset_mode"] is AutoresetMode.SAME_STEP
+    assert env.reset(seed=0)[0].shape == (3, 10, 4)
+    for _ in range(2):
+        observations, rewards, terminations, truncations, infos = env.step(env.action_space.sample())
+        assert (rewards.shape, truncations.tolist(), infos) == ((3, 10), [False] * 3, {})
+        assert env.single_observation_space.contains(observations[0])
+        observations, _, terminations, truncations, infos = env.step(np.ones((3, 10), int))
+        assert (terminations.tolist(), truncations.tolist()) == ([False] * 3, [True] * 3)
+        assert not observations.any()
+        assert_array_equal(infos["final_obs"], np.tile([0, 1, 0, 1], (3, 10, 1)))
+
+
+@pytest.mark.parametrize(("seed", "replica", "its_seed"), [(7, 0, 7), ([4, 5, 6], 2, 6), (np.array([4, 5, 6]), 1, 5)])
+def test_a_replica_is_a_single_env_with_its_seed(seed, replica, its_seed):
+    arguments = {"interaction": "matching", "game": "fully_stochastic_climbing", "max_cycles": 4}
+    vector, single = netgames_v0.vector_env(3, **arguments), netgames_v0.parallel_env(**arguments)
+    observations, _ = vector.reset(seed=seed)
+    single.reset(seed=its_seed)
+    assert not np.array_equal(observations[0], observations[1])
+    for actions in np.random.default_rng(0).integers(3, size=(10, 3, 10)):
+        assert_array_equal(observations[replica].ravel(), single.state())
+        observations, rewards, *_ = vector.step(actions)
+        assert_array_equal(rewards[replica], step_with(single, actions[replica])[1])
+        if not single.agents:
+            single.reset()
+
+
+@pytest.mark.parametrize(
+    ("actions", "message"),
+    [
+        (np.zeros((10, 2), int), "shape"),
+        (np.full((2, 10), 256), "agent_0 in replica 0"),
+        (np.full((2, 10), -1), "from 0 to 1"),
+        (np.full((2, 10), 0.5), "not 0.5"),
+        (np.full((2, 10), np.nan), "not nan"),
+        ({"agent_0": 1}, "array of integers"),
+    ],
+)
+def test_wrong_actions_change_nothing(actions, message):
+    env = netgames_v0.vector_env(2)
+    env.reset()
+    with pytest.raises((ValueError, TypeError), match=message):
+        env.step(actions)
+    assert env.stats is None
+
+
+@pytest.mark.parametrize("seed", [[1, 2, 3], -1, 0.5, "0", [0, None]])
+def test_bad_seeds_are_refused(seed):
+    with pytest.raises((ValueError, TypeError), match="seed"):
+        netgames_v0.vector_env(2).reset(seed=seed)
+
+
+def test_a_partial_reset_is_refused():
+    with pytest.raises(ValueError, match="together"):
+        netgames_v0.vector_env(2).reset(options={"reset_mask": np.array([True, False])})
