@@ -64,6 +64,19 @@ def bind(template: Callable[..., Any], **callees: Callable[..., Any]) -> Any:
     return inline(copy)
 
 
+class Pinned:
+    """A kernel whose arguments always have the same types, so that calls skip the microseconds of finding them."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self._function = function
+        self._entry: Callable[..., Any] | None = None
+
+    def __call__(self, *arguments: Any) -> Any:
+        if self._entry is None:
+            self._entry = _kernel(self._function).compile(tuple(map(numba.typeof, arguments)))
+        return self._entry(*arguments)
+
+
 @contextmanager
 def while_compiling(notify: Callable[[], Any]) -> Iterator[None]:
     """Call `notify` whenever Numba starts to compile, which it does not for a kernel in the cache."""

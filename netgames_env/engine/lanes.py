@@ -15,6 +15,7 @@ SHARED = "shared"  # constant, and the same for all replicas
 SCRATCH = "scratch"  # holds nothing between calls, but each thread needs its own
 REPLICA_FIRST = "replica first"  # the first axis runs over replicas
 
+_CACHE_LINE = 64  # bytes
 _TILE = 64  # agents transposed at a time, so that both sides stay in the fastest cache
 
 
@@ -73,15 +74,14 @@ def take_replicas(state: Any, chosen: slice, replicas: int, layout: str | None =
         layout = getattr(state, "layout", layout)
         if layout == SHARED:
             return state
-        parts = [take_replicas(part, chosen, replicas, layout) for part in state]
-        return type(state)(*parts) if hasattr(state, "_fields") else tuple(parts)
+        return _like(state, [take_replicas(part, chosen, replicas, layout) for part in state])
     if not isinstance(state, np.ndarray):
         return state
     if layout == SCRATCH:
-        return state.copy()
+        return _aligned_copy(state)
     if layout == REPLICA_FIRST:
         return state[chosen]
-    return _flat(np.ascontiguousarray(_unflat(state, replicas)[..., chosen]))
+    return _flat(_aligned_copy(_unflat(state, replicas)[..., chosen]))
 
 
 def put_replicas(state: Any, chosen: slice, replicas: int, part: Any) -> None:
@@ -99,6 +99,26 @@ def arrays_in(state: Any, path: str = "", layout: str | None = None) -> Iterator
     elif isinstance(state, tuple) and layout not in (SHARED, SCRATCH):
         for name, part in zip(getattr(state, "_fields", range(len(state))), state, strict=True):
             yield from arrays_in(part, f"{path}/{name}", layout)
+
+
+def writable(state: Any) -> Any:
+    """Copy any read-only arrays, such as Ray and joblib leave in what they unpickle."""
+    if isinstance(state, tuple):
+        return _like(state, [writable(part) for part in state])
+    return np.require(state, requirements=["W", "A", "E"]) if isinstance(state, np.ndarray) else state
+
+
+def _like(state: tuple[Any, ...], parts: list[Any]) -> Any:
+    return type(state)(*parts) if hasattr(state, "_fields") else tuple(parts)
+
+
+def _aligned_copy(array: np.ndarray) -> np.ndarray:
+    """Copy an array to cache lines of its own: vectors then straddle none, and threads share none."""
+    spare = np.empty(array.nbytes + 2 * _CACHE_LINE, np.uint8)
+    start = -spare.ctypes.data % _CACHE_LINE
+    copy = spare[start : start + array.nbytes].view(array.dtype).reshape(array.shape)
+    copy[...] = array
+    return copy
 
 
 def _unflat(array: np.ndarray, replicas: int) -> np.ndarray:

@@ -34,6 +34,12 @@ def uniform(bits: Any) -> Any:
 
 
 @inline
+def happens(bits: Any, probability: float) -> bool:
+    """`uniform(bits) < probability`, in integers."""
+    return np.int64(bits & np.uint64(0x7FFFFFFF)) < np.int64(probability * 2.0**31)
+
+
+@inline
 def below(bits: Any, count: Any) -> Any:
     """Turn a draw's upper half into an integer in [0, count)."""
     return np.int64(((bits >> np.uint64(32)) * np.uint64(np.uint32(count))) >> np.uint64(32))

@@ -1,14 +1,15 @@
 """Replicas of one game on one network: the state behind every interface."""
 
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from netgames_env import checks
 from netgames_env.description import Description
-from netgames_env.engine.compiler import bind, kernel
+from netgames_env.engine.compiler import Pinned, bind, kernel
 from netgames_env.engine.crew import alone
-from netgames_env.engine.lanes import from_lanes
+from netgames_env.engine.lanes import from_lanes, writable
 from netgames_env.engine.randomness import ENVIRONMENT, Seed, replica_keys
 from netgames_env.engine.round import advance, begin
 from netgames_env.engine.rules import INTERACTIONS, choose_kernels, make_rules, make_world
@@ -87,6 +88,16 @@ class Simulation:
     def advance(self) -> Any:
         return bind(advance, pair=self.pair, play=self.play)
 
+    @cached_property
+    def _pinned(self) -> tuple[Pinned, Pinned]:
+        return Pinned(self.begin), Pinned(self.advance)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_pinned"}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update({name: writable(value) for name, value in state.items()})
+
     def reset(self, seed: Seed = None) -> None:
         """Start an episode. Without a seed the random stream goes on, from fresh entropy if it had not begun."""
         if seed is not None or not self.started:
@@ -94,11 +105,11 @@ class Simulation:
             self.clock, self.played = 0, False
         else:
             self.clock += 1
-        kernel(self.begin)(self.rules, self.world, self.clock)
+        self._pinned[0](self.rules, self.world, self.clock)
         self.round, self.started, self.finished = 0, True, False
 
     def step(self) -> None:
-        kernel(self.advance)(self.rules, self.world, self.clock, self._hand, True)
+        self._pinned[1](self.rules, self.world, self.clock, self._hand, True)
         self.clock += 1
         self.round += 1
         self.finished, self.played = self.round >= self._max_cycles, True
@@ -129,6 +140,8 @@ class Simulation:
         return RoundStats(payoff, shares.T)
 
     def _export(self, planes: np.ndarray) -> np.ndarray:
+        if self.replicas == 1:
+            return planes.T.copy()[None]
         outer = np.empty((self.replicas, self.network.n_agents, len(planes)), planes.dtype)
         from_lanes(planes, outer)
         return outer

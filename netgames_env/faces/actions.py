@@ -9,6 +9,8 @@ import numpy as np
 from netgames_env import checks
 from netgames_env.engine.lanes import to_lanes
 
+_BYTES = bytes(range(256))
+
 
 def one_action(agent: object, action: Any, n_actions: int, start: int = 0, what: str = "action") -> int:
     """Return an action as an int counted from `start`. It may come as any whole number, or an array of just one."""
@@ -28,7 +30,7 @@ def actions_from_dict(actions: Any, agents: Sequence[str], n_actions: int) -> np
     if len(actions) == len(agents):
         try:
             packed = bytearray(map(actions.get, agents))  # type: ignore[arg-type]
-            if max(packed) < n_actions:
+            if not packed.translate(None, _BYTES[:n_actions]):  # nothing is left without the valid actions
                 return np.frombuffer(packed, np.uint8)
         except (TypeError, ValueError):
             pass  # not all small integers: find out which

@@ -63,7 +63,7 @@ class ParallelNetworkGame(NetworkGame, ParallelEnv):
         simulation.check_running()
         simulation.world.actions[:] = actions_from_dict(actions, self.possible_agents, self.description.n_actions)
         simulation.step()
-        rewards = dict(zip(falses, simulation.rewards()[0].tolist(), strict=True))
+        rewards = dict(zip(falses, simulation.world.rewards.tolist(), strict=True))
         truncations = dict.fromkeys(falses, True) if simulation.finished else falses.copy()
         return self._observations(), rewards, falses.copy(), truncations, {agent: {} for agent in falses}
 

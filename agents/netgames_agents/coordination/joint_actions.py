@@ -12,7 +12,7 @@ from netgames_agents.maxsum.exact import ONE
 from netgames_agents.maxsum.search import search
 from netgames_env.engine.compiler import inline, routine
 from netgames_env.engine.lanes import lane_of, span
-from netgames_env.engine.randomness import below, draw, uniform
+from netgames_env.engine.randomness import below, draw, happens
 
 BEFORE, AFTER = np.arange(2)  # not Python's integers, for each of which Numba would compile `solve` anew
 _SWEEPS_FROM_SCRATCH = 4
@@ -89,10 +89,10 @@ def explore(state: CoordinatedState, turn: Turn, replica: Any, greedy: np.ndarra
     structure, joint, members = state.structure, state.scratch.joint, state.structure.members
     for variable in span(0, len(joint)):
         bits = _bits(state, turn, replica, variable, purpose, step)
-        explores = (uniform(bits) < turn.epsilon) & (not structure.by_delegate)
+        explores = happens(bits, turn.epsilon) & (not structure.by_delegate)
         joint[variable] = below(bits, structure.plan.sizes[variable]) if explores else np.int64(greedy[variable])
     for group in span(0, len(structure.share) if structure.by_delegate else 0):
-        if uniform(draw(draw(chance(turn, replica, DELEGATE, step), purpose), group)) < turn.epsilon:
+        if happens(draw(draw(chance(turn, replica, DELEGATE, step), purpose), group), turn.epsilon):
             for place in span(members.start[group], members.start[group + ONE]):
                 variable = members.items[place]
                 joint[variable] = below(

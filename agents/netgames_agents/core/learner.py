@@ -13,6 +13,7 @@ from netgames_agents.core.turn import Control, Experience, Mind, control_of
 from netgames_agents.core.view import view_of
 from netgames_env import checks
 from netgames_env.engine.compiler import constant, kernel
+from netgames_env.engine.lanes import writable
 from netgames_env.engine.randomness import LEARNER, Seed, lane_keys, replica_keys
 
 Kernel = Callable[[Any, Experience, int, int], None]  # (mind, experience, first lane, last lane)
@@ -89,6 +90,9 @@ class Learner:
         control = view.present(experience.observations, self._control, actions)
         kernel(self._kernels[1])(self._mind(control), experience, 0, view.lanes)
         self._count(0, 1)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update({name: writable(value) for name, value in state.items()})
 
     def _set_rates(self, alpha: Rate, gamma: Rate, epsilon: Rate) -> None:
         self._schedules = (pack("alpha", alpha), pack("gamma", gamma), pack("epsilon", epsilon))

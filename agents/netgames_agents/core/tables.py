@@ -9,7 +9,7 @@ import numpy as np
 
 from netgames_agents.core.turn import CHOICE, Turn, actions_of, chance
 from netgames_env.engine.compiler import inline
-from netgames_env.engine.randomness import below, uniform
+from netgames_env.engine.randomness import below, happens
 
 
 @inline
@@ -40,7 +40,7 @@ def add_to_played(table: np.ndarray, row: Any, turn: Turn, lane: Any, change: fl
 def epsilon_greedy(table: np.ndarray, row: Any, turn: Turn, lane: Any) -> int:
     """Return any action with probability ε, else one of the best. An entry of −inf is no action."""
     bits, best = chance(turn, lane, CHOICE, turn.acts), highest(table, row, turn, lane)
-    return any_reaching(table, row, turn, lane, -1e308 if uniform(bits) < turn.epsilon else best, bits)
+    return any_reaching(table, row, turn, lane, -1e308 if happens(bits, turn.epsilon) else best, bits)
 
 
 @inline

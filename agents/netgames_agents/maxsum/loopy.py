@@ -8,6 +8,7 @@ from netgames_agents.maxsum.exact import ONE, best_value
 from netgames_agents.maxsum.plan import Core, Workspace
 from netgames_env.engine.compiler import inline
 from netgames_env.engine.lanes import span
+from netgames_env.engine.randomness import draw, uniform
 
 _BELIEF, _GIVEN = range(2)
 
@@ -62,6 +63,17 @@ def _from_factor(
             heard_given += held if neighbor < variable else message
         best, best_given = max(best, work.merged[cell] + heard), max(best_given, work.merged[cell] + heard_given)
     return best, best_given
+
+
+@inline
+def disturb(core: Core, work: Workspace, messages: np.ndarray, key: Any) -> None:
+    """Start from random messages, on the scale of their tables, since zeros would only repeat the first search."""
+    for variable in span(0, len(core.variable)):
+        for edge in span(core.edge_start[variable], core.edge_start[variable + ONE]):
+            first = work.merged[core.table[edge]]
+            for value in span(0, _size(core, variable)):
+                place, scale = core.message[edge] + value, work.merged[core.table[edge] + value * core.stride[edge]] - first
+                messages[place] = 2 * scale * (uniform(draw(key, place)) - 0.5)
 
 
 @inline

@@ -5,14 +5,14 @@ from typing import Any
 import numpy as np
 
 from netgames_agents.maxsum.exact import pass_down, pass_up
-from netgames_agents.maxsum.loopy import keep_better, polish, sweep
+from netgames_agents.maxsum.loopy import disturb, keep_better, polish, sweep
 from netgames_agents.maxsum.plan import Core, Plan, Workspace
 from netgames_env.engine.compiler import inline
 from netgames_env.engine.lanes import span
 from netgames_env.engine.randomness import draw
 
 RESTART = 25  # sweeps, after which messages start from zero again: they would otherwise cling to a worse optimum
-DAMPING = 0.3
+DAMPING = 0.2
 
 
 @inline
@@ -47,6 +47,8 @@ def _search_core(
         restarting = count % RESTART == 0
         if restarting:
             messages[:] = 0
+        if restarting and count > first:
+            disturb(core, work, messages, draw(key, -count))
         sweep(core, work, messages, draw(key, 2 * count), 0.0 if restarting else DAMPING, False)
         if sweeps > 1 or restarting:
             polish(core, work, draw(key, 2 * count + 1))

@@ -1,0 +1,90 @@
+"""The training loop, the dict API and the command line."""
+
+import os
+import statistics
+import tempfile
+
+import networkx as nx
+import numpy as np
+from measuring import limit_row, run_python, seconds, side_by_side, speed_row
+
+from netgames_agents import IndependentQ, train
+from netgames_env import netgames_v0
+
+
+def independent_q():
+    from rivals import jax_q
+
+    def compare(agents, replicas, steps):
+        graph = nx.barabasi_albert_graph(agents, 2, seed=0)
+        env, rival = netgames_v0.vector_env(replicas, network=graph), jax_q.compile_run(graph, replicas, steps)
+
+        def ours():
+            learner = IndependentQ(env, seed=0)
+            return seconds(lambda: train(env, learner, steps, seed=0))
+
+        rates = agents * replicas * steps / np.array(side_by_side(ours, lambda: seconds(rival), 15))
+        return speed_row(f"train, IndependentQ, {agents:,} × {replicas}, against JAX", *rates, 2)
+
+    return [compare(*case) for case in jax_q.CASES]
+
+
+class OnlyDicts:
+    """The least that any ParallelEnv does in a step."""
+
+    def __init__(self, agents):
+        self.agents, self.observations, self.rewards = agents, np.zeros((len(agents), 4), np.float32), np.ones(len(agents))
+
+    def step(self, actions):
+        return (
+            dict(zip(self.agents, self.observations.copy(), strict=True)),
+            dict(zip(self.agents, self.rewards.tolist(), strict=True)),
+            dict.fromkeys(self.agents, False),
+            dict.fromkeys(self.agents, False),
+            {agent: {} for agent in self.agents},
+        )
+
+
+def open_spiel_dilemma():
+    from open_spiel.python import rl_environment
+
+    return rl_environment.Environment("repeated_game(stage_game=matrix_pd(),num_repetitions=100)")
+
+
+def dict_steps():
+    env, spiel, rng = netgames_v0.parallel_env(n_agents=100), open_spiel_dilemma(), np.random.default_rng(0)
+    episode = [dict(zip(env.possible_agents, row, strict=True)) for row in rng.integers(2, size=(100, 100)).tolist()]
+
+    def episodes(reset, step, rounds):
+        def play():
+            for _ in range(20):
+                reset()
+                for actions in rounds:
+                    step(actions)
+
+        return lambda: seconds(play) / (20 * len(rounds) * len(rounds[0]))
+
+    ours = episodes(env.reset, env.step, episode)
+    for name, rival, target in [
+        ("OpenSpiel", episodes(spiel.reset, spiel.step, rng.integers(2, size=(100, 2)).tolist()), 10),
+        ("building the five dicts", episodes(lambda: None, OnlyDicts(env.possible_agents).step, episode), 0.75),
+    ]:
+        rates = 1 / np.array(side_by_side(ours, rival))
+        yield speed_row(f"parallel_env.step, 100 agents, against {name}", *rates, target)
+
+
+def start_up():
+    first_step = "from netgames_env import netgames_v0 as v; e = v.parallel_env(); e.reset(); "
+    first_step += "e.step(dict.fromkeys(e.agents, 0))"
+    with tempfile.TemporaryDirectory() as folder:
+        options = {"env": {**os.environ, "NUMBA_CACHE_DIR": folder}, "cwd": folder}
+
+        def times(repeats, *arguments):
+            return statistics.median(seconds(lambda: run_python(*arguments, **options)) for _ in range(repeats))
+
+        yield limit_row("netgames compare, cold cache", times(1, "-m", "netgames_agents", "compare"), 30)
+        yield limit_row("netgames compare, warm cache", times(3, "-m", "netgames_agents", "compare"), 5)
+        yield limit_row("From starting Python to the first step", times(5, "-c", first_step), 1.5)
+
+
+BENCHMARKS = [independent_q, dict_steps, start_up]

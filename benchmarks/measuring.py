@@ -1,0 +1,89 @@
+"""Timing two things side by side, and the rivals that need a Python of their own."""
+
+import json
+import statistics
+import subprocess
+import sys
+import time
+from contextlib import contextmanager
+from pathlib import Path
+from typing import NamedTuple
+
+HERE = Path(__file__).parent
+RIVAL_PYTHONS = HERE / ".venvs"
+
+
+class Row(NamedTuple):
+    what: str
+    ours: str
+    rival: str
+    result: str
+    target: str
+    met: bool | None  # None where there is no target
+
+
+def seconds(function):
+    start = time.perf_counter()
+    function()
+    return time.perf_counter() - start
+
+
+def side_by_side(ours, rival, repeats=9):
+    """Call two functions that return seconds in turn, after a warm-up, and return each one's median."""
+    ours(), rival()
+    pairs = [(_at_rest(ours), _at_rest(rival)) for _ in range(repeats)]
+    return tuple(statistics.median(times) for times in zip(*pairs, strict=True))
+
+
+def _at_rest(function):
+    time.sleep(0.02)  # the other side's threads may spin for a moment after their work
+    return function()
+
+
+def speed_row(what, ours, rival, target):
+    """Compare two rates, in agent-steps a second."""
+    return Row(what, rate(ours), rate(rival), f"{ours / rival:.2f}×", f"{target:g}×", ours / rival >= target)
+
+
+def time_row(what, ours, rival, target):
+    return Row(what, duration(ours), duration(rival), f"{rival / ours:.2f}×", f"{target:g}×", rival / ours >= target)
+
+
+def limit_row(what, taken, limit):
+    return Row(what, duration(taken), "", f"{limit / taken:.2f}×", duration(limit), taken <= limit)
+
+
+def rate(per_second):
+    return f"{per_second / 1e6:,.3g}M/s" if per_second >= 1e6 else f"{per_second / 1e3:.3g}k/s"
+
+
+def duration(taken):
+    unit, scale = ("s", 1) if taken >= 1 else ("ms", 1e3) if taken >= 1e-3 else ("µs", 1e6)
+    return f"{taken * scale:.3g} {unit}"
+
+
+def run_python(*arguments, **options):
+    return subprocess.run([sys.executable, *arguments], check=True, capture_output=True, text=True, **options).stdout
+
+
+def rival_python(name, install):
+    """Return a rival's Python, after running the commands that `install(folder)` returns if it is not there yet."""
+    folder = RIVAL_PYTHONS / name
+    if not (folder / "installed").exists():
+        for command in install(folder):
+            subprocess.run(command, check=True, stdout=sys.stderr)
+        (folder / "installed").touch()
+    return folder / "bin" / "python"
+
+
+@contextmanager
+def worker(python, script):
+    """Yield a function that sends a rival's script one request, and returns its answer."""
+    command = [python, HERE / "rivals" / script]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as process:
+
+        def ask(*request):
+            print(json.dumps(request), file=process.stdin, flush=True)
+            return json.loads(process.stdout.readline())
+
+        yield ask

@@ -1,0 +1,29 @@
+"""Measure every target, and print a table. Give names of files or functions here to run only those."""
+
+import importlib
+import sys
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+
+MODULES = ["main_job", "coordination"]
+
+
+def main(wanted):
+    table, missed = Table("What", "Ours", "Rival", "Result", "Target", "Met", box=box.MARKDOWN), False
+    for module in MODULES:
+        for benchmark in importlib.import_module(module).BENCHMARKS:
+            if not wanted or wanted & {module, benchmark.__name__}:
+                print(f"Running {benchmark.__name__}", file=sys.stderr)
+                for *cells, met in benchmark():
+                    table.add_row(*cells, "" if met is None else "yes" if met else "NO")
+                    missed |= met is not None and not met
+    if not table.row_count:
+        sys.exit(f"There is no benchmark called {' or '.join(wanted)}. The files are {', '.join(MODULES)}.")
+    Console(width=200, markup=False).print(table)
+    return int(missed)
+
+
+if __name__ == "__main__":
+    sys.exit(main(set(sys.argv[1:])))
