@@ -7,8 +7,8 @@ from pathlib import Path
 
 import networkx as nx
 import numpy as np
-from measuring import Row, rival_python, run_python, seconds, side_by_side, time_row, worker
 
+from measuring import Row, rival_python, run_python, seconds, side_by_side, time_row, worker
 from netgames_agents import CoordinatedQ, MaxSum, evaluate, train
 from netgames_env import netgames_v0
 
@@ -31,7 +31,9 @@ def ten_agents():
             last_wrong[learner.act(observations, explore=False).any(axis=1)] = step
         steps += [*last_wrong + 1]
     median = np.median(steps)
-    yield Row("10 agents, steps until optimal for good (median)", f"{median:g}", "", f"{median:g}", "100", median <= 100)
+    yield Row(
+        "10 agents, steps until optimal for good (median)", f"{median:g}", "", f"{median:g}", "100", median <= 100
+    )
 
 
 def random_games():
@@ -82,7 +84,10 @@ def install_pgmax(folder):
 
 
 def against_pgmax():
-    with worker(rival_python("pgmax", install_pgmax), "pgmax_worker.py") as ask, tempfile.TemporaryDirectory() as folder:
+    with (
+        worker(rival_python("pgmax", install_pgmax), "pgmax_worker.py") as ask,
+        tempfile.TemporaryDirectory() as folder,
+    ):
 
         def problem(n, m, seed):
             graph = nx.barabasi_albert_graph(n, m, seed=seed)
@@ -108,9 +113,13 @@ def against_pgmax():
                 solution = solver.solve(tables)
                 assert solution.exact == (m == 1)
                 gaps.append(solution.value / ask(path, iterations)["value"] - 1)
-            times = side_by_side(lambda: seconds(lambda: solver.solve(tables)), lambda: ask(path, iterations)["seconds"])
+            times = side_by_side(
+                lambda: seconds(lambda: solver.solve(tables)), lambda: ask(path, iterations)["seconds"]
+            )
             yield time_row(f"MaxSum.solve, {what}, against {iterations} PGMax iterations", *times, target)
-            yield Row("  its value against PGMax's, worst of 5", "", "", f"{min(gaps):+.3%}", "−0.01%", min(gaps) >= -1e-4)
+            yield Row(
+                "  its value against PGMax's, worst of 5", "", "", f"{min(gaps):+.3%}", "−0.01%", min(gaps) >= -1e-4
+            )
 
         yield from map(learning_step, (1_000, 10_000))
         yield from solve("tree of 10,000", 1, 40, 10)

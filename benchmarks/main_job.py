@@ -6,8 +6,8 @@ import tempfile
 
 import networkx as nx
 import numpy as np
-from measuring import limit_row, run_python, seconds, side_by_side, speed_row
 
+from measuring import limit_row, run_python, seconds, side_by_side, speed_row
 from netgames_agents import IndependentQ, train
 from netgames_env import netgames_v0
 
@@ -33,7 +33,11 @@ class OnlyDicts:
     """The least that any ParallelEnv does in a step."""
 
     def __init__(self, agents):
-        self.agents, self.observations, self.rewards = agents, np.zeros((len(agents), 4), np.float32), np.ones(len(agents))
+        self.agents, self.observations, self.rewards = (
+            agents,
+            np.zeros((len(agents), 4), np.float32),
+            np.ones(len(agents)),
+        )
 
     def step(self, actions):
         return (

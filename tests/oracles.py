@@ -82,7 +82,7 @@ def best_payoff(graph, bimatrix, weight=None):
 
 @st.composite
 def graphs(draw, most_nodes=8, most_links=20):
-    """Any kind of networkx graph with a link in it: labels out of order, self-loops, parallel links, missing weights."""
+    """Any kind of networkx graph with a link: labels out of order, self-loops, parallel links, missing weights."""
     graph = draw(st.sampled_from([nx.Graph, nx.DiGraph, nx.MultiGraph, nx.MultiDiGraph]))()
     nodes = draw(st.permutations(["b", 7, "a", (1, 2), 0, -3, "z", 1][: draw(st.integers(2, most_nodes))]))
     graph.add_nodes_from(nodes)

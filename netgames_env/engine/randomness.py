@@ -34,7 +34,7 @@ def uniform(bits: Any) -> Any:
 
 
 @inline
-def happens(bits: Any, probability: float) -> bool:
+def happens(bits: Any, probability: float) -> Any:
     """`uniform(bits) < probability`, in integers."""
     return np.int64(bits & np.uint64(0x7FFFFFFF)) < np.int64(probability * 2.0**31)
 

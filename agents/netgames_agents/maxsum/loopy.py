@@ -72,7 +72,10 @@ def disturb(core: Core, work: Workspace, messages: np.ndarray, key: Any) -> None
         for edge in span(core.edge_start[variable], core.edge_start[variable + ONE]):
             first = work.merged[core.table[edge]]
             for value in span(0, _size(core, variable)):
-                place, scale = core.message[edge] + value, work.merged[core.table[edge] + value * core.stride[edge]] - first
+                place, scale = (
+                    core.message[edge] + value,
+                    work.merged[core.table[edge] + value * core.stride[edge]] - first,
+                )
                 messages[place] = 2 * scale * (uniform(draw(key, place)) - 0.5)
 
 

@@ -1,0 +1,76 @@
+"""Draw the manual's pictures into docs/images."""
+
+import shutil
+import tempfile
+from pathlib import Path
+
+import networkx as nx
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+
+from netgames_agents import CoordinatedQ
+from netgames_agents.cli import main
+from netgames_env import netgames_v0
+
+IMAGES = Path(__file__).parent / "images"
+BLUE, RED = "#0072B2", "#D55E00"
+
+
+def curves():
+    with tempfile.TemporaryDirectory() as folder:
+        main(["compare", "--out", folder])
+        shutil.copy(Path(folder) / "curves.png", IMAGES)
+
+
+def one_round():
+    env, actions = netgames_v0.parallel_env(network=nx.bull_graph()), [0, 0, 1, 0, 1]
+    env.reset()
+    rewards = env.step(dict(zip(env.agents, actions, strict=True)))[1]
+    figure = Figure(figsize=(5.6, 2), layout="constrained")
+    places = {0: (1.5, 1), 1: (1, 0), 2: (2, 0), 3: (0, 0), 4: (3, 0)}
+    labels = {agent: f"{reward:g}" for agent, reward in enumerate(rewards.values())}
+    colors, panel = [(BLUE, RED)[action] for action in actions], figure.subplots()
+    nx.draw(env.graph, places, panel, labels=labels, node_color=colors, node_size=700, font_color="white", margins=0.15)
+    keys = [Line2D([], [], marker="o", linestyle="", color=color, markersize=10) for color in (BLUE, RED)]
+    figure.legend(
+        keys, env.game.actions, title="Rewards in the\nprisoner's dilemma", loc="outside right", frameon=False
+    )
+    figure.savefig(IMAGES / "round.png", dpi=110)
+
+
+def groupings():
+    graph = nx.empty_graph(8)
+    graph.add_edges_from([(0, 1), (1, 2), (2, 3), (3, 4), (4, 5), (5, 6), (6, 7), (7, 0), (1, 6)])
+    env, places = netgames_v0.parallel_env(network=graph), nx.circular_layout(graph)
+    figure = Figure(figsize=(11, 3.2), layout="constrained")
+    panels, agents = (
+        figure.subplots(1, 4),
+        {"node_color": "0.9", "edgecolors": "0.3", "with_labels": True, "margins": 0.1},
+    )
+    nx.draw(graph, places, panels[0], **agents)
+    panels[0].set_title("The network")
+    for panel, grouping in zip(panels[1:], ("links", "acyclic", "covering"), strict=True):
+        groups = CoordinatedQ(env, grouping=grouping, n_groups=None if grouping == "links" else 3).groups
+        for number, group in enumerate(groups):
+            color = "0.3" if grouping == "links" else (BLUE, RED, "#009E73")[number]
+            for scope in group.scopes:
+                weights = [2 if agent in group.members else 1 for agent in scope]
+                table = 0.75 * sum(w * places[agent] for w, agent in zip(weights, scope, strict=True)) / sum(weights)
+                panel.plot(*table, marker="s", color=color, markersize=6 if grouping == "links" else 11)
+                for agent in scope:
+                    style = "-" if agent in group.members else ":"
+                    panel.plot(*zip(table, places[agent], strict=True), style, color=color, linewidth=1.2, zorder=0)
+        nx.draw(nx.empty_graph(8), places, panel, **agents)
+        panel.set_title(f'"{grouping}"')
+    keys = [
+        Line2D([], [], color="0.3", **style) for style in ({"marker": "s", "linestyle": ""}, {}, {"linestyle": ":"})
+    ]
+    labels = ["a table", "a member of its group", "only in its scope"]
+    figure.legend(keys, labels, loc="outside lower center", ncols=3, frameon=False)
+    figure.savefig(IMAGES / "groupings.png", dpi=110)
+
+
+if __name__ == "__main__":
+    curves()
+    one_round()
+    groupings()

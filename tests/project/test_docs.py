@@ -1,0 +1,38 @@
+"""The manual's code and the examples run, and the manual's links lead somewhere."""
+
+import re
+import runpy
+import shlex
+from pathlib import Path
+
+import pytest
+
+from netgames_agents.cli import main
+
+ROOT = Path(__file__).parents[2]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+EXAMPLES = {
+    "random_policy": "earns 2.",
+    "independent_q": "payoff per game 1, optimum 3, Nash gap 0",
+    "coordinated_q": "payoff per game 3, optimum 3",
+    "graph_coloring": "5 colors: 0 clashes",
+}
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_a_pages_code_runs_and_its_links_exist(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    text, names = page.read_text(encoding="utf-8"), {"__name__": "__main__"}
+    for language, code in re.findall(r"^```(\w+)\n(.*?)^```", text, re.DOTALL | re.MULTILINE):
+        if language == "python":
+            exec(code, names)
+        for command in re.findall(r"^netgames (.*)", code, re.MULTILINE) if language == "sh" else []:
+            assert main(shlex.split(command, comments=True)) == 0
+    for target in re.findall(r'(?:\]\(|src=")(?!https?:|#)([^)#"]+)', text):
+        assert (page.parent / target).exists()
+
+
+@pytest.mark.parametrize("script", sorted((ROOT / "examples").glob("*.py")), ids=lambda script: script.name)
+def test_examples(script, capsys):
+    runpy.run_path(str(script), run_name="__main__")
+    assert EXAMPLES[script.stem] in capsys.readouterr().out
