@@ -7,6 +7,7 @@ from scipy import stats
 
 from netgames_agents.cli import main
 from netgames_agents.experiments.statistics import bin_edges, half_width, steps_to_converge
+from netgames_agents.learners.registry import LEARNERS
 
 
 def compare(out, *arguments):
@@ -77,3 +78,10 @@ def test_bins_cover_every_step_once(steps):
     assert (edges[0], edges[-1]) == (0, steps)
     assert np.all(np.diff(edges) > 0)
     assert len(edges) <= 201
+
+
+def test_every_learner_runs_from_the_command_line(tmp_path):
+    small = ["--game", "prisoners_dilemma", "--network", "ring", "--steps", "50", "--runs", "2"]
+    rows = compare(tmp_path, *small, "--interaction", "matching", "--learners", *LEARNERS)
+    assert [row["learner"] for row in rows] == list(LEARNERS)
+    assert all(1 <= float(row["payoff"]) <= 3 for row in rows)

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from netgames_agents import CoordinatedQ, Group, evaluate, train
-from netgames_env import games, netgames_v0
+from netgames_env import GroupGame, games, netgames_v0
 from oracles import best_payoff
 
 THESIS = {"alpha": 0.1, "gamma": 0.9, "epsilon": 0.1}
@@ -131,3 +131,39 @@ def test_a_delegate_explores_for_its_whole_group(exploration, all_greedy):
     observations, _ = env.reset()
     same = (learner.act(observations) == learner.act(observations, explore=False)).reshape(-1, 2, 5).all(axis=2)
     assert [*same.mean(axis=0), same.all(axis=1).mean()] == pytest.approx([all_greedy] * 2 + [all_greedy**2], abs=0.03)
+
+
+@pytest.mark.parametrize("game", ["prisoners_dilemma", relabelled("prisoners_dilemma")])
+@pytest.mark.parametrize("interaction", ["matching", "random_neighbor"])
+@pytest.mark.parametrize("network", ["scale_free", "complete"])
+def test_all_cooperate_under_random_pairings(network, interaction, game):
+    env = netgames_v0.vector_env(4, game=game, network=network, interaction=interaction)
+    assert greedy_payoffs(env, 10_000) == pytest.approx([3] * 4)
+
+
+def test_each_role_gets_its_own_action():
+    env = netgames_v0.vector_env(4, game=[[(0, 0), (5, 4)], [(1, 1), (0, 0)]], interaction="matching")
+    assert greedy_payoffs(env, 5_000) == pytest.approx([4.5] * 4)
+
+
+def test_it_solves_the_fully_stochastic_climbing_game():
+    assert greedy_payoffs(netgames_v0.vector_env(4, game="fully_stochastic_climbing"), 15_000).tolist() == [11] * 4
+
+
+@pytest.mark.parametrize("r", [0.7, 1.5, 3])
+def test_all_contribute_to_public_goods_whenever_that_pays(r):
+    env = netgames_v0.vector_env(4, game=games.public_goods(r=r))
+    assert greedy_payoffs(env, 3_000) == pytest.approx([max(r - 1, 0)] * 4)
+
+
+def test_a_group_game_that_pairs_cannot_represent_gets_a_table_per_pool():
+    volunteer = GroupGame(lambda action, cooperators, size: 3 * (cooperators > 0) - (action == 0))
+    env = netgames_v0.parallel_env(game=volunteer, network="ring", n_agents=9)
+    assert greedy_payoffs(env, 5_000) == pytest.approx(3 - 1 / 3)
+    with pytest.raises(ValueError, match="not linear"):
+        CoordinatedQ(netgames_v0.parallel_env(game=volunteer, network="star", n_agents=50))
+
+
+def test_other_groupings_refuse_roles():
+    with pytest.raises(ValueError, match="only grouping='links'"):
+        CoordinatedQ(netgames_v0.parallel_env(interaction="matching"), grouping="covering")

@@ -9,13 +9,37 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from loops import dict_loop, vector_loop
-from netgames_agents import CoordinatedQ, IndependentQ, evaluate, train
+from netgames_agents import (
+    CoordinatedQ,
+    FermiImitation,
+    IndependentQ,
+    JointActionLearner,
+    Population,
+    TitForTat,
+    evaluate,
+    train,
+)
 from netgames_agents.learners.registry import LEARNERS
 from netgames_env import netgames_v0
+from netgames_env.engine.lanes import arrays_in
 
 PLAIN = {"max_cycles": 7}
 MATCHING = {"interaction": "matching", "n_agents": 9, "max_cycles": 7}
+
+
+def mixed(env, seed):
+    hubs, coordinated, rest = [0, 4], [1, 2, 3, 9], [5, 6, 7, 8]
+    makes = [(TitForTat, hubs), (CoordinatedQ, coordinated), (partial(IndependentQ, horizon=3), rest)]
+    return Population(env, [make(env, agents=agents, seed=seed) for make, agents in makes])
+
+
 CASES = {
+    "population": (mixed, PLAIN),
+    "joint_action-complete": (
+        JointActionLearner,
+        MATCHING | {"network": "complete", "game": "fully_stochastic_climbing"},
+    ),
+    "fermi-public_goods": (partial(FermiImitation, epsilon=0.1), PLAIN | {"game": "public_goods"}),
     **{name: (learner, PLAIN) for name, learner in LEARNERS.items()},
     **{f"{name}-matching": (learner, MATCHING) for name, learner in LEARNERS.items()},
     "independent_q-horizon": (partial(IndependentQ, horizon=4), PLAIN | {"memory": 2, "reward": "mean"}),
@@ -88,3 +112,21 @@ def test_bad_input_changes_nothing(make):
         learner.act(env.reset())
     with pytest.raises(TypeError, match="Did you mean 'seed'"):
         make(env, sed=0)
+
+
+@pytest.mark.parametrize("name", [name for name in LEARNERS if name not in (*FIXED, "random")])
+def test_an_agent_that_sat_out_learns_nothing(name):
+    """Whatever it is told that it did and earned."""
+    outcomes = []
+    for claimed in (0, 1):
+        env = netgames_v0.parallel_env(**MATCHING)
+        learner, (observations, _) = LEARNERS[name](env, seed=0), env.reset(seed=0)
+        while env.agents:
+            actions = learner.act(observations)
+            after, rewards, terminations, truncations, _ = env.step(actions)
+            idle = [agent for agent, seen in observations.items() if not seen[-2]]
+            actions, rewards = actions | dict.fromkeys(idle, claimed), rewards | dict.fromkeys(idle, 99.0 * claimed)
+            learner.update(observations, actions, rewards, after, terminations, truncations)
+            observations = after
+        outcomes.append({path: array for path, array, _ in arrays_in(learner.state)})
+    np.testing.assert_equal(*outcomes)

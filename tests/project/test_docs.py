@@ -15,6 +15,9 @@ EXAMPLES = {
     "random_policy": "earns 2.",
     "independent_q": "payoff per game 1, optimum 3, Nash gap 0",
     "coordinated_q": "payoff per game 3, optimum 3",
+    "own_learner": "compiled: payoff per game 1,",
+    "social_learning": "JointActionLearner: 20 of 20",
+    "stubborn_hubs": "With defectors on the hubs",
     "graph_coloring": "5 colors: 0 clashes",
 }
 

@@ -1,26 +1,25 @@
 """The base of every compiled learner: the public methods, over two kernels that subclasses supply."""
 
 import copy
-import math
 from collections.abc import Callable, Iterable
 from functools import partial
 from typing import Any
 
 import numpy as np
 
+from netgames_agents.core.controller import Controller
 from netgames_agents.core.schedules import Rate, pack
-from netgames_agents.core.turn import Control, Experience, Mind, control_of
+from netgames_agents.core.turn import RATES, Control, Experience, Mind, control_of
 from netgames_agents.core.view import view_of
 from netgames_env import checks
 from netgames_env.engine.compiler import constant, kernel
 from netgames_env.engine.lanes import writable
 from netgames_env.engine.randomness import LEARNER, Seed, lane_keys, replica_keys
 
-Kernel = Callable[[Any, Experience, int, int], None]  # (mind, experience, first lane, last lane)
 Agents = Iterable[str | int] | None
 
 
-class Learner:
+class Learner(Controller):
     """One object that controls a population, or the part of it given as `agents`. Each replica learns alone.
 
     Attributes:
@@ -29,9 +28,6 @@ class Learner:
     """
 
     state: Any
-    rounds_read = 0
-    _divisible = True  # threads may share one replica, because learning writes only to an agent's own lane
-    _vectorised = True  # neighboring replicas run faster together
     _always_random = False  # even its greedy actions differ from round to round
 
     def __init__(
@@ -45,7 +41,8 @@ class Learner:
         epsilon: Rate = 0.0,
     ) -> None:
         self._view = view = view_of(env)
-        self._set_rates(alpha, gamma, epsilon)
+        self._rates: dict[str, Rate] = dict.fromkeys(RATES, 0.0)
+        self._set_rates(alpha=alpha, gamma=gamma, epsilon=epsilon)
         self._keys = lane_keys(replica_keys(seed, view.replicas, LEARNER), view.n_agents)
         own = np.full(view.n_agents, agents is None)
         if agents is not None:
@@ -57,6 +54,14 @@ class Learner:
     def agents(self) -> list[Any]:
         """The names of the agents that this learner controls, in the environment's order."""
         return [self._view.names[agent] for agent in np.flatnonzero(self._own).tolist()]
+
+    @property
+    def n_actions(self) -> int:
+        return self._view.n_actions
+
+    @property
+    def lanes(self) -> int:
+        return self._view.lanes
 
     @property
     def steps(self) -> int:
@@ -94,13 +99,9 @@ class Learner:
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update({name: writable(value) for name, value in state.items()})
 
-    def _set_rates(self, alpha: Rate, gamma: Rate, epsilon: Rate) -> None:
-        self._schedules = (pack("alpha", alpha), pack("gamma", gamma), pack("epsilon", epsilon))
-
-    @property
-    def _kernels(self) -> tuple[Kernel, Kernel]:
-        """The kernel that acts, and the one that learns."""
-        raise NotImplementedError
+    def _set_rates(self, **rates: Rate) -> None:
+        self._rates |= rates
+        self._schedules = tuple(pack(name, self._rates[name]) for name in RATES)
 
     @property
     def _is_compiled(self) -> bool:
@@ -109,14 +110,8 @@ class Learner:
         return all(getattr(getattr(self, name), "__func__", None) is method for name, method in methods.items())
 
     def _check_fits(self, env: Any) -> None:
-        """Refuse an environment that this learner cannot play whole."""
-        mine, view = self._view, view_of(env)
-        for what, value in view.form.items():
-            if mine.form.get(what) != value:
-                raise ValueError(
-                    f"The learner was made for another environment: {what} is {value} here, and was "
-                    f"{mine.form.get(what)} there. Make a learner for this one."
-                )
+        view = view_of(env)
+        self._view.check_same_form(view)
         for agent in np.flatnonzero(~self._own):
             raise ValueError(
                 f"No learner controls {view.names[agent]}. Give every agent to one learner of a Population."
@@ -155,20 +150,11 @@ class Learner:
     def _shape(self) -> tuple[tuple[int, ...], tuple[int, ...], int]:
         return constant(self._view.n_actions), constant(self._view.roles), self._view.replicas
 
-    def _room(self, mind: Any) -> float:
-        """Return the steps that `mind`, or a part of it, can take before `_reserve` must be called."""
-        return math.inf
-
-    def _reserve(self) -> None:
-        """Make room for at least one more step."""
-
     @property
     def _is_steady(self) -> bool:
-        """Whether its greedy actions are the same in every round."""
         return self._is_compiled and not self.rounds_read and not self._always_random
 
     def _rehearsal(self) -> tuple[Callable[[Any], Any], Callable[..., None]]:
-        """Return a copy's greedy `act`, and an `update` with which that copy follows an episode but learns nothing."""
         actor, histories = copy.copy(self), getattr(self.state, "histories", None)
         if histories is not None:
             actor.state = self.state._replace(histories=histories._replace(record=histories.record.copy()))

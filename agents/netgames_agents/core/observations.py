@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
+from netgames_agents.core.tables import any_flagged
 from netgames_agents.core.turn import OBSERVED_TIE, Turn, actions_of, chance
 from netgames_env.engine.compiler import inline
-from netgames_env.engine.randomness import below
 
 NONE = -1
 
@@ -31,13 +31,10 @@ def commonest_action(turn: Turn, observations: np.ndarray, lane: Any, back: int,
 
     `step` counts the updates before the observations. With it, one round's tie is always broken the same way.
     """
-    first, most, count = (2 * back + 1) * len(turn.action_set), np.float32(0), 0
+    first, most, flags = (2 * back + 1) * len(turn.action_set), np.float32(0), np.uint64(0)
     for action in actions_of(turn):
         most = max(most, observations[np.uint64(first + action), lane])
     for action in actions_of(turn):
-        count += observations[np.uint64(first + action), lane] == most
-    wanted, passed, chosen = below(chance(turn, lane, OBSERVED_TIE, step - back), count), 0, 0
-    for action in range(len(turn.action_set) - 1):
-        passed += observations[np.uint64(first + action), lane] == most
-        chosen += passed <= wanted
+        flags |= np.uint64(observations[np.uint64(first + action), lane] == most) << np.uint64(action)
+    chosen = any_flagged(flags, turn, chance(turn, lane, OBSERVED_TIE, step - back))
     return chosen if most > 0 else NONE

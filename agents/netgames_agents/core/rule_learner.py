@@ -5,7 +5,8 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from netgames_agents.core.learner import Kernel, Learner
+from netgames_agents.core.controller import Kernel
+from netgames_agents.core.learner import Learner
 from netgames_agents.core.turn import Experience, Mind, Turn, make_turn, plays
 from netgames_env.engine.compiler import bind, inline
 from netgames_env.engine.lanes import by_replica, span
@@ -20,7 +21,7 @@ choose = learn = remember = prepare = _nothing  # the templates' callees, which 
 
 
 def _act(mind: Mind, seen: Experience, first: int, last: int) -> None:
-    turn = make_turn(mind, seen)
+    turn = make_turn(mind, seen, False)
     for run in range(len(mind.control.first)):
         for lane in _lanes(mind, run, turn.replicas, first, last):
             # Other kernels index by action unchecked, so a faulty rule must not get an impossible one past here.
@@ -28,7 +29,7 @@ def _act(mind: Mind, seen: Experience, first: int, last: int) -> None:
 
 
 def _learn(mind: Mind, seen: Experience, first: int, last: int) -> None:
-    turn = make_turn(mind, seen)
+    turn = make_turn(mind, seen, True)
     prepare(mind.state, turn, first)
     for run in range(len(mind.control.first)):
         for lane in _lanes(mind, run, turn.replicas, first, last):
@@ -68,7 +69,9 @@ class RuleLearner(Learner):
 
     def table(self, fill: float = 0.0, rows: int | None = None) -> np.ndarray:
         """Return a new table of (rows, actions, lanes), with one row per role by default."""
-        return np.full((rows or self._view.roles, self._view.n_actions, self._view.lanes), float(fill))
+        return np.full(
+            (self._view.roles if rows is None else rows, self._view.n_actions, self._view.lanes), float(fill)
+        )
 
     def by_agent(self, table: np.ndarray) -> np.ndarray:
         """Return a copy of (..., lanes) as (replicas, agents, ...)."""

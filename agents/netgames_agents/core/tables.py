@@ -52,11 +52,20 @@ def argmax(table: np.ndarray, row: Any, turn: Turn, lane: Any, bits: Any) -> int
 @inline
 def any_reaching(table: np.ndarray, row: Any, turn: Turn, lane: Any, bar: float, bits: Any) -> int:
     """Return one of the actions whose entries are at least `bar`, at random."""
-    count = 0
+    flags = np.uint64(0)
     for action in actions_of(turn):
-        count += table[row, action, lane] >= bar
-    wanted, passed, chosen = below(bits, count), 0, 0
+        flags |= np.uint64(table[row, action, lane] >= bar) << np.uint64(action)
+    return any_flagged(flags, turn, bits)
+
+
+@inline
+def any_flagged(flags: Any, turn: Turn, bits: Any) -> int:
+    """Return one of the actions whose bit is set in `flags`, at random."""
+    count = passed = chosen = 0
+    for action in actions_of(turn):
+        count += int(np.int64(flags >> np.uint64(action))) & 1
+    wanted = below(bits, count)
     for action in range(len(turn.action_set) - 1):
-        passed += table[row, action, lane] >= bar
+        passed += int(np.int64(flags >> np.uint64(action))) & 1
         chosen += passed <= wanted
     return chosen

@@ -14,6 +14,8 @@ from netgames_env.engine.shortcuts import passed_whole
 CHOICE, SAMPLING, TIE, OBSERVED_TIE, DELEGATE, SOLVING = range(6)
 _PURPOSES = 8
 
+RATES = ("alpha", "beta", "gamma", "epsilon", "eta")  # each may follow a schedule
+
 
 class Experience(NamedTuple):
     """What the standard API returns."""
@@ -51,7 +53,7 @@ class Mind(NamedTuple):
     state: Any  # the learner's own named tuple
     keys: np.ndarray  # (lanes,)
     control: Control
-    schedules: tuple[Packed, Packed, Packed]
+    schedules: tuple[Packed, ...]  # one for each of RATES
     acts: int
     updates: int
 
@@ -73,14 +75,17 @@ class Turn(NamedTuple):
     acts: int
     updates: int
     alpha: float
+    beta: float
     gamma: float
     epsilon: float  # 0 when not exploring
+    eta: float
+    learning: bool  # and not acting
 
 
 @inline
-def make_turn(mind: Mind, seen: Experience) -> Turn:
+def make_turn(mind: Mind, seen: Experience, learning: bool) -> Turn:
     updates = mind.updates + seen.elapsed
-    alpha, gamma, epsilon = mind.schedules
+    alpha, beta, gamma, epsilon, eta = mind.schedules
     return Turn(
         seen.action_set,
         seen.role_set,
@@ -96,8 +101,11 @@ def make_turn(mind: Mind, seen: Experience) -> Turn:
         mind.acts + seen.elapsed,
         updates,
         value_at(alpha, updates),
+        value_at(beta, updates),
         value_at(gamma, updates),
         value_at(epsilon, updates) if seen.explore else 0.0,
+        value_at(eta, updates),
+        learning,
     )
 
 

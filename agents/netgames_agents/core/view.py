@@ -81,6 +81,14 @@ class View:
         form = {"agents": self.n_agents, "actions": self.n_actions, "num_envs": self.replicas}
         return form | {"numbers per observation": self.depth, "roles": self.roles, "states": self.n_states}
 
+    def check_same_form(self, other: "View") -> None:
+        for what, value in other.form.items():
+            if self.form.get(what) != value:
+                raise ValueError(
+                    f"The learner was made for another environment: {what} is {value} here, and was "
+                    f"{self.form.get(what)} there. Make a learner for this one."
+                )
+
     def indices(self, agents: Iterable[Any], what: str) -> list[int]:
         """Return the numbers of agents that are given by name or by number."""
         if isinstance(agents, str) or not isinstance(agents, Iterable):

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from gymnasium.vector import VectorEnv
 
-from netgames_agents.core.learner import Learner
+from netgames_agents.core.controller import Controller, is_learner
 from netgames_agents.core.view import game_in
 from netgames_agents.evaluation.expectations import Expectation, expectation_of
 from netgames_agents.evaluation.rollout import joint_actions
@@ -60,10 +60,10 @@ def evaluate(env: Any, policy: Any, *, rounds: int | None = None, seed: int = 0)
     game = game_in(env)
     if game is None:
         raise TypeError("evaluate needs the payoffs, so it takes only a netgames environment.")
-    if isinstance(policy, type) or not (callable(policy) or (hasattr(policy, "act") and hasattr(policy, "update"))):
+    if isinstance(policy, type) or not (callable(policy) or is_learner(policy)):
         raise TypeError(f"policy must be a learner or a function from observations to actions, not {policy!r}.")
     rounds = min(game.max_cycles, _MOST_ROUNDS) if rounds is None else checks.integer("rounds", rounds, 1, 2**31)
-    if isinstance(policy, Learner):
+    if isinstance(policy, Controller):
         policy._check_fits(env)
         rounds = 1 if policy._is_steady else rounds
     expectation = expectation_of(game._simulation)

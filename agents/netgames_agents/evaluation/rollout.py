@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from gymnasium.vector import VectorEnv
 
-from netgames_agents.core.learner import Learner
+from netgames_agents.core.controller import rehearsal_of
 from netgames_agents.core.view import ArrayView, DictView, View
 from netgames_env.engine.lanes import by_replica
 from netgames_env.faces.common import NetworkGame
@@ -22,7 +22,7 @@ def joint_actions(env: Any, game: NetworkGame, policy: Any, rounds: int, seed: i
     simulation = game._simulation
     simulation.max_cycles = rounds + 1
     view = (ArrayView if vector else DictView)(game.description, game.num_envs, True)
-    act, follow = _calls(policy)
+    act, follow = rehearsal_of(policy)
     observations, _ = env.reset(seed=seed)
     for _ in range(rounds):
         if game.description.has_roles:
@@ -38,15 +38,6 @@ def joint_actions(env: Any, game: NetworkGame, policy: Any, rounds: int, seed: i
         )
         if by_role is not None and not np.array_equal(simulation.world.actions, view.actions(actions)):
             raise ValueError("Under matching, evaluate needs actions as the policy gives them. Remove the wrapper.")
-
-
-def _calls(policy: Any) -> tuple[Callable[[Any], Any], Callable[..., None]]:
-    """Return the call that acts, and the one that lets a learner follow the episode without learning."""
-    if isinstance(policy, Learner):
-        return policy._rehearsal()
-    if hasattr(policy, "act") and hasattr(policy, "update"):
-        return lambda observations: policy.act(observations, explore=False), lambda *step: None
-    return policy, lambda *step: None
 
 
 def _ask_both_roles(

@@ -20,8 +20,9 @@ from netgames_agents.coordination.joint_actions import (
     variable_of,
 )
 from netgames_agents.coordination.state import CoordinatedState, make_state
+from netgames_agents.core.controller import Kernel
 from netgames_agents.core.histories import make_histories
-from netgames_agents.core.learner import Agents, Kernel, Learner
+from netgames_agents.core.learner import Agents, Learner
 from netgames_agents.core.schedules import Rate
 from netgames_agents.core.store import MAX_CELLS
 from netgames_agents.core.turn import Experience, Mind, Turn, make_turn, plays
@@ -35,14 +36,14 @@ from netgames_env.engine.randomness import Seed
 
 @inline
 def _act(mind: Mind, seen: Experience, first: int, last: int) -> None:
-    turn = make_turn(mind, seen)
+    turn = make_turn(mind, seen, False)
     for replica in span(0, turn.replicas):
         choose_actions(mind.state, turn, replica)
 
 
 @inline
 def _learn(mind: Mind, seen: Experience, first: int, last: int) -> None:
-    state, turn = mind.state, make_turn(mind, seen)
+    state, turn = mind.state, make_turn(mind, seen, True)
     for replica in span(0, turn.replicas):
         read_histories(state.histories, state, turn, replica)
         if not _collect_rewards(state, turn, replica):
@@ -146,8 +147,9 @@ class CoordinatedQ(Learner):
         by_delegate = checks.one_of("exploration", exploration, ("agent", "delegate")) == "delegate"
         max_cells = checks.integer("max_cells", max_cells, 1, 2**32 - 1)
         self._grouping = tabled = make_grouping(view, self._own, grouping, n_groups, graph)
-        rates = zip((alpha, gamma, epsilon), default_rates(view, self._own, tabled, histories), strict=True)
-        self._set_rates(*(default if rate is None else rate for rate, default in rates))
+        given = {"alpha": alpha, "gamma": gamma, "epsilon": epsilon}
+        defaults = zip(given.items(), default_rates(view, self._own, tabled, histories), strict=True)
+        self._set_rates(**{name: default if rate is None else rate for (name, rate), default in defaults})
         if view.description is not None and view.description.has_roles:
             if grouping != "links":
                 raise ValueError(

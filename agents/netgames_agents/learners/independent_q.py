@@ -21,7 +21,6 @@ class QState(NamedTuple):
     q: np.ndarray  # (rows, actions, lanes) a row is a role, or a role and a history
     histories: Histories | None
     store: Store | None
-    beta: float = 0.0  # hysteretic Q-learning's second rate
 
 
 @inline

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from netgames_agents.core.learner import Learner
+from netgames_agents.core.controller import Controller
 from netgames_agents.training.loop import Stretch, loop_for
 from netgames_env.engine.crew import Hand, alone, crew
 from netgames_env.engine.lanes import put_replicas, take_replicas
@@ -40,7 +40,7 @@ class _Job(NamedTuple):
 
 def run_compiled(
     simulation: Simulation,
-    learner: Learner,
+    learner: Controller,
     payoff: np.ndarray,
     shares: np.ndarray,
     threads: int,
@@ -78,7 +78,7 @@ def run_compiled(
 
 @contextmanager
 def _jobs(
-    simulation: Simulation, learner: Learner, payoff: np.ndarray, shares: np.ndarray, threads: int
+    simulation: Simulation, learner: Controller, payoff: np.ndarray, shares: np.ndarray, threads: int
 ) -> Iterator[list[_Job]]:
     """Divide the work: by replicas, which are copied apart and back, or else by the agents of the only one."""
     rules, replicas, state = simulation.rules, simulation.replicas, (simulation.world, learner._mind())

@@ -9,7 +9,7 @@ import numpy as np
 from gymnasium.vector import VectorEnv
 from pettingzoo import AECEnv
 
-from netgames_agents.core.learner import Learner
+from netgames_agents.core.controller import Controller, is_learner
 from netgames_agents.core.view import game_in
 from netgames_agents.training.compiled import run_compiled
 from netgames_agents.training.plain import run_plain
@@ -74,7 +74,11 @@ def train(
             "Call train several times with fewer steps and no seed: it goes on where it stopped."
         )
     payoff, shares = np.empty((steps, runs)), np.empty((steps, n_actions, runs))
-    if type(env) in (ParallelNetworkGame, VectorNetworkGame) and isinstance(learner, Learner) and learner._is_compiled:
+    if (
+        type(env) in (ParallelNetworkGame, VectorNetworkGame)
+        and isinstance(learner, Controller)
+        and learner._is_compiled
+    ):
         simulation = env._simulation
         if seed is not None or simulation.finished or not simulation.started:
             env.reset(seed=seed)
@@ -94,9 +98,9 @@ def cores() -> int:
 def check_pair(env: Any, learner: Any) -> None:
     """Refuse an environment that the loop cannot drive, and a learner that was made for another."""
     check_parallel(env)
-    if isinstance(learner, type) or not (hasattr(learner, "act") and hasattr(learner, "update")):
+    if not is_learner(learner):
         raise TypeError(f"learner must be an object with act and update, such as IndependentQ(env), not {learner!r}.")
-    if isinstance(learner, Learner):
+    if isinstance(learner, Controller):
         learner._check_fits(env)
 
 

@@ -1,0 +1,66 @@
+"""What `train` and `evaluate` ask of our own learners and populations, beyond `act` and `update`."""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+from netgames_agents.core.turn import Experience
+
+Kernel = Callable[[Any, Experience, int, int], None]  # (mind, experience, first lane, last lane)
+
+
+class Controller:
+    rounds_read = 0  # the past rounds that it reads from observations
+    _divisible = True  # threads may share one replica, because learning writes only to an agent's own lane
+    _vectorised = True  # neighboring replicas run faster together
+
+    @property
+    def _is_compiled(self) -> bool:
+        """Whether the kernels do all that `act` and `update` do."""
+        raise NotImplementedError
+
+    @property
+    def _is_steady(self) -> bool:
+        """Whether its greedy actions are the same in every round."""
+        raise NotImplementedError
+
+    @property
+    def _kernels(self) -> tuple[Kernel, Kernel]:
+        """The kernel that acts, and the one that learns."""
+        raise NotImplementedError
+
+    def _mind(self) -> Any:
+        """Return the kernels' first argument."""
+        raise NotImplementedError
+
+    def _count(self, acts: int, updates: int) -> None:
+        """Note that the kernels have run."""
+        raise NotImplementedError
+
+    def _room(self, mind: Any) -> float:
+        """Return the steps that `mind`, or some replicas of it, can take before `_reserve` must be called."""
+        return math.inf
+
+    def _reserve(self) -> None:
+        """Make room for at least one more step."""
+
+    def _check_fits(self, env: Any) -> None:
+        """Refuse an environment that it was not made for, or cannot play whole."""
+        raise NotImplementedError
+
+    def _rehearsal(self) -> tuple[Callable[[Any], Any], Callable[..., None]]:
+        """Return a copy's greedy `act`, and an `update` with which that copy follows an episode but learns nothing."""
+        raise NotImplementedError
+
+
+def is_learner(candidate: Any) -> bool:
+    return not isinstance(candidate, type) and hasattr(candidate, "act") and hasattr(candidate, "update")
+
+
+def rehearsal_of(policy: Any) -> tuple[Callable[[Any], Any], Callable[..., None]]:
+    """`Controller._rehearsal`, also for a plain Python learner or a function."""
+    if isinstance(policy, Controller):
+        return policy._rehearsal()
+    if is_learner(policy):
+        return lambda observations: policy.act(observations, explore=False), lambda *step: None
+    return policy, lambda *step: None

@@ -1,0 +1,101 @@
+"""What the gradient learners share: a mixed policy, which they move along a gradient estimated from samples."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from netgames_agents.core.learner import Agents
+from netgames_agents.core.rule_learner import RuleLearner
+from netgames_agents.core.schedules import Rate
+from netgames_agents.core.tables import add_to_played, argmax, played
+from netgames_agents.core.turn import CHOICE, Turn, actions_of, chance, role_of
+from netgames_env import checks
+from netgames_env.engine.compiler import inline
+from netgames_env.engine.randomness import Seed, uniform
+
+
+class GradientState(NamedTuple):
+    policy: np.ndarray  # (roles, actions, lanes)
+    values: np.ndarray  # the same: each action's recent mean reward, which is the gradient of the expected reward
+    baseline: np.ndarray  # the same, for GIGA-WoLF's slower policy
+
+
+@inline
+def choose(state: GradientState, turn: Turn, lane: Any) -> int:
+    role, bits = role_of(turn, lane), chance(turn, lane, CHOICE, turn.acts)
+    if not turn.explore:
+        return argmax(state.policy, role, turn, lane, bits)
+    passed, chosen = 0.0, 0
+    for action in range(len(turn.action_set) - 1):
+        passed += (1 - turn.epsilon) * state.policy[role, action, lane] + turn.epsilon / len(turn.action_set)
+        chosen += passed <= uniform(bits)
+    return chosen
+
+
+@inline
+def learn_value(state: GradientState, turn: Turn, lane: Any, role: Any) -> None:
+    error = turn.rewards[lane] - played(state.values, role, turn, lane)
+    add_to_played(state.values, role, turn, lane, turn.alpha * error)
+
+
+@inline
+def excess(policy: np.ndarray, step: float, gradient: np.ndarray, role: Any, turn: Turn, lane: Any) -> float:
+    """Return the τ for which max(policy + step × gradient − τ, 0) sums to 1: that is its projection on the simplex.
+
+    Each pass drops the actions that have fallen to 0, and shares the excess among the rest.
+    """
+    level = -np.inf
+    for _ in actions_of(turn):
+        total = count = 0.0
+        for action in actions_of(turn):
+            moved = policy[role, action, lane] + step * gradient[role, action, lane]
+            total, count = total + (moved if moved >= level else 0.0), count + (moved >= level)
+        previous, level = level, (total - 1) / max(count, 1.0) if count else level
+        if len(turn.action_set) > 4 and level == previous:  # with few actions, a fixed count of passes vectorises
+            break
+    return level
+
+
+@inline
+def projected(
+    policy: np.ndarray, step: float, gradient: np.ndarray, level: float, role: Any, action: int, lane: Any
+) -> float:
+    return max(policy[role, action, lane] + step * gradient[role, action, lane] - level, 0.0)
+
+
+class GradientLearner(RuleLearner):
+    """Starts from the uniform policy. Its greedy action is the likeliest one.
+
+    Args:
+        env: One of ours.
+        eta: The policy's step size, per unit of reward.
+        alpha: The learning rate of the actions' values.
+        epsilon: The chance of a uniformly random action instead, which keeps every value up to date.
+        agents: The agents to control, by name or number. All by default.
+        seed: One integer, or one for each replica. Fresh entropy by default.
+    """
+
+    choose = choose
+    state: GradientState
+    _has_baseline = False
+
+    @checks.known_arguments
+    def __init__(
+        self,
+        env: Any,
+        *,
+        eta: Rate = 0.002,
+        alpha: Rate = 0.1,
+        epsilon: Rate = 0.1,
+        agents: Agents = None,
+        seed: Seed = None,
+    ) -> None:
+        super().__init__(env, agents=agents, seed=seed, alpha=alpha, epsilon=epsilon)
+        self._set_rates(eta=eta)
+        uniform = self.table(1 / self.n_actions)
+        self.state = GradientState(uniform, self.table(), uniform[: None if self._has_baseline else 0].copy())
+
+    @property
+    def policy(self) -> np.ndarray:
+        """A copy of the mixed policies, as (replicas, agents, roles, actions)."""
+        return self.by_agent(self.state.policy)

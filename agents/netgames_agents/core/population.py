@@ -1,0 +1,119 @@
+"""Different learners for different agents."""
+
+from collections.abc import Callable, Mapping, Sequence
+from functools import reduce
+from typing import Any
+
+import numpy as np
+
+from netgames_agents.core.controller import Controller, Kernel, is_learner, rehearsal_of
+from netgames_agents.core.learner import Learner
+from netgames_agents.core.turn import Experience
+from netgames_agents.core.view import view_of
+from netgames_env.engine.compiler import bind
+
+head: Any = None  # the template's callees, which `bind` supplies
+tail: Any = None
+
+
+def _one_then_the_rest(minds: Any, seen: Experience, first: int, last: int) -> None:
+    head(minds[0], seen, first, last)
+    tail(minds[1], seen, first, last)
+
+
+class Population(Controller):
+    """Learners that together control every agent once, and that act and learn as one.
+
+    Each has an `agents` attribute, as ours do when made with `agents=`. `train` is compiled if all of them are.
+    """
+
+    def __init__(self, env: Any, learners: Sequence[Any]) -> None:
+        if not isinstance(learners, Sequence) or not all(map(is_learner, learners)):
+            raise TypeError(f"learners must be a list of objects with act and update, not {learners!r:.80}.")
+        self.learners, self._view = list(learners), view_of(env)
+        for learner in self.learners:
+            if not hasattr(learner, "agents"):
+                raise TypeError(f"{type(learner).__name__} needs an attribute `agents`: the agents that it controls.")
+            if isinstance(learner, Learner):
+                learner._view.check_same_form(self._view)
+        self._columns = [
+            np.flatnonzero(learner._own)
+            if isinstance(learner, Learner)
+            else self._view.indices(learner.agents, "agents")
+            for learner in self.learners
+        ]
+        controllers = np.bincount(np.concatenate([np.zeros(0, int), *self._columns]), minlength=self._view.n_agents)
+        for agent in np.flatnonzero(controllers != 1):
+            raise ValueError(
+                f"{controllers[agent]} learners control {self._view.names[agent]}. Give each agent to exactly one, "
+                "with agents=."
+            )
+        ours = [learner for learner in self.learners if isinstance(learner, Learner)]
+        self.rounds_read = max((learner.rounds_read for learner in ours), default=0)
+        self._divisible = all(learner._divisible for learner in ours)
+        self._vectorised = all(learner._vectorised for learner in ours)
+
+    def act(self, observations: Any, *, explore: bool = True) -> Any:
+        return self._merge([learner.act(observations, explore=explore) for learner in self.learners])
+
+    def update(self, *step: Any, **named: Any) -> None:
+        """Give every learner the whole step, as `Learner.update` takes it."""
+        for learner in self.learners:
+            learner.update(*step, **named)
+
+    def _merge(self, parts: list[Any]) -> Any:
+        names, pairs = self._view.names, zip(parts, self._columns, strict=True)
+        if isinstance(parts[0], Mapping):
+            return {names[i]: part[names[i]] for part, columns in pairs for i in columns if names[i] in part}
+        actions = np.zeros((self._view.replicas, self._view.n_agents), np.result_type(*map(np.asarray, parts)))
+        for part, columns in pairs:
+            actions[:, columns] = part
+        return actions
+
+    @property
+    def _is_compiled(self) -> bool:
+        as_written = type(self).act is Population.act and type(self).update is Population.update
+        return as_written and all(isinstance(learner, Learner) and learner._is_compiled for learner in self.learners)
+
+    @property
+    def _is_steady(self) -> bool:
+        return self._is_compiled and all(learner._is_steady for learner in self.learners)
+
+    @property
+    def _kernels(self) -> tuple[Kernel, Kernel]:
+        acts, learns = zip(*(learner._kernels for learner in reversed(self.learners)), strict=True)
+        return reduce(_chain, acts), reduce(_chain, learns)
+
+    def _mind(self) -> Any:
+        return reduce(lambda rest, mind: (mind, rest), [learner._mind() for learner in reversed(self.learners)])
+
+    def _count(self, acts: int, updates: int) -> None:
+        for learner in self.learners:
+            learner._count(acts, updates)
+
+    def _room(self, mind: Any) -> float:
+        rooms = []
+        for learner in self.learners[:-1]:
+            rooms.append(learner._room(mind[0]))
+            mind = mind[1]
+        return min([*rooms, self.learners[-1]._room(mind)])
+
+    def _reserve(self) -> None:
+        for learner in self.learners:
+            learner._reserve()
+
+    def _check_fits(self, env: Any) -> None:
+        self._view.check_same_form(view_of(env))
+
+    def _rehearsal(self) -> tuple[Callable[[Any], Any], Callable[..., None]]:
+        acts, follows = zip(*map(rehearsal_of, self.learners), strict=True)
+
+        def follow_all(*step: Any) -> None:
+            for follow in follows:
+                follow(*step)
+
+        return lambda observations: self._merge([act(observations) for act in acts]), follow_all
+
+
+def _chain(rest: Kernel, first: Kernel) -> Kernel:
+    return bind(_one_then_the_rest, head=first, tail=rest)

@@ -1,0 +1,68 @@
+"""What Hao and Leung's (2013) two learners share: they learn from a few peers' rounds as well as their own."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from netgames_agents.core.learner import Agents
+from netgames_agents.core.neighbors import Peers, list_roles, peers_in
+from netgames_agents.core.rule_learner import RuleLearner
+from netgames_agents.core.schedules import Linear, Rate
+from netgames_agents.core.tables import epsilon_greedy
+from netgames_agents.core.turn import Turn, role_of
+from netgames_env import checks
+from netgames_env.engine.compiler import inline
+from netgames_env.engine.randomness import Seed
+
+_FALLING = Linear(1, 0, 2_000)
+
+
+class SocialState(NamedTuple):
+    values: np.ndarray  # (roles, actions, lanes) what the agent acts on
+    joint_q: np.ndarray  # (roles × own actions, partner's actions, lanes) for the joint action learner
+    joint_counts: np.ndarray  # the same
+    partners: np.ndarray  # (lanes,) the action that each agent met in this round
+    peers: Peers
+
+
+@inline
+def choose(state: SocialState, turn: Turn, lane: Any) -> int:
+    return epsilon_greedy(state.values, role_of(turn, lane), turn, lane)
+
+
+class SocialLearner(RuleLearner):
+    """Keeps tables per role, from zero, and acts ε-greedily. The paper gives no parameters, so the defaults are ours.
+
+    Args:
+        env: One of ours. The paper's setting is `network="complete", interaction="matching"`.
+        observed: M, how many other agents it observes each round, among its neighbors that played the same role.
+        alpha: The learning rate.
+        epsilon: The chance of a random action.
+        agents: The agents to control, by name or number. All by default.
+        seed: One integer, or one for each replica. Fresh entropy by default.
+    """
+
+    choose, prepare = choose, list_roles
+    state: SocialState
+    _divisible = _vectorised = False
+
+    @checks.known_arguments
+    def __init__(
+        self,
+        env: Any,
+        *,
+        observed: int = 5,
+        alpha: Rate = 0.1,
+        epsilon: Rate = _FALLING,
+        agents: Agents = None,
+        seed: Seed = None,
+    ) -> None:
+        super().__init__(env, agents=agents, seed=seed, alpha=alpha, epsilon=epsilon)
+        rows = self._view.roles * self.n_actions * self.rounds_read  # only who sees its partner has joint tables
+        tables = self.table(), self.table(rows=rows), self.table(rows=rows)
+        self.state = SocialState(*tables, np.zeros(self._view.lanes, np.int8), peers_in(self._view, observed))
+
+    @property
+    def values(self) -> np.ndarray:
+        """A copy of the values that the agents act on, as (replicas, agents, roles, actions)."""
+        return self.by_agent(self.state.values)

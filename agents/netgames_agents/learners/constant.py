@@ -1,0 +1,30 @@
+"""The same action in every round."""
+
+from typing import Any, NamedTuple
+
+from netgames_agents.core.learner import Agents
+from netgames_agents.core.rule_learner import RuleLearner
+from netgames_agents.core.turn import Turn
+from netgames_env import checks
+from netgames_env.engine.compiler import inline
+from netgames_env.engine.randomness import Seed
+
+
+class Favorite(NamedTuple):
+    action: int
+
+
+@inline
+def choose(state: Favorite, turn: Turn, lane: Any) -> int:
+    return state.action
+
+
+class Constant(RuleLearner):
+    """Always plays `action`."""
+
+    choose = choose
+
+    @checks.known_arguments
+    def __init__(self, env: Any, *, action: int = 0, agents: Agents = None, seed: Seed = None) -> None:
+        super().__init__(env, agents=agents, seed=seed)
+        self.state = Favorite(checks.integer("action", action, 0, self.n_actions - 1))

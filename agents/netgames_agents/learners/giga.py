@@ -1,0 +1,23 @@
+"""Generalized infinitesimal gradient ascent (Zinkevich 2003), with the gradient estimated from samples."""
+
+from typing import Any
+
+from netgames_agents.core.gradients import GradientLearner, GradientState, excess, learn_value, projected
+from netgames_agents.core.turn import Turn, actions_of, role_of
+from netgames_env.engine.compiler import inline
+
+
+@inline
+def learn(state: GradientState, turn: Turn, lane: Any) -> None:
+    """x ← P(x + η r), where P projects on the simplex and r holds the actions' values."""
+    role, x, r = role_of(turn, lane), state.policy, state.values
+    learn_value(state, turn, lane, role)
+    level = excess(x, turn.eta, r, role, turn, lane)
+    for action in actions_of(turn):
+        x[role, action, lane] = projected(x, turn.eta, r, level, role, action, lane)
+
+
+class GIGA(GradientLearner):
+    """Follows the gradient. It finds pure equilibria, and circles mixed ones. See `GradientLearner` for options."""
+
+    learn = learn

@@ -1,0 +1,27 @@
+"""A uniformly random action in every round."""
+
+from typing import Any
+
+from netgames_agents.core.learner import Agents
+from netgames_agents.core.rule_learner import RuleLearner
+from netgames_agents.core.turn import CHOICE, Turn, chance
+from netgames_env import checks
+from netgames_env.engine.compiler import inline
+from netgames_env.engine.randomness import Seed, below
+
+
+@inline
+def choose(state: tuple[()], turn: Turn, lane: Any) -> int:
+    return below(chance(turn, lane, CHOICE, turn.acts), len(turn.action_set))
+
+
+class Random(RuleLearner):
+    """Plays each action with the same probability. `act(explore=False)` repeats one draw, as it changes nothing."""
+
+    choose = choose
+    _always_random = True
+
+    @checks.known_arguments
+    def __init__(self, env: Any, *, agents: Agents = None, seed: Seed = None) -> None:
+        super().__init__(env, agents=agents, seed=seed)
+        self.state = ()

@@ -1,0 +1,29 @@
+"""The weighted policy learner (Abdallah and Lesser 2008)."""
+
+from typing import Any
+
+from netgames_agents.core.gradients import GradientLearner, GradientState, excess, learn_value, projected
+from netgames_agents.core.turn import Turn, actions_of, role_of
+from netgames_env.engine.compiler import inline
+
+
+@inline
+def learn(state: GradientState, turn: Turn, lane: Any) -> None:
+    """With Δ(a) = r(a) − mean r: x(a) += η Δ(a) × (1 − x(a) if Δ(a) > 0, else x(a)), and x is projected."""
+    role, x, r = role_of(turn, lane), state.policy, state.values
+    learn_value(state, turn, lane, role)
+    mean = 0.0
+    for action in actions_of(turn):
+        mean += r[role, action, lane] * (1 / len(turn.action_set))
+    for action in actions_of(turn):
+        gradient, share = r[role, action, lane] - mean, x[role, action, lane]
+        x[role, action, lane] += turn.eta * gradient * (1 - share if gradient > 0 else share)
+    level = excess(x, 0.0, r, role, turn, lane)
+    for action in actions_of(turn):
+        x[role, action, lane] = projected(x, 0.0, r, level, role, action, lane)
+
+
+class WPL(GradientLearner):
+    """Slows down as it nears a pure policy, and so spirals into mixed equilibria. See `GradientLearner` for options."""
+
+    learn = learn

@@ -1,0 +1,73 @@
+"""A learner of your own, in plain Python and then compiled.
+
+Each agent values an action by its recent mean reward, and picks by a softmax over those values.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from netgames_agents import evaluate, train
+from netgames_agents.rules import RuleLearner, actions_of, add_to_played, inline, played, random, role_of
+from netgames_env import netgames_v0
+
+
+class Softmax:
+    def __init__(self, env, *, alpha=0.1, temperature=1.0, seed=None):
+        self.values = {agent: np.zeros(env.action_space(agent).n) for agent in env.possible_agents}
+        self.alpha, self.temperature, self.rng = alpha, temperature, np.random.default_rng(seed)
+
+    def act(self, observations, explore=True):
+        actions = {}
+        for agent in observations:
+            # The argmax of values plus Gumbel noise is a draw from their softmax.
+            noise = self.rng.gumbel(size=len(self.values[agent])) if explore else 0
+            actions[agent] = int(np.argmax(self.values[agent] + self.temperature * noise))
+        return actions
+
+    def update(self, observations, actions, rewards, next_observations, terminations, truncations):
+        for agent, action in actions.items():
+            self.values[agent][action] += self.alpha * (rewards[agent] - self.values[agent][action])
+
+
+# To compile it, state the rule for one agent. A lane is one agent in one replica.
+
+
+class State(NamedTuple):
+    values: np.ndarray  # (roles, actions, lanes)
+    temperature: float
+
+
+@inline
+def choose(state, turn, lane):
+    best, chosen = -math.inf, 0
+    for action in actions_of(turn):
+        noise = -math.log(-math.log(random(turn, lane, action))) if turn.explore else 0.0
+        score = state.values[role_of(turn, lane), action, lane] + state.temperature * noise
+        if score > best:
+            best, chosen = score, action
+    return chosen
+
+
+@inline
+def learn(state, turn, lane):
+    role = role_of(turn, lane)
+    error = turn.rewards[lane] - played(state.values, role, turn, lane)
+    add_to_played(state.values, role, turn, lane, turn.alpha * error)
+
+
+class CompiledSoftmax(RuleLearner):
+    choose, learn = choose, learn
+
+    def __init__(self, env, *, alpha=0.1, temperature=1.0, agents=None, seed=None):
+        super().__init__(env, alpha=alpha, agents=agents, seed=seed)
+        self.state = State(self.table(), float(temperature))
+
+
+if __name__ == "__main__":
+    env = netgames_v0.parallel_env(game="prisoners_dilemma", network="ring")
+    for name, make in [("plain", Softmax), ("compiled", CompiledSoftmax)]:
+        learner = make(env, temperature=2.0, alpha=0.02, seed=0)
+        train(env, learner, steps=3_000, seed=0)
+        print(f"{name}: {evaluate(env, learner)}")
