@@ -63,15 +63,24 @@ def _check_range(what: str, value: Any, least: float, most: float) -> None:
         raise ValueError(f"{what} must be {allowed}, not {value}.")
 
 
+def no_unknown(names: Iterable[str], known: Iterable[str]) -> None:
+    choices = list(known)
+    for name in names:
+        if name not in choices:
+            raise TypeError(f"Unknown argument {name!r}. {suggestion(name, choices)}")
+
+
 def known_arguments(function: Callable[P, T]) -> Callable[P, T]:
     """Decorate a function so that an unknown keyword argument is answered with the nearest known one."""
-    known = [name for name in inspect.signature(function).parameters if name != "self"]
+    parameters = inspect.signature(function).parameters
+    known = [name for name in parameters if name != "self"]
+    named = [name for name in known if parameters[name].kind is inspect.Parameter.KEYWORD_ONLY]
 
     @functools.wraps(function)
     def checked(*args: P.args, **kwargs: P.kwargs) -> T:
-        for name in kwargs:
-            if name not in known:
-                raise TypeError(f"Unknown argument {name!r}. {suggestion(name, known)}")
+        for extra in args[len(parameters) - len(named) :]:
+            raise TypeError(f"Give {extra!r:.60} with its name, one of: {', '.join(named)}.")
+        no_unknown(kwargs, known)
         return function(*args, **kwargs)
 
     return checked

@@ -117,6 +117,10 @@ def _payoff(what: str, value: Any) -> float:
 
 def _payoff_array(payoffs: ArrayLike) -> np.ndarray:
     shapes = "Give an (A, A) matrix for a symmetric game, or an (A, A, 2) bimatrix."
+    if callable(payoffs):
+        raise TypeError("The game is a function. Call it, as in games.stag_hunt(), or wrap it in GroupGame.")
+    if isinstance(payoffs, tuple | list) and len(payoffs) == 2 and all(getattr(p, "ndim", 0) == 2 for p in payoffs):
+        raise ValueError("Two matrices are ambiguous. For the two players' payoffs, give np.stack([A, B], axis=-1).")
     try:
         table = np.array(payoffs)
     except ValueError:

@@ -1,11 +1,13 @@
-"""Who meets whom in the coming round. Each kernel fills `world.challenged` and `world.stakes`."""
+"""Who meets whom in the coming round. Each kernel fills `world.drawn`, `world.pairs` and `world.stakes`."""
 
 from typing import Any
 
+import numpy as np
+
 from netgames_env.engine.compiler import inline
 from netgames_env.engine.lanes import lane_of, span
-from netgames_env.engine.randomness import below, draw, uniform
-from netgames_env.engine.state import NO_OPPONENT, Rules, World
+from netgames_env.engine.randomness import below, draw
+from netgames_env.engine.state import Rules, World
 
 
 @inline
@@ -16,61 +18,77 @@ def pair_nobody(rules: Rules, world: World, clock: int) -> None:
 @inline
 def pair_by_matching(rules: Rules, world: World, clock: int) -> None:
     """Go through the links in random order, and take each one whose ends are both free."""
-    links, order, taken, replicas = rules.links, world.scratch.order, world.scratch.taken, len(world.keys)
-    world.challenged[:] = NO_OPPONENT
-    for replica in range(replicas):
-        key = draw(world.keys[replica], 2 * clock)
+    links, order, taken = rules.links, world.scratch.order, world.scratch.taken
+    for replica in range(len(world.keys)):
+        key, games = draw(world.keys[replica], 2 * clock), np.uint64(0)
         _shuffle(order, key)
         taken[:] = False
-        for link in order:
+        for link in order:  # whether a link is free is too random to branch on, so the free ones move to the front
             row, column = links.row[link], links.column[link]
-            if not (taken[row] | taken[column]):
-                taken[row] = taken[column] = True
-                if uniform(draw(key, link)) < 0.5:
-                    row, column = column, row
-                world.challenged[lane_of(row, replica, replicas)] = column
-                world.stakes[lane_of(row, replica, replicas)] = links.weight[link]
+            free = not (taken[row] | taken[column])
+            taken[row] |= free
+            taken[column] |= free
+            order[games] = link
+            games += np.uint64(free)
+        for game in span(0, games):
+            link = order[game]
+            ends, swap = (links.row[link], links.column[link]), draw(key, link) & np.uint64(1)
+            _add_game(world, replica, game, ends[swap], ends[np.uint64(1) - swap], links.weight[link])
+        world.drawn[replica] = games
 
 
 @inline
 def pair_anyone(rules: Rules, world: World, clock: int) -> None:
     """A matching on the complete network, which needs no links: neighbors in a shuffled line play each other."""
-    order, replicas = world.scratch.order, len(world.keys)
-    world.challenged[:] = NO_OPPONENT
-    for replica in range(replicas):
+    order = world.scratch.order
+    for replica in range(len(world.keys)):
         _shuffle(order, draw(world.keys[replica], 2 * clock))
-        for place in range(1, len(order), 2):
-            world.challenged[lane_of(order[place - 1], replica, replicas)] = order[place]
+        world.drawn[replica] = len(order) // 2
+        for game in range(len(order) // 2):
+            _add_game(world, replica, game, order[2 * game], order[2 * game + 1], 1.0)
 
 
 @inline
 def challenge_a_neighbor(rules: Rules, world: World, clock: int) -> None:
-    seats, replicas = rules.seats, len(world.keys)
-    for replica in range(replicas):
-        key = draw(world.keys[replica], 2 * clock)
+    seats = rules.seats
+    for replica in range(len(world.keys)):
+        key, games = draw(world.keys[replica], 2 * clock), 0
         for agent in range(rules.n_agents):
-            lane, degree = lane_of(agent, replica, replicas), seats.start[agent + 1] - seats.start[agent]
-            if degree:
-                seat = seats.start[agent] + below(draw(key, agent), degree)
-                world.challenged[lane] = seats.neighbor[seat]
-                world.stakes[lane] = seats.weight[seat]
+            if degree := seats.start[agent + 1] - seats.start[agent]:
+                seat = np.uint64(seats.start[agent] + below(draw(key, agent), degree))
+                _add_game(world, replica, games, agent, seats.neighbor[seat], seats.weight[seat])
+                games += 1
+        world.drawn[replica] = games
 
 
 @inline
 def challenge_anyone(rules: Rules, world: World, clock: int) -> None:
     """The same on the complete network."""
-    replicas = len(world.keys)
-    for replica in range(replicas):
-        key = draw(world.keys[replica], 2 * clock)
+    for replica in range(len(world.keys)):
+        key, world.drawn[replica] = draw(world.keys[replica], 2 * clock), rules.n_agents
         for agent in range(rules.n_agents):
             other = below(draw(key, agent), rules.n_agents - 1)
-            world.challenged[lane_of(agent, replica, replicas)] = other + (other >= agent)
+            _add_game(world, replica, agent, agent, other + (other >= agent), 1.0)
+
+
+@inline
+def _add_game(world: World, replica: int, game: Any, row: Any, column: Any, stake: float) -> None:
+    place = lane_of(game, replica, len(world.keys))
+    world.pairs[0, place], world.pairs[1, place], world.stakes[place] = row, column, stake
+
+
+@inline
+def players(world: World, replica: Any, game: Any) -> tuple[Any, Any]:
+    """Return the lanes of a drawn game's row and column player."""
+    replicas = len(world.keys)
+    place = lane_of(game, replica, replicas)
+    return lane_of(world.pairs[0, place], replica, replicas), lane_of(world.pairs[1, place], replica, replicas)
 
 
 @inline
 def _shuffle(order: Any, key: Any) -> None:
     """Fill `order` with a random permutation, by the inside-out form of Fisher and Yates's method."""
     for place in span(0, len(order)):
-        other = below(draw(key, place), place + 1)
+        other = np.uint64(below(draw(key, place), place + 1))
         order[place] = order[other]
         order[other] = place

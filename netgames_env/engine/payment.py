@@ -10,8 +10,9 @@ import numpy as np
 from netgames_env.engine.compiler import inline
 from netgames_env.engine.counting import count_opponents
 from netgames_env.engine.lanes import lane_of, span
+from netgames_env.engine.pairing import players
 from netgames_env.engine.randomness import draw, uniform
-from netgames_env.engine.state import GAMES, NO_OPPONENT, Rules, World
+from netgames_env.engine.state import GAMES, Rules, World
 from netgames_env.engine.totals import add_up
 
 
@@ -52,13 +53,11 @@ def play_challenges(rules: Rules, world: World, clock: int, first_block: int, la
     world.games[:] = 0
     for replica in range(replicas):
         key = draw(world.keys[replica], 2 * clock + 1)
-        for agent in span(0, rules.n_agents):
-            row = lane_of(agent, replica, replicas)
-            if world.challenged[row] != NO_OPPONENT:
-                column, stake = lane_of(world.challenged[row], replica, replicas), world.stakes[row]
-                _play_game(rules, world, row, column, stake, draw(key, agent))
-                world.games[row] += stake
-                world.games[column] += stake
+        for game in span(0, world.drawn[replica]):
+            (row, column), stake = players(world, replica, game), world.stakes[lane_of(game, replica, replicas)]
+            _play_game(rules, world, row, column, stake, draw(key, game))
+            world.games[row] += stake
+            world.games[column] += stake
     add_up(world.games, world.partial_sums, world.totals[GAMES])
 
 

@@ -10,8 +10,9 @@ from netgames_env.engine.compiler import inline
 from netgames_env.engine.crew import Hand, meet
 from netgames_env.engine.lanes import lane_of, span
 from netgames_env.engine.pairing import pair_nobody as pair
+from netgames_env.engine.pairing import players
 from netgames_env.engine.payment import play_neighbors as play
-from netgames_env.engine.state import MEAN, NO_OPPONENT, PAYOFF, SUM, TEAM, Rules, World
+from netgames_env.engine.state import MEAN, PAYOFF, SUM, TEAM, Rules, World
 from netgames_env.engine.totals import tally
 
 
@@ -85,12 +86,10 @@ def show_roles(rules: Rules, world: World, clock: int) -> None:
     """Write the two flags that end an observation under matching: plays, and is the column player."""
     if len(rules.roles) == 1:
         return
-    plays, is_column, replicas = world.observations[clock & 1, -2], world.observations[clock & 1, -1], len(world.keys)
+    plays, is_column = world.observations[clock & 1, -2], world.observations[clock & 1, -1]
     for lane in span(0, len(plays)):
-        plays[lane] = world.challenged[lane] != NO_OPPONENT
-        is_column[lane] = 0
-    for agent in span(0, rules.n_agents):
-        for replica in span(0, replicas):
-            other = world.challenged[lane_of(agent, replica, replicas)]
-            if other != NO_OPPONENT:
-                plays[lane_of(other, replica, replicas)] = is_column[lane_of(other, replica, replicas)] = 1
+        plays[lane] = is_column[lane] = 0
+    for replica in span(0, len(world.keys)):
+        for game in span(0, world.drawn[replica]):
+            row, column = players(world, replica, game)
+            plays[row] = plays[column] = is_column[column] = 1

@@ -17,7 +17,6 @@ from netgames_env.engine.state import (
     ACTIONS,
     BLOCK,
     GAMES,
-    NO_OPPONENT,
     PARTIAL_SUMS,
     REWARDS,
     Links,
@@ -71,7 +70,7 @@ def make_world(rules: Rules, network: Network, pair: Kernel, play: Kernel, repli
     """Allocate the state of `replicas` replicas whose observations have `depth` numbers."""
     n_agents, n_actions = rules.n_agents, len(rules.actions)
     lanes = n_agents * replicas
-    drawn = lanes if play is play_challenges else 0
+    drawn = n_agents // len(rules.roles) * replicas if play is play_challenges else 0
     games = np.zeros(n_agents) if drawn else network.strengths + (play is play_pools)
     totals = np.zeros((ACTIONS + n_actions, replicas))
     totals[GAMES] = games.sum()
@@ -88,8 +87,9 @@ def make_world(rules: Rules, network: Network, pair: Kernel, play: Kernel, repli
         payoffs=np.zeros(lanes),
         rewards=np.zeros(lanes),
         observations=np.zeros((2, depth, lanes), np.float32),
-        challenged=np.full(drawn, NO_OPPONENT, np.int32),
-        stakes=np.ones(drawn),
+        drawn=np.zeros(replicas, np.int64),
+        pairs=np.zeros((2, drawn), np.uint32),
+        stakes=np.zeros(drawn),
         pools=np.zeros((2, lanes if play is play_pools else 0)),
         partial_sums=np.zeros(min(PARTIAL_SUMS, n_agents) * replicas),
         totals=totals,

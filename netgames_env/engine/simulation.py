@@ -7,13 +7,13 @@ import numpy as np
 
 from netgames_env import checks
 from netgames_env.description import Description
-from netgames_env.engine.compiler import Pinned, bind, kernel
+from netgames_env.engine.compiler import Pinned, bind
 from netgames_env.engine.crew import alone
 from netgames_env.engine.lanes import from_lanes, writable
 from netgames_env.engine.randomness import ENVIRONMENT, Seed, replica_keys
 from netgames_env.engine.round import advance, begin
 from netgames_env.engine.rules import INTERACTIONS, choose_kernels, make_rules, make_world
-from netgames_env.engine.state import REWARDS
+from netgames_env.engine.state import REWARDS, Record
 from netgames_env.engine.totals import summarise
 from netgames_env.games import Game, GroupGame
 from netgames_env.networks.network import Network
@@ -89,8 +89,8 @@ class Simulation:
         return bind(advance, pair=self.pair, play=self.play)
 
     @cached_property
-    def _pinned(self) -> tuple[Pinned, Pinned]:
-        return Pinned(self.begin), Pinned(self.advance)
+    def _pinned(self) -> tuple[Pinned, ...]:
+        return Pinned(self.begin), Pinned(self.advance), Pinned(summarise)
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "_pinned"}
@@ -135,9 +135,13 @@ class Simulation:
         """Return the figures of the last round since the last seed, by replica."""
         if not self.played:
             return None
-        payoff, shares = np.empty(self.replicas), np.empty((self.game.n_actions, self.replicas))
-        kernel(summarise)(self.rules, self.world, payoff, shares, 0)
-        return RoundStats(payoff, shares.T)
+        runs = self.replicas
+        record = Record(np.empty((1, runs)), np.empty((1, runs)), np.empty((1, self.game.n_actions, runs)))
+        self.summarise(record, 0)
+        return RoundStats(record.payoff[0], record.shares[0].T)
+
+    def summarise(self, record: Record, step: int) -> None:
+        self._pinned[2](self.rules, self.world, record, step, 0)
 
     def _export(self, planes: np.ndarray) -> np.ndarray:
         if self.replicas == 1:

@@ -13,7 +13,6 @@ SUM, MEAN, TEAM = range(3)
 PAYOFF, GAMES, ACTIONS = range(3)  # rows of `World.totals`; the count of action a is in row ACTIONS + a
 BLOCK = 512  # agents that are paid at a time, so that their counts stay in the fastest cache
 PARTIAL_SUMS = 64
-NO_OPPONENT = -1
 
 
 class Seats(NamedTuple):
@@ -78,9 +77,18 @@ class World(NamedTuple):
     payoffs: np.ndarray  # (lanes,) summed over those games
     rewards: np.ndarray  # (lanes,)
     observations: np.ndarray  # (2, d, lanes) before and after a round, in turns
-    challenged: np.ndarray  # (lanes,) the agent that this one meets as the row player in the coming round
-    stakes: np.ndarray  # (lanes,) the weight of that game
+    drawn: np.ndarray  # (R,) the number of games drawn for the coming round
+    pairs: np.ndarray  # (2, games × R) their row and column players
+    stakes: np.ndarray  # (games × R,) their weights
     pools: np.ndarray  # (2, lanes) what the pool that this agent hosts pays for each action
     partial_sums: np.ndarray  # (PARTIAL_SUMS × R,)
     totals: np.ndarray  # (ACTIONS + A, R) over the last round
     scratch: Scratch
+
+
+class Record(NamedTuple):
+    """Rounds in figures."""
+
+    payoff: np.ndarray  # (steps, runs) per game
+    games: np.ndarray  # (steps, runs), or (1, runs) where every round has the same
+    shares: np.ndarray  # (steps, A, runs)

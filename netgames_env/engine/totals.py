@@ -6,7 +6,7 @@ import numpy as np
 
 from netgames_env.engine.compiler import inline
 from netgames_env.engine.lanes import span
-from netgames_env.engine.state import ACTIONS, GAMES, PAYOFF, Rules, World
+from netgames_env.engine.state import ACTIONS, GAMES, PAYOFF, Record, Rules, World
 
 
 @inline
@@ -22,13 +22,16 @@ def tally(rules: Rules, world: World) -> None:
 
 
 @inline
-def summarise(rules: Rules, world: World, payoff: np.ndarray, shares: np.ndarray, offset: int) -> None:
-    """Write the last round's payoff per game (runs,) and actions' shares (A, runs), from run `offset` on."""
+def summarise(rules: Rules, world: World, record: Record, step: int, first_run: int) -> None:
+    """Write the last round's figures, with the replicas as the runs from `first_run` on."""
+    totals, row, first = world.totals, np.uint64(step), np.uint64(first_run)
     for replica in span(0, len(world.keys)):
-        payoff[np.uint64(offset) + replica] = world.totals[PAYOFF, replica] / world.totals[GAMES, replica]
+        record.payoff[row, first + replica] = totals[PAYOFF, replica] / totals[GAMES, replica]
+    for replica in span(0, len(world.keys) if step < len(record.games) else 0):
+        record.games[row, first + replica] = totals[GAMES, replica]
     for action in range(len(rules.actions)):
         for replica in span(0, len(world.keys)):
-            shares[action, np.uint64(offset) + replica] = world.totals[ACTIONS + action, replica] / rules.n_agents
+            record.shares[row, action, first + replica] = totals[ACTIONS + action, replica] / rules.n_agents
 
 
 @inline

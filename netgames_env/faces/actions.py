@@ -1,7 +1,7 @@
 """Checking users' actions, which reach the kernels only through here."""
 
 import numbers
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping
 from typing import Any
 
 import numpy as np
@@ -23,7 +23,7 @@ def one_action(agent: object, action: Any, n_actions: int, start: int = 0, what:
     return int(value) - start
 
 
-def actions_from_dict(actions: Any, agents: Sequence[str], n_actions: int) -> np.ndarray:
+def actions_from_dict(actions: Any, agents: Collection[str], n_actions: int) -> np.ndarray:
     """Return one action for each of `agents` as (agents,) uint8."""
     if not isinstance(actions, Mapping):
         raise TypeError(f"Actions must be a dict from agents' names to actions, not {type(actions).__name__}.")

@@ -1,5 +1,6 @@
 """What all the interfaces share."""
 
+import inspect
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
     import networkx as nx
 
 RENDER_MODES = ["ansi"]
+_FIXED = ("graph", "network", "mean_degree", "network_seed", "weight", "interaction", "reward", "memory")
 
 
 class NetworkGame:
@@ -84,6 +86,11 @@ class NetworkGame:
     def possible_agents(self) -> list[str]:
         return [f"agent_{agent}" for agent in range(self.n_agents)]
 
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name in _FIXED:
+            raise AttributeError(f"{name} cannot be changed. Make a new environment.")
+        super().__setattr__(name, value)
+
     @cached_property
     def graph(self) -> "nx.Graph":
         """The network as it is played. `agent_i` is its i-th node."""
@@ -115,3 +122,6 @@ class NetworkGame:
         shares = zip(self.game.actions, stats.action_shares[replica], strict=True)
         played = ", ".join(f"{name} {share:.0%}" for name, share in shares)
         return f"round {self._simulation.round}: payoff per game {stats.payoff[replica]:.4g}; {played}"
+
+
+ARGUMENTS = tuple(inspect.signature(NetworkGame).parameters)

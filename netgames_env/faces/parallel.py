@@ -61,7 +61,7 @@ class ParallelNetworkGame(NetworkGame, ParallelEnv):
     def step(self, actions: Any) -> tuple[Observations, dict[str, float], dict[str, bool], dict[str, bool], Infos]:
         simulation, falses = self._simulation, self._falses
         simulation.check_running()
-        simulation.world.actions[:] = actions_from_dict(actions, self.possible_agents, self.description.n_actions)
+        simulation.world.actions[:] = actions_from_dict(actions, falses, self.description.n_actions)
         simulation.step()
         rewards = dict(zip(falses, simulation.world.rewards.tolist(), strict=True))
         truncations = dict.fromkeys(falses, True) if simulation.finished else falses.copy()
@@ -90,7 +90,7 @@ class ParallelNetworkGame(NetworkGame, ParallelEnv):
 
     @cached_property
     def _falses(self) -> dict[str, bool]:
-        return dict.fromkeys(self.possible_agents, False)
+        return {f"agent_{agent}": False for agent in range(self.n_agents)}
 
     # Spaces are made on demand, since one takes longer than a thousand agent-steps do.
     @cached_property

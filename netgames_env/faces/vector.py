@@ -11,7 +11,7 @@ from netgames_env import checks
 from netgames_env.engine.randomness import Seed
 from netgames_env.engine.simulation import RoundStats
 from netgames_env.faces.actions import actions_from_array
-from netgames_env.faces.common import RENDER_MODES, NetworkGame
+from netgames_env.faces.common import ARGUMENTS, RENDER_MODES, NetworkGame
 
 
 class VectorNetworkGame(NetworkGame, VectorEnv):
@@ -24,6 +24,7 @@ class VectorNetworkGame(NetworkGame, VectorEnv):
     metadata = {"name": "netgames_v0", "render_modes": RENDER_MODES, "autoreset_mode": AutoresetMode.SAME_STEP}  # noqa: RUF012
 
     def __init__(self, num_envs: int = 1, **arguments: Any) -> None:
+        checks.no_unknown(arguments, ["num_envs", *ARGUMENTS])
         self.num_envs = checks.integer("num_envs", num_envs, 1)
         super().__init__(**arguments)
 

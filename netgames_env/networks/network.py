@@ -1,5 +1,6 @@
 """A network as arrays."""
 
+import hashlib
 from collections.abc import Hashable, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -103,6 +104,14 @@ class Network:
     def edge_index(self) -> np.ndarray:
         """(2, 2 × links) int64: every link from its row player, then every link from its column player."""
         return np.concatenate([self.links, self.links[::-1]], axis=1, dtype=np.int64)
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """A hash of the agents, the links and their weights."""
+        digest = hashlib.sha256(str((self.n_agents, self.complete)).encode())
+        if not self.complete:
+            digest.update(self.links.astype("<u4").tobytes() + self.link_weights.astype("<f8").tobytes())
+        return digest.hexdigest()[:16]
 
     def to_networkx(self, weight: str | None) -> "nx.Graph":
         """Return the network as an undirected graph, with any weights under the attribute `weight`."""

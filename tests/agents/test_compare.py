@@ -69,6 +69,7 @@ def test_steps_to_converge():
     noise = np.random.default_rng(0).normal(0, 0.02, 10_000)
     assert steps_to_converge((np.arange(10_000) >= 500) + noise, 1) == pytest.approx(500, abs=10)
     assert steps_to_converge(noise, 1) == 0
+    assert steps_to_converge(noise[:300], 1) is None
     assert steps_to_converge(np.linspace(0, 1, 10_000), 1) is None
 
 

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pettingzoo.utils import BaseParallelWrapper
 
-from netgames_agents import IndependentQ, evaluate, train
+from netgames_agents import Constant, IndependentQ, Population, evaluate, train
 from netgames_env import GroupGame, games, netgames_v0
 from oracles import best_payoff, generators, graphs, play, play_pools, rounds_of
 
@@ -133,3 +133,26 @@ def test_a_wrapper_is_part_of_the_policy_and_nothing_is_changed():
 def test_a_policys_wrong_action_is_refused():
     with pytest.raises(ValueError, match="agent_0 must be an integer from 0 to 1"):
         evaluate(netgames_v0.parallel_env(), fixed([2] * 10))
+
+
+def test_a_policy_that_samples_gets_an_estimate():
+    env, rng = netgames_v0.parallel_env(n_agents=60), np.random.default_rng(0)
+    score = evaluate(env, lambda observations: {agent: rng.integers(2) for agent in observations})
+    assert (score.estimated, score.payoff) == (True, pytest.approx(2.25, abs=0.1))
+    assert "about" in str(score)
+
+
+def test_ties_among_opponents_break_anew_in_each_round_as_they_do_in_training():
+    env = netgames_v0.vector_env(20, game="snowdrift", network="ring", n_agents=6, max_cycles=1_000)
+    learner = IndependentQ(env, horizon=2, seed=0)
+    train(env, learner, 5_000)
+    score = evaluate(env, learner)
+    learner._set_rates(alpha=0, epsilon=0)
+    assert np.median(np.abs(score.payoff - train(env, learner, 1_000, seed=0).mean_payoff())) < 0.03
+
+
+def test_training_and_scoring_agree_where_the_number_of_games_varies():
+    env = netgames_v0.vector_env(game="coordination", network=nx.path_graph(4), interaction="matching")
+    population = Population(env, [Constant(env, agents=[0, 3]), Constant(env, agents=[1, 2], action=1)])
+    assert evaluate(env, population).payoff == pytest.approx([0.2])
+    assert train(env, population, 20_000, seed=0).mean_payoff() == pytest.approx([0.2], abs=0.015)

@@ -104,6 +104,8 @@ def test_progress_adds_up():
         (lambda env: train(env, IndependentQ(netgames_v0.parallel_env(n_agents=5)), 5), "agents is 10 here"),
         (lambda env: train(env, IndependentQ(netgames_v0.vector_env(2)), 5), "num_envs is 1 here"),
         (lambda env: train(env, IndependentQ(env, agents=[0]), 5), "No learner controls agent_1"),
+        (lambda env: train(env, CoordinatedQ(netgames_v0.parallel_env(network_seed=1)), 5), "another network"),
+        (lambda env: train(env, CoordinatedQ(netgames_v0.parallel_env(reward="team")), 5), "another reward"),
         (lambda env: train(netgames_v0.env(), IndependentQ(env), 5), "must be a ParallelEnv"),
     ],
 )

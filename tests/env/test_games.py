@@ -49,6 +49,8 @@ def test_a_game_keeps_its_own_copy():
         ([[1, 0], [-np.inf, 1]], r"\[1, 0\] must be finite"),
         ([["a", "b"], ["c", "d"]], "real numbers"),
         (None, "real numbers"),
+        ((np.eye(2), np.eye(2)), "np.stack"),
+        (games.stag_hunt, "Call it"),
         (np.zeros((0, 0)), "number of actions"),
         (np.zeros((65, 65)), "number of actions"),
     ],

@@ -185,3 +185,16 @@ def test_the_aec_form_plays_the_same_round_and_checks_each_action_at_once():
 def test_bad_arguments_are_refused(make, arguments, message):
     with pytest.raises((ValueError, TypeError), match=message):
         make(**arguments)
+
+
+def test_settings_and_names_cannot_be_changed_behind_the_games_back():
+    env = netgames_v0.parallel_env(network="star", n_agents=12)
+    with pytest.raises(AttributeError, match="Make a new environment"):
+        env.reward = "team"
+    env.reset()
+    env.possible_agents.sort()
+    assert env.step(dict.fromkeys(env.agents, 0) | {"agent_2": 1})[1]["agent_2"] == 5
+    with pytest.raises(TypeError, match="with its name"):
+        netgames_v0.parallel_env("stag_hunt")
+    with pytest.raises(TypeError, match="Did you mean 'num_envs'"):
+        netgames_v0.vector_env(num_env=3)

@@ -1,7 +1,9 @@
 """What `train` and `evaluate` ask of our own learners and populations, beyond `act` and `update`."""
 
+import inspect
 import math
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from netgames_agents.core.turn import Experience
@@ -48,6 +50,10 @@ class Controller:
         """Refuse an environment that it was not made for, or cannot play whole."""
         raise NotImplementedError
 
+    def _check_can_learn(self, env: Any) -> None:
+        """Refuse an environment whose structure is not the one that it would learn by."""
+        raise NotImplementedError
+
     def _rehearsal(self) -> tuple[Callable[[Any], Any], Callable[..., None]]:
         """Return a copy's greedy `act`, and an `update` with which that copy follows an episode but learns nothing."""
         raise NotImplementedError
@@ -61,6 +67,10 @@ def rehearsal_of(policy: Any) -> tuple[Callable[[Any], Any], Callable[..., None]
     """`Controller._rehearsal`, also for a plain Python learner or a function."""
     if isinstance(policy, Controller):
         return policy._rehearsal()
-    if is_learner(policy):
-        return lambda observations: policy.act(observations, explore=False), lambda *step: None
-    return policy, lambda *step: None
+    if not is_learner(policy):
+        return policy, lambda *step: None
+    try:
+        inspect.signature(policy.act).bind(None, explore=False)
+    except TypeError:
+        raise TypeError(f"To be scored, {type(policy).__name__}.act must take explore=False.") from None
+    return partial(policy.act, explore=False), lambda *step: None

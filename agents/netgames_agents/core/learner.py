@@ -28,6 +28,7 @@ class Learner(Controller):
     """
 
     state: Any
+    _uses_network = False
     _always_random = False  # even its greedy actions differ from round to round
 
     def __init__(
@@ -92,7 +93,7 @@ class Learner(Controller):
         view = self._view
         experience = self._digest(observations, actions, rewards, next_observations, terminations)
         self._reserve()
-        control = view.present(experience.observations, self._control, actions)
+        control = view.present(experience.observations, self._control, actions, rewards)
         kernel(self._kernels[1])(self._mind(control), experience, 0, view.lanes)
         self._count(0, 1)
 
@@ -116,6 +117,15 @@ class Learner(Controller):
             raise ValueError(
                 f"No learner controls {view.names[agent]}. Give every agent to one learner of a Population."
             )
+
+    def _check_can_learn(self, env: Any) -> None:
+        if self._uses_network and (view := view_of(env)).description is not self._view.description:
+            for what, value in view.structure.items():
+                if self._view.structure.get(what) != value:
+                    raise ValueError(
+                        f"This {type(self).__name__} was made for an environment with another {what}, and would "
+                        "learn wrongly here. Make a learner for this one."
+                    )
 
     @property
     def _own(self) -> np.ndarray:
@@ -163,6 +173,6 @@ class Learner(Controller):
         def follow(*step: Any) -> None:
             if histories is not None:
                 kernel(self._kernels[1])(actor._mind(nobody), actor._digest(*step[:5]), 0, self._view.lanes)
-            actor._count(self._always_random, 0)
+            actor._count(self._always_random, histories is not None)  # for new random draws in the next round
 
         return partial(actor.act, explore=False), follow

@@ -54,7 +54,8 @@ class Population(Controller):
         self._vectorised = all(learner._vectorised for learner in ours)
 
     def act(self, observations: Any, *, explore: bool = True) -> Any:
-        return self._merge([learner.act(observations, explore=explore) for learner in self.learners])
+        greedy = {} if explore is True else {"explore": explore}
+        return self._merge([learner.act(observations, **greedy) for learner in self.learners])
 
     def update(self, *step: Any, **named: Any) -> None:
         """Give every learner the whole step, as `Learner.update` takes it."""
@@ -104,6 +105,11 @@ class Population(Controller):
 
     def _check_fits(self, env: Any) -> None:
         self._view.check_same_form(view_of(env))
+
+    def _check_can_learn(self, env: Any) -> None:
+        for learner in self.learners:
+            if isinstance(learner, Learner):
+                learner._check_can_learn(env)
 
     def _rehearsal(self) -> tuple[Callable[[Any], Any], Callable[..., None]]:
         acts, follows = zip(*map(rehearsal_of, self.learners), strict=True)

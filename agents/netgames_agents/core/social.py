@@ -45,6 +45,7 @@ class SocialLearner(RuleLearner):
     choose, prepare = choose, list_roles
     state: SocialState
     _divisible = _vectorised = False
+    _uses_network = True
 
     @checks.known_arguments
     def __init__(

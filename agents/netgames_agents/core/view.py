@@ -89,6 +89,15 @@ class View:
                     f"{self.form.get(what)} there. Make a learner for this one."
                 )
 
+    @property
+    def structure(self) -> dict[str, Any]:
+        """What a learner that looks at the network has built on."""
+        if self.description is None:
+            return {}
+        description = self.description
+        facts = {"network": description.network.fingerprint, "interaction": description.interaction}
+        return facts | {"reward": description.reward, "kind of game": [description.reach, description.pairwise]}
+
     def indices(self, agents: Iterable[Any], what: str) -> list[int]:
         """Return the numbers of agents that are given by name or by number."""
         if isinstance(agents, str) or not isinstance(agents, Iterable):
@@ -126,7 +135,7 @@ class View:
     def actions(self, actions: Any) -> np.ndarray:
         raise NotImplementedError
 
-    def present(self, observations: np.ndarray, control: Control, actions: Any = None) -> Control:
+    def present(self, observations: np.ndarray, control: Control, actions: Any = None, rewards: Any = None) -> Control:
         """Return those of a learner's agents that take part in a step."""
         return control
 
@@ -231,8 +240,10 @@ class ForeignView(DictView):
     def actions(self, actions: Any) -> np.ndarray:
         return self._discrete(actions, self._action_spaces, "action").clip(0).astype(np.uint8)
 
-    def present(self, observations: np.ndarray, control: Control, actions: Any = None) -> Control:
+    def present(self, observations: np.ndarray, control: Control, actions: Any = None, rewards: Any = None) -> Control:
         acted = True if actions is None else [agent in actions for agent in self.names]
+        for agent in () if actions is None else actions.keys() - rewards.keys():
+            raise ValueError(f"rewards has no entry for {agent}, who acted. Pass all that the environment gave.")
         return control_of(control.own & (observations[0] > 0) & acted)
 
     def export(self, actions: np.ndarray, own: np.ndarray) -> dict[Any, int]:
@@ -244,6 +255,8 @@ class ForeignView(DictView):
 
     def _discrete(self, values: Any, spaces: list[Discrete], what: str) -> np.ndarray:
         self._check_kind(values, f"{what}s")
+        for agent in values.keys() - self._numbers.keys():
+            raise ValueError(f"Unknown agent {agent!r} in {what}s. {checks.suggestion(agent, map(str, self.names))}")
         return np.array(
             [
                 one_action(agent, values[agent], int(space.n), int(space.start), what) if agent in values else -1

@@ -27,7 +27,8 @@ class Score:
             Averaged over the rounds, and by replica like `payoff`.
         proved: Whether `optimum` is certain.
         upper_bound: No joint action pays more per game. It equals `optimum` where that is proved.
-        estimated: Whether `payoff` and `nash_gap` rest on sampled pairings, as under matching on a large network.
+        estimated: Whether `payoff` and `nash_gap` rest on a sample: of a policy that was seen to act at random,
+            or of the pairings under matching on a large network.
     """
 
     payoff: Any
@@ -68,17 +69,18 @@ def evaluate(env: Any, policy: Any, *, rounds: int | None = None, seed: int = 0)
         rounds = 1 if policy._is_steady else rounds
     expectation = expectation_of(game._simulation)
     sums, scores, previous = np.zeros((2, game.num_envs)), np.zeros((2, game.num_envs)), None
-    for actions in joint_actions(env, game, policy, rounds, checks.integer("seed", seed, 0)):
+    estimated = not expectation.exact
+    for actions, at_random in joint_actions(env, game, policy, rounds, checks.integer("seed", seed, 0)):
         for replica in range(game.num_envs):
             if previous is None or not np.array_equal(actions[replica], previous[replica]):
                 scores[:, replica] = _score(expectation, actions[replica])
-        sums, previous = sums + scores, actions
+        sums, previous, estimated = sums + scores, actions, estimated or at_random
     payoff, nash_gap = sums / rounds if isinstance(env, VectorEnv) else (sums[:, 0] / rounds).tolist()
     optimum = expectation.optimum()
     found, bound = float(optimum.value / expectation.seats), float(optimum.bound / expectation.seats)
     if not optimum.proved:
         found = min(max(found, float(np.max(payoff))), bound)
-    return Score(payoff, found, nash_gap, bool(optimum.proved), bound, not expectation.exact)
+    return Score(payoff, found, nash_gap, bool(optimum.proved), bound, estimated)
 
 
 def _score(expectation: Expectation, actions: np.ndarray) -> tuple[float, float]:

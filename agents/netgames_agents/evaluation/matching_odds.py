@@ -42,7 +42,10 @@ def _enumerate(network: Network) -> np.ndarray | None:
 
 def _sample(network: Network) -> np.ndarray:
     options = {"interaction": "matching", "reward": "sum", "memory": 1, "max_cycles": 1, "replicas": 1}
-    simulation = Simulation(Game([[0]]), network, **options)  # type: ignore[arg-type]
+    numbered = Network(
+        network.n_agents, network.links, np.arange(network.n_links, dtype=float)
+    )  # stakes name the links
+    simulation = Simulation(Game([[0]]), numbered, **options)  # type: ignore[arg-type]
     simulation.reset(0)
     rounds, counts = (
         max(20, min(_SAMPLED_WORK // (network.n_links + network.n_agents), 200_000)),
@@ -56,6 +59,5 @@ def _sample(network: Network) -> np.ndarray:
 def _count_matches(rules: Rules, world: World, rounds: int, counts: np.ndarray) -> None:
     for clock in range(rounds):
         pair_by_matching(rules, world, clock)
-        for link in span(0, len(counts)):
-            row, column = rules.links.row[link], rules.links.column[link]
-            counts[link] += (world.challenged[row] == column) | (world.challenged[column] == row)
+        for game in span(0, world.drawn[0]):
+            counts[int(world.stakes[game])] += 1

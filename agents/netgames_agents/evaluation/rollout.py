@@ -1,7 +1,7 @@
 """Letting a policy play an episode in a copy of the environment, to see what it does."""
 
 import copy
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -13,8 +13,13 @@ from netgames_env.engine.lanes import by_replica
 from netgames_env.faces.common import NetworkGame
 
 
-def joint_actions(env: Any, game: NetworkGame, policy: Any, rounds: int, seed: int) -> Iterator[np.ndarray]:
-    """Yield each round's actions as (replicas, roles, agents). Under matching the policy is asked about both roles."""
+def joint_actions(
+    env: Any, game: NetworkGame, policy: Any, rounds: int, seed: int
+) -> Iterator[tuple[np.ndarray, bool]]:
+    """Yield each round's actions as (replicas, roles, agents), and whether the policy was seen to act at random.
+
+    Under matching the policy is asked about both roles. After the last round, it is asked about that round again.
+    """
     simulation = game._simulation
     constants = [simulation.rules, simulation.network, simulation.game, vars(game).get("graph")]
     env = copy.deepcopy(env, {id(part): part for part in constants})
@@ -24,20 +29,28 @@ def joint_actions(env: Any, game: NetworkGame, policy: Any, rounds: int, seed: i
     view = (ArrayView if vector else DictView)(game.description, game.num_envs, True)
     act, follow = rehearsal_of(policy)
     observations, _ = env.reset(seed=seed)
-    for _ in range(rounds):
-        if game.description.has_roles:
-            by_role, actions = _ask_both_roles(view, simulation.observations(), observations, act)
-        else:
-            by_role, actions = None, act(observations)
-        after, *outcome, _ = env.step(actions)
-        follow(observations, actions, outcome[0], after, *outcome[1:])
-        observations = after
-        # Without roles, take the actions that arrived, since a wrapper may have translated them.
-        yield by_replica(simulation.world.actions[None] if by_role is None else by_role, view.replicas).transpose(
-            0, 2, 1
+
+    def ask(raw: np.ndarray, observations: Any) -> tuple[np.ndarray | None, Any]:
+        return (
+            _ask_both_roles(view, raw, observations, act) if game.description.has_roles else (None, act(observations))
         )
+
+    for left in reversed(range(rounds)):
+        raw, before = simulation.observations(), observations
+        by_role, actions = ask(raw, before)
+        observations, rewards, terminations, truncations, _ = env.step(actions)
+        follow(before, actions, rewards, observations, terminations, truncations)
         if by_role is not None and not np.array_equal(simulation.world.actions, view.actions(actions)):
             raise ValueError("Under matching, evaluate needs actions as the policy gives them. Remove the wrapper.")
+        # Without roles, take the actions that arrived, since a wrapper may have translated them.
+        lanes = simulation.world.actions[None] if by_role is None else by_role
+        yield by_replica(lanes, view.replicas).transpose(0, 2, 1), not left and _differ(ask(raw, before)[1], actions)
+
+
+def _differ(first: Any, second: Any) -> bool:
+    if isinstance(first, Mapping):
+        return any(np.any(np.asarray(first[agent] != second[agent])) for agent in first)
+    return not np.array_equal(first, second)
 
 
 def _ask_both_roles(

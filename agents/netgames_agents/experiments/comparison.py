@@ -13,7 +13,7 @@ import numpy as np
 from netgames_agents.evaluation.evaluate import Score, evaluate
 from netgames_agents.experiments.statistics import bin_edges, binned, final_steps, half_width, steps_to_converge
 from netgames_agents.learners.registry import LEARNERS
-from netgames_agents.training.train import cores, train
+from netgames_agents.training.train import History, cores, train
 from netgames_env import checks, netgames_v0
 from netgames_env.games import Game
 from netgames_env.networks.generators import GENERATORS
@@ -96,17 +96,17 @@ class Comparison:
         )
         return env, LEARNERS[cell.learner](env, seed=self._seed(*cell, run))
 
-    def _run(self, cell: Cell, run: int, threads: int, progress: Callable[[int], Any]) -> tuple[Any, np.ndarray, Score]:
+    def _run(self, cell: Cell, run: int, threads: int, progress: Callable[[int], Any]) -> tuple[Any, History, Score]:
         env, learner = self._set_up(cell, run)
         history = train(env, learner, self.steps, seed=self._seed(*cell[:2], run), threads=threads, progress=progress)
-        return env, history.payoff[0], evaluate(env, learner)
+        return env, history, evaluate(env, learner)
 
     def _summarise(self, cell: Cell, runs: Any) -> Result:
         edges, total, curves, finals, scores = bin_edges(self.steps), np.zeros(self.steps), [], [], []
-        for env, curve, score in runs:  # noqa: B007
-            total += curve
-            curves.append(binned(curve, edges))
-            finals.append(curve[final_steps(self.steps)].mean())
+        for env, history, score in runs:  # noqa: B007
+            total += history.payoff[0]
+            curves.append(binned(history.payoff[0] * history.games[0], edges) / binned(history.games[0], edges))
+            finals.append(history.mean_payoff(last=self.steps - final_steps(self.steps).start)[0])
             scores.append(score)
         payoffs = env.game.payoffs if isinstance(env.game, Game) else env._simulation.rules.payoffs.in_pool
         payoff, margin = float(np.mean(finals)), float(half_width(np.array(finals)))
@@ -121,7 +121,7 @@ class Comparison:
             "nash_gap": float(np.mean([score.nash_gap for score in scores])),
             "steps_to_converge": steps_to_converge(total / self.runs, float(np.ptp(payoffs))),
             "agents": env.n_agents,
-            "mean_degree": self.mean_degree,
+            "mean_degree": 2 * env.description.network.n_links / env.n_agents,
             "interaction": self.interaction,
             "steps": self.steps,
             "runs": self.runs,

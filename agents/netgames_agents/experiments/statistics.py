@@ -34,10 +34,11 @@ def binned(curve: np.ndarray, edges: np.ndarray) -> np.ndarray:
 
 
 def steps_to_converge(curve: np.ndarray, payoff_range: float) -> int | None:
-    """Return the step from which the smoothed curve stays at its final level, or None if that is not in its first half.
+    """Return the step from which the smoothed curve stays at its final level, or None if it is too soon to tell.
 
     The window from step t is max(20, t / 5) steps long. Its mean may miss the final payoff by the tolerance, plus
-    three standard errors of the step-to-step noise.
+    three standard errors of the step-to-step noise. It must stay for as long again, and for at least 1,000 steps,
+    since independent learners rest on a plateau for their first few hundred.
     """
     final, start = curve[final_steps(len(curve))], np.arange(len(curve))
     end = np.minimum(start + np.maximum(20, start // 5), len(curve))
@@ -46,4 +47,4 @@ def steps_to_converge(curve: np.ndarray, payoff_range: float) -> int | None:
     allowed = TOLERANCE * payoff_range + 3 * noise / np.sqrt(end - start) + 1e-12 * np.abs(curve).max()
     away = (np.abs(sums[end] - sums[start]) / (end - start) > allowed) & (end < len(curve))
     step = int(np.flatnonzero(away)[-1]) + 1 if away.any() else 0
-    return step if step <= len(curve) / 2 and len(curve) >= 100 else None
+    return step if len(curve) - step >= max(step, 1_000) else None

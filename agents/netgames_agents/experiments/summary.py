@@ -47,6 +47,7 @@ def summary_notes(rows: Sequence[dict[str, Any]]) -> str:
         f"payoff: per game, exploration included, in the last {FINAL_SHARE:.0%} of {steps:,} steps"
         + (f"; ± is the 95% interval over {runs} runs." if runs > 1 else ", from a single run."),
         "greedy: the learned policy's payoff per game, without exploration.",
+        "steps to converge: until the payoff settles, which is not before the learner's exploration has.",
     ]
     if not all(row["optimum_proved"] for row in rows):
         notes.append("optimum: where it is not proved, from the best value found to an upper bound.")

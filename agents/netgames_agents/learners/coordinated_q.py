@@ -123,6 +123,7 @@ class CoordinatedQ(Learner):
 
     state: CoordinatedState
     _divisible = _vectorised = False
+    _uses_network = True
 
     @checks.known_arguments
     def __init__(
@@ -148,7 +149,7 @@ class CoordinatedQ(Learner):
         max_cells = checks.integer("max_cells", max_cells, 1, 2**32 - 1)
         self._grouping = tabled = make_grouping(view, self._own, grouping, n_groups, graph)
         given = {"alpha": alpha, "gamma": gamma, "epsilon": epsilon}
-        defaults = zip(given.items(), default_rates(view, self._own, tabled, histories), strict=True)
+        defaults = zip(given.items(), default_rates(view, self._own, tabled, histories, gamma), strict=True)
         self._set_rates(**{name: default if rate is None else rate for (name, rate), default in defaults})
         if view.description is not None and view.description.has_roles:
             if grouping != "links":

@@ -51,6 +51,7 @@ class FermiImitation(RuleLearner):
 
     choose, learn = choose, learn
     state: FermiState
+    _uses_network = True
 
     @checks.known_arguments
     def __init__(

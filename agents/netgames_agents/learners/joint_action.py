@@ -28,18 +28,20 @@ def learn(state: SocialState, turn: Turn, lane: Any) -> None:
     Then equation 3, with b′ = argmax Q(a, ·): EV(a) = Q(a, b′) × C(a, b′) / Σ C(a, ·), or 0 for an unseen a.
     """
     role, q, counts = role_of(turn, lane), state.joint_q, state.joint_counts
-    first_row = role * np.uint64(len(turn.action_set))
+    first_row, changed = role * np.uint64(len(turn.action_set)), np.uint64(0)
     for other in state.peers.sample.lanes[: observe_peers(state.peers, turn, lane)]:
-        a, b = first_row + turn.actions[other], state.partners[other]
-        if b != NONE:
+        if state.partners[other] != NONE:
+            a, b = first_row + turn.actions[other], np.uint8(state.partners[other])
             q[a, b, lane] += turn.alpha * (turn.rewards[other] - q[a, b, lane])
             counts[a, b, lane] += 1
-    for action in actions_of(turn):
-        a, seen = first_row + np.uint64(action), 0.0
-        for b in actions_of(turn):
-            seen += counts[a, b, lane]
-        b = argmax(q, a, turn, lane, draw(chance(turn, lane, TIE, turn.updates), action))
-        state.values[role, action, lane] = q[a, b, lane] * counts[a, b, lane] / max(seen, 1.0)
+            changed |= np.uint64(1) << turn.actions[other]
+    for action in span(0, len(turn.action_set)):
+        if changed >> action & np.uint64(1):
+            a, seen = first_row + action, 0.0
+            for reply in actions_of(turn):
+                seen += counts[a, reply, lane]
+            best = np.uint64(argmax(q, a, turn, lane, draw(chance(turn, lane, TIE, turn.updates), action)))
+            state.values[role, action, lane] = q[a, best, lane] * counts[a, best, lane] / seen
 
 
 class JointActionLearner(SocialLearner):

@@ -103,7 +103,7 @@ class MaxSum:
         if not hasattr(tables, "__len__") or len(tables) != len(self._shapes):
             count = len(tables) if hasattr(tables, "__len__") else type(tables).__name__
             raise ValueError(f"There are {len(self._shapes)} scopes, so give a list of as many tables, not {count}.")
-        if isinstance(tables, np.ndarray) and self._distinct_shapes == {tables.shape[1:]}:
+        if type(tables) is np.ndarray and self._distinct_shapes == {tables.shape[1:]}:
             flat = tables.ravel()
         else:
             flat = np.concatenate([np.zeros(0), *map(self._checked_table, range(len(tables)), tables)])
@@ -122,6 +122,8 @@ class MaxSum:
         return flat, np.where(allowed, flat, -4 * reach or -1.0)
 
     def _checked_table(self, factor: int, table: ArrayLike) -> np.ndarray:
+        if np.ma.is_masked(table):
+            raise TypeError(f"Table {factor} is masked. To forbid its masked cells, pass table.filled(-np.inf).")
         try:
             array = np.asarray(table)
         except ValueError:

@@ -18,7 +18,7 @@ from netgames_env.engine.crew import Hand, alone, crew
 from netgames_env.engine.lanes import put_replicas, take_replicas
 from netgames_env.engine.payment import play_neighbors
 from netgames_env.engine.simulation import Simulation
-from netgames_env.engine.state import Rules, World
+from netgames_env.engine.state import Record, Rules, World
 
 _STRETCH_SECONDS = 0.1
 _AGENTS_PER_THREAD = 5_000  # at least, where threads share a replica
@@ -32,22 +32,20 @@ class _Job(NamedTuple):
     world: World
     mind: Any
     never: np.ndarray
-    payoff: np.ndarray
-    shares: np.ndarray
-    offset: int
+    record: Record
+    first_run: int
     hand: Hand
 
 
 def run_compiled(
     simulation: Simulation,
     learner: Controller,
-    payoff: np.ndarray,
-    shares: np.ndarray,
+    record: Record,
     threads: int,
     progress: Callable[[int], Any],
 ) -> None:
-    """Train for as many steps as `payoff` and `shares` have room for."""
-    loop, steps, done = loop_for(simulation, learner._kernels), len(payoff), 0
+    """Train for as many steps as `record` has room for."""
+    loop, steps, done = loop_for(simulation, learner._kernels), len(record.payoff), 0
     length = max(1, (2**18 if learner._vectorised else 2**12) // len(simulation.world.actions))
 
     def stretch(first: int, last: int, since: int) -> Stretch:
@@ -55,14 +53,14 @@ def run_compiled(
         return Stretch(first, last, first - since, *episode, learner.rounds_read > 0)
 
     # Compile first, while Ctrl-C still works at once.
-    whole = simulation.rules, simulation.world, learner._mind(), np.zeros(0, bool), payoff, shares, 0
+    whole = simulation.rules, simulation.world, learner._mind(), np.zeros(0, bool), record, 0
     loop(*whole, alone(simulation.rules, simulation.replicas), stretch(0, 0, 0))
     while done < steps:
         learner._reserve()
         since = done
         with (
             _deferred_interrupt() as interrupts,
-            _jobs(simulation, learner, payoff, shares, threads) as jobs,
+            _jobs(simulation, learner, record, threads) as jobs,
             ThreadPoolExecutor(threads) as pool,
         ):
             spread: Any = pool.map if min(threads, len(jobs)) > 1 else map
@@ -77,9 +75,7 @@ def run_compiled(
 
 
 @contextmanager
-def _jobs(
-    simulation: Simulation, learner: Controller, payoff: np.ndarray, shares: np.ndarray, threads: int
-) -> Iterator[list[_Job]]:
+def _jobs(simulation: Simulation, learner: Controller, record: Record, threads: int) -> Iterator[list[_Job]]:
     """Divide the work: by replicas, which are copied apart and back, or else by the agents of the only one."""
     rules, replicas, state = simulation.rules, simulation.replicas, (simulation.world, learner._mind())
     width = _width(rules.n_agents, replicas, threads, learner._vectorised)
@@ -89,14 +85,14 @@ def _jobs(
             size = min(threads, rules.n_agents // _AGENTS_PER_THREAD)
             shared = size > 1 and replicas == 1 and learner._divisible and simulation.play is play_neighbors
             hands = stack.enter_context(crew(rules, size)) if shared else [alone(rules, replicas)]
-            yield [_Job(rules, *state, never, payoff, shares, 0, hand) for hand in hands]
+            yield [_Job(rules, *state, never, record, 0, hand) for hand in hands]
             return
         jobs = []
         for first in range(0, replicas, width):
             chosen = slice(first, min(first + width, replicas))
             world, mind = part = take_replicas(state, chosen, replicas)
             stack.callback(put_replicas, state, chosen, replicas, part)
-            jobs.append(_Job(rules, world, mind, never, payoff, shares, first, alone(rules, chosen.stop - first)))
+            jobs.append(_Job(rules, world, mind, never, record, first, alone(rules, chosen.stop - first)))
         yield jobs
 
 

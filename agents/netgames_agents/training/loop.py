@@ -8,7 +8,7 @@ from netgames_agents.core.turn import Experience
 from netgames_env.engine.compiler import bind, kernel
 from netgames_env.engine.crew import Hand, meet
 from netgames_env.engine.simulation import Simulation
-from netgames_env.engine.state import Rules, World
+from netgames_env.engine.state import Record, Rules, World
 from netgames_env.engine.totals import summarise
 
 act: Any = None  # the template's callees, which `bind` supplies
@@ -34,13 +34,12 @@ def _loop(
     world: World,
     mind: Any,
     never: np.ndarray,
-    payoff: np.ndarray,
-    shares: np.ndarray,
-    offset: int,
+    record: Record,
+    first_run: int,
     hand: Hand,
     stretch: Stretch,
 ) -> tuple[int, int]:
-    """Record into `payoff` (steps, runs) and `shares` (steps, A, runs) from run `offset` on. Return clock and round."""
+    """Take a stretch of steps, and return the new clock and round. `never` flags the lanes that terminate."""
     clock, rounds, replicas = stretch.clock, stretch.round, len(world.keys)
     for step in range(stretch.first, stretch.last):
         before, after = world.observations[clock & 1], world.observations[(clock + 1) & 1]
@@ -57,7 +56,7 @@ def _loop(
         meet(hand)
         clock, rounds = clock + 1, rounds + 1
         if hand.rank == 0:
-            summarise(rules, world, payoff[step], shares[step], offset)
+            summarise(rules, world, record, step, first_run)
         if rounds >= stretch.max_cycles:
             clock, rounds = clock + 1, 0
             if hand.rank == 0:

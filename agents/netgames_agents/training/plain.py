@@ -4,33 +4,31 @@ import weakref
 from collections.abc import Callable
 from typing import Any
 
-import numpy as np
 from gymnasium.vector import VectorEnv
 
 from netgames_agents.core.view import game_in
 from netgames_env.engine.randomness import Seed
+from netgames_env.engine.state import Record
 
 # Neither API can be asked for the current observations, so the loop notes where it left each environment.
 _left_at: weakref.WeakKeyDictionary[Any, tuple[Any, Any]] = weakref.WeakKeyDictionary()
 
 
-def run_plain(
-    env: Any, learner: Any, payoff: np.ndarray, shares: np.ndarray | None, seed: Seed, progress: Callable[[int], Any]
-) -> None:
+def run_plain(env: Any, learner: Any, record: Record, seed: Seed, progress: Callable[[int], Any]) -> None:
     game, vector = game_in(env), isinstance(env, VectorEnv)
     observations = _current_observations(env) if seed is None else None
     if observations is None:
         observations, _ = env.reset(seed=seed)
     try:
-        for step in range(len(payoff)):
+        for step in range(len(record.payoff)):
             actions = learner.act(observations)
             after, rewards, terminations, truncations, infos = env.step(actions)
             last = infos["final_obs"] if vector and "final_obs" in infos else after
             learner.update(observations, actions, rewards, last, terminations, truncations)
-            if game is None or shares is None:
-                payoff[step] = sum(rewards.values()) / len(rewards)
+            if game is None:
+                record.payoff[step] = sum(rewards.values()) / len(rewards)
             else:
-                payoff[step], shares[step].T[:] = game._simulation.stats()  # type: ignore[misc]
+                game._simulation.summarise(record, step)
             if vector:
                 observations = after
             else:

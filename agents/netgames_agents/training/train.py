@@ -15,6 +15,7 @@ from netgames_agents.training.compiled import run_compiled
 from netgames_agents.training.plain import run_plain
 from netgames_env import checks
 from netgames_env.engine.randomness import Seed
+from netgames_env.engine.state import Record
 from netgames_env.faces.parallel import ParallelNetworkGame
 from netgames_env.faces.vector import VectorNetworkGame
 
@@ -28,11 +29,21 @@ class History:
 
     Attributes:
         payoff: (runs, steps), payoff per game. In another environment than ours, the agents' mean reward.
-        action_shares: (runs, steps, actions), the share of the agents on each action. None in another environment.
+        games: (runs, steps), the weight of the games played, counted once per player.
+        action_shares: (runs, steps, actions), the share of all the agents on each action, whether or not they had
+            a game. None in another environment.
     """
 
     payoff: np.ndarray
+    games: np.ndarray
     action_shares: np.ndarray | None
+
+    def mean_payoff(self, *, last: int | None = None) -> np.ndarray:
+        """Return each run's payoff per game over its `last` steps, or all. Steps count by their games."""
+        start = 0 if last is None else -checks.integer("last", last, 1, self.payoff.shape[1])
+        # Summing along contiguous rows keeps a run's figure the same to the bit, whatever the other runs.
+        payoff, games = (np.ascontiguousarray(array[:, start:]) for array in (self.payoff, self.games))
+        return (payoff * games).sum(axis=1) / games.sum(axis=1)
 
 
 @checks.known_arguments
@@ -73,7 +84,9 @@ def train(
             f"The history of {runs:,} runs of {steps:,} steps is past the limit of {MAX_RECORDED:,} numbers. "
             "Call train several times with fewer steps and no seed: it goes on where it stopped."
         )
-    payoff, shares = np.empty((steps, runs)), np.empty((steps, n_actions, runs))
+    drawn = game is not None and game.description.interaction != "all_neighbors"
+    games = np.ones((steps if drawn else 1, runs))
+    record = Record(np.empty((steps, runs)), games, np.empty((steps, n_actions, runs)))
     if (
         type(env) in (ParallelNetworkGame, VectorNetworkGame)
         and isinstance(learner, Controller)
@@ -85,10 +98,11 @@ def train(
         if threads is None:
             work = steps * len(simulation.world.actions) * (1 if learner._vectorised else 20)
             threads = cores() if work > _WORTH_A_THREAD else 1
-        run_compiled(simulation, learner, payoff, shares, threads, progress)
+        run_compiled(simulation, learner, record, threads, progress)
     else:
-        run_plain(env, learner, payoff, None if game is None else shares, seed, progress)
-    return History(payoff.T, None if game is None else shares.transpose(2, 0, 1))
+        run_plain(env, learner, record, seed, progress)
+    shares = None if game is None else record.shares.transpose(2, 0, 1)
+    return History(record.payoff.T, np.broadcast_to(games.T, (runs, steps)), shares)
 
 
 def cores() -> int:
@@ -102,6 +116,7 @@ def check_pair(env: Any, learner: Any) -> None:
         raise TypeError(f"learner must be an object with act and update, such as IndependentQ(env), not {learner!r}.")
     if isinstance(learner, Controller):
         learner._check_fits(env)
+        learner._check_can_learn(env)
 
 
 def check_parallel(env: Any) -> None:
