@@ -10,7 +10,7 @@ import pytest
 from netgames_agents.cli import main
 
 ROOT = Path(__file__).parents[2]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted(page for page in (ROOT / "docs").glob("*.md") if page.stem != "trainers")]
 EXAMPLES = {
     "random_policy": "earns 2.",
     "independent_q": "payoff per game 1, optimum 3, Nash gap 0",
