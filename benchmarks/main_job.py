@@ -91,4 +91,15 @@ def start_up():
         yield limit_row("From starting Python to the first step", times(5, "-c", first_step), 1.5)
 
 
-BENCHMARKS = [independent_q, dict_steps, start_up]
+def rendering():
+    def frames(n_agents, count):
+        env = netgames_v0.parallel_env(n_agents=n_agents, render_mode="rgb_array")
+        env.reset()
+        actions = dict.fromkeys(env.agents, 0)
+        return [seconds(lambda: (env.step(actions), env.render())) for _ in range(count)]
+
+    yield limit_row("A step and a frame, 100 agents", statistics.median(frames(100, 99)), 1 / 30)
+    yield limit_row("The first frame, 10,000 agents", frames(10_000, 1)[0], 3)
+
+
+BENCHMARKS = [independent_q, dict_steps, start_up, rendering]

@@ -13,7 +13,7 @@ from netgames_agents.cli import main
 from netgames_env import netgames_v0
 
 IMAGES = Path(__file__).parent / "images"
-BLUE, RED = "#0072B2", "#D55E00"
+BLUE, ORANGE = "#0072B2", "#E69F00"
 
 
 def curves():
@@ -29,9 +29,9 @@ def one_round():
     figure = Figure(figsize=(5.6, 2), layout="constrained")
     places = {0: (1.5, 1), 1: (1, 0), 2: (2, 0), 3: (0, 0), 4: (3, 0)}
     labels = {agent: f"{reward:g}" for agent, reward in enumerate(rewards.values())}
-    colors, panel = [(BLUE, RED)[action] for action in actions], figure.subplots()
+    colors, panel = [(BLUE, ORANGE)[action] for action in actions], figure.subplots()
     nx.draw(env.graph, places, panel, labels=labels, node_color=colors, node_size=700, font_color="white", margins=0.15)
-    keys = [Line2D([], [], marker="o", linestyle="", color=color, markersize=10) for color in (BLUE, RED)]
+    keys = [Line2D([], [], marker="o", linestyle="", color=color, markersize=10) for color in (BLUE, ORANGE)]
     figure.legend(
         keys, env.game.actions, title="Rewards in the\nprisoner's dilemma", loc="outside right", frameon=False
     )
@@ -52,7 +52,7 @@ def groupings():
     for panel, grouping in zip(panels[1:], ("links", "acyclic", "covering"), strict=True):
         groups = CoordinatedQ(env, grouping=grouping, n_groups=None if grouping == "links" else 3).groups
         for number, group in enumerate(groups):
-            color = "0.3" if grouping == "links" else (BLUE, RED, "#009E73")[number]
+            color = "0.3" if grouping == "links" else (BLUE, ORANGE, "#009E73")[number]
             for scope in group.scopes:
                 weights = [2 if agent in group.members else 1 for agent in scope]
                 table = 0.75 * sum(w * places[agent] for w, agent in zip(weights, scope, strict=True)) / sum(weights)
@@ -72,5 +72,6 @@ def groupings():
 
 if __name__ == "__main__":
     curves()
+    main(["watch", "--out", str(IMAGES / "watch.gif")])
     one_round()
     groupings()

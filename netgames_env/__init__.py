@@ -1,5 +1,6 @@
 """Games on networks, as PettingZoo and Gymnasium environments."""
 
+import gymnasium
 import pettingzoo
 
 from netgames_env import games, netgames_v0
@@ -7,6 +8,8 @@ from netgames_env.games import Game, GroupGame
 
 __all__ = ["Game", "GroupGame", "games", "netgames_v0"]
 
+gymnasium.register("netgames/Team-v0", "netgames_env.faces.single_agent:TeamEnv")
+gymnasium.register("netgames/Focal-v0", "netgames_env.faces.single_agent:FocalEnv")
 if hasattr(pettingzoo, "register"):  # since PettingZoo 1.27
     pettingzoo.register("parallel", "netgames/netgames-v0", entry_point="netgames_env.netgames_v0:parallel_env")
     pettingzoo.register("aec", "netgames/netgames-v0", entry_point="netgames_env.netgames_v0:env")

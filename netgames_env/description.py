@@ -16,6 +16,7 @@ class Description:
         reward: "sum", "mean" or "team".
         memory: The rounds in an observation. Round k back fills 2A places from 2Ak on: the agent's own action,
             one-hot, then the share of its opponents on each action.
+        observe_degree: Whether the agent's degree, as a share of the highest, follows the rounds.
         reach: An agent's payoff depends on the actions of those at most this many links away: 1, or 2 in a group game.
         pairwise: Whether an agent's expected payoff is a sum of terms in its own action and one other.
     """
@@ -25,14 +26,15 @@ class Description:
     interaction: str
     reward: str
     memory: int
+    observe_degree: bool
     reach: int
     pairwise: bool
 
     @property
     def has_roles(self) -> bool:
-        """Whether two flags follow the rounds: the agent plays in the coming round; it is the column player there."""
+        """Whether two flags end an observation: the agent plays in the coming round; it is the column player there."""
         return self.interaction == "matching"
 
     @property
     def observation_size(self) -> int:
-        return 2 * self.n_actions * self.memory + 2 * self.has_roles
+        return 2 * self.n_actions * self.memory + self.observe_degree + 2 * self.has_roles

@@ -22,17 +22,40 @@ class _Names(argparse.Action):
 def make_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="netgames", description="Learning in games on networks.")
     commands = parser.add_subparsers(dest="command", metavar="COMMAND")
-    about = "Train learners side by side, print a table, and write curves.png and summary.csv."
-    compare = commands.add_parser("compare", help=about, description=about)
-    for option, default in (
-        ("--game", ["prisoners_dilemma", "coordination"]),
-        ("--network", ["random", "scale_free"]),
-        ("--learners", ["independent_q", "coordinated_q"]),
-    ):
-        described = f"one or more names (default: {' '.join(default)})"
-        compare.add_argument(option, nargs="+", action=_Names, default=default, metavar="NAME", help=described)
-    add = compare.add_argument
-    add("--agents", type=int, metavar="N", help="in a generated network (default: 10)")
+
+    def command(name: str, about: str) -> Any:
+        return commands.add_parser(name, help=about, description=about).add_argument
+
+    add = command("compare", "Train learners side by side, print a table, and write curves.png and summary.csv.")
+    _add_names(add, "--game", ["prisoners_dilemma", "coordination"])
+    _add_names(add, "--network", ["random", "scale_free"])
+    _add_settings(add, agents=10, steps=30_000)
+    add("--runs", type=int, default=15, metavar="N", help="each on a newly generated network (default: 15)")
+    add("--out", type=Path, metavar="DIR", help="where to write (default: a new folder under results/)")
+
+    add = command("watch", "Show learners side by side as they learn, in a window or as a GIF.")
+    add("--game", default="prisoners_dilemma", metavar="NAME", help="(default: prisoners_dilemma)")
+    add("--network", default="scale_free", metavar="NAME", help="(default: scale_free)")
+    _add_settings(add, agents=100, steps=2_000)
+    add("--frames", type=int, metavar="N", help="spread over the steps (default: 300 in a window, 80 in a GIF)")
+    add("--out", "--gif", type=Path, metavar="FILE", help="a GIF to write, instead of opening a window")
+    return parser
+
+
+def _add_names(add: Any, option: str, default: list[str]) -> None:
+    add(
+        option,
+        nargs="+",
+        action=_Names,
+        default=default,
+        metavar="NAME",
+        help=f"one or more (default: {' '.join(default)})",
+    )
+
+
+def _add_settings(add: Any, agents: int, steps: int) -> None:
+    _add_names(add, "--learners", ["independent_q", "coordinated_q"])
+    add("--agents", type=int, metavar="N", help=f"in a generated network (default: {agents})")
     add("--mean-degree", type=float, default=4, metavar="K", help="of a generated network (default: 4)")
     add(
         "--interaction",
@@ -40,11 +63,8 @@ def make_parser() -> argparse.ArgumentParser:
         metavar="NAME",
         help="all_neighbors (default), matching or random_neighbor",
     )
-    add("--steps", type=int, default=30_000, metavar="N", help="rounds in each run (default: 30000)")
-    add("--runs", type=int, default=15, metavar="N", help="each on a newly generated network (default: 15)")
+    add("--steps", type=int, default=steps, metavar="N", help=f"rounds in each run (default: {steps})")
     add("--seed", type=int, default=0, metavar="N", help="for the networks and the learners (default: 0)")
-    add("--out", type=Path, metavar="DIR", help="where to write (default: a new folder under results/)")
-    return parser
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

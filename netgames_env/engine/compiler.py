@@ -23,6 +23,7 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 _PACKAGES = ("netgames_env.", "netgames_agents.")
 _IMPORT = re.compile(rb"^from (netgames_\w+\.[\w.]+) import", re.MULTILINE)
+_COMPILED = re.compile(rb"engine\.compiler import|NamedTuple|numba")
 # Without Numba's runtime there are no reference counts, which would cost more than a small step does.
 _OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 
@@ -117,8 +118,18 @@ def _digest(function: Callable[..., Any]) -> str | None:
 
 @functools.cache
 def _module_digest(name: str) -> str:
-    source = Path(str(sys.modules[name].__file__)).read_bytes()
-    return _hash([source, *(_module_digest(module.decode()) for module in _IMPORT.findall(source))])
+    """Hash a module, the constants that it sees, and the modules from which it can have kernels or their tuples."""
+    module, source = sys.modules[name], _source(name)
+    constants = {key: value for key, value in vars(module).items() if isinstance(value, int | float)}
+    imported = [found.decode() for found in _IMPORT.findall(source)]
+    return _hash(
+        [source, constants, *(_module_digest(other) for other in imported if _COMPILED.search(_source(other)))]
+    )
+
+
+@functools.cache
+def _source(name: str) -> bytes:
+    return Path(str(sys.modules[name].__file__)).read_bytes()
 
 
 def _hash(value: object) -> str:

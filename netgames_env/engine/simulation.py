@@ -43,6 +43,7 @@ class Simulation:
         memory: int,
         max_cycles: int,
         replicas: int,
+        observe_degree: bool = False,
     ) -> None:
         interaction = checks.one_of("interaction", interaction, INTERACTIONS)
         reward = checks.one_of("reward", reward, REWARDS)
@@ -55,7 +56,16 @@ class Simulation:
             game = game.tabulated(sizes)
             reach, pairwise = 2, all(_is_linear(game.table(size)) for size in sizes)
         self.game, self.network, self.replicas = game, network, replicas
-        self.description = Description(network, game.n_actions, interaction, reward, memory, reach, pairwise)
+        self.description = Description(
+            network,
+            game.n_actions,
+            interaction,
+            reward,
+            memory,
+            checks.flag("observe_degree", observe_degree),
+            reach,
+            pairwise,
+        )
         depth = self.description.observation_size
         if replicas * network.n_agents * depth > MAX_OBSERVED:
             raise ValueError(
@@ -65,6 +75,9 @@ class Simulation:
         self.pair, self.play = choose_kernels(game, network, interaction)
         self.rules = make_rules(game, network, interaction, reward, memory)
         self.world = make_world(self.rules, network, self.pair, self.play, replicas, depth)
+        if observe_degree:
+            degrees = np.repeat(network.degrees / network.degrees.max(), replicas)
+            self.world.observations[:, 2 * game.n_actions * memory] = degrees
         self._hand = alone(self.rules, replicas)
         self.clock = 0  # see `round`
         self.round = 0  # rounds played in this episode

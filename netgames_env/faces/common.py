@@ -1,6 +1,7 @@
 """What all the interfaces share."""
 
 import inspect
+import warnings
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -18,8 +19,19 @@ from netgames_env.networks.sources import as_network
 if TYPE_CHECKING:
     import networkx as nx
 
-RENDER_MODES = ["ansi"]
-_FIXED = ("graph", "network", "mean_degree", "network_seed", "weight", "interaction", "reward", "memory")
+RENDER_MODES = ["human", "rgb_array", "ansi"]
+RENDERING: dict[str, Any] = {"render_modes": RENDER_MODES, "render_fps": 30}
+_FIXED = (
+    "graph",
+    "network",
+    "mean_degree",
+    "network_seed",
+    "weight",
+    "interaction",
+    "reward",
+    "memory",
+    "observe_degree",
+)
 
 
 class NetworkGame:
@@ -35,8 +47,9 @@ class NetworkGame:
         interaction: "all_neighbors", "matching" or "random_neighbor".
         reward: "sum" or "mean" over the agent's games in the round, or "team", the population's mean sum.
         memory: The past rounds in an observation.
+        observe_degree: Adds the agent's degree, as a share of the highest, to its observation.
         max_cycles: The rounds after which every agent is truncated.
-        render_mode: None or "ansi".
+        render_mode: None, "human", "rgb_array" or "ansi".
     """
 
     num_envs = 1
@@ -54,6 +67,7 @@ class NetworkGame:
         interaction: str = "all_neighbors",
         reward: str = "sum",
         memory: int = 1,
+        observe_degree: bool = False,
         max_cycles: int = 100,
         render_mode: str | None = None,
     ) -> None:
@@ -65,6 +79,7 @@ class NetworkGame:
             interaction=interaction,
             reward=reward,
             memory=memory,
+            observe_degree=observe_degree,
             max_cycles=max_cycles,
             replicas=self.num_envs,
         )
@@ -112,16 +127,26 @@ class NetworkGame:
     def _box(self, *shape: int) -> Box:
         return Box(0.0, 1.0, shape, np.float32)
 
-    def _frame(self, replica: int) -> str | None:
+    def close(self, **ignored: Any) -> None:
+        if renderer := vars(self).pop("_renderer", None):
+            renderer.close()
+
+    def _frame(self, replica: int) -> Any:
         if self.render_mode is None:
+            warnings.warn("There is nothing to render: make the environment with a render_mode.", stacklevel=3)
             return None
         self._simulation.check_started("render")
-        stats = self._simulation.stats()
-        if stats is None or not self._simulation.round:
-            return "round 0"
-        shares = zip(self.game.actions, stats.action_shares[replica], strict=True)
-        played = ", ".join(f"{name} {share:.0%}" for name, share in shares)
-        return f"round {self._simulation.round}: payoff per game {stats.payoff[replica]:.4g}; {played}"
+        return self._renderer.render(replica, checks.one_of("render_mode", self.render_mode, RENDER_MODES))
+
+    def _show(self) -> None:
+        if self.render_mode == "human":
+            self._frame(0)
+
+    @cached_property
+    def _renderer(self) -> Any:
+        from netgames_env.rendering.renderer import Renderer
+
+        return Renderer(self._simulation, RENDERING["render_fps"])
 
 
 ARGUMENTS = tuple(inspect.signature(NetworkGame).parameters)

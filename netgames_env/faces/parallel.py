@@ -9,7 +9,7 @@ from pettingzoo import ParallelEnv
 
 from netgames_env.engine.simulation import RoundStats
 from netgames_env.faces.actions import actions_from_dict
-from netgames_env.faces.common import RENDER_MODES, NetworkGame
+from netgames_env.faces.common import RENDERING, NetworkGame
 
 Observations = dict[str, np.ndarray]
 Infos = dict[str, dict[str, Any]]
@@ -18,7 +18,7 @@ Infos = dict[str, dict[str, Any]]
 class ParallelNetworkGame(NetworkGame, ParallelEnv):
     __doc__ = NetworkGame.__doc__
 
-    metadata: ClassVar = {"name": "netgames_v0", "render_modes": RENDER_MODES, "is_parallelizable": True}
+    metadata: ClassVar = {"name": "netgames_v0", "is_parallelizable": True, **RENDERING}
 
     @property
     def agents(self) -> list[str]:
@@ -56,6 +56,7 @@ class ParallelNetworkGame(NetworkGame, ParallelEnv):
     def reset(self, seed: int | None = None, options: Any = None) -> tuple[Observations, Infos]:
         self._simulation.reset(seed)
         self._everyone = list(self._falses)
+        self._show()
         return self._observations(), {agent: {} for agent in self._falses}
 
     def step(self, actions: Any) -> tuple[Observations, dict[str, float], dict[str, bool], dict[str, bool], Infos]:
@@ -63,6 +64,7 @@ class ParallelNetworkGame(NetworkGame, ParallelEnv):
         simulation.check_running()
         simulation.world.actions[:] = actions_from_dict(actions, falses, self.description.n_actions)
         simulation.step()
+        self._show()
         rewards = dict(zip(falses, simulation.world.rewards.tolist(), strict=True))
         truncations = dict.fromkeys(falses, True) if simulation.finished else falses.copy()
         return self._observations(), rewards, falses.copy(), truncations, {agent: {} for agent in falses}

@@ -11,7 +11,7 @@ from netgames_env import checks
 from netgames_env.engine.randomness import Seed
 from netgames_env.engine.simulation import RoundStats
 from netgames_env.faces.actions import actions_from_array
-from netgames_env.faces.common import ARGUMENTS, RENDER_MODES, NetworkGame
+from netgames_env.faces.common import ARGUMENTS, RENDERING, NetworkGame
 
 
 class VectorNetworkGame(NetworkGame, VectorEnv):
@@ -21,7 +21,7 @@ class VectorNetworkGame(NetworkGame, VectorEnv):
     step also resets, and leaves the episode's last observations in `infos["final_obs"]`.
     """
 
-    metadata = {"name": "netgames_v0", "render_modes": RENDER_MODES, "autoreset_mode": AutoresetMode.SAME_STEP}  # noqa: RUF012
+    metadata = {"name": "netgames_v0", "autoreset_mode": AutoresetMode.SAME_STEP, **RENDERING}  # noqa: RUF012
 
     def __init__(self, num_envs: int = 1, **arguments: Any) -> None:
         checks.no_unknown(arguments, ["num_envs", *ARGUMENTS])
@@ -55,6 +55,7 @@ class VectorNetworkGame(NetworkGame, VectorEnv):
         if isinstance(options, dict) and not np.all(options.get("reset_mask", True)):
             raise ValueError("The replicas run in step, so they can only be reset together. Leave out 'reset_mask'.")
         self._simulation.reset(seed)
+        self._show()
         return self._simulation.observations(), {}
 
     def step(self, actions: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, dict[str, Any]]:
@@ -62,6 +63,7 @@ class VectorNetworkGame(NetworkGame, VectorEnv):
         simulation.check_running()
         simulation.world.actions[:] = actions_from_array(actions, replicas, self.n_agents, self.description.n_actions)
         simulation.step()
+        self._show()
         observations, rewards = simulation.observations(), simulation.rewards()
         truncations, infos = np.full(replicas, simulation.finished), {}
         if simulation.finished:
@@ -71,5 +73,7 @@ class VectorNetworkGame(NetworkGame, VectorEnv):
         return observations, rewards, np.zeros(replicas, bool), truncations, infos
 
     def render(self) -> Any:
-        """Return one frame for each replica."""
-        return None if self.render_mode is None else tuple(self._frame(replica) for replica in range(self.num_envs))
+        """Return one frame for each replica. A window shows the first."""
+        if self.render_mode in (None, "human"):
+            return self._frame(0)
+        return tuple(self._frame(replica) for replica in range(self.num_envs))

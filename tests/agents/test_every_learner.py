@@ -24,7 +24,7 @@ from netgames_env import netgames_v0
 from netgames_env.engine.lanes import arrays_in
 
 PLAIN = {"max_cycles": 7}
-MATCHING = {"interaction": "matching", "n_agents": 9, "max_cycles": 7}
+MATCHING = {"interaction": "matching", "observe_degree": True, "n_agents": 9, "max_cycles": 7}
 
 
 def mixed(env, seed):

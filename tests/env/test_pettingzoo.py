@@ -23,7 +23,7 @@ ARGUMENTS = [
     {"reward": "mean", "memory": 3, "n_agents": 2},
     {"reward": "team", "network": "karate_club", "weight": "weight"},
     {"network": nx.disjoint_union(nx.path_graph(3), nx.empty_graph(1)), "game": [[1, 2], [3, 4]]},
-    {"interaction": "matching", "memory": 2},
+    {"interaction": "matching", "memory": 2, "observe_degree": True},
     {"interaction": "matching", "network": "complete", "n_agents": 7, "game": "fully_stochastic_climbing"},
     {"interaction": "random_neighbor", "reward": "mean"},
 ]

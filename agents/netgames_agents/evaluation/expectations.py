@@ -17,6 +17,7 @@ _SEARCH_CELLS = 2**25  # the most that the tables of a search for the optimum ma
 
 class Expectation(Protocol):
     seats: float  # the weight of all the games in a round, counted once per player
+    least: float  # no joint action pays less per game
     exact: bool
 
     def action_values(self, actions: np.ndarray) -> np.ndarray:
@@ -37,7 +38,7 @@ class Pairs:
 
     def __init__(self, game: Game, network: Network, interaction: str) -> None:
         self.payoffs, self.network, self.by_role, self.exact = game.payoffs, network, interaction == "matching", True
-        n = network.n_agents
+        n, self.least = network.n_agents, self.payoffs.mean(axis=2).min()
         self.anyone = network.complete and interaction != "all_neighbors"  # every ordered pair meets equally often
         if self.anyone:
             self.seats = 2.0 * (n // 2 if self.by_role else n)
@@ -98,6 +99,8 @@ class Pools:
         self.table, self.start, self.sizes = payoffs.in_pool, payoffs.pool_start, network.degrees + 1
         self.host, self.member = np.concatenate([network.edge_index, [np.arange(network.n_agents)] * 2], axis=1)
         self.seats = float(len(self.host))
+        pools = set(zip(self.start.tolist(), self.sizes.tolist(), strict=True))
+        self.least = min(self._totals(start, size).min() / size for start, size in pools)
 
     def action_values(self, actions: np.ndarray) -> np.ndarray:
         cooperates = actions[0, self.member] == 0

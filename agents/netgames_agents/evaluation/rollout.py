@@ -25,7 +25,7 @@ def joint_actions(
     env = copy.deepcopy(env, {id(part): part for part in constants})
     game, vector = env.unwrapped, isinstance(env, VectorEnv)
     simulation = game._simulation
-    simulation.max_cycles = rounds + 1
+    simulation.max_cycles, game.render_mode = rounds + 1, None
     view = (ArrayView if vector else DictView)(game.description, game.num_envs, True)
     act, follow = rehearsal_of(policy)
     observations, _ = env.reset(seed=seed)

@@ -6,17 +6,12 @@ from pathlib import Path
 from matplotlib.figure import Figure
 
 from netgames_agents.experiments.comparison import Result
+from netgames_agents.experiments.labels import title
 from netgames_agents.experiments.statistics import half_width
 
 # Okabe and Ito's colors, which stay apart for color-blind readers. Dashes tell the lines apart in print.
 COLORS = ("#D55E00", "#0072B2", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
 DASHES = ("-", (0, (5, 1.5)), (0, (5, 1.5, 1, 1.5)))
-_TITLES = {"prisoners_dilemma": "Prisoner's dilemma", "scale_free": "scale-free", "small_world": "small-world"}
-
-
-def title(name: str) -> str:
-    words = _TITLES.get(name, name.replace("_", " "))
-    return words[:-1] + "Q" if words.endswith(" q") else words
 
 
 def save_curves(results: Sequence[Result], path: Path) -> None:

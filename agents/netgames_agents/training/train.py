@@ -87,11 +87,8 @@ def train(
     drawn = game is not None and game.description.interaction != "all_neighbors"
     games = np.ones((steps if drawn else 1, runs))
     record = Record(np.empty((steps, runs)), games, np.empty((steps, n_actions, runs)))
-    if (
-        type(env) in (ParallelNetworkGame, VectorNetworkGame)
-        and isinstance(learner, Controller)
-        and learner._is_compiled
-    ):
+    bare = type(env) in (ParallelNetworkGame, VectorNetworkGame) and env.render_mode != "human"
+    if bare and isinstance(learner, Controller) and learner._is_compiled:
         simulation = env._simulation
         if seed is not None or simulation.finished or not simulation.started:
             env.reset(seed=seed)

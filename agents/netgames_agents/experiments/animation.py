@@ -1,0 +1,65 @@
+"""Learners side by side as they learn, each with its payoff curve."""
+
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from PIL import Image, ImageDraw
+
+from netgames_agents.evaluation.expectations import expectation_of
+from netgames_agents.experiments.labels import title
+from netgames_agents.training.train import train
+from netgames_env.rendering.picture import Picture
+from netgames_env.rendering.renderer import last_round
+from netgames_env.rendering.style import INK, LINK, font
+
+_SIZE, _CURVE_HEIGHT, _COLUMNS = 380, 120, 3  # pixels, pixels, panels
+
+
+def frames_of(players: dict[str, tuple[Any, Any]], steps: int, frames: int) -> Iterator[np.ndarray]:
+    """Train each named (env, learner) for `steps` in all, and yield frames at even intervals."""
+    simulation = next(iter(players.values()))[0]._simulation
+    picture, expectation = Picture(simulation.network, simulation.game.actions, _SIZE), expectation_of(simulation)
+    optimum = expectation.optimum()
+    best = (optimum.value / expectation.seats, "optimum" if optimum.proved else "best found")
+    curves: dict[str, list[tuple[float, float]]] = {name: [] for name in players}
+    low, done = expectation.least, 0
+    for step in np.unique(np.linspace(1, steps, frames).round().astype(int)).tolist():
+        panels = []
+        for name, (env, learner) in players.items():
+            curves[name].append((step / steps, train(env, learner, step - done).mean_payoff()[0]))
+            network = picture.draw(last_round(env._simulation, 0)[0], f"{title(name)}, round {step:,}")
+            panels.append(np.vstack([network, _curve(curves[name], low, *best)]))
+        done = step
+        panels += [np.full_like(panels[0], 255)] * (-len(panels) % _COLUMNS if len(panels) > _COLUMNS else 0)
+        yield np.vstack([np.hstack(panels[first : first + _COLUMNS]) for first in range(0, len(panels), _COLUMNS)])
+
+
+def _curve(points: list[tuple[float, float]], low: float, high: float, label: str) -> np.ndarray:
+    image = Image.new("RGB", (_SIZE, _CURVE_HEIGHT), "white")
+    pen, (left, right, top, bottom) = ImageDraw.Draw(image), (44, _SIZE - 20, 26, _CURVE_HEIGHT - 14)
+
+    def height(payoff: float) -> float:
+        return float(np.clip(bottom - (bottom - top) * (payoff - low) / (high - low or 1), top - 6, bottom + 6))
+
+    for payoff in (low, high):
+        pen.line([left, height(payoff), right, height(payoff)], LINK)
+        pen.text((left - 6, height(payoff)), f"{payoff:.3g}", INK, font(12), anchor="rm")
+    pen.text((right, top - 6), label, (120, 120, 120), font(12), anchor="rs")
+    pen.text((left, top - 8), f"payoff per game {points[-1][1]:.3g}", INK, font(14), anchor="ls")
+    pen.line([(left + (right - left) * share, height(payoff)) for share, payoff in points], INK, 2, joint="curve")
+    return np.asarray(image)
+
+
+def save_gif(frames: Iterable[np.ndarray], path: Path, fps: float) -> None:
+    """All frames share one small palette, so the file holds only the pixels that change."""
+    images: list[Image.Image] = []
+    for frame in map(Image.fromarray, frames):
+        images.append(frame.quantize(palette=images[0] if images else frame.quantize(64), dither=Image.Dither.NONE))
+    colors, background = images[0].getpalette() or [], 3 * np.asarray(images[0])[0, 0].item()
+    colors[background : background + 3] = 255, 255, 255  # Pillow matches colors coarsely, and may pick an off-white
+    for image in images:
+        image.putpalette(colors)
+    durations = [1000 / fps] * (len(images) - 1) + [2000]
+    images[0].save(path, "GIF", save_all=True, append_images=images[1:], duration=durations, loop=0, optimize=True)

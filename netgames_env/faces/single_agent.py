@@ -1,0 +1,108 @@
+"""Two Gymnasium environments, for trainers that know only one agent."""
+
+import numbers
+from typing import Any
+
+import gymnasium
+import numpy as np
+from gymnasium.spaces import MultiDiscrete
+
+from netgames_env import checks
+from netgames_env.faces.actions import one_action
+from netgames_env.faces.common import ARGUMENTS, RENDERING
+from netgames_env.faces.parallel import ParallelNetworkGame
+
+Step = tuple[np.ndarray, float, bool, bool, dict[str, Any]]
+
+
+class _OneAgent(gymnasium.Env):
+    """`parallel_env` is the game underneath, for its `graph` and `stats`, and for `evaluate`."""
+
+    metadata = RENDERING
+
+    def __init__(self, render_mode: str | None, arguments: dict[str, Any]) -> None:
+        self.parallel_env = ParallelNetworkGame(render_mode=render_mode, **arguments)
+        self.render_mode = render_mode
+
+    def _begin(self, seed: int | None) -> dict[str, np.ndarray]:
+        observations, _ = self.parallel_env.reset(seed=seed)
+        super().reset(seed=None if seed is None else int(seed))
+        return observations
+
+    def render(self) -> Any:
+        return self.parallel_env.render()
+
+    def close(self) -> None:
+        self.parallel_env.close()
+
+
+class TeamEnv(_OneAgent):
+    """`netgames/Team-v0`: one policy sees the state, chooses everyone's action, and gets their mean reward."""
+
+    def __init__(self, *, render_mode: str | None = None, **arguments: Any) -> None:
+        super().__init__(render_mode, arguments)
+        self.observation_space = self.parallel_env.state_space
+        self.action_space = MultiDiscrete(np.full(self.parallel_env.n_agents, self.parallel_env.game.n_actions))
+
+    def reset(self, *, seed: int | None = None, options: Any = None) -> tuple[np.ndarray, dict[str, Any]]:
+        self._begin(seed)
+        return self.parallel_env.state(), {}
+
+    def step(self, action: Any) -> Step:
+        game = self.parallel_env
+        if np.shape(action) != (game.n_agents,):
+            raise ValueError(f"Give one action for each of the {game.n_agents} agents, not shape {np.shape(action)}.")
+        rewards = game.step(dict(zip(game.possible_agents, np.asarray(action).tolist(), strict=True)))[1]
+        return game.state(), sum(rewards.values()) / len(rewards), False, not game.agents, {}
+
+
+class FocalEnv(_OneAgent):
+    """`netgames/Focal-v0`: one agent, among others that follow a policy.
+
+    Args:
+        focal: The agent, by name or number.
+        policy: A function from all the agents' observations to their actions, or a learner, which then plays
+            greedily. The focal agent's action in it is ignored. By default the others play at random.
+    """
+
+    def __init__(
+        self, *, focal: int | str = 0, policy: Any = None, render_mode: str | None = None, **arguments: Any
+    ) -> None:
+        checks.no_unknown(arguments, ["focal", "policy", *ARGUMENTS])
+        if policy is not None and (isinstance(policy, type) or not (callable(policy) or hasattr(policy, "act"))):
+            raise TypeError(f"policy must be a learner or a function from observations to actions, not {policy!r}.")
+        super().__init__(render_mode, arguments)
+        names = self.parallel_env.possible_agents
+        self.focal = (
+            names[checks.integer("focal", focal, 0, len(names) - 1)] if isinstance(focal, numbers.Real) else focal
+        )
+        self.observation_space = self.parallel_env.observation_space(str(self.focal))
+        self.action_space = self.parallel_env.action_space(str(self.focal))
+        self._policy = policy
+
+    def reset(self, *, seed: int | None = None, options: Any = None) -> tuple[np.ndarray, dict[str, Any]]:
+        self._observations = self._begin(seed)
+        # Our learners can follow an episode without learning, which keeps their memory and their ties fresh.
+        self._rehearsal = getattr(self._policy, "_rehearsal", lambda: None)()
+        return self._observations[str(self.focal)].copy(), {}
+
+    def step(self, action: Any) -> Step:
+        game, focal = self.parallel_env, str(self.focal)
+        game._simulation.check_running()
+        action = one_action(focal, action, game.game.n_actions)
+        before, actions = self._observations, {**self._others_actions(), focal: action}
+        self._observations, rewards, terminations, truncations, _ = game.step(actions)
+        if self._rehearsal:
+            self._rehearsal[1](before, actions, rewards, self._observations, terminations, truncations)
+        return self._observations[focal].copy(), rewards[focal], False, truncations[focal], {}
+
+    def _others_actions(self) -> Any:
+        game = self.parallel_env
+        if self._policy is None:
+            drawn = self.np_random.integers(game.game.n_actions, size=game.n_agents)
+            return dict(zip(game.possible_agents, drawn.tolist(), strict=True))
+        if self._rehearsal:
+            return self._rehearsal[0](self._observations)
+        if hasattr(self._policy, "act"):
+            return self._policy.act(self._observations, explore=False)
+        return self._policy(self._observations)

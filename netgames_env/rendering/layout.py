@@ -1,0 +1,76 @@
+"""Where to draw each agent. A network always gets the same layout."""
+
+import numpy as np
+
+from netgames_env.networks.network import Network
+
+_SPRING_AGENTS = 300  # up to which a force-directed layout is quick enough
+_PIVOTS = 24
+
+
+def grid_cells(network: Network) -> np.ndarray | None:
+    """Return each agent's (column, row) in our lattice, or in a networkx grid. None for other networks."""
+    if network.columns:
+        return np.array(np.divmod(np.arange(network.n_agents), network.columns)[::-1]).T
+    if all(isinstance(node, tuple) and [type(part) for part in node] == [int, int] for node in network.labels):
+        cells = np.array(network.labels)[:, ::-1]
+        return cells - cells.min(axis=0)
+    return None
+
+
+def free_layout(network: Network) -> np.ndarray:
+    """Return (agents, 2) places in the unit disc, or in the square around it."""
+    n = network.n_agents
+    if network.complete:
+        return _circle(n) if n <= 60 else _sunflower(n)
+    if network.n_links == n and np.isin(np.ptp(network.links, axis=0), (1, n - 1)).all():
+        return _circle(n)
+    if network.n_links == n - 1 == network.degrees[0]:
+        return np.concatenate([[[0, 0]], _circle(n - 1)]) if n <= 100 else _sunflower(n)
+    return _spread(_springs(network) if n <= _SPRING_AGENTS else _by_distances(network))
+
+
+def _circle(n: int) -> np.ndarray:
+    return _polar(np.ones(n), 2 * np.pi * np.arange(n) / n)
+
+
+def _sunflower(n: int) -> np.ndarray:
+    return _polar(np.sqrt(np.arange(n) / (n - 1)), np.pi * (3 - np.sqrt(5)) * np.arange(n))
+
+
+def _polar(radius: np.ndarray, angle: np.ndarray) -> np.ndarray:
+    return np.stack([radius * np.cos(angle), radius * np.sin(angle)], axis=1)
+
+
+def _springs(network: Network) -> np.ndarray:
+    import networkx as nx
+
+    graph = nx.empty_graph(network.n_agents)
+    graph.add_edges_from(network.links.T.tolist())
+    return np.array(list(nx.spring_layout(graph, iterations=100, seed=0).values()))
+
+
+def _by_distances(network: Network) -> np.ndarray:
+    """Take the two principal components of the distances to a few agents, which needs time linear in the links."""
+    from scipy.sparse import csgraph, csr_array
+
+    n, rng = network.n_agents, np.random.default_rng(0)
+    adjacency = csr_array((np.ones(network.n_links), network.links.astype(np.int32)), (n, n))
+    component = csgraph.connected_components(adjacency, directed=False)[1]
+    main = component == np.bincount(component).argmax()
+    pivots = rng.choice(np.flatnonzero(main), _PIVOTS)
+    distances = csgraph.dijkstra(adjacency, directed=False, indices=pivots, unweighted=True).T[main]
+    distances += rng.uniform(0, 0.5, distances.shape)  # parts agents with the same neighbors
+    distances -= distances.mean(axis=1, keepdims=True)
+    distances -= distances.mean(axis=0)
+    # The other components go around the main one.
+    places = _polar(rng.uniform(1e6, 2e6, n), rng.uniform(0, 2 * np.pi, n)[component] + rng.uniform(0, 0.05, n))
+    places[main] = distances @ np.linalg.eigh(distances.T @ distances)[1][:, -2:]
+    return places
+
+
+def _spread(places: np.ndarray) -> np.ndarray:
+    """Even out the density over a disc, since hubs otherwise pull everyone into one knot."""
+    places = places - np.median(places, axis=0)
+    ranks = np.argsort(np.argsort([np.hypot(*places.T), np.arctan2(*places.T)], axis=1, kind="stable"), axis=1)
+    return _polar(np.sqrt((ranks[0] + 0.5) / len(places)), 2 * np.pi * ranks[1] / len(places))

@@ -1,0 +1,57 @@
+"""An environment's `render`, in each of its modes."""
+
+import warnings
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from netgames_env.engine.simulation import Simulation
+from netgames_env.rendering.picture import Picture
+from netgames_env.rendering.text import as_text
+from netgames_env.rendering.window import NoDisplayError, Window
+
+
+def last_round(simulation: Simulation, replica: int) -> tuple[np.ndarray | None, float | None]:
+    """Return a replica's last actions and payoff per game, or None for both before its first round."""
+    stats = simulation.stats()
+    if stats is None:
+        return None, None
+    return simulation.world.actions[replica :: simulation.replicas], stats.payoff[replica]
+
+
+class Renderer:
+    def __init__(self, simulation: Simulation, fps: float) -> None:
+        self._simulation, self._fps = simulation, fps
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A copy draws the same, and opens a window of its own."""
+        return Renderer, (self._simulation, self._fps)
+
+    def render(self, replica: int, mode: str) -> np.ndarray | str | None:
+        simulation = self._simulation
+        actions, payoff = last_round(simulation, replica) if simulation.round else (None, None)
+        caption = f"round {simulation.round:,}" + ("" if payoff is None else f"    payoff per game {payoff:.3g}")
+        if mode == "ansi":
+            return as_text(simulation.network, simulation.game.actions, actions, caption)
+        if mode == "rgb_array":
+            return self._picture.draw(actions, caption)
+        if self._window is not None and self._window.is_open:
+            self._window.show(self._picture.draw(actions, caption))
+        return None
+
+    def close(self) -> None:
+        if window := vars(self).pop("_window", None):
+            window.close()
+
+    @cached_property
+    def _picture(self) -> Picture:
+        return Picture(self._simulation.network, self._simulation.game.actions)
+
+    @cached_property
+    def _window(self) -> Window | None:
+        try:
+            return Window(self._fps)
+        except NoDisplayError as error:
+            warnings.warn(f"{error} Nothing is shown. Use render_mode='rgb_array' or 'ansi'.", stacklevel=2)
+            return None
