@@ -19,11 +19,11 @@ class Softmax:
         self.alpha, self.temperature, self.rng = alpha, temperature, np.random.default_rng(seed)
 
     def act(self, observations, explore=True):
-        actions = {}
+        actions, rng = {}, self.rng if explore else np.random.default_rng(0)  # greedy play changes nothing
         for agent in observations:
             # The argmax of values plus Gumbel noise is a draw from their softmax.
-            noise = self.rng.gumbel(size=len(self.values[agent])) if explore else 0
-            actions[agent] = int(np.argmax(self.values[agent] + self.temperature * noise))
+            scores = self.values[agent] + explore * self.temperature * rng.gumbel(size=len(self.values[agent]))
+            actions[agent] = int(rng.choice(np.flatnonzero(scores == scores.max())))
         return actions
 
     def update(self, observations, actions, rewards, next_observations, terminations, truncations):
@@ -32,6 +32,7 @@ class Softmax:
 
 
 # To compile it, state the rule for one agent. A lane is one agent in one replica.
+# This form also keeps a table per role under matching, and skips the rounds that an agent sits out.
 
 
 class State(NamedTuple):
@@ -41,12 +42,12 @@ class State(NamedTuple):
 
 @inline
 def choose(state, turn, lane):
-    best, chosen = -math.inf, 0
+    best, chosen = (-math.inf, 0.0), 0
     for action in actions_of(turn):
-        noise = -math.log(-math.log(random(turn, lane, action))) if turn.explore else 0.0
-        score = state.values[role_of(turn, lane), action, lane] + state.temperature * noise
-        if score > best:
-            best, chosen = score, action
+        noise = -math.log(-math.log(random(turn, lane, action)))
+        score = state.values[role_of(turn, lane), action, lane] + turn.explore * state.temperature * noise
+        if (score, noise) > best:  # the noise also breaks ties
+            best, chosen = (score, noise), action
     return chosen
 
 

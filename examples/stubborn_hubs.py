@@ -4,7 +4,8 @@ from netgames_agents import Constant, CoordinatedQ, Population, evaluate, train
 from netgames_env import netgames_v0
 
 env = netgames_v0.parallel_env(game="prisoners_dilemma", network="scale_free", n_agents=100)
-by_degree = sorted(env.graph, key=env.graph.degree, reverse=True)
+degrees = dict(zip(env.possible_agents, (degree for _, degree in env.graph.degree), strict=True))
+by_degree = sorted(degrees, key=degrees.get, reverse=True)
 hubs, others = by_degree[:5], by_degree[5:]
 
 everyone = CoordinatedQ(env, seed=0)

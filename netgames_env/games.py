@@ -50,7 +50,7 @@ class Game:
         `cells[a][b]` is an outcome, or a dict from outcomes to their probabilities. An outcome is a number that
         both players get, or a (row payoff, column payoff) tuple.
         """
-        if any(not isinstance(row, Sequence) or len(row) != len(cells) for row in cells):
+        if any(not isinstance(row, Sequence | np.ndarray) or len(row) != len(cells) for row in cells):
             raise ValueError(f"The cells must form a square: give each of the {len(cells)} rows {len(cells)} cells.")
         game = cls(np.zeros((len(cells), len(cells))), name=name, actions=actions)
         drawn = {(a, b): _distribution(cell, a, b) for a, row in enumerate(cells) for b, cell in enumerate(row)}
@@ -108,6 +108,8 @@ class GroupGame:
 
 
 def _look_up(tables: dict[int, np.ndarray], action: int, cooperators: int, size: int) -> float:
+    if size not in tables:
+        raise ValueError("An environment's group game is only known for that network's groups. Pass the original game.")
     return tables[size][action, cooperators]
 
 

@@ -18,6 +18,7 @@ from netgames_agents.learners.uniform_random import Random
 from netgames_agents.learners.win_stay_lose_shift import WinStayLoseShift
 from netgames_agents.learners.wpl import WPL
 from netgames_agents.maxsum.solver import MaxSum, Solution
+from netgames_agents.studies.study import StudyError, read_study, run_study
 from netgames_agents.training.train import History, train
 
 __all__ = [
@@ -40,8 +41,11 @@ __all__ = [
     "Random",
     "Score",
     "Solution",
+    "StudyError",
     "TitForTat",
     "WinStayLoseShift",
     "evaluate",
+    "read_study",
+    "run_study",
     "train",
 ]

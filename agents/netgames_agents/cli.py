@@ -2,6 +2,7 @@
 
 import argparse
 import importlib
+import re
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -13,7 +14,9 @@ class _Names(argparse.Action):
 
     def __call__(self, parser: Any, namespace: Any, values: Any, option_string: str | None = None) -> None:
         earlier = getattr(namespace, self.dest)
-        names = [name.strip() for value in values for name in value.split(",") if name.strip()]
+        # Commas also stand inside brackets, matrices and paths, so only a list of bare words is split at them.
+        lists = [value.split(",") if re.fullmatch(r"[\w\s,-]+", value) else [value] for value in values]
+        names = [name.strip() for names in lists for name in names if name.strip()]
         if not names:
             raise argparse.ArgumentError(self, "give at least one name")
         setattr(namespace, self.dest, names if earlier is self.default else earlier + names)
@@ -31,7 +34,20 @@ def make_parser() -> argparse.ArgumentParser:
     _add_names(add, "--network", ["random", "scale_free"])
     _add_settings(add, agents=10, steps=30_000)
     add("--runs", type=int, default=15, metavar="N", help="each on a newly generated network (default: 15)")
-    add("--out", type=Path, metavar="DIR", help="where to write (default: a new folder under results/)")
+    add("--per-agent", action="store_true", help="also write agents.csv, under the network's own labels")
+    _add_output(add)
+
+    add = command("run", "Run a study, or the part of it that --out does not hold yet.")
+    add("study", type=Path, help="a TOML file")
+    add("--learner", action="append", default=[], metavar="[NAME=]MODULE:CLASS", help="a learner of your own to import")
+    _add_output(add, required=True)
+
+    add = command("report", "Write a study's page, with its figures as PNG and PDF.")
+    add("folder", type=Path, metavar="DIR", help="where the study was run")
+
+    add = command("reproduce", "Run one of the two papers' experiments, and check its claims.")
+    add("paper", metavar="PAPER", help="oudah2012 or hao2013")
+    _add_output(add)
 
     add = command("watch", "Show learners side by side as they learn, in a window or as a GIF.")
     add("--game", default="prisoners_dilemma", metavar="NAME", help="(default: prisoners_dilemma)")
@@ -53,16 +69,23 @@ def _add_names(add: Any, option: str, default: list[str]) -> None:
     )
 
 
+def _add_output(add: Any, required: bool = False) -> None:
+    default = "" if required else " (default: a new folder under results/)"
+    add("--out", type=Path, required=required, metavar="DIR", help=f"where to keep the results{default}")
+    add("--workers", type=int, metavar="N", help="runs at a time (default: all cores)")
+    add("--scheduler", metavar="ADDRESS", help="a Dask scheduler to run on instead")
+
+
 def _add_settings(add: Any, agents: int, steps: int) -> None:
     _add_names(add, "--learners", ["independent_q", "coordinated_q"])
     add("--agents", type=int, metavar="N", help=f"in a generated network (default: {agents})")
-    add("--mean-degree", type=float, default=4, metavar="K", help="of a generated network (default: 4)")
+    add("--mean-degree", type=float, metavar="K", help="of a generated network (default: 4)")
     add(
         "--interaction",
-        default="all_neighbors",
         metavar="NAME",
         help="all_neighbors (default), matching or random_neighbor",
     )
+    add("--weight", metavar="NAME", help="the link attribute or column that scales payoffs (default: none)")
     add("--steps", type=int, default=steps, metavar="N", help=f"rounds in each run (default: {steps})")
     add("--seed", type=int, default=0, metavar="N", help="for the networks and the learners (default: 0)")
 
@@ -79,5 +102,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         print(f"netgames {options.command}: error: {error}", file=sys.stderr)
         return 2
     except KeyboardInterrupt:
-        print("Interrupted.", file=sys.stderr)
+        print(
+            "Interrupted. A study goes on from its finished runs if you run it again with the same --out.",
+            file=sys.stderr,
+        )
         return 130

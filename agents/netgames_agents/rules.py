@@ -6,6 +6,7 @@ from netgames_agents.core.rule_learner import RuleLearner
 from netgames_agents.core.tables import add_to_played, epsilon_greedy, highest, played
 from netgames_agents.core.turn import CHOICE, SAMPLING, Turn, actions_of, chance, role_of
 from netgames_env.engine.compiler import inline
+from netgames_env.engine.lanes import SHARED, laid_out
 from netgames_env.engine.randomness import draw, uniform
 
 __all__ = [
@@ -18,7 +19,10 @@ __all__ = [
     "played",
     "random",
     "role_of",
+    "shared",
 ]
+
+shared = laid_out(SHARED)
 
 
 @inline

@@ -27,6 +27,8 @@ _COMPILED = re.compile(rb"engine\.compiler import|NamedTuple|numba")
 # Without Numba's runtime there are no reference counts, which would cost more than a small step does.
 _OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 
+_inlined: set[Callable[..., Any]] = set()
+
 
 def kernel(function: F) -> F:
     """Compile a function for Python to call, and keep its machine code on disk."""
@@ -45,7 +47,15 @@ def _kernel(function: Callable[..., Any]) -> Any:
 
 def inline(function: F) -> F:
     """Let kernels call a function, at no cost. It stays a plain function for Python."""
-    return register_jitable(forceinline=True, **_OPTIONS, **HELPER_OPTIONS)(function)
+    if function not in _inlined:
+        _inlined.add(function)
+        function.__dict__["inline"] = True
+        register_jitable(forceinline=True, **_OPTIONS, **HELPER_OPTIONS)(function)
+        # A user's rule that was sent to a worker as code has kept the mark, but Numba there has not heard of it.
+        for name in function.__code__.co_names:
+            if getattr(callee := function.__globals__.get(name), "inline", None) is True:
+                inline(cast(F, callee))
+    return function
 
 
 def routine(function: F) -> F:
@@ -61,7 +71,7 @@ def bind(template: Callable[..., Any], **callees: Callable[..., Any]) -> Any:
     """
     names = [(name, callee.__module__, callee.__qualname__) for name, callee in callees.items()]
     copy = _copy(template, f"{template.__qualname__}_{_hash(names)}", **callees)
-    copy.__dict__["callees"] = tuple(callees.values())
+    copy.__dict__["callees"] = tuple(map(inline, callees.values()))
     return inline(copy)
 
 

@@ -54,7 +54,8 @@ def challenge_a_neighbor(rules: Rules, world: World, clock: int) -> None:
     for replica in range(len(world.keys)):
         key, games = draw(world.keys[replica], 2 * clock), 0
         for agent in range(rules.n_agents):
-            if degree := seats.start[agent + 1] - seats.start[agent]:
+            degree = seats.start[agent + 1] - seats.start[agent]
+            if degree > 0:
                 seat = np.uint64(seats.start[agent] + below(draw(key, agent), degree))
                 _add_game(world, replica, games, agent, seats.neighbor[seat], seats.weight[seat])
                 games += 1

@@ -127,3 +127,4 @@ GENERATORS: dict[str, Callable[[int, float, Generator], Network]] = {
     generator.__name__: generator
     for generator in (random, scale_free, small_world, regular, lattice, ring, star, complete)
 }
+RANDOM_NETWORKS = ("random", "scale_free", "small_world", "regular")  # the others need no seed or mean degree

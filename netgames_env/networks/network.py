@@ -23,6 +23,7 @@ class Network:
         labels: Each agent's node, as the user named it.
         complete: Whether everyone is linked to everyone without those links being given.
         columns: The width of the grid, for a lattice.
+        notes: What was merged or dropped when it was read.
     """
 
     def __init__(
@@ -37,6 +38,7 @@ class Network:
         self.labels = range(n_agents) if labels is None else labels
         self.complete = links is None
         self.columns: int | None = None
+        self.notes: list[str] = []
         if links is not None:
             self.links = np.ascontiguousarray(links, np.uint32)
 
@@ -54,6 +56,7 @@ class Network:
         """Drop self-loops and links of weight 0, and merge parallel and reciprocal links, adding their weights."""
         check_size(n_agents, len(tails) // 2)
         kept = tails != heads
+        given, self_loops = len(kept), int((~kept).sum())
         if weights is not None:
             names = range(n_agents) if labels is None else labels
             for link in np.flatnonzero(~((weights >= 0) & (weights <= MAX_WEIGHT)))[:1]:
@@ -71,7 +74,18 @@ class Network:
         if directed:
             backwards = np.bincount(merged, tails < heads) == 0
             links[:, backwards] = links[::-1, backwards]
-        return cls(n_agents, links, None if weights is None else np.bincount(merged, weights[kept]), labels)
+        network = cls(n_agents, links, None if weights is None else np.bincount(merged, weights[kept]), labels)
+        changes = {
+            "self-loops dropped": self_loops,
+            "links of weight 0 dropped": given - self_loops - len(merged),
+            "parallel or reciprocal links merged": len(merged) - len(pairs),
+        }
+        network.notes = [f"{count:,} {change}" for change, count in changes.items() if count]
+        return network
+
+    def __str__(self) -> str:
+        weighted = "" if self.weights is None else " weighted"
+        return "; ".join([f"{self.n_agents:,} nodes, {self.n_links:,}{weighted} links", *self.notes])
 
     @cached_property
     def links(self) -> np.ndarray:

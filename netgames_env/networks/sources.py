@@ -34,6 +34,8 @@ def as_network(source: Any, *, n_agents: int | None, mean_degree: float, seed: i
 
 
 def _given_network(source: Any, weight: str | None) -> Network:
+    if isinstance(source, Network):
+        return source
     import networkx as nx
 
     if isinstance(source, str):

@@ -44,17 +44,15 @@ def test_each_rule_matches_its_equations(make, rule, n_actions):
 
 def test_actions_are_drawn_from_the_policy():
     env = netgames_v0.vector_env(1, game=np.zeros((5, 5)), n_agents=30_000)
-    learner, policy = GIGA(env, epsilon=0.2, seed=0), np.array([0.1, 0, 0.6, 0.3, 0])
-    learner.state.policy[0] = policy[:, None]
+    policy = np.array([0.1, 0, 0.6, 0.3, 0])
+    learner = GIGA(env, epsilon=0.2, initial=policy, seed=0)
     assert np.bincount(learner.act(env.reset()[0])[0]) / 30_000 == pytest.approx(0.8 * policy + 0.04, abs=0.012)
 
 
 def pennies(make):
     """Return both players' chances of heads less ½, as (time, runs, 2), from a start far from the equilibrium."""
     env = netgames_v0.vector_env(20, game="matching_pennies", n_agents=2)
-    learner, path = make(env, seed=0), []
-    for table in (learner.state.policy, learner.state.baseline):
-        table[:, 0], table[:, 1] = 0.9, 0.1
+    learner, path = make(env, initial=[0.9, 0.1], seed=0), []
     for _ in range(300):
         train(env, learner, 100)
         path.append(learner.policy[:, :, 0, 0] - 0.5)

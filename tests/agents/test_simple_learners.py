@@ -127,3 +127,16 @@ def test_every_agent_needs_one_learner(others, message):
     env = netgames_v0.parallel_env(n_agents=3)
     with pytest.raises(ValueError, match=message):
         Population(env, [Constant(env, agents=[0]), Random(env, agents=others)])
+
+
+def test_imitators_start_with_the_shares_given():
+    env = netgames_v0.vector_env(n_agents=20_000)
+    assert FermiImitation(env, initial=[0.9, 0.1], seed=0).act(env.reset()[0]).mean() == pytest.approx(0.1, abs=0.01)
+
+
+def test_a_reaction_to_random_pairings_is_scored_as_an_estimate():
+    env = netgames_v0.parallel_env(network="complete", interaction="matching", max_cycles=20)
+    population = Population(env, [Constant(env, action=1, agents=[0]), TitForTat(env, agents=range(1, 10), seed=0)])
+    scores = [evaluate(env, population, seed=100 * seed) for seed in range(4)]
+    assert all(score.estimated for score in scores)
+    assert np.ptp([score.payoff for score in scores]) < 0.3

@@ -1,35 +1,37 @@
-"""`netgames compare`."""
+"""`netgames compare`: a study that is stated by options."""
 
 from argparse import Namespace
 
-from netgames_agents.commands.terminal import compile_notice, print_table, progress_bar, unused_folder
-from netgames_agents.experiments.comparison import Comparison
-from netgames_agents.experiments.figures import save_curves
-from netgames_agents.experiments.summary import save_summary, summary_notes, summary_table
+from netgames_agents.commands.notation import env_table, import_learners, learner_from
+from netgames_agents.commands.terminal import carry_out, print_table
+from netgames_agents.reporting.figures import learning_curves, save
+from netgames_agents.reporting.summary import summary_table
+from netgames_agents.studies.source import Source
+from netgames_agents.studies.store import open_store
+from netgames_agents.studies.tables import summaries
 
 
 def run(options: Namespace) -> int:
-    comparison = Comparison(
-        games=options.game,
-        networks=options.network,
-        learners=options.learners,
-        agents=options.agents,
-        mean_degree=options.mean_degree,
-        interaction=options.interaction,
-        steps=options.steps,
-        runs=options.runs,
-        seed=options.seed,
-    )
-    with compile_notice():
-        comparison.check()
-        out = options.out or unused_folder("compare")
-        out.mkdir(parents=True, exist_ok=True)
-        with progress_bar("Training", len(comparison.cells) * options.runs * options.steps) as advance:
-            results = comparison.run(advance)
-    rows = [result.row for result in results]
-    print_table(summary_table(rows))
-    print(f"\n{summary_notes(rows)}")
-    save_summary(rows, out / "summary.csv")
-    save_curves(results, out / "curves.png")
-    print(f"Wrote {out / 'curves.png'} and {out / 'summary.csv'}")
-    return 0
+    own = import_learners([name for name in options.learners if ":" in name and "(" not in name])
+    study = {
+        "name": "Comparison",
+        "steps": options.steps,
+        "runs": options.runs,
+        "seed": options.seed,
+        "per_agent": options.per_agent,
+        "env": [
+            env_table(options, game, network, options.network) for game in options.game for network in options.network
+        ],
+        "learners": [
+            learner_from(name.rpartition("=")[0] or name if ":" in name else name) for name in options.learners
+        ],
+    }
+    out, status = carry_out(Source(study, name_places=False), options, own)
+    with open_store(out) as store:
+        cells = list(summaries(store))
+    if cells:
+        print_table(summary_table(cells))
+        for number, (_, figure) in enumerate(learning_curves(cells), 1):
+            save(figure, out / ("curves.png" if number == 1 else f"curves-{number}.png"))
+        print(f"Wrote {out / 'curves.png'} and {out / 'summary.csv'}")
+    return status

@@ -3,10 +3,11 @@
 from argparse import Namespace
 from contextlib import closing
 
-from netgames_agents.commands.terminal import compile_notice
-from netgames_agents.experiments.animation import frames_of, save_gif
-from netgames_agents.learners.registry import LEARNERS
-from netgames_env import checks, netgames_v0
+from netgames_agents.commands.notation import env_table, learner_from
+from netgames_agents.commands.terminal import checked_grid, compile_notice
+from netgames_agents.reporting.animation import frames_of, save_gif
+from netgames_agents.studies.source import Source
+from netgames_env import checks
 from netgames_env.networks.generators import GENERATORS
 from netgames_env.rendering.window import NoDisplayError, Window
 
@@ -20,19 +21,16 @@ def run(options: Namespace) -> int:
     )
     if options.out and (options.out.suffix.lower() != ".gif" or not options.out.parent.is_dir()):
         raise ValueError(f"--out must be a .gif file in a folder that exists, not {options.out}.")
-    players = {}
+    if options.agents is None and options.network in GENERATORS:
+        options.agents = 100
+    study = {"seed": options.seed, "env": env_table(options, options.game, options.network, [options.network])}
+    study["learners"] = [learner_from(text) | {"label": text} for text in options.learners]
     with compile_notice():
-        for name in options.learners:
-            env = netgames_v0.vector_env(
-                game=options.game,
-                network=options.network,
-                n_agents=100 if options.agents is None and options.network in GENERATORS else options.agents,
-                mean_degree=options.mean_degree,
-                network_seed=options.seed,
-                interaction=options.interaction,
-            )
-            env.reset(seed=options.seed)
-            players[name] = env, LEARNERS[checks.one_of("learner", name, LEARNERS)](env, seed=options.seed)
+        players = {}
+        for cell in checked_grid(Source(study, name_places=False), {}).cells:
+            env, learner, seed = cell.make([0])
+            env.reset(seed=seed)
+            players[cell.columns["learner"]] = env, learner
         if options.out:
             save_gif(frames_of(players, steps, frames), options.out, _GIF_FPS)
             print(f"Wrote {options.out}")

@@ -1,5 +1,6 @@
 """What the gradient learners share: a mixed policy, which they move along a gradient estimated from samples."""
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -64,19 +65,21 @@ def projected(
 
 
 class GradientLearner(RuleLearner):
-    """Starts from the uniform policy. Its greedy action is the likeliest one.
+    """A learner with a mixed policy. Its greedy action is the likeliest one.
 
     Args:
         env: One of ours.
         eta: The policy's step size, per unit of reward.
         alpha: The learning rate of the actions' values.
         epsilon: The chance of a uniformly random action instead, which keeps every value up to date.
+        initial: The policy to start from. Uniform by default.
         agents: The agents to control, by name or number. All by default.
         seed: One integer, or one for each replica. Fresh entropy by default.
     """
 
     choose = choose
     state: GradientState
+    _steady = True
     _has_baseline = False
 
     @checks.known_arguments
@@ -87,13 +90,14 @@ class GradientLearner(RuleLearner):
         eta: Rate = 0.002,
         alpha: Rate = 0.1,
         epsilon: Rate = 0.1,
+        initial: Sequence[float] | None = None,
         agents: Agents = None,
         seed: Seed = None,
     ) -> None:
         super().__init__(env, agents=agents, seed=seed, alpha=alpha, epsilon=epsilon)
         self._set_rates(eta=eta)
-        uniform = self.table(1 / self.n_actions)
-        self.state = GradientState(uniform, self.table(), uniform[: None if self._has_baseline else 0].copy())
+        policy = self.table() + self._shares(initial)[:, None]
+        self.state = GradientState(policy, self.table(), policy[: None if self._has_baseline else 0].copy())
 
     @property
     def policy(self) -> np.ndarray:

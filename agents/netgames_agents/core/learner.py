@@ -29,7 +29,7 @@ class Learner(Controller):
 
     state: Any
     _uses_network = False
-    _always_random = False  # even its greedy actions differ from round to round
+    _steady = False  # its greedy actions are the same in every round
 
     def __init__(
         self,
@@ -75,7 +75,9 @@ class Learner(Controller):
         seen = view.observations(observations, self._observes)
         actions = np.zeros(view.lanes, np.uint8)
         control = view.present(seen, self._control)
-        experience = Experience(*self._shape, seen, actions, np.zeros(0), seen, np.zeros(0, bool), 0, explore)
+        experience = Experience(
+            *self._shape, seen, actions, np.zeros(view.lanes), seen, np.zeros(view.lanes, bool), 0, explore
+        )
         kernel(self._kernels[0])(self._mind(control), experience, 0, view.lanes)
         self._count(explore, 0)
         return view.export(actions, control.own)
@@ -162,7 +164,7 @@ class Learner(Controller):
 
     @property
     def _is_steady(self) -> bool:
-        return self._is_compiled and not self.rounds_read and not self._always_random
+        return self._steady and self._is_compiled and getattr(self.state, "histories", None) is None
 
     def _rehearsal(self) -> tuple[Callable[[Any], Any], Callable[..., None]]:
         actor, histories = copy.copy(self), getattr(self.state, "histories", None)
@@ -173,6 +175,6 @@ class Learner(Controller):
         def follow(*step: Any) -> None:
             if histories is not None:
                 kernel(self._kernels[1])(actor._mind(nobody), actor._digest(*step[:5]), 0, self._view.lanes)
-            actor._count(self._always_random, histories is not None)  # for new random draws in the next round
+            actor._count(not self._is_steady, histories is not None)  # for new random draws in the next round
 
         return partial(actor.act, explore=False), follow

@@ -8,8 +8,9 @@ import numpy as np
 from netgames_agents.core.controller import Kernel
 from netgames_agents.core.learner import Learner
 from netgames_agents.core.turn import Experience, Mind, Turn, make_turn, plays
+from netgames_env import checks
 from netgames_env.engine.compiler import bind, inline
-from netgames_env.engine.lanes import by_replica, span
+from netgames_env.engine.lanes import arrays_in, by_replica, span
 
 
 @inline
@@ -58,7 +59,14 @@ class RuleLearner(Learner):
     learn: ClassVar[Callable[..., None]] = _nothing
     remember: ClassVar[Callable[..., None]] = _nothing
     prepare: ClassVar[Callable[..., None]] = _nothing
+    _is_users = False
     _runs_anywhere = False  # on other environments than ours too
+
+    def __init_subclass__(cls) -> None:
+        """Assume nothing of a user's rules: they may read observations, and act at random."""
+        if not cls.__module__.startswith("netgames_agents.") and {"choose", "learn"} & set(vars(cls)):
+            cls._steady, cls._is_users = False, True
+            cls.rounds_read = vars(cls).get("rounds_read", 1)
 
     def __init__(self, env: Any, **options: Any) -> None:
         super().__init__(env, **options)
@@ -73,6 +81,15 @@ class RuleLearner(Learner):
             (self._view.roles if rows is None else rows, self._view.n_actions, self._view.lanes), float(fill)
         )
 
+    def _shares(self, initial: Any) -> np.ndarray:
+        """Check a probability for each action. None stands for equal ones."""
+        if initial is None:
+            return np.full(self.n_actions, 1 / self.n_actions)
+        shares = np.array([checks.number("Each share in initial", share, 0, 1) for share in np.atleast_1d(initial)])
+        if len(shares) != self.n_actions or abs(shares.sum() - 1) > 1e-6:
+            raise ValueError(f"initial must be {self.n_actions} shares that add up to 1, not {initial!r}.")
+        return shares / shares.sum()
+
     def by_agent(self, table: np.ndarray) -> np.ndarray:
         """Return a copy of (..., lanes) as (replicas, agents, ...)."""
         return by_replica(table, self._view.replicas)
@@ -80,5 +97,11 @@ class RuleLearner(Learner):
     @property
     def _kernels(self) -> tuple[Kernel, Kernel]:
         rules = type(self)
+        for path, array, layout in arrays_in(self.state) if self._is_users else ():
+            if layout is None and array.size and array.shape[-1:] != (self.lanes,):
+                raise ValueError(
+                    f"state{path.replace('/', '.')} has shape {array.shape}, but its last axis must be the "
+                    f"{self.lanes} lanes. Put tables that all agents only read into a named tuple marked @shared."
+                )
         learning = bind(_learn, learn=rules.learn, remember=rules.remember, prepare=rules.prepare)
         return bind(_act, choose=rules.choose), learning

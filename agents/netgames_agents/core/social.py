@@ -45,7 +45,7 @@ class SocialLearner(RuleLearner):
     choose, prepare = choose, list_roles
     state: SocialState
     _divisible = _vectorised = False
-    _uses_network = True
+    _uses_network = _steady = True
 
     @checks.known_arguments
     def __init__(

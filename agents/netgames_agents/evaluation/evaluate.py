@@ -1,6 +1,9 @@
 """`evaluate`: a policy's payoff, beside the best possible and the best deviation."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from functools import reduce
+from itertools import chain, islice
 from typing import Any
 
 import numpy as np
@@ -9,11 +12,13 @@ from gymnasium.vector import VectorEnv
 from netgames_agents.core.controller import Controller, is_learner
 from netgames_agents.core.view import game_in
 from netgames_agents.evaluation.expectations import Expectation, expectation_of
-from netgames_agents.evaluation.rollout import joint_actions
+from netgames_agents.evaluation.rollout import episodes_of
 from netgames_agents.training.train import check_parallel
 from netgames_env import checks
+from netgames_env.faces.common import NetworkGame
 
 _MOST_ROUNDS = 1_000
+_AGENT_ROUNDS = 200_000  # to spend on further episodes
 
 
 @dataclass(frozen=True)
@@ -27,8 +32,10 @@ class Score:
             Averaged over the rounds, and by replica like `payoff`.
         proved: Whether `optimum` is certain.
         upper_bound: No joint action pays more per game. It equals `optimum` where that is proved.
-        estimated: Whether `payoff` and `nash_gap` rest on a sample: of a policy that was seen to act at random,
+        estimated: Whether `payoff` and `nash_gap` rest on a sample: of episodes that differed,
             or of the pairings under matching on a large network.
+        agent_payoffs: (agents,) each one's payoff in a round, over all its games. By replica on a vector env.
+        agent_actions: (agents, actions) the share of the rounds and roles in which each takes each action. Likewise.
     """
 
     payoff: Any
@@ -37,6 +44,8 @@ class Score:
     proved: bool
     upper_bound: float
     estimated: bool
+    agent_payoffs: np.ndarray = field(repr=False, compare=False)
+    agent_actions: np.ndarray = field(repr=False, compare=False)
 
     def __str__(self) -> str:
         caveat = "" if self.proved else f" (not proved: at most {self.upper_bound:.4g})"
@@ -48,13 +57,14 @@ class Score:
 
 
 @checks.known_arguments
-def evaluate(env: Any, policy: Any, *, rounds: int | None = None, seed: int = 0) -> Score:
+def evaluate(env: Any, policy: Any, *, rounds: int | None = None, episodes: int | None = None, seed: int = 0) -> Score:
     """Score a policy from the start of an episode. Neither the environment nor a learner is changed.
 
     Args:
         env: One of ours, parallel or vector, wrapped or not.
         policy: A learner, whose greedy actions are scored, or any callable from observations to actions.
-        rounds: How long it plays. One episode by default, but at most 1,000 rounds.
+        rounds: In an episode. `max_cycles` by default, but at most 1,000.
+        episodes: To average over. By default two, and if those differ up to 20, fewer on large networks.
         seed: For the pairings that lead to later rounds' observations.
     """
     check_parallel(env)
@@ -64,26 +74,43 @@ def evaluate(env: Any, policy: Any, *, rounds: int | None = None, seed: int = 0)
     if isinstance(policy, type) or not (callable(policy) or is_learner(policy)):
         raise TypeError(f"policy must be a learner or a function from observations to actions, not {policy!r}.")
     rounds = min(game.max_cycles, _MOST_ROUNDS) if rounds is None else checks.integer("rounds", rounds, 1, 2**31)
+    steady = isinstance(policy, Controller) and policy._is_steady
     if isinstance(policy, Controller):
         policy._check_fits(env)
-        rounds = 1 if policy._is_steady else rounds
+    wanted = None if episodes is None else checks.integer("episodes", episodes, 1, 10**6)
     expectation = expectation_of(game._simulation)
-    sums, scores, previous = np.zeros((2, game.num_envs)), np.zeros((2, game.num_envs)), None
-    estimated = not expectation.exact
-    for actions, at_random in joint_actions(env, game, policy, rounds, checks.integer("seed", seed, 0)):
-        for replica in range(game.num_envs):
-            if previous is None or not np.array_equal(actions[replica], previous[replica]):
-                scores[:, replica] = _score(expectation, actions[replica])
-        sums, previous, estimated = sums + scores, actions, estimated or at_random
-    payoff, nash_gap = sums / rounds if isinstance(env, VectorEnv) else (sums[:, 0] / rounds).tolist()
+    played = episodes_of(env, game, policy, 1 if steady else rounds, checks.integer("seed", seed, 0))
+    samples = (_average(expectation, episode, game) for episode in played)
+    first = list(islice(samples, 1 if steady else min(2, wanted or 2)))
+    varied = not all(map(np.array_equal, first[0], first[-1]))
+    count = 1 if steady else wanted or (min(max(_AGENT_ROUNDS // (game.n_agents * rounds), 2), 20) if varied else 2)
+    totals = reduce(lambda a, b: tuple(map(np.add, a, b)), chain(first, islice(samples, count - len(first))))
+    by_agent, gaps, shares = (total / count for total in totals)
+    payoff = by_agent.sum(axis=1) / expectation.seats
+    if not isinstance(env, VectorEnv):
+        payoff, gaps, by_agent, shares = payoff.item(), gaps.item(), by_agent[0], shares[0]
     optimum = expectation.optimum()
     found, bound = float(optimum.value / expectation.seats), float(optimum.bound / expectation.seats)
-    if not optimum.proved:
-        found = min(max(found, float(np.max(payoff))), bound)
-    return Score(payoff, found, nash_gap, bool(optimum.proved), bound, estimated)
+    return Score(payoff, found, gaps, bool(optimum.proved), bound, varied or not expectation.exact, by_agent, shares)
 
 
-def _score(expectation: Expectation, actions: np.ndarray) -> tuple[float, float]:
+def _average(expectation: Expectation, episode: Iterable[np.ndarray], game: NetworkGame) -> tuple[np.ndarray, ...]:
+    """Return, by replica, an episode's mean payoff of each agent, Nash gap, and share of each agent's actions."""
+    earned, gap, n_actions = np.zeros((game.num_envs, game.n_agents)), np.zeros(game.num_envs), game.game.n_actions
+    payoffs, gaps, counts = np.zeros_like(earned), np.zeros_like(gap), np.zeros((*earned.shape, n_actions))
+    previous, rounds = None, 0
+    for actions in episode:
+        for replica in range(len(gap)) if previous is None else np.flatnonzero((actions != previous).any(axis=(1, 2))):
+            earned[replica], gap[replica] = _score(expectation, actions[replica])
+        payoffs += earned
+        gaps += gap
+        counts += (actions[..., None] == np.arange(n_actions)).mean(axis=1)
+        previous, rounds = actions, rounds + 1
+    return payoffs / rounds, gaps / rounds, counts / rounds
+
+
+def _score(expectation: Expectation, actions: np.ndarray) -> tuple[np.ndarray, float]:
+    """Return each agent's payoff, and the most that one could gain."""
     values = expectation.action_values(actions)
     earned = np.take_along_axis(values, actions[..., None], axis=2)[..., 0]
-    return earned.sum() / expectation.seats, (values.max(axis=2) - earned).sum(axis=0).max()
+    return earned.sum(axis=0), (values.max(axis=2) - earned).sum(axis=0).max()

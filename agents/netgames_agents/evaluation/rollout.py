@@ -1,7 +1,8 @@
 """Letting a policy play an episode in a copy of the environment, to see what it does."""
 
 import copy
-from collections.abc import Callable, Iterator, Mapping
+import itertools
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
@@ -13,13 +14,8 @@ from netgames_env.engine.lanes import by_replica
 from netgames_env.faces.common import NetworkGame
 
 
-def joint_actions(
-    env: Any, game: NetworkGame, policy: Any, rounds: int, seed: int
-) -> Iterator[tuple[np.ndarray, bool]]:
-    """Yield each round's actions as (replicas, roles, agents), and whether the policy was seen to act at random.
-
-    Under matching the policy is asked about both roles. After the last round, it is asked about that round again.
-    """
+def episodes_of(env: Any, game: NetworkGame, policy: Any, rounds: int, seed: int) -> Iterator[Iterator[np.ndarray]]:
+    """Yield episodes without end, each as its rounds' actions (replicas, roles, agents)."""
     simulation = game._simulation
     constants = [simulation.rules, simulation.network, simulation.game, vars(game).get("graph")]
     env = copy.deepcopy(env, {id(part): part for part in constants})
@@ -28,29 +24,24 @@ def joint_actions(
     simulation.max_cycles, game.render_mode = rounds + 1, None
     view = (ArrayView if vector else DictView)(game.description, game.num_envs, True)
     act, follow = rehearsal_of(policy)
-    observations, _ = env.reset(seed=seed)
 
-    def ask(raw: np.ndarray, observations: Any) -> tuple[np.ndarray | None, Any]:
-        return (
-            _ask_both_roles(view, raw, observations, act) if game.description.has_roles else (None, act(observations))
-        )
+    def episode(seed: int) -> Iterator[np.ndarray]:
+        observations, _ = env.reset(seed=[seed] * view.replicas if vector else seed)
+        for _ in range(rounds):
+            before = observations
+            if game.description.has_roles:
+                by_role, actions = _ask_both_roles(view, simulation.observations(), before, act)
+            else:
+                by_role, actions = None, act(before)
+            observations, rewards, terminations, truncations, _ = env.step(actions)
+            follow(before, actions, rewards, observations, terminations, truncations)
+            if by_role is not None and not np.array_equal(simulation.world.actions, view.actions(actions)):
+                raise ValueError("Under matching, evaluate needs actions as the policy gives them. Remove the wrapper.")
+            # Without roles, take the actions that arrived, since a wrapper may have translated them.
+            lanes = simulation.world.actions[None] if by_role is None else by_role
+            yield by_replica(lanes, view.replicas).transpose(0, 2, 1)
 
-    for left in reversed(range(rounds)):
-        raw, before = simulation.observations(), observations
-        by_role, actions = ask(raw, before)
-        observations, rewards, terminations, truncations, _ = env.step(actions)
-        follow(before, actions, rewards, observations, terminations, truncations)
-        if by_role is not None and not np.array_equal(simulation.world.actions, view.actions(actions)):
-            raise ValueError("Under matching, evaluate needs actions as the policy gives them. Remove the wrapper.")
-        # Without roles, take the actions that arrived, since a wrapper may have translated them.
-        lanes = simulation.world.actions[None] if by_role is None else by_role
-        yield by_replica(lanes, view.replicas).transpose(0, 2, 1), not left and _differ(ask(raw, before)[1], actions)
-
-
-def _differ(first: Any, second: Any) -> bool:
-    if isinstance(first, Mapping):
-        return any(np.any(np.asarray(first[agent] != second[agent])) for agent in first)
-    return not np.array_equal(first, second)
+    return map(episode, itertools.count(seed))
 
 
 def _ask_both_roles(

@@ -23,6 +23,7 @@ class Constant(RuleLearner):
     """Always plays `action`."""
 
     choose = choose
+    _steady = True
 
     @checks.known_arguments
     def __init__(self, env: Any, *, action: int = 0, agents: Agents = None, seed: Seed = None) -> None:

@@ -123,7 +123,7 @@ class CoordinatedQ(Learner):
 
     state: CoordinatedState
     _divisible = _vectorised = False
-    _uses_network = True
+    _uses_network = _steady = True
 
     @checks.known_arguments
     def __init__(

@@ -1,6 +1,7 @@
 """Imitation by the Fermi rule, the standard dynamics of evolutionary games on graphs."""
 
 import math
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -39,26 +40,36 @@ def learn(state: FermiState, turn: Turn, lane: Any) -> None:
 
 
 class FermiImitation(RuleLearner):
-    """Each agent has one strategy, uniformly random at first, and after each round all imitate at once.
+    """Each agent has one strategy, random at first, and after each round all imitate at once.
 
     Args:
         env: One of ours.
         noise: K, in units of reward. Near 0 an agent copies only those who earned more.
         epsilon: The chance of playing a random action instead of the strategy. Others may then copy that action.
+        initial: Each action's chance of being an agent's first strategy. Equal by default.
         agents: The agents to control, by name or number. All by default.
         seed: One integer, or one for each replica. Fresh entropy by default.
     """
 
     choose, learn = choose, learn
     state: FermiState
-    _uses_network = True
+    _uses_network = _steady = True
 
     @checks.known_arguments
     def __init__(
-        self, env: Any, *, noise: float = 0.1, epsilon: Rate = 0.0, agents: Agents = None, seed: Seed = None
+        self,
+        env: Any,
+        *,
+        noise: float = 0.1,
+        epsilon: Rate = 0.0,
+        initial: Sequence[float] | None = None,
+        agents: Agents = None,
+        seed: Seed = None,
     ) -> None:
         super().__init__(env, agents=agents, seed=seed, epsilon=epsilon)
         if checks.number("noise", noise) <= 0:
             raise ValueError(f"noise must be positive, not {noise}. For imitation of the better only, use 1e-9.")
-        strategy = below(scramble(self._keys), self.n_actions).astype(np.uint8)
+        strategy = np.searchsorted(self._shares(initial).cumsum()[:-1], uniform(scramble(self._keys)), "right").astype(
+            np.uint8
+        )
         self.state = FermiState(strategy, float(noise), neighbors_in(self._view))

@@ -93,7 +93,7 @@ class IndependentQ(RuleLearner):
 
     choose, learn, remember = choose, learn, remember
     state: QState
-    _runs_anywhere = True
+    _runs_anywhere = _steady = True
 
     @checks.known_arguments
     def __init__(

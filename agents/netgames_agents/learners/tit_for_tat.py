@@ -22,4 +22,4 @@ class TitForTat(Constant):
 
     choose = choose
     rounds_read = 1
-    _always_random = True
+    _steady = False

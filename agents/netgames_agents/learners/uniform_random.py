@@ -19,7 +19,6 @@ class Random(RuleLearner):
     """Plays each action with the same probability. `act(explore=False)` repeats one draw, as it changes nothing."""
 
     choose = choose
-    _always_random = True
 
     @checks.known_arguments
     def __init__(self, env: Any, *, agents: Agents = None, seed: Seed = None) -> None:

@@ -28,4 +28,4 @@ class WinStayLoseShift(Constant):
 
     choose = choose
     rounds_read = 1
-    _always_random = True
+    _steady = False

@@ -8,7 +8,7 @@ import numpy as np
 from PIL import Image, ImageDraw
 
 from netgames_agents.evaluation.expectations import expectation_of
-from netgames_agents.experiments.labels import title
+from netgames_agents.reporting.labels import title
 from netgames_agents.training.train import train
 from netgames_env.rendering.picture import Picture
 from netgames_env.rendering.renderer import last_round

@@ -1,0 +1,94 @@
+"""Settings as they are typed on the command line. They are parsed, and never run."""
+
+import ast
+import importlib
+import os
+import re
+import sys
+from argparse import Namespace
+from typing import Any
+
+from netgames_env.networks.generators import GENERATORS, RANDOM_NETWORKS
+
+
+def env_table(options: Namespace, game: str, network: str, networks: list[str]) -> dict[str, Any]:
+    """An option applies to the networks that it means something for. If there is none, it is left to be refused."""
+
+    def applies(is_for: Any) -> bool:
+        return is_for(network) or not any(map(is_for, networks))
+
+    table = {
+        "game": game_from(game),
+        "network": network,
+        "n_agents": options.agents if applies(lambda name: name in GENERATORS) else None,
+        "mean_degree": options.mean_degree if network in RANDOM_NETWORKS else None,
+        "weight": options.weight if applies(lambda name: name not in GENERATORS) else None,
+        "interaction": options.interaction,
+    }
+    return {key: value for key, value in table.items() if value is not None}
+
+
+def game_from(text: str) -> Any:
+    """Read `stag_hunt`, `public_goods(r=1.5)`, `3 0; 5 1` or `[[3, 0], [5, 1]]`, as a study would state it."""
+    text = text.strip().replace("−", "-")
+    if text.startswith("["):
+        return {"matrix": _literal(text)}
+    if ";" in text or not re.match(r"[^\W\d]", text):
+        return {"matrix": _rows(text)}
+    name, options = _call(text)
+    return {"name": name, **options} if options else name
+
+
+def _rows(text: str) -> list[list[Any]]:
+    rows = [row.split() for row in re.sub(r"\s*,\s*", ",", text).split(";") if row.strip()]
+    try:
+        cells = [[[float(part) for part in cell.split(",")] for cell in row] for row in rows]
+    except ValueError as error:
+        raise ValueError(f"Cannot read the game {text!r}: {error}. Write it as '3 0; 5 1'.") from None
+    if all(len(row) == 1 for row in cells) and len(cells) > 1:  # commas part the columns, as in 3, 0; 5, 1
+        return [row[0] for row in cells]
+    return [[cell[0] if len(cell) == 1 else cell for cell in row] for row in cells]
+
+
+def learner_from(text: str) -> dict[str, Any]:
+    """Read `wpl`, `fermi(noise=0.5)`, or a mix such as `constant(action=1, hubs=2)+independent_q`."""
+    members = [{"learner": name, **options} for name, options in map(_call, re.split(r"\+(?![^(]*\))", text))]
+    return members[0] if len(members) == 1 else {"mix": members, "label": text}
+
+
+def _call(text: str) -> tuple[str, dict[str, Any]]:
+    name, bracket, _ = text.strip().partition("(")
+    if not bracket:
+        return name, {}
+    try:
+        call = ast.parse("f" + text.strip()[len(name) :], mode="eval").body
+    except SyntaxError:
+        call = None
+    if not isinstance(call, ast.Call) or call.args or not all(keyword.arg for keyword in call.keywords):
+        raise ValueError(f"Cannot read {text!r}. Write it as {name}(option=value, ...).")
+    return name.strip(), {
+        str(k.arg): getattr(k.value, "id", None) or _literal(ast.unparse(k.value)) for k in call.keywords
+    }
+
+
+def _literal(text: str) -> Any:
+    try:
+        return ast.literal_eval(text)
+    except (SyntaxError, ValueError):
+        raise ValueError(f"Cannot read {text!r}. Use finite numbers, quoted text and matching brackets.") from None
+
+
+def import_learners(paths: list[str]) -> dict[str, type]:
+    """Import each `module:Class` or `NAME=module:Class`, from the current folder too."""
+    found = {}
+    if paths and os.getcwd() not in sys.path:
+        sys.path.append(os.getcwd())
+    for path in paths:
+        name, _, target = path.rpartition("=")
+        module, _, attribute = target.rpartition(":" if ":" in target else ".")
+        try:
+            found[name or attribute] = getattr(importlib.import_module(module.removesuffix(".py")), attribute)
+        except (ImportError, AttributeError, ValueError) as error:
+            raise ValueError(f"Cannot import {target}: {error}. Write it as module:Class.") from None
+        found[target] = found[name or attribute]
+    return found

@@ -1,0 +1,24 @@
+"""`netgames run`."""
+
+from argparse import Namespace
+
+from netgames_agents.commands.notation import import_learners
+from netgames_agents.commands.terminal import carry_out, print_table
+from netgames_agents.reporting.summary import summary_table
+from netgames_agents.studies.source import Source
+from netgames_agents.studies.store import open_store
+from netgames_agents.studies.tables import summaries
+
+
+def run(options: Namespace) -> int:
+    source = Source(options.study)
+    out, status = carry_out(source, options, import_learners(options.learner))
+    with open_store(out) as store:
+        cells = [
+            summary._replace(curves=summary.curves[:0].copy(), margins=summary.margins[:0].copy())
+            for summary in summaries(store)
+        ]
+    if cells:
+        print_table(summary_table(cells))
+        print(f"Wrote {out / 'summary.csv'} and {out / 'runs.csv'}. For figures: netgames report {out}")
+    return status

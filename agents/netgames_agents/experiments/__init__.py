@@ -1,1 +1,0 @@
-"""Experiments over many runs, and their tables and figures."""

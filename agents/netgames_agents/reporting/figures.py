@@ -1,0 +1,184 @@
+"""Figures of a study. Users' labels are drawn as they are, and never read as mathematics."""
+
+import textwrap
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import islice
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numpy as np
+from matplotlib import rc_context
+from matplotlib.figure import Figure
+
+from netgames_agents.core.files import replacing
+from netgames_agents.reporting.labels import caption, title, varying
+from netgames_agents.studies.tables import Summary
+from netgames_env.faces.common import ARGUMENTS
+from netgames_env.rendering.style import COLORS, palette
+
+T = TypeVar("T")
+Titled = tuple[str, Figure]
+
+DASHES = ("-", (0, (5, 1.5)), (0, (5, 1.5, 1, 1.5)))  # these tell lines apart in print
+_LINES, _PANELS = 7, 12  # at most, in one figure
+_TEXT = {"parse_math": False}
+
+
+def save(figure: Figure, path: Path, dpi: int = 300) -> None:
+    with replacing(path) as temporary, rc_context({"pdf.fonttype": 42}):
+        figure.savefig(temporary, dpi=dpi)
+
+
+def is_env_column(key: str) -> bool:
+    return key.partition(".")[0] in ARGUMENTS
+
+
+def grouped(summaries: Iterable[Summary], keys: Sequence[str]) -> dict[tuple[Any, ...], list[Summary]]:
+    groups = defaultdict(list)
+    for summary in summaries:
+        groups[tuple(summary.cell.columns.get(key) for key in keys)].append(summary)
+    return groups
+
+
+def pages(items: Iterable[T], size: int) -> Iterator[list[T]]:
+    remaining = iter(items)
+    while page := list(islice(remaining, size)):
+        yield page
+
+
+def panels(
+    count: int, columns: int | None = None, extra_height: float = 0.0, **sharing: Any
+) -> tuple[Figure, list[Any]]:
+    columns = columns or (2 if count == 4 else min(count, 3))
+    rows = -(-count // columns)
+    figure = Figure(figsize=(max(4.8, 3.5 * columns), 2.4 * rows + 0.4 + extra_height), layout="constrained")
+    grid = figure.subplots(rows, columns, squeeze=False, **sharing).ravel()
+    for spare in grid[count:]:
+        spare.remove()
+    for panel in grid[:count]:
+        panel.spines[["top", "right"]].set_visible(False)
+    return figure, list(grid[:count])
+
+
+def set_title(panel: Any, text: str) -> None:
+    panel.set_title(textwrap.fill(text, 42, max_lines=3), fontsize=10, **_TEXT)
+
+
+def add_legend(figure: Figure, handles: dict[str, Any]) -> None:
+    widest = max(map(len, handles))
+    columns = max(1, min(len(handles), int(figure.get_figwidth() * 13 / (widest + 8))))
+    # A label that starts with an underscore would be left out.
+    legend = figure.legend(
+        handles.values(), ["-"] * len(handles), loc="outside upper center", ncols=columns, frameon=False
+    )
+    for text, label in zip(legend.get_texts(), handles, strict=True):
+        text.set(text=textwrap.shorten(label, 90, placeholder="…") or label[:90], **_TEXT)
+
+
+def draw_curve(panel: Any, steps: np.ndarray, mean: np.ndarray, margin: np.ndarray, style: int) -> Any:
+    color = COLORS[style % _LINES]
+    panel.fill_between(steps, mean - margin, mean + margin, color=color, alpha=0.2, linewidth=0)
+    log_steps(panel, steps)
+    panel.set_axisbelow(True)
+    panel.grid(color="0.92", linewidth=0.6)
+    return panel.plot(steps, mean, color=color, linestyle=DASHES[style % len(DASHES)], linewidth=1.4)[0]
+
+
+def log_steps(panel: Any, steps: np.ndarray) -> None:
+    panel.set(xscale="log", xlabel="Step", xlim=(steps[0], max(steps[-1], 2)))
+    panel.minorticks_off()
+
+
+def learning_curves(summaries: Sequence[Summary], greedy: bool = False) -> Iterator[Titled]:
+    """One panel for each environment, and a line with its 95% band for each learner."""
+    keys, row = varying(summaries), -1 if greedy else 0
+    env_keys = list(dict.fromkeys(["game", "network", *filter(is_env_column, keys)]))
+    learner_keys = list(dict.fromkeys(["learner", *(key for key in keys if not is_env_column(key))]))
+    for lines in pages(grouped(summaries, learner_keys).items(), _LINES):
+        styled = {id(summary): style for style, (_, group) in enumerate(lines) for summary in group}
+        for page in pages(grouped([s for s in summaries if id(s) in styled], env_keys).values(), _PANELS):
+            games = list(grouped([group[0] for group in page], ["game"]).values())
+            by_game = len(games) > 1 and len({len(group) for group in games}) == 1 and 1 < len(games[0]) <= 3
+            sharing = {"columns": len(games[0]), "sharey": "row"} if by_game else {}
+            figure, axes = panels(len(page), extra_height=0.1 * len(lines), **sharing)  # type: ignore[arg-type]
+            handles, best = {}, {}
+            for panel, group in zip(axes, page, strict=True):
+                for summary in group:
+                    line = draw_curve(
+                        panel, summary.steps, summary.curves[row], summary.margins[row], styled[id(summary)]
+                    )
+                    handles[caption(summary.cell.columns, learner_keys)] = line
+                label = "optimum" if group[0].figures["optimum_proved"] else "best found"
+                style = ":" if label == "optimum" else (0, (1, 4))
+                best[label] = panel.axhline(group[0].figures["optimum"], color="0.35", linestyle=style, linewidth=1.1)
+                set_title(panel, caption(group[0].cell.columns, env_keys))
+                if panel.get_subplotspec().is_first_col():
+                    panel.set_ylabel("Greedy payoff per game" if greedy else "Payoff per game")
+            add_legend(figure, handles | best)
+            yield "Greedy payoff" if greedy else "Learning curves", figure
+
+
+def action_shares(summaries: Sequence[Summary]) -> Iterator[Titled]:
+    keys, by_actions = list(dict.fromkeys(["learner", "game", *varying(summaries)])), defaultdict(list)
+    for summary in summaries:
+        by_actions[tuple(summary.cell.actions)].append(summary)
+    for actions, group in by_actions.items():
+        for page in pages(group, _PANELS):
+            figure, axes = panels(len(page), extra_height=0.2, sharey=True)
+            for panel, summary in zip(axes, page, strict=True):
+                shares = summary.curves[1 : 1 + len(actions)]
+                areas = panel.stackplot(summary.steps, shares, colors=palette(len(actions)) / 255, linewidth=0)
+                log_steps(panel, summary.steps)
+                panel.set(ylim=(0, 1), ylabel="Share of agents" if panel.get_subplotspec().is_first_col() else "")
+                set_title(panel, caption(summary.cell.columns, keys))
+            add_legend(figure, dict(zip(actions, areas, strict=True)))
+            yield "Action shares", figure
+
+
+def heat_maps(summaries: Sequence[Summary]) -> Iterator[Titled]:
+    """The final payoff over a learner's two most finely swept settings, with a panel for each choice of the others."""
+    for (learner,), group in grouped(summaries, ["learner"]).items():
+        keys = sorted(varying(group), key=lambda key: (key == "game", -len(grouped(group, [key]))))
+        if len(keys) < 2:
+            continue
+        for page in pages(grouped(group, keys[2:]).values(), _PANELS):
+            figure, axes = panels(len(page), extra_height=0.8)
+            for panel, cells in zip(axes, page, strict=True):
+                _heat_map(figure, panel, cells, keys[0], keys[1])
+                set_title(panel, caption(cells[0].cell.columns, ["learner", *keys[2:]]))
+            yield f"Final payoff per game: {title(learner)}", figure
+
+
+def _heat_map(figure: Figure, panel: Any, cells: list[Summary], across: str, up: str) -> None:
+    xs, ys = ({value: place for place, (value,) in enumerate(grouped(cells, [key]))} for key in (across, up))
+    payoffs = np.full((len(ys), len(xs)), np.nan)
+    for summary in cells:
+        payoffs[ys[summary.cell.columns.get(up)], xs[summary.cell.columns.get(across)]] = summary.figures["payoff"]
+    image = panel.imshow(payoffs, cmap="cividis", origin="lower", aspect="auto")
+    figure.colorbar(image, ax=panel, label="Payoff per game")
+    for axis, key, values in ((panel.xaxis, across, xs), (panel.yaxis, up, ys)):
+        ticks = list(values.items())[:: -(-len(values) // 8)]
+        labels = [
+            "default" if value is None else f"{value:.4g}" if isinstance(value, float) else title(str(value))[:24]
+            for value, _ in ticks
+        ]
+        slant = {"rotation": 30, "ha": "right"} if key == across and sum(map(len, labels)) > 26 else {}
+        axis.set_ticks([place for _, place in ticks], labels, **slant, **_TEXT)
+        axis.set_label_text(key, **_TEXT)
+    for (y, x), payoff in np.ndenumerate(payoffs) if len(xs) <= 6 and len(ys) <= 8 else ():
+        if not np.isnan(payoff):
+            color = "black" if image.norm(payoff) > 0.55 else "white"
+            panel.text(x, y, f"{payoff:.3g}", ha="center", va="center", fontsize=8, color=color)
+
+
+def greedy_curves(summaries: Sequence[Summary]) -> Iterator[Titled]:
+    return learning_curves([summary for summary in summaries if summary.cell.protocol["greedy_curve"]], greedy=True)
+
+
+KINDS: dict[str, Callable[[Sequence[Summary]], Iterator[Titled]]] = {
+    "curves": learning_curves,
+    "greedy": greedy_curves,
+    "actions": action_shares,
+    "heat-map": heat_maps,
+}

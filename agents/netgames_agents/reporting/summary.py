@@ -1,0 +1,48 @@
+"""The summary of a study as a table of text, for the terminal and for the page."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from netgames_agents.reporting.labels import varying
+from netgames_agents.studies.tables import Summary
+
+
+class TextTable(NamedTuple):
+    header: list[str]
+    rows: list[list[str]]
+    numeric: int  # the number of columns, at the right, that hold figures
+    notes: list[str]
+
+
+def summary_table(summaries: Sequence[Summary]) -> TextTable:
+    keys = list(dict.fromkeys(["game", "network", "learner", *varying(summaries)]))
+    figures = [summary.figures for summary in summaries]
+    runs, rows = sorted({row["runs"] for row in figures}), []
+    for summary, row in zip(summaries, figures, strict=True):
+        margin, steps = row["payoff_high"] - row["payoff"], row["steps_to_converge"]
+        rows.append(
+            [
+                *("" if (value := summary.cell.columns.get(key)) is None else str(value) for key in keys),
+                _number(row["payoff"]) + ("" if math.isnan(margin) else f" ± {_number(margin, row['payoff'])}"),
+                "~" * row["estimated"] + _number(row["greedy_payoff"]),
+                _number(row["optimum"]) + ("" if row["optimum_proved"] else f" to {_number(row['upper_bound'])}"),
+                "not yet" if steps is None else f"{steps:,}",
+            ]
+        )
+    over = f"{runs[0]}" if len(runs) == 1 else f"{runs[0]} to {runs[-1]}"
+    notes = [
+        "payoff: per game, exploration included, in the last {final_steps:,} of {steps:,} steps".format(**figures[0])
+        + (f"; ± is the 95% interval over {over} runs." if runs[-1] > 1 else ", from a single run."),
+        "greedy: the learned policy's payoff per game, without exploration."
+        + " ~ marks one that rests on a sample." * any(row["estimated"] for row in figures),
+        "steps to converge: until the payoff settles, which is not before the learner's exploration has.",
+    ]
+    if not all(row["optimum_proved"] for row in figures):
+        notes.append("optimum: where it is not proved, from the best value found to an upper bound.")
+    return TextTable([*keys, "payoff", "greedy", "optimum", "steps to converge"], rows, 4, notes)
+
+
+def _number(value: float, beside: float | None = None) -> str:
+    size = abs(value if beside is None else beside)
+    return f"{value:.3f}" if size == 0 or 0.01 <= size < 1e5 else f"{value:.3e}"

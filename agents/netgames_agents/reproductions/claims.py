@@ -1,0 +1,103 @@
+"""A paper's claims, and verdicts that follow from 95% intervals."""
+
+import math
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from netgames_agents.reporting.figures import draw_curve
+from netgames_agents.reporting.summary import TextTable
+from netgames_agents.studies.statistics import t_quantile
+
+HOLDS, FAILS, OPEN = "holds", "does not hold", "not shown"
+_Z = 1.959964
+
+
+class Estimate(NamedTuple):
+    value: float
+    low: float
+    high: float
+
+
+def mean(samples: Any) -> Estimate:
+    values = np.asarray(samples, float)
+    return _around(values.mean(), values.var(ddof=1) / len(values), len(values) - 1)
+
+
+def contrast(*weighted: tuple[float, Any]) -> Estimate:
+    """Return a weighted sum of the means of independent samples, with Welch's interval."""
+    samples = [(weight, np.asarray(values, float)) for weight, values in weighted]
+    variances = np.array([weight**2 * values.var(ddof=1) / len(values) for weight, values in samples])
+    spread = sum(variance**2 / (len(values) - 1) for variance, (_, values) in zip(variances, samples, strict=True))
+    value = sum(weight * values.mean() for weight, values in samples)
+    return _around(value, variances.sum(), variances.sum() ** 2 / spread if spread else 1)
+
+
+def difference(first: Any, second: Any) -> Estimate:
+    return contrast((1, first), (-1, second))
+
+
+def proportion(successes: Any) -> Estimate:
+    """Return the share of successes, with Wilson's interval."""
+    share, n = float(np.mean(successes)), len(successes)
+    centre, margin = share + _Z**2 / (2 * n), _Z * math.sqrt(share * (1 - share) / n + _Z**2 / (4 * n * n))
+    return Estimate(share, max(0, (centre - margin) / (1 + _Z**2 / n)), min(1, (centre + margin) / (1 + _Z**2 / n)))
+
+
+def _around(value: float, variance: float, freedom: float) -> Estimate:
+    margin = t_quantile(freedom) * math.sqrt(variance)
+    return Estimate(float(value), float(value - margin), float(value + margin))
+
+
+class Claim(NamedTuple):
+    """It holds if the whole interval lies between `above` and `below`, and fails if none of it does."""
+
+    where: str
+    claim: str
+    measure: str
+    estimate: Estimate
+    above: float = -math.inf
+    below: float = math.inf
+    reason: str = ""  # shown unless the claim holds
+
+    @property
+    def verdict(self) -> str:
+        if self.above < self.estimate.low and self.estimate.high < self.below:
+            return HOLDS
+        return FAILS if self.estimate.high <= self.above or self.estimate.low >= self.below else OPEN
+
+    @property
+    def needs(self) -> str:
+        bounds = [f"> {self.above:g}"] * (self.above > -math.inf) + [f"< {self.below:g}"] * (self.below < math.inf)
+        return " and ".join(bounds)
+
+    @property
+    def row(self) -> dict[str, Any]:
+        said = {"where": self.where, "claim": self.claim, "measure": self.measure} | self.estimate._asdict()
+        return said | {"needs": self.needs, "verdict": self.verdict, "reason": self.reason * (self.verdict != HOLDS)}
+
+
+def claims_table(claims: Sequence[Claim], our_choices: str) -> TextTable:
+    reasons = list(dict.fromkeys(claim.row["reason"] for claim in claims if claim.row["reason"]))
+    rows, last = [], None
+    for claim in claims:
+        value, low, high = (f"{x:,.0f}" if max(map(abs, claim.estimate)) >= 10 else f"{x:.3f}" for x in claim.estimate)
+        mark = f" ({reasons.index(claim.reason) + 1})" if claim.row["reason"] else ""
+        said = ["", ""] if claim[:2] == last else [claim.where, claim.claim]
+        rows.append([*said, claim.measure, f"{value} [{low}, {high}]", claim.needs, claim.verdict + mark])
+        last = claim[:2]
+    notes = [
+        f'A claim holds if the whole 95% interval meets what it needs, and is "{OPEN}" if only a part does.',
+        *(f"({number}) {reason}" for number, reason in enumerate(reasons, 1)),
+        our_choices,
+    ]
+    return TextTable(["where", "claim", "what we measure", "measured", "needs", "verdict"], rows, 3, notes)
+
+
+def draw_pooled(panel: Any, curves: Any, style: int, column: str = "payoff") -> Any:
+    """Draw the mean of all the runs in a table of curves, with its band."""
+    by_step = curves.groupby("step")[column]
+    means, runs = by_step.mean(), int(by_step.size().min())
+    margin = t_quantile(runs - 1) * by_step.sem().to_numpy()
+    return draw_curve(panel, means.index.to_numpy(), means.to_numpy(), margin, style)

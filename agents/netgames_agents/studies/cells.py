@@ -1,0 +1,163 @@
+"""One point of a study's grid: all that a worker needs to make its runs."""
+
+import inspect
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache, cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from netgames_agents.core.learner import Learner
+from netgames_agents.core.population import Population
+from netgames_agents.studies.identity import canonical, code_of, digest, seed_from, without_defaults
+from netgames_env import checks, netgames_v0
+from netgames_env.networks.generators import RANDOM_NETWORKS
+from netgames_env.networks.sources import DEFAULT_AGENTS
+
+
+@dataclass(frozen=True)
+class Setting:
+    """An environment's arguments. A network that is not generated has been read already."""
+
+    arguments: dict[str, Any]
+    columns: dict[str, Any]
+
+    @cached_property
+    def stated(self) -> dict[str, Any]:
+        stated = without_defaults(netgames_v0.parallel_env, self.arguments)
+        if stated.get("n_agents") == canonical(DEFAULT_AGENTS):
+            del stated["n_agents"]
+        return stated | {key: canonical(self.arguments[key]) for key in ("network_seed",) if key in self.arguments}
+
+    @cached_property
+    def key(self) -> str:
+        return digest(self.stated)
+
+    @cached_property
+    def network_key(self) -> str:
+        return digest({key: self.stated.get(key) for key in ("network", "n_agents", "mean_degree")})
+
+    @property
+    def one_network(self) -> bool:
+        """Whether all runs have the same network."""
+        return "network_seed" in self.arguments or self.arguments["network"] not in RANDOM_NETWORKS
+
+    def make(self, study_seed: int, run: int, replicas: int | None) -> Any:
+        """Return a vector env of `replicas`, or a parallel env for None."""
+        arguments: Any = {"network_seed": seed_from(study_seed, self.network_key, run)} | self.arguments
+        return (
+            netgames_v0.parallel_env(**arguments) if replicas is None else netgames_v0.vector_env(replicas, **arguments)
+        )
+
+
+class Member(NamedTuple):
+    """A learner, and the agents that it takes in a mix: these, the `hubs` best linked, or else the rest."""
+
+    make: Any
+    options: dict[str, Any]
+    agents: Any = None
+    hubs: int | None = None
+
+    @property
+    def is_compiled(self) -> bool:
+        """Only those run on vector envs. Plain Python learners are promised the dict API."""
+        if not (isinstance(self.make, type) and issubclass(self.make, Learner)):
+            return False
+        return self.make.act is Learner.act and self.make.update is Learner.update
+
+
+@dataclass(frozen=True)
+class Player:
+    """A learner with its options, or a mixed population."""
+
+    members: tuple[Member, ...]
+    columns: dict[str, Any]
+
+    @cached_property
+    def stated(self) -> list[Any]:
+        return [[m.make.__name__, without_defaults(m.make, m.options), canonical(m[2:])] for m in self.members]
+
+    @cached_property
+    def key(self) -> str:
+        return digest(self.stated)
+
+    @cached_property
+    def is_compiled(self) -> bool:
+        return all(member.is_compiled for member in self.members)
+
+    @property
+    def is_ours(self) -> bool:
+        return all(member.make.__module__.startswith("netgames_agents.") for member in self.members)
+
+    def make(self, env: Any, seed: int | list[int]) -> Any:
+        if len(self.members) == 1:
+            return _build(self.members[0], env, seed)
+        degrees, free = env.description.network.degrees, np.ones(env.n_agents, bool)
+        learners = []
+        for member in self.members:
+            agents = member.agents
+            if agents is None:
+                count = None if member.hubs is None else checks.integer("hubs", member.hubs, 1, int(free.sum()) - 1)
+                agents = np.flatnonzero(free)[np.argsort(-degrees[free], kind="stable")[:count]].tolist()
+            learners.append(_build(member, env, seed, agents=agents))
+            free[[int(str(agent).removeprefix("agent_")) for agent in agents]] = False
+        return Population(env, learners)
+
+
+def _build(member: Member, env: Any, seed: int | list[int], **more: Any) -> Any:
+    return member.make(env, **member.options, **more, **({"seed": seed} if _takes_seed(member.make) else {}))
+
+
+@cache
+def _takes_seed(make: Any) -> bool:
+    parameters = inspect.signature(make).parameters.values()
+    return any(parameter.name == "seed" or parameter.kind is parameter.VAR_KEYWORD for parameter in parameters)
+
+
+class Protocol(NamedTuple):
+    """How a cell's runs are made and measured."""
+
+    seed: int
+    steps: int
+    final_steps: int
+    greedy_curve: bool
+    per_agent: bool
+
+
+@dataclass(frozen=True)
+class Cell:
+    setting: Setting
+    player: Player
+    protocol: Protocol
+    runs: int
+
+    @cached_property
+    def key(self) -> str:
+        """What makes two cells the same, but for the code of a user's learner."""
+        return digest([self.setting.key, self.player.key, self.protocol])
+
+    @property
+    def columns(self) -> dict[str, Any]:
+        return self.setting.columns | self.player.columns
+
+    @property
+    def batches(self) -> bool:
+        """Whether runs can be replicas of one environment. Not where a cap or a sampled score would link them."""
+        capped = any(m.options.get("horizon", 1) != 1 or m.make.__name__ == "CoordinatedQ" for m in self.player.members)
+        steady = self.player.is_compiled and all(member.make._steady for member in self.player.members)
+        return self.setting.one_network and steady and not capped
+
+    def make(self, runs: Sequence[int]) -> tuple[Any, Any, int | list[int]]:
+        """Return the environment, the learner, and the seed for the environment. All follow from the settings alone."""
+        seed, vector = self.protocol.seed, self.player.is_compiled
+        env = self.setting.make(seed, runs[0], len(runs) if vector else None)
+        env_seeds = [seed_from(seed, self.setting.key, run) for run in runs]
+        seeds = [seed_from(seed, self.setting.key, self.player.key, run) % 2**63 for run in runs]
+        return env, self.player.make(env, seeds if vector else seeds[0]), env_seeds if vector else env_seeds[0]
+
+
+def code_by_learner(cells: Sequence[Cell]) -> dict[Any, str]:
+    """Hash each of the user's learners. It must happen before they run, and perhaps change their class attributes."""
+    makes = {member.make for cell in cells for member in cell.player.members}
+    return {make: code_of(make) for make in makes}

@@ -1,0 +1,107 @@
+"""Bringing a folder up to date with a study."""
+
+from collections.abc import Callable, Sequence
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+from netgames_agents.studies.cells import Cell, code_by_learner
+from netgames_agents.studies.grid import Grid
+from netgames_agents.studies.identity import engine_digest
+from netgames_agents.studies.jobs import PYTHON_SECONDS, make_jobs, seconds_per_run
+from netgames_agents.studies.store import Store, StoredCell
+from netgames_agents.studies.workers import Cluster, Processes, Threads, Workers
+from netgames_agents.training.train import cores
+from netgames_env import checks
+from netgames_env.networks.network import Network
+
+_PROCESS_START_SECONDS = 2.0
+_NEW_FOLDER = "Nothing was changed. Give a new folder as --out."
+
+
+def adopt(store: Store, grid: Grid, folder: Path) -> int:
+    """Make the folder this study's, unless that would drop or mix results. Return the steps that are left to take."""
+    code = code_by_learner(grid.cells)
+    cells = {cell.key: _as_stored(cell, code) for cell in grid.cells}
+    counts, engine = ({}, None) if store.is_new else (store.counts(), store.engine)
+    for old in [] if store.is_new else store.cells():
+        if old.key in counts and (reason := _conflict(old, counts[old.key][1], cells)):
+            raise ValueError(f"{folder} holds results of {describe(old.columns)}, {reason}. {_NEW_FOLDER}")
+    left = sum((cell.runs - counts.get(cell.key, (0,))[0]) * cell.protocol.steps for cell in grid.cells)
+    if left and engine not in (None, engine_digest()):
+        raise ValueError(
+            f"{folder} holds results of another version of netgames ({store.versions()[0]['netgames']}), and new runs "
+            f"might differ from them. {_NEW_FOLDER}"
+        )
+    store.set_study(grid.name, engine or engine_digest(), list(cells.values()))
+    return left
+
+
+def _conflict(old: StoredCell, last_run: int, cells: dict[str, StoredCell]) -> str | None:
+    if new := cells.get(old.key):
+        if new.settings["code"] != old.settings["code"]:
+            return "and that learner's code has changed since"
+        if new.nodes != old.nodes:
+            return "and that network's labels have changed since"
+        return f"with more runs than this study's {new.runs}" if last_run >= new.runs else None
+    for new in cells.values():
+        if new.columns == old.columns:
+            changed = [key for key in old.protocol if old.protocol[key] != new.protocol[key]]
+            if changed:
+                return f"from a different study, with {changed[0]} = {old.protocol[changed[0]]}"
+            return "and that network, game or learner has changed since"
+    return "from a different study: this one has no such cell"
+
+
+def _as_stored(cell: Cell, code: dict[Any, str]) -> StoredCell:
+    network, members = cell.setting.arguments["network"], cell.player.members
+    nodes = list(map(str, network.labels)) if cell.protocol.per_agent and isinstance(network, Network) else None
+    settings = {"env": cell.setting.stated, "learners": cell.player.stated, "code": [code[m.make] for m in members]}
+    actions = list(cell.setting.arguments["game"].actions)
+    return StoredCell(cell.key, cell.columns, settings, cell.protocol._asdict(), cell.runs, actions, nodes)
+
+
+def describe(columns: dict[str, Any]) -> str:
+    return ", ".join(f"{key} = {value}" for key, value in columns.items())
+
+
+def check_workers(workers: int | None, scheduler: str | None) -> None:
+    if workers is not None:
+        checks.integer("workers", workers, 1, 4096)
+        if scheduler is not None:
+            raise ValueError("A scheduler decides how many workers there are. Leave out workers.")
+
+
+def execute(
+    store: Store, grid: Grid, workers: int | None, scheduler: str | None, progress: Callable[[int], Any]
+) -> None:
+    """Make the runs that are missing. A cell that fails is noted in the store, and the others go on."""
+    counts, failed, count = store.counts(), set[str](), workers or cores()
+    left = [(cell, cell.runs - counts.get(cell.key, (0,))[0]) for cell in grid.cells]
+    if not any(runs for _, runs in left):
+        return
+    tasks = sum(-(-runs // 64) if cell.batches else runs for cell, runs in left)
+    in_kernels = sum(runs * seconds_per_run(grid, cell) for cell, runs in left)
+
+    def missing(cell: Cell) -> Sequence[int]:
+        return sorted(set(range(cell.runs)) - store.finished(cell.key)) if cell.key in counts else range(cell.runs)
+
+    pool: Workers
+    in_python = tasks * PYTHON_SECONDS
+    if scheduler is not None:
+        pool = Cluster(scheduler)
+        count = pool.capacity // 2
+    elif all(cell.player.is_ours for cell in grid.cells) and (
+        count == 1 or in_python < _PROCESS_START_SECONDS + in_kernels / 10
+    ):
+        pool = Threads(count, max(1, count // sum(runs for _, runs in left)), progress)
+    else:
+        pool = Processes(min(count, tasks))
+    steps = grid.cells[0].protocol.steps
+    jobs = make_jobs(grid, missing, in_kernels + in_python, count)
+    with closing(pool):
+        for outcomes in pool.outcomes(kept for job in jobs if (kept := [t for t in job if t.cell.key not in failed])):
+            store.add(outcomes)
+            failed.update(outcome.cell for outcome in outcomes if outcome.error is not None)
+            if not pool.reports_steps:
+                progress(steps * sum(len(outcome.results) for outcome in outcomes))

@@ -1,0 +1,46 @@
+"""A study's tables as CSV files."""
+
+import csv
+import math
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+from netgames_agents.core.files import replacing
+from netgames_agents.studies.store import Store
+from netgames_agents.studies.tables import TABLES, Row
+
+FORMAT = 1
+
+
+def write_tables(store: Store, folder: Path) -> list[Path]:
+    cells = store.cells()
+    settings = list(dict.fromkeys(key for cell in cells for key in cell.columns))
+    options = [f"learner.{key}" for key in settings]
+    n_actions, paths = max(len(cell.actions) for cell in cells), []
+    for name in ("summary", "runs", "agents"):
+        first = next(iter(TABLES[name](store)), None)
+        if first is not None:
+            shares = [f"{key[:-1]}{a}" for key in first if key.endswith("share_0") for a in range(n_actions)]
+            figures = [
+                key for key in first if key not in options and (key not in settings or f"learner.{key}" in first)
+            ]
+            renamed = [f"learner.{key}" if key in figures else key for key in settings]
+            paths.append(folder / f"{name}.csv")
+            write_csv(TABLES[name](store), list(dict.fromkeys([*renamed, *figures, *shares])), paths[-1])
+    return paths
+
+
+def write_csv(rows: Iterable[Row], columns: Sequence[str], path: Path) -> None:
+    with replacing(path) as temporary, temporary.open("w", newline="", encoding="utf-8") as file:
+        writer = csv.writer(file)
+        writer.writerow([*map(_cell, columns), "format_version"])
+        writer.writerows([*(_cell(row.get(column)) for column in columns), FORMAT] for row in rows)
+
+
+def _cell(value: Any) -> Any:
+    """A spreadsheet runs text that starts like a formula, unless an apostrophe comes first."""
+    if isinstance(value, str):
+        is_formula = value.lstrip()[:1] in ("=", "+", "-", "@") and not value.removeprefix("-").isdecimal()
+        return f"'{value}" if is_formula or value[:1] in ("\t", "\r") else value
+    return None if isinstance(value, float) and math.isnan(value) else value

@@ -1,0 +1,227 @@
+"""Expanding a study into its cells, and checking each before anything runs."""
+
+import inspect
+from collections.abc import Callable, Iterator, Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from netgames_agents.learners.registry import LEARNERS
+from netgames_agents.studies.cells import Cell, Member, Player, Protocol, Setting
+from netgames_agents.studies.source import Place, Source
+from netgames_agents.studies.statistics import FINAL_SHARE
+from netgames_agents.studies.values import choices, combinations, game_columns, make_game, make_option, shown
+from netgames_env import checks
+from netgames_env.faces.common import ARGUMENTS
+from netgames_env.games import as_game
+from netgames_env.networks.generators import DEFAULT_DEGREE, GENERATORS
+from netgames_env.networks.network import Network
+from netgames_env.networks.sources import REAL_NETWORKS, as_network
+
+FORMAT = 1
+MAX_CELLS, MAX_RUNS, MAX_STEPS = 100_000, 1_000_000, 10**10
+_KEYS = ("format", "name", "seed", "runs", "steps", "final_steps", "greedy_curve", "per_agent", "env", "learners")
+_ENV_KEYS = tuple(key for key in ARGUMENTS if key != "render_mode")
+_ENTRY_KEYS = ("label", "runs", "env")
+_MEMBER_KEYS = ("learner", "agents", "hubs")
+
+Placed = dict[str, tuple[Any, Place]]  # each key's value, and where it was written
+
+
+class Grid(NamedTuple):
+    name: str
+    cells: list[Cell]
+    sizes: dict[str, tuple[int, int]]  # each setting's agents and links, by its key
+    networks: dict[str, Network]  # those that were not generated, by the name shown
+
+
+def make_grid(source: Source, own_learners: Mapping[str, Any]) -> Grid:
+    return _Expander(source, own_learners).grid()
+
+
+class _Expander:
+    def __init__(self, source: Source, own_learners: Mapping[str, Any]) -> None:
+        self.source, self.at = source, source.at
+        for name in own_learners.keys() & LEARNERS.keys():
+            raise ValueError(f"{name} is the name of one of our learners. Give yours another.")
+        self.learners = {**LEARNERS, **own_learners}
+        self.networks: dict[Any, tuple[str, Network]] = {}
+        self.sizes: dict[str, tuple[int, int]] = {}
+
+    def grid(self) -> Grid:
+        study = self.source.settings
+        self._known(study, _KEYS, ())
+        with self.at("format"):
+            if checks.integer("format", study.get("format", FORMAT), 1) > FORMAT:
+                raise ValueError("The study is in a newer format. Upgrade netgames.")
+        protocol, cells = self._protocol(study), dict[str, Cell]()
+        for entry, place in self._tables(study.get("learners"), ("learners",)):
+            entry = {"learner": entry} if not isinstance(entry, Mapping) else entry
+            with self.at(*((*place, "runs") if "runs" in entry else ("runs",))):
+                runs = checks.integer("runs", entry.get("runs", study.get("runs", 15)), 1, MAX_RUNS)
+            players = list(self._players(entry, place))
+            for setting, env in self._settings(study.get("env", {}), entry.get("env", {}), (*place, "env")):
+                for player, options in players:
+                    cell = Cell(setting, player, protocol, runs)
+                    if cell.key in cells and cells[cell.key].columns.get("learner") != player.columns["learner"]:
+                        with self.at(*place):
+                            raise ValueError(f"It repeats {cells[cell.key].columns['learner']!r}. Remove one of them.")
+                    if cell.key not in cells:
+                        self._check_player(player, env, options, place)
+                        cells[cell.key] = cell
+        name = study.get("name", "study" if self.source.path is None else self.source.path.stem)
+        ordered = {key: number for number, key in enumerate(self.sizes)}
+        in_order = sorted(cells.values(), key=lambda cell: ordered[cell.setting.key])
+        return Grid(str(name), in_order, self.sizes, dict(self.networks.values()))
+
+    def _protocol(self, study: Mapping[str, Any]) -> Protocol:
+        def read(key: str, default: Any, check: Callable[..., Any], *limits: int) -> Any:
+            with self.at(key):
+                return check(key, study.get(key, default), *limits)
+
+        steps = read("steps", 30_000, checks.integer, 1, MAX_STEPS)
+        final = read("final_steps", -(-steps // round(1 / FINAL_SHARE)), checks.integer, 1, steps)
+        flags = (read(key, False, checks.flag) for key in ("greedy_curve", "per_agent"))
+        return Protocol(read("seed", 0, checks.integer, 0), steps, final, *flags)
+
+    def _tables(self, value: Any, place: Place) -> list[tuple[Any, Place]]:
+        with self.at(*place):
+            if value is None or (isinstance(value, list) and not value):
+                raise ValueError(f"The study has no {place[-1]}. Add a [[{place[-1]}]] table.")
+        return [(item, (*place, n)) for n, item in enumerate(value)] if isinstance(value, list) else [(value, place)]
+
+    def _known(self, table: Any, keys: Any, place: Place) -> None:
+        with self.at(*place):
+            if not isinstance(table, Mapping):
+                raise TypeError(f"This must be a table of settings, not {table!r}.")
+        for key in table:
+            with self.at(*place, key):
+                checks.one_of("key", key, keys)
+
+    def _sweep(self, placed: Placed) -> Iterator[dict[str, Any]]:
+        size = 1
+        for key, (value, place) in placed.items():
+            with self.at(*place):
+                size *= len(choices(key, value))
+                checks.integer("The number of cells", size, 1, MAX_CELLS)
+        return combinations({key: value for key, (value, _) in placed.items()})
+
+    def _settings(self, shared: Any, own: Any, own_place: Place) -> Iterator[tuple[Setting, Any]]:
+        """Yield each setting with an environment for it. A learner's own `env` table overrides the study's."""
+        self._known(own, _ENV_KEYS, own_place)
+        for table, place in self._tables(shared, ("env",)):
+            self._known(table, _ENV_KEYS, place)
+            placed: Placed = {"game": ("prisoners_dilemma", place), "network": ("scale_free", place)}
+            placed |= {
+                key: (value, (*at, key))
+                for part, at in ((table, place), (own, own_place))
+                for key, value in part.items()
+            }
+            for values in self._sweep(placed):
+                with self.at(*placed["game"][1]):
+                    game = as_game(make_game(values["game"]))
+                columns = {key: shown(value) for key, value in values.items()} | game_columns(values["game"], game)
+                arguments = values | {"game": game}
+                if not (isinstance(values["network"], str) and values["network"] in GENERATORS):
+                    with self.at(*placed["network"][1]):
+                        columns["network"], arguments["network"] = self._network(
+                            values["network"], values.get("weight")
+                        )
+                setting = Setting(arguments, columns)
+                env = self._blame(lambda given: Setting(given, {}).make(0, 0, None), arguments, placed, place)
+                self.sizes.setdefault(setting.key, (env.n_agents, env.description.network.n_links))
+                yield setting, env
+
+    def _network(self, source: Any, weight: str | None) -> tuple[str, Network]:
+        named = isinstance(source, str | Path)
+        key = (source if named else id(source), weight)
+        if key not in self.networks:
+            path = self.source.folder / source if named and source not in REAL_NETWORKS else None
+            found = path if path is not None and (path.exists() or path.suffix) else source
+            network = as_network(found, n_agents=None, mean_degree=DEFAULT_DEGREE, seed=0, weight=weight)
+            self.networks[key] = (
+                (str(source) if named else getattr(source, "name", "") or f"graph {len(self.networks) + 1}"),
+                network,
+            )
+        return self.networks[key]
+
+    def _players(self, entry: Mapping[str, Any], place: Place) -> Iterator[tuple[Player, Placed]]:
+        """Yield each player, with the options of a single learner for blaming."""
+        given = {key: value for key, value in entry.items() if key not in _ENTRY_KEYS}
+        if "mix" in entry:
+            self._known(given, ["mix", *_ENTRY_KEYS], place)
+            parts = [self._members(part, at, _MEMBER_KEYS) for part, at in self._tables(entry["mix"], (*place, "mix"))]
+            with self.at(*place, "mix"):
+                if len(parts) < 2 or any(len(part) > 1 for part in parts):
+                    raise ValueError("A mix takes at least two learners, and no sweeps. Give each mix its own table.")
+            members, names, _, _ = zip(*(part[0] for part in parts), strict=True)
+            yield Player(members, {"learner": str(entry.get("label", " + ".join(names)))}), {}
+            return
+        for member, name, columns, placed in self._members(given, place, ("learner", *_ENTRY_KEYS, "mix")):
+            yield Player((member,), {"learner": str(entry.get("label", name))} | columns), placed
+
+    def _members(self, table: Any, place: Place, keys: tuple[str, ...]) -> list[tuple[Member, str, Any, Placed]]:
+        table = table if isinstance(table, Mapping) else {"learner": table}
+        with self.at(*place, "learner"):
+            if "learner" not in table:
+                self._known(
+                    {key: 0 for key in table if checks.suggestion(key, ["learner"]).startswith("Did")}, keys, place
+                )
+                raise ValueError(f'Say which learner this is, as in learner = "{next(iter(LEARNERS))}".')
+            names = choices("learner", table["learner"])
+        found = []
+        for name in names:
+            with self.at(*place, "learner"):
+                make = self._learner(name)
+            parameters = list(inspect.signature(make).parameters.values())[1:]
+            accepted = [p.name for p in parameters if p.name not in ("seed", "agents")]
+            if any(p.kind is p.VAR_KEYWORD for p in parameters):
+                accepted += [key for key in table if key != "seed"]
+            self._known(table, dict.fromkeys([*accepted, *keys]), place)
+            placed = {key: (value, (*place, key)) for key, value in table.items() if key not in keys}
+            for values in self._sweep(placed):
+                options = {}
+                for key, value in values.items():
+                    with self.at(*placed[key][1]):
+                        options[key] = make_option(value)
+                member = Member(make, options, table.get("agents"), table.get("hubs"))
+                columns = {key: shown(value) for key, value in options.items()}
+                found.append((member, name if isinstance(name, str) else make.__name__, columns, placed))
+        return found
+
+    def _learner(self, name: Any) -> Any:
+        if callable(name) and hasattr(name, "__name__"):
+            return name
+        if isinstance(name, str) and name not in self.learners and set(name) & {":", "."}:
+            raise ValueError(f"A study file never imports code. Name it NAME here, and pass --learner NAME={name}.")
+        return self.learners[checks.one_of("learner", name, self.learners)]
+
+    def _check_player(self, player: Player, env: Any, placed: Placed, place: Place) -> None:
+        def make(options: dict[str, Any]) -> None:
+            members = (player.members[0]._replace(options=options), *player.members[1:])
+            try:
+                Player(members, {}).make(env, 0)
+            except (ValueError, TypeError):
+                raise
+            except Exception:  # not a complaint about the settings, so it fails this cell alone, when it runs
+                return
+
+        self._blame(make, player.members[0].options, placed, place)
+
+    def _blame(
+        self, make: Callable[[dict[str, Any]], Any], values: dict[str, Any], placed: Placed, place: Place
+    ) -> Any:
+        """Return `make(values)`. If it complains, name the last key without which it would not, or not like that."""
+        try:
+            return make(values)
+        except (ValueError, TypeError) as error:
+            message, suspects = str(error), [key for key in reversed(values) if key in placed]
+            for key in sorted(suspects, key=lambda key: key not in message):
+                try:
+                    make({other: value for other, value in values.items() if other != key})
+                except (ValueError, TypeError) as other_error:
+                    if str(other_error) == message:
+                        continue
+                place = placed[key][1]
+                break
+            with self.at(*place):
+                raise

@@ -1,0 +1,42 @@
+"""Cutting the runs that are still to do into jobs: long enough to be worth sending, and short enough to lose."""
+
+from collections.abc import Callable, Iterator, Sequence
+
+from netgames_agents.studies.cells import Cell
+from netgames_agents.studies.grid import Grid
+from netgames_agents.studies.runs import Task
+
+PYTHON_SECONDS = 0.002  # that one task spends outside the kernels
+_JOB_SECONDS = 0.5
+_MOST_REPLICAS, _MOST_LANES = 128, 2**18
+
+
+def seconds_per_run(grid: Grid, cell: Cell) -> float:
+    """A rough guess, which only decides how the work is divided."""
+    agents = grid.sizes[cell.setting.key][0]
+    vectorised = all(getattr(member.make, "_vectorised", False) for member in cell.player.members)
+    per_agent = 3e-6 if not cell.player.is_compiled else 1e-8 if vectorised else 1.5e-7
+    return cell.protocol.steps * agents * per_agent
+
+
+def make_jobs(
+    grid: Grid, missing: Callable[[Cell], Sequence[int]], seconds: float, workers: int
+) -> Iterator[list[Task]]:
+    """Yield jobs of about `_JOB_SECONDS`, or shorter ones if the `seconds` in all would leave workers idle."""
+    target, job, cost = min(_JOB_SECONDS, seconds / (4 * workers)), [], 0.0
+    for cell in grid.cells:
+        runs, each, width = missing(cell), seconds_per_run(grid, cell), 1
+        if cell.batches:
+            room = min(
+                _MOST_LANES // grid.sizes[cell.setting.key][0],
+                4 * _MOST_REPLICAS // (cell.setting.arguments["game"].n_actions + 2),
+            )
+            width = max(1, min(room, max(int(target / each), 64), -(-len(runs) // workers)))
+        for first in range(0, len(runs), width):
+            job.append(Task(cell, runs[first : first + width]))
+            cost += PYTHON_SECONDS + each * len(job[-1].runs)
+            if cost >= target:
+                yield job
+                job, cost = [], 0.0
+    if job:
+        yield job

@@ -1,0 +1,63 @@
+"""A study as the user wrote it, and pointing back into that for errors."""
+
+import re
+import tomllib
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+Place = tuple[str | int, ...]  # such as ("learners", 1, "alpha")
+
+
+class Source:
+    """A TOML file, or the same as a mapping. Paths in a file count from its folder."""
+
+    def __init__(self, study: str | Path | Mapping[str, Any], name_places: bool = True) -> None:
+        self._name_places = name_places
+        if isinstance(study, Mapping):
+            self.settings, self.path, self._lines = dict(study), None, []
+            return
+        self.path = Path(study)
+        try:
+            text = self.path.read_text(encoding="utf-8-sig")
+            self.settings, self._lines = tomllib.loads(text), text.splitlines()
+        except UnicodeDecodeError:
+            raise ValueError(f"{self.path} is not UTF-8 text. Save it as UTF-8.") from None
+        except tomllib.TOMLDecodeError as error:
+            raise ValueError(f"{self.path} is not valid TOML: {error}") from None
+
+    @property
+    def folder(self) -> Path:
+        return Path() if self.path is None else self.path.parent
+
+    @contextmanager
+    def at(self, *place: str | int) -> Iterator[None]:
+        """Begin the message of any complaint with its place."""
+        try:
+            yield
+        except (ValueError, TypeError, FileNotFoundError) as error:
+            if getattr(error, "placed", False) or not self._name_places:
+                raise
+            placed = ValueError(f"{self.describe(place)}: {error}")
+            placed.placed = True  # type: ignore[attr-defined]
+            raise placed from None
+
+    def describe(self, place: Place) -> str:
+        dotted = "".join(f"[{part + 1}]" if isinstance(part, int) else f".{part}" for part in place)[1:]
+        line = self._line_of(place)
+        return ", ".join(str(part) for part in (self.path, line and f"line {line}", dotted) if part) or "The study"
+
+    def _line_of(self, place: Place) -> int | None:
+        """tomllib keeps no positions, so follow the place down the text: each key comes after its table's header."""
+        found = 0
+        for depth, part in enumerate(place):
+            if isinstance(part, int):
+                pattern, skip = rf"^\s*\[\[\s*{re.escape(str(place[depth - 1]))}\s*\]\]", part
+            else:
+                pattern, skip = rf"""^[^#]*?(?<![\w-])["']?{re.escape(part)}["']?\s*[=.\]]""", 0
+            hits = [n for n, line in enumerate(self._lines, 1) if n >= found and re.search(pattern, line)]
+            if depth == 0:  # a key at the top is not one of the same name inside a value
+                hits = [n for n in hits if re.match(rf"""[\s\["']*{re.escape(str(part))}\b""", self._lines[n - 1])]
+            found = hits[skip] if skip < len(hits) else found
+        return found or None

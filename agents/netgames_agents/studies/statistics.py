@@ -1,0 +1,65 @@
+"""Summing up learning curves."""
+
+import math
+from functools import cache
+
+import numpy as np
+
+FINAL_SHARE = 0.1  # of the steps, over which the final payoff is taken by default
+TOLERANCE = 0.02  # of the game's range of payoffs, within which a curve counts as converged
+_POINTS = 200
+
+
+@cache
+def t_quantile(freedom: float) -> float:
+    from scipy.special import stdtrit
+
+    return float(stdtrit(freedom, 0.975))
+
+
+class Moments:
+    """The mean of samples that come one at a time, and its 95% t-interval, by Welford's method."""
+
+    def __init__(self) -> None:
+        self.count = 0
+        self.mean: np.ndarray = np.zeros(())
+        self._squares: np.ndarray = np.zeros(())
+
+    def add(self, sample: np.ndarray) -> None:
+        self.count += 1
+        before = sample - self.mean
+        self.mean = self.mean + before / self.count
+        self._squares = self._squares + before * (sample - self.mean)
+
+    @property
+    def margin(self) -> np.ndarray:
+        """Half of the interval, or NaN for a single sample."""
+        if self.count < 2:
+            return np.full(self.mean.shape, np.nan)
+        return t_quantile(self.count - 1) * np.sqrt(self._squares / (self.count - 1) / self.count)
+
+
+@cache
+def bin_edges(steps: int) -> np.ndarray:
+    """Return the edges of at most 200 bins of steps, evenly spaced on a log axis but no narrower than 10 steps."""
+    unit = min(10, max(1, steps // 100))
+    edges = unit * np.geomspace(1, steps / unit, _POINTS - 1).round().astype(np.int64)
+    return np.unique([0, *edges[edges < steps], steps])
+
+
+def steps_to_converge(curve: np.ndarray, steps: int, final: float, noise: float, payoff_range: float) -> int | None:
+    """Return the step from which a binned curve stays at its final level, or None if it is too soon to tell.
+
+    The window from step t is at least max(20, t / 5) steps long. Its mean may miss the final payoff by the tolerance,
+    plus three standard errors of the step-to-step `noise`. It must stay for as long again, and for at least 1,000
+    steps, since independent learners rest on a plateau for their first few hundred.
+    """
+    if steps < 1_000:
+        return None
+    edges = bin_edges(steps)
+    end = np.searchsorted(edges, edges[:-1] + np.maximum(20, edges[:-1] // 5)).clip(max=len(curve))
+    sums, lengths = np.append(0, np.cumsum((curve - final) * np.diff(edges))), edges[end] - edges[:-1]
+    allowed = TOLERANCE * payoff_range + 3 * noise / np.sqrt(lengths) + 1e-12 * math.fabs(final)
+    away = (np.abs(sums[end] - sums[:-1]) / lengths > allowed) & (end < len(curve))
+    step = int(edges[np.flatnonzero(away)[-1] + 1]) if away.any() else 0
+    return step if steps - step >= max(step, 1_000) else None

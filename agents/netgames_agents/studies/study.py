@@ -1,0 +1,78 @@
+"""Running a study, and reading one back."""
+
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import AbstractContextManager, contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from netgames_agents.studies.execution import adopt, check_workers, describe, execute
+from netgames_agents.studies.export import write_tables
+from netgames_agents.studies.grid import Grid, make_grid
+from netgames_agents.studies.source import Source
+from netgames_agents.studies.store import FILE, only_writer, open_store
+from netgames_agents.studies.tables import TABLES
+from netgames_env import checks
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Progress = Callable[[int], AbstractContextManager[Callable[[int], Any]]]  # from the steps to take, to a bar
+
+
+class StudyError(RuntimeError):
+    """Some cells failed. All the others have been stored, and `read_study` returns them."""
+
+
+@checks.known_arguments
+def run_study(
+    study: str | Path | Mapping[str, Any],
+    out: str | Path,
+    *,
+    learners: Mapping[str, Any] | None = None,
+    workers: int | None = None,
+    scheduler: str | None = None,
+) -> "pd.DataFrame":
+    """Make whichever of a study's runs the folder `out` does not hold yet, and return all of them, a row each.
+
+    Args:
+        study: A TOML file, or the same as a dict, in which learners may be classes and networks graphs.
+        out: The folder for the results.
+        learners: Your own learners' classes, by the names that the study calls them.
+        workers: All local cores by default.
+        scheduler: The address of a Dask scheduler, to run there instead.
+    """
+    failures = run_grid(make_grid(Source(study), learners or {}), Path(out), workers, scheduler, _no_bar, print)
+    if failures:
+        raise StudyError("\n".join([f"{len(failures)} cells failed. The others are stored in {out}.", *failures[:10]]))
+    return read_study(out)
+
+
+def read_study(out: str | Path, table: str = "runs") -> "pd.DataFrame":
+    """Return a stored study's "runs", its "summary" by cell, its "curves" by bin of steps, or its "agents"."""
+    import pandas as pd
+
+    rows = TABLES[checks.one_of("table", table, TABLES)]
+    with open_store(Path(out)) as store:
+        return pd.DataFrame(rows(store))
+
+
+def run_grid(
+    grid: Grid, out: Path, workers: int | None, scheduler: str | None, bar: Progress, notify: Callable[[str], Any]
+) -> list[str]:
+    """Run and store what is missing, write the tables, and return a line for each cell that failed."""
+    check_workers(workers, scheduler)
+    for name in ("summary.csv", "runs.csv", "agents.csv"):
+        if (out / name).exists() and not (out / FILE).exists():
+            raise ValueError(f"{out / name} is not from this study, and would be overwritten. Use another folder.")
+    out.mkdir(parents=True, exist_ok=True)
+    with only_writer(out, notify), open_store(out, create=True) as store:
+        if steps := adopt(store, grid, out):
+            with bar(steps) as progress:
+                execute(store, grid, workers, scheduler, progress)
+        write_tables(store, out)
+        return [f"{describe(cell.columns)}: {cell.error}" for cell in store.cells() if cell.error]
+
+
+@contextmanager
+def _no_bar(steps: int) -> Iterator[Callable[[int], None]]:
+    yield lambda steps: None

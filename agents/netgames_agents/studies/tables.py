@@ -1,0 +1,107 @@
+"""A stored study as rows, read one run at a time."""
+
+import math
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from netgames_agents.studies.statistics import Moments, bin_edges, steps_to_converge
+from netgames_agents.studies.store import Store, StoredCell
+
+Row = dict[str, Any]
+_AVERAGED = ("payoff", "greedy_payoff", "optimum", "upper_bound", "nash_gap", "agents", "links", "payoff_range")
+_INTERNAL = ("noise", "payoff_range")
+
+
+class Summary(NamedTuple):
+    """One cell, over its finished runs."""
+
+    cell: StoredCell
+    figures: Row
+    curves: np.ndarray  # (rows, bins) means, as in `Result.curves`
+    margins: np.ndarray  # half their 95% intervals
+
+    @property
+    def row(self) -> Row:
+        return _beside(self.cell.columns, self.figures)
+
+    @property
+    def steps(self) -> np.ndarray:
+        """The middle of each bin, counting from 1."""
+        edges = bin_edges(self.cell.protocol["steps"])
+        return (edges[:-1] + 1 + edges[1:]) / 2
+
+
+def _beside(settings: Row, figures: Row) -> Row:
+    """Join them, even where a user's learner has an option with the name of a figure."""
+    return {f"learner.{key}" if key in figures else key: value for key, value in settings.items()} | figures
+
+
+def summaries(store: Store) -> Iterator[Summary]:
+    for cell in store.cells():
+        names = [*_AVERAGED, *(f"share_{action}" for action in range(len(cell.actions)))]
+        figures, curves, variance, proved, estimated = Moments(), Moments(), 0.0, True, False
+        for result in store.results(cell):
+            figures.add(np.array([result.figures[name] for name in names], float))
+            curves.add(result.curves)
+            variance += result.figures["noise"] ** 2
+            proved, estimated = proved and result.figures["optimum_proved"], estimated or result.figures["estimated"]
+        if not figures.count:
+            continue
+        mean, margin, steps = (
+            dict(zip(names, figures.mean.tolist(), strict=True)),
+            figures.margin[0].item(),
+            cell.protocol["steps"],
+        )
+        payoff, noise, links = mean.pop("payoff"), math.sqrt(variance) / figures.count, mean.pop("links")
+        row = {
+            "payoff": payoff,
+            "payoff_low": payoff - margin,
+            "payoff_high": payoff + margin,
+            "steps_to_converge": steps_to_converge(curves.mean[0], steps, payoff, noise, mean.pop("payoff_range")),
+            **mean,
+            "agents": round(mean["agents"]),
+            "actual_degree": 2 * links / mean["agents"],
+            "optimum_proved": proved,
+            "estimated": estimated,
+            "runs": figures.count,
+            "steps": steps,
+            "final_steps": cell.protocol["final_steps"],
+            "seed": cell.protocol["seed"],
+        }
+        yield Summary(cell, row, curves.mean, curves.margin)
+
+
+def run_rows(store: Store) -> Iterator[Row]:
+    for cell in store.cells():
+        for result in store.results(cell):
+            figures = {name: value for name, value in result.figures.items() if name not in _INTERNAL}
+            yield _beside(cell.columns, {"run": result.run} | figures)
+
+
+def curve_rows(store: Store) -> Iterator[Row]:
+    for cell in store.cells():
+        names = ["payoff", *(f"share_{action}" for action in range(len(cell.actions))), "greedy_payoff"]
+        ends = bin_edges(cell.protocol["steps"])[1:].tolist()
+        for result in store.results(cell):
+            for step, values in zip(ends, result.curves.T.tolist(), strict=True):
+                yield _beside(cell.columns, {"run": result.run, "step": step} | dict(zip(names, values, strict=False)))
+
+
+def agent_rows(store: Store) -> Iterator[Row]:
+    for cell in store.cells():
+        names = [f"greedy_share_{action}" for action in range(len(cell.actions))]
+        for result in store.results(cell) if cell.protocol["per_agent"] else ():
+            for agent, (degree, payoff, *shares) in enumerate(result.agents.T.tolist()):
+                who = {"run": result.run, "agent": agent, "node": agent if cell.nodes is None else cell.nodes[agent]}
+                figures = {"degree": int(degree), "greedy_payoff": payoff} | dict(zip(names, shares, strict=True))
+                yield _beside(cell.columns, who | figures)
+
+
+TABLES = {
+    "runs": run_rows,
+    "summary": lambda store: (summary.row for summary in summaries(store)),
+    "curves": curve_rows,
+    "agents": agent_rows,
+}

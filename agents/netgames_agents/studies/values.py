@@ -1,0 +1,93 @@
+"""The values in a study: how lists sweep, and how tables stand for games and schedules."""
+
+import inspect
+import itertools
+import numbers
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import numpy as np
+
+from netgames_agents.core.schedules import Exponential, Linear, Schedule
+from netgames_env import checks
+from netgames_env.games import GAMES, Game, GroupGame
+
+SCHEDULES = {"linear": Linear, "exponential": Exponential}
+_NEVER_SWEPT = ("matrix", "actions", "agents", "mix")  # their values are lists
+
+
+def combinations(table: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
+    """Yield every choice of one item from each list, also in the tables inside."""
+    for values in itertools.product(*(choices(key, value) for key, value in table.items())):
+        yield dict(zip(table, values, strict=True))
+
+
+def choices(key: str, value: Any) -> list[Any]:
+    if isinstance(value, range) or (isinstance(value, np.ndarray) and value.ndim == 1):
+        value = np.asarray(value).tolist()
+    if key in _NEVER_SWEPT or (key == "game" and _is_matrix(value)):
+        return [value]
+    if key == "initial" and isinstance(value, list) and np.ndim(value[:1]) == 1:  # one list of shares
+        return [value]
+    if isinstance(value, list) and not value:
+        raise ValueError(f"The list of {key} is empty. Give at least one value.")
+    items = value if isinstance(value, list) else [value]
+    return [choice for item in items for choice in (combinations(item) if isinstance(item, dict) else [item])]
+
+
+def _is_matrix(value: Any) -> bool:
+    """A list of matrices can have the shape of a bimatrix, so only rows of numbers are taken as they stand."""
+    if not (isinstance(value, list) and value and all(isinstance(row, list) for row in value)):
+        return False
+    if any(isinstance(cell, list) for row in value for cell in row):
+        raise ValueError("This could be one bimatrix or several games. Write each game as { matrix = [...] }.")
+    return True
+
+
+def make_game(value: Any) -> Any:
+    """Return the game for `{name, parameters...}` or `{matrix, common, name, actions}`, and anything else as it is."""
+    if not isinstance(value, dict):
+        return value
+    options = dict(value)
+    if "matrix" in options:
+        checks.no_unknown(options, ["matrix", "common", "name", "actions"])
+        make = Game.common if checks.flag("common", options.pop("common", False)) else Game
+        return make(options.pop("matrix"), **options)
+    if "name" not in options:
+        raise ValueError("A game needs a name, with any parameters, or a matrix.")
+    factory = GAMES[checks.one_of("game", options.pop("name"), GAMES)]
+    if options and not inspect.signature(factory).parameters:
+        raise ValueError(f"{value['name']} has no parameters. To change its payoffs, give a matrix.")
+    return checks.known_arguments(factory)(**options)
+
+
+def make_option(value: Any) -> Any:
+    """Return the schedule for `{schedule, start, end, steps}`, and anything else as it is."""
+    if not (isinstance(value, dict) and ("schedule" in value or {"start", "end"} <= set(value))):
+        return value
+    checks.no_unknown(value, ["schedule", "start", "end", "steps"])
+    if missing := [key for key in ("start", "end", "steps") if key not in value]:
+        raise ValueError(f"The schedule has no {missing[0]}. Give it start, end and steps.")
+    kind = SCHEDULES[checks.one_of("schedule", value.get("schedule", "linear"), SCHEDULES)]
+    return kind(value["start"], value["end"], value["steps"])
+
+
+def game_columns(value: Any, game: Game | GroupGame) -> dict[str, Any]:
+    """Return a game's name and parameters, as they are shown in tables."""
+    parameters = value if isinstance(value, dict) and "matrix" not in value else {}
+    name = game.name
+    if name == "custom" and isinstance(game, Game):
+        symmetric = np.array_equal(game.payoffs[..., 0], game.payoffs[..., 1].T)
+        cells = game.payoffs[..., :1] if symmetric else game.payoffs
+        name = "; ".join(" ".join(",".join(f"{x:g}" for x in cell) for cell in row) for row in cells)
+        name = name if len(name) <= 60 else f"{game.n_actions}-action game"
+    return {"game": name} | {f"game.{key}": shown(item) for key, item in parameters.items() if key != "name"}
+
+
+def shown(value: Any) -> Any:
+    """Return a value as a cell of a table."""
+    if isinstance(value, np.generic):
+        return value.item()
+    if isinstance(value, Schedule):
+        return f"{type(value).__name__.lower()} {value.start:g} to {value.end:g} in {value.steps}"
+    return value if value is None or isinstance(value, str | numbers.Real) else f"{value!r:.80}"
