@@ -76,15 +76,15 @@ def bind(template: Callable[..., Any], **callees: Callable[..., Any]) -> Any:
 
 
 class Pinned:
-    """A kernel whose arguments always have the same types, so that calls skip the microseconds of finding them."""
+    """A kernel whose arguments always have the same types. Once it is in heavy use, calls skip finding them."""
 
     def __init__(self, function: Callable[..., Any]) -> None:
-        self._function = function
-        self._entry: Callable[..., Any] | None = None
+        self._entry, self._calls = _kernel(function), 0
 
     def __call__(self, *arguments: Any) -> Any:
-        if self._entry is None:
-            self._entry = _kernel(self._function).compile(tuple(map(numba.typeof, arguments)))
+        self._calls += 1
+        if self._calls == 50:  # pinning costs about as much as it saves in that many
+            self._entry = self._entry.compile(tuple(map(numba.typeof, arguments)))
         return self._entry(*arguments)
 
 

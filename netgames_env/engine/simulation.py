@@ -16,10 +16,10 @@ from netgames_env.engine.rules import INTERACTIONS, choose_kernels, make_rules, 
 from netgames_env.engine.state import REWARDS, Record
 from netgames_env.engine.totals import summarise
 from netgames_env.games import Game, GroupGame
-from netgames_env.networks.network import Network
+from netgames_env.networks.network import Network, check_size
 
 MAX_MEMORY = 1_000
-MAX_OBSERVED = 500_000_000  # numbers in the observations of all agents and replicas
+MAX_OBSERVED = 400_000_000  # numbers in the observations of all agents and replicas
 MAX_CYCLES = 2**62
 
 
@@ -49,6 +49,7 @@ class Simulation:
         reward = checks.one_of("reward", reward, REWARDS)
         memory = checks.integer("memory", memory, 1, MAX_MEMORY)
         self.max_cycles = max_cycles
+        check_size(network.n_agents, network.n_links if interaction == "all_neighbors" else 0)
         reach, pairwise = 1, True
         if isinstance(game, GroupGame):
             _check_group_game(game, network, interaction)
@@ -67,11 +68,7 @@ class Simulation:
             pairwise,
         )
         depth = self.description.observation_size
-        if replicas * network.n_agents * depth > MAX_OBSERVED:
-            raise ValueError(
-                f"{replicas:,} replicas × {network.n_agents:,} agents × {depth:,} numbers per observation is past "
-                f"the limit of {MAX_OBSERVED:,}. Lower num_envs, n_agents or memory."
-            )
+        check_observed(replicas, network.n_agents, depth)
         self.pair, self.play = choose_kernels(game, network, interaction)
         self.rules = make_rules(game, network, interaction, reward, memory)
         self.world = make_world(self.rules, network, self.pair, self.play, replicas, depth)
@@ -162,6 +159,14 @@ class Simulation:
         outer = np.empty((self.replicas, self.network.n_agents, len(planes)), planes.dtype)
         from_lanes(planes, outer)
         return outer
+
+
+def check_observed(replicas: int, n_agents: int, depth: int) -> None:
+    if replicas * n_agents * depth > MAX_OBSERVED:
+        raise ValueError(
+            f"{replicas:,} replicas × {n_agents:,} agents × {depth:,} numbers per observation is past the limit of "
+            f"{MAX_OBSERVED:,}. Lower num_envs, n_agents or memory."
+        )
 
 
 def _check_group_game(game: GroupGame, network: Network, interaction: str) -> None:

@@ -11,9 +11,10 @@ from numpy.typing import ArrayLike
 
 from netgames_env import checks
 from netgames_env.description import Description
-from netgames_env.engine.simulation import Simulation
+from netgames_env.engine.simulation import MAX_MEMORY, Simulation, check_observed
 from netgames_env.games import Game, GroupGame, as_game
 from netgames_env.networks.generators import DEFAULT_DEGREE
+from netgames_env.networks.network import check_size
 from netgames_env.networks.sources import as_network
 
 if TYPE_CHECKING:
@@ -39,7 +40,7 @@ class NetworkGame:
 
     Args:
         game: A name, a `Game` or `GroupGame`, an (A, A) symmetric game or an (A, A, 2) bimatrix.
-        network: A name, a networkx graph or a SciPy sparse adjacency matrix.
+        network: A name, a file's path, a networkx graph or a SciPy sparse adjacency matrix.
         n_agents: 10 for a generated network, else the network's own size.
         mean_degree: Of a random, scale-free, small-world or regular network.
         network_seed: Fixes a generated network. `reset(seed=)` does not change it.
@@ -73,8 +74,13 @@ class NetworkGame:
     ) -> None:
         self.render_mode = None if render_mode is None else checks.one_of("render_mode", render_mode, RENDER_MODES)
         self._weight = weight
+        game = as_game(game)
+        if n_agents is not None:  # refuse what cannot fit before its network is made
+            size, rounds = checks.integer("n_agents", n_agents, 2), checks.integer("memory", memory, 1, MAX_MEMORY)
+            check_size(size, 0)
+            check_observed(self.num_envs, size, 2 * game.n_actions * rounds)
         self._simulation = Simulation(
-            as_game(game),
+            game,
             as_network(network, n_agents=n_agents, mean_degree=mean_degree, seed=network_seed, weight=weight),
             interaction=interaction,
             reward=reward,

@@ -1,12 +1,14 @@
 """Turning the environment's `network` argument into a `Network`."""
 
-import numbers
+import os
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from netgames_env import checks
 from netgames_env.networks.generators import GENERATORS
+from netgames_env.networks.graphs import from_adjacency, from_graph
 from netgames_env.networks.network import Network, check_size
 
 DEFAULT_AGENTS = 10
@@ -15,7 +17,7 @@ NETWORKS = (*GENERATORS, *REAL_NETWORKS)
 
 
 def as_network(source: Any, *, n_agents: int | None, mean_degree: float, seed: int, weight: str | None) -> Network:
-    """Return the network for a name, a networkx graph or a SciPy sparse adjacency matrix."""
+    """Return the network for a name, a file, a networkx graph or a SciPy sparse adjacency matrix."""
     if n_agents is not None:
         n_agents = checks.integer("n_agents", n_agents, 2)
         check_size(n_agents, 0)
@@ -38,54 +40,22 @@ def _given_network(source: Any, weight: str | None) -> Network:
         return source
     import networkx as nx
 
+    if isinstance(source, os.PathLike) or (isinstance(source, str) and source not in REAL_NETWORKS):
+        from netgames_env.networks.files.formats import read_network
+
+        path = Path(source).expanduser()
+        if path.is_file():
+            return read_network(path, weight)
+        if isinstance(source, str) and not (path.suffix or path.parent.name):
+            checks.one_of("network", source, NETWORKS)
+        raise FileNotFoundError(f"There is no network file {path}. Give the path of a file, from {Path.cwd()}.")
     if isinstance(source, str):
-        source = getattr(nx, f"{checks.one_of('network', source, NETWORKS)}_graph")()
+        source = getattr(nx, f"{source}_graph")()
     if isinstance(source, nx.Graph):
         return from_graph(source, weight)
     if hasattr(source, "tocoo"):
         return from_adjacency(source, weight is not None)
     raise TypeError(
-        f"network must be a name, a networkx graph or a SciPy sparse matrix, not {type(source).__name__}. "
+        f"network must be a name, a file, a networkx graph or a SciPy sparse matrix, not {type(source).__name__}. "
         "Wrap a list of links in networkx.Graph, and a dense adjacency matrix in scipy.sparse.csr_array."
     )
-
-
-def from_graph(graph: Any, weight: str | None) -> Network:
-    """Agent i is the graph's i-th node. As in networkx, a link without the attribute has weight 1."""
-    index = {label: agent for agent, label in enumerate(graph)}
-    ends = np.fromiter((index[end] for link in graph.edges() for end in link), np.int64)
-    weights = None if weight is None or not len(ends) else _weights(graph, weight)
-    return Network.from_pairs(
-        len(index), ends[::2], ends[1::2], weights=weights, directed=graph.is_directed(), labels=list(index)
-    )
-
-
-def _weights(graph: Any, weight: str) -> np.ndarray:
-    if not any(weight in attributes for _, _, attributes in graph.edges(data=True)):
-        known = sorted({str(name) for _, _, attributes in graph.edges(data=True) for name in attributes})
-        remedy = checks.suggestion(weight, known) if known else "The links have no attributes: use weight=None."
-        raise ValueError(f"No link has the attribute {weight!r}. {remedy}")
-    weights = []
-    for tail, head, value in graph.edges(data=weight, default=1):
-        if not isinstance(value, numbers.Real):
-            raise TypeError(
-                f"The {weight!r} of the link between {tail!r} and {head!r} must be a number, not {value!r}."
-            )
-        weights.append(value)
-    return np.array(weights, float)
-
-
-def from_adjacency(matrix: Any, weighted: bool) -> Network:
-    """A symmetric matrix is an undirected graph, and any other a directed one."""
-    if matrix.ndim != 2 or matrix.shape[0] != matrix.shape[1]:
-        raise ValueError(f"An adjacency matrix must be square, and this one has shape {matrix.shape}.")
-    if matrix.dtype.kind == "c":
-        raise TypeError("An adjacency matrix must hold real numbers, not complex ones.")
-    check_size(matrix.shape[0], matrix.nnz // 2)
-    matrix = matrix.tocsr().astype(float)
-    # Rounding must not turn an undirected graph into a directed one, whose weights would be doubled.
-    directed = bool((abs(matrix - matrix.T) > 1e-6 * abs(matrix)).nnz)
-    entries = matrix.tocoo()
-    kept = (entries.data != 0) & (directed | (entries.row < entries.col))
-    weights = entries.data[kept] if weighted else None
-    return Network.from_pairs(matrix.shape[0], entries.row[kept], entries.col[kept], weights=weights, directed=directed)

@@ -130,3 +130,13 @@ def test_an_agent_that_sat_out_learns_nothing(name):
             observations = after
         outcomes.append({path: array for path, array, _ in arrays_in(learner.state)})
     np.testing.assert_equal(*outcomes)
+
+
+@every_case
+def test_saving_and_loading_changes_no_number(make, arguments, tmp_path):
+    env = netgames_v0.vector_env(3, **arguments)
+    learner = make(env, seed=1)
+    first = train(env, learner, 23, seed=1).payoff
+    learner.save(tmp_path / "learner.npz")
+    second = train(env, type(learner).load(tmp_path / "learner.npz", env), STEPS - 23).payoff
+    assert_array_equal(np.hstack([first, second]), trained(make, netgames_v0.vector_env(3, **arguments), 1))

@@ -9,8 +9,8 @@ from netgames_agents.core.view import View
 from netgames_agents.maxsum import ragged
 from netgames_agents.maxsum.ragged import Ragged
 from netgames_env import checks
+from netgames_env.networks.graphs import from_graph
 from netgames_env.networks.network import Network
-from netgames_env.networks.sources import from_graph
 
 GROUPINGS = ("links", "acyclic", "covering")
 MAX_SCOPES = 2**25

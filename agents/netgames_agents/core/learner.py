@@ -3,17 +3,19 @@
 import copy
 from collections.abc import Callable, Iterable
 from functools import partial
-from typing import Any
+from pathlib import Path
+from typing import Any, Self
 
 import numpy as np
 
+from netgames_agents.core import saving
 from netgames_agents.core.controller import Controller
 from netgames_agents.core.schedules import Rate, pack
 from netgames_agents.core.turn import RATES, Control, Experience, Mind, control_of
 from netgames_agents.core.view import view_of
 from netgames_env import checks
 from netgames_env.engine.compiler import constant, kernel
-from netgames_env.engine.lanes import writable
+from netgames_env.engine.lanes import arrays_in, writable
 from netgames_env.engine.randomness import LEARNER, Seed, lane_keys, replica_keys
 
 Agents = Iterable[str | int] | None
@@ -28,8 +30,17 @@ class Learner(Controller):
     """
 
     state: Any
+    _options: dict[str, Any]
+    _positional: bool
     _uses_network = False
     _steady = False  # its greedy actions are the same in every round
+
+    def __new__(cls, *env: Any, **options: Any) -> Self:
+        """Keep the options, with which `load` makes the learner again."""
+        learner = super().__new__(cls)
+        learner._options = {key: value for key, value in options.items() if key not in ("env", "seed", "agents")}
+        learner._positional = len(env) > 1
+        return learner
 
     def __init__(
         self,
@@ -98,6 +109,66 @@ class Learner(Controller):
         control = view.present(experience.observations, self._control, actions, rewards)
         kernel(self._kernels[1])(self._mind(control), experience, 0, view.lanes)
         self._count(0, 1)
+
+    def save(self, path: str | Path) -> None:
+        """Write the learner to exactly this path, whole or not at all."""
+        saving.write(path, *self._saved())
+
+    @classmethod
+    def load(cls, path: str | Path, env: Any) -> Self:
+        """Return a saved learner, for an environment on the same network. It goes on exactly where it was."""
+        with saving.loading(path, cls.__name__) as (header, arrays):
+            return cls._from_saved(header, arrays, env)
+
+    def _saved(self) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
+        if self._positional:
+            raise TypeError("Only a learner whose options were given by name can be saved.")
+        header: dict[str, Any] = {"learner": type(self).__name__, "options": self._options, "rates": self._rates}
+        header |= {"acts": self._acts, "updates": self._updates, "environment": self._view.identity}
+        return header, self._arrays() | {"own": self._own}
+
+    def _arrays(self) -> dict[str, np.ndarray]:
+        return {f"state{name}": array for name, array, _ in arrays_in(self.state)} | {"keys": self._keys}
+
+    @classmethod
+    def _from_saved(cls, header: dict[str, Any], arrays: dict[str, np.ndarray], env: Any) -> Self:
+        view, saved = view_of(env), header["environment"]
+        ignored = () if cls._uses_network else ("reward", "interaction", "kind of game")
+        for what, value in view.identity.items():
+            if what not in ignored and saved.get(what) != value:
+                raise ValueError(
+                    f"it was saved for another environment: {what} is {value} here, and was {saved.get(what)} there. "
+                    "Make the environment as it was."
+                )
+        own = np.flatnonzero(arrays["own"]).tolist()
+        agents: Any = {} if len(own) == view.n_agents else {"agents": [view.names[agent] for agent in own]}
+        learner = cls(env, **header["options"], **agents)
+        learner._restore(header, arrays)
+        return learner
+
+    def _restore(self, header: dict[str, Any], arrays: dict[str, np.ndarray]) -> None:
+        """Take over saved arrays. Kernels will trust them, so each must be what this learner would have made."""
+        self._set_rates(**header["rates"])
+        self._acts, self._updates = (checks.integer(key, header[key], 0, 2**59) for key in ("acts", "updates"))
+        while "state/store/rows" in arrays and len(self.state.store.rows) < len(arrays["state/store/rows"]):
+            self._grow()
+        for name, array in self._arrays().items():
+            if (arrays[name].shape, arrays[name].dtype) != (array.shape, array.dtype):
+                raise ValueError(f"it is damaged: {name} does not fit the learner. Use a whole copy.")
+            array[...] = arrays[name]
+        if not self._is_sound():
+            raise ValueError("it is damaged: it points outside its own tables. Use a whole copy.")
+
+    def _grow(self) -> None:
+        """Enlarge the store of histories, where there is one."""
+
+    def _is_sound(self) -> bool:
+        """Whether the parts of the state that kernels index by are in range."""
+        return True
+
+    def _reserve(self) -> None:
+        while not self._room(self):
+            self._grow()
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update({name: writable(value) for name, value in state.items()})

@@ -2,14 +2,17 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import reduce
-from typing import Any
+from pathlib import Path
+from typing import Any, Self
 
 import numpy as np
 
+from netgames_agents.core import saving
 from netgames_agents.core.controller import Controller, Kernel, is_learner, rehearsal_of
 from netgames_agents.core.learner import Learner
 from netgames_agents.core.turn import Experience
 from netgames_agents.core.view import view_of
+from netgames_env import checks
 from netgames_env.engine.compiler import bind
 
 head: Any = None  # the template's callees, which `bind` supplies
@@ -61,6 +64,27 @@ class Population(Controller):
         """Give every learner the whole step, as `Learner.update` takes it."""
         for learner in self.learners:
             learner.update(*step, **named)
+
+    def save(self, path: str | Path) -> None:
+        """Write all the learners into one file."""
+        if not all(isinstance(learner, Learner) for learner in self.learners):
+            raise TypeError("A plain Python learner cannot be saved. Save the others one by one.")
+        headers, arrays = zip(*(learner._saved() for learner in self.learners), strict=True)
+        named = {f"{number}/{name}": array for number, own in enumerate(arrays) for name, array in own.items()}
+        saving.write(path, {"learner": "Population", "members": list(headers)}, named)
+
+    @classmethod
+    def load(cls, path: str | Path, env: Any, *, classes: Sequence[type[Learner]] = ()) -> Self:
+        """Return a saved population. `classes` are those of your own compiled learners in it."""
+        from netgames_agents.learners.registry import LEARNERS
+
+        known = {kind.__name__: kind for kind in (*LEARNERS.values(), *classes)}
+        with saving.loading(path, cls.__name__) as (header, arrays):
+            learners = []
+            for number, member in enumerate(header["members"]):
+                own = {name.partition("/")[2]: array for name, array in arrays.items() if name.startswith(f"{number}/")}
+                learners.append(known[checks.one_of("learner", member["learner"], known)]._from_saved(member, own, env))
+            return cls(env, learners)
 
     def _merge(self, parts: list[Any]) -> Any:
         names, pairs = self._view.names, zip(parts, self._columns, strict=True)

@@ -12,6 +12,8 @@ from netgames_env import checks
 from netgames_env.engine.compiler import bind, inline
 from netgames_env.engine.lanes import arrays_in, by_replica, span
 
+MAX_TABLE_CELLS = 2**29
+
 
 @inline
 def _nothing(state: Any, turn: Turn, lane: Any) -> Any:
@@ -77,9 +79,13 @@ class RuleLearner(Learner):
 
     def table(self, fill: float = 0.0, rows: int | None = None) -> np.ndarray:
         """Return a new table of (rows, actions, lanes), with one row per role by default."""
-        return np.full(
-            (self._view.roles if rows is None else rows, self._view.n_actions, self._view.lanes), float(fill)
-        )
+        rows = self._view.roles if rows is None else rows
+        if rows * self.n_actions * self.lanes > MAX_TABLE_CELLS:
+            raise ValueError(
+                f"{type(self).__name__} needs a table of {rows * self.n_actions * self.lanes:,} values, past the limit "
+                f"of {MAX_TABLE_CELLS:,}. Use fewer agents, replicas or actions."
+            )
+        return np.full((rows, self.n_actions, self.lanes), float(fill))
 
     def _shares(self, initial: Any) -> np.ndarray:
         """Check a probability for each action. None stands for equal ones."""

@@ -64,6 +64,13 @@ def make_store(rows: int, owners: int) -> Store:
     return Store(np.zeros(shape, np.uint64), np.zeros(shape, np.uint32), np.zeros(owners, np.uint32))
 
 
+def is_sound(store: Store | None, rows: int) -> bool:
+    if store is None:
+        return True
+    counted = (np.count_nonzero(store.rows, axis=0) == store.used).all()
+    return bool(counted and (store.rows <= store.used).all() and store.used.max() < rows)
+
+
 @inline
 def find_row(store: Store, owner: Any, key: Any) -> Any:
     return np.uint64(store.rows[_slot(store, owner, np.uint64(key)), owner])

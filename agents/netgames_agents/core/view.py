@@ -98,6 +98,10 @@ class View:
         facts = {"network": description.network.fingerprint, "interaction": description.interaction}
         return facts | {"reward": description.reward, "kind of game": [description.reach, description.pairwise]}
 
+    @property
+    def identity(self) -> dict[str, Any]:
+        return self.form | self.structure
+
     def indices(self, agents: Iterable[Any], what: str) -> list[int]:
         """Return the numbers of agents that are given by name or by number."""
         if isinstance(agents, str) or not isinstance(agents, Iterable):

@@ -24,7 +24,7 @@ from netgames_agents.core.controller import Kernel
 from netgames_agents.core.histories import make_histories
 from netgames_agents.core.learner import Agents, Learner
 from netgames_agents.core.schedules import Rate
-from netgames_agents.core.store import MAX_CELLS
+from netgames_agents.core.store import MAX_CELLS, is_sound
 from netgames_agents.core.turn import Experience, Mind, Turn, make_turn, plays
 from netgames_agents.maxsum.exact import ONE
 from netgames_agents.maxsum.plan import cell_of
@@ -184,7 +184,11 @@ class CoordinatedQ(Learner):
         state = mind.state
         return math.inf if state.store is None else self._growth.room(state.store, state.learned.tables.shape[1])
 
-    def _reserve(self) -> None:
-        while self.state.store is not None and not self._room(self):
-            store, tables = self._growth.grow(self.state.store, self.state.learned.tables, axis=1)
-            self.state = self.state._replace(store=store, learned=self.state.learned._replace(tables=tables))
+    def _grow(self) -> None:
+        assert self.state.store is not None
+        store, tables = self._growth.grow(self.state.store, self.state.learned.tables, axis=1)
+        self.state = self.state._replace(store=store, learned=self.state.learned._replace(tables=tables))
+
+    def _is_sound(self) -> bool:
+        learned, sizes = self.state.learned, self.state.structure.plan.sizes
+        return is_sound(self.state.store, learned.tables.shape[1]) and bool((learned.best < sizes).all())

@@ -9,7 +9,7 @@ from netgames_agents.core.histories import Histories, history_after, history_bef
 from netgames_agents.core.learner import Agents
 from netgames_agents.core.rule_learner import RuleLearner
 from netgames_agents.core.schedules import Rate
-from netgames_agents.core.store import MAX_CELLS, Growth, Store, claim_row, find_row, make_store
+from netgames_agents.core.store import MAX_CELLS, Growth, Store, claim_row, find_row, is_sound, make_store
 from netgames_agents.core.tables import add_to_played, epsilon_greedy, highest, played
 from netgames_agents.core.turn import Turn, role_in, role_of
 from netgames_env import checks
@@ -130,7 +130,10 @@ class IndependentQ(RuleLearner):
     def _room(self, mind: Any) -> float:
         return math.inf if mind.state.store is None else self._growth.room(mind.state.store, len(mind.state.q))
 
-    def _reserve(self) -> None:
-        while self.state.store is not None and not self._room(self):
-            store, q = self._growth.grow(self.state.store, self.state.q, axis=0)
-            self.state = self.state._replace(store=store, q=q)
+    def _grow(self) -> None:
+        assert self.state.store is not None
+        store, q = self._growth.grow(self.state.store, self.state.q, axis=0)
+        self.state = self.state._replace(store=store, q=q)
+
+    def _is_sound(self) -> bool:
+        return is_sound(self.state.store, len(self.state.q))

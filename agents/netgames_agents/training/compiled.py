@@ -23,6 +23,7 @@ from netgames_env.engine.state import Record, Rules, World
 _STRETCH_SECONDS = 0.1
 _AGENTS_PER_THREAD = 5_000  # at least, where threads share a replica
 _LANES_IN_CACHE = 8_192
+_WORTH_COPYING = 20_000  # agent-steps of one replica
 
 
 class _Job(NamedTuple):
@@ -78,7 +79,7 @@ def run_compiled(
 def _jobs(simulation: Simulation, learner: Controller, record: Record, threads: int) -> Iterator[list[_Job]]:
     """Divide the work: by replicas, which are copied apart and back, or else by the agents of the only one."""
     rules, replicas, state = simulation.rules, simulation.replicas, (simulation.world, learner._mind())
-    width = _width(rules.n_agents, replicas, threads, learner._vectorised)
+    width = _width(rules.n_agents, replicas, threads, learner._vectorised, len(record.payoff))
     never = np.zeros(rules.n_agents * width, bool)
     with ExitStack() as stack:
         if width == replicas:
@@ -96,9 +97,11 @@ def _jobs(simulation: Simulation, learner: Controller, record: Record, threads: 
         yield jobs
 
 
-def _width(n_agents: int, replicas: int, threads: int, vectorised: bool) -> int:
+def _width(n_agents: int, replicas: int, threads: int, vectorised: bool, steps: int) -> int:
     """Return the replicas to run together: enough to vectorise over, and few enough to stay in the cache."""
     each = math.ceil(replicas / threads)
+    if n_agents * steps < _WORTH_COPYING:
+        return each
     if n_agents >= 100 and (each < 8 or not vectorised):
         return 1
     batches = math.ceil(each / max(32, _LANES_IN_CACHE // n_agents))

@@ -6,8 +6,8 @@ from matplotlib.image import imread
 from scipy import stats
 
 from netgames_agents.cli import main
-from netgames_agents.experiments.statistics import bin_edges, half_width, steps_to_converge
 from netgames_agents.learners.registry import LEARNERS
+from netgames_agents.studies.statistics import Moments, bin_edges, steps_to_converge
 
 
 def compare(out, *arguments):
@@ -32,7 +32,7 @@ def test_a_cells_numbers_depend_on_the_seed_and_not_on_the_other_cells(tmp_path)
     small = ["--steps", "200", "--runs", "3", "--agents", "6", "--game", "stag_hunt", "--learners", "independent_q"]
     (alone,) = compare(tmp_path / "a", *small, "--network", "ring")
     among = compare(tmp_path / "b", *small, "--network", "karate_club,ring")
-    assert (among[0]["agents"], among[1]) == ("34", alone)
+    assert (among[0]["agents"], dict(among[1])) == ("34", alone)
     assert compare(tmp_path / "c", *small, "--network", "ring", "--seed", "1")[0]["payoff"] != alone["payoff"]
 
 
@@ -48,7 +48,10 @@ def test_by_default_no_earlier_result_is_overwritten(tmp_path, monkeypatch):
     [
         (["--game", "stag-hunt"], "Did you mean 'stag_hunt'"),
         (["--learners", "independent"], "Did you mean 'independent_q'"),
-        (["--runs", "0"], "--runs must be"),
+        (["--runs", "0"], "runs must be"),
+        (["--game", "1 2; 3"], "ragged"),
+        (["--game", "1 nan; 3 4"], "must be finite"),
+        (["--game", "penalty(k=open(0))"], "Cannot read"),
         (["--network", "karate_club", "--agents", "5"], "34 nodes"),
     ],
 )
@@ -59,18 +62,23 @@ def test_bad_arguments_end_with_a_message_and_write_nothing(tmp_path, capsys, ar
 
 
 def test_the_interval_is_students():
-    samples = np.array([1.0, 2.0, 4.0, 9.0])
-    assert samples.mean() + half_width(samples) == pytest.approx(
-        stats.ttest_1samp(samples, 0).confidence_interval().high
-    )
+    samples, moments = np.array([1.0, 2.0, 4.0, 9.0]), Moments()
+    for sample in samples:
+        moments.add(sample)
+    assert moments.mean + moments.margin == pytest.approx(stats.ttest_1samp(samples, 0).confidence_interval().high)
 
 
 def test_steps_to_converge():
+    def converges_at(curve):
+        edges = bin_edges(len(curve))
+        binned = np.add.reduceat(curve, edges[:-1]) / np.diff(edges)
+        return steps_to_converge(binned, len(curve), curve[-len(curve) // 10 :].mean(), 0.02, 1)
+
     noise = np.random.default_rng(0).normal(0, 0.02, 10_000)
-    assert steps_to_converge((np.arange(10_000) >= 500) + noise, 1) == pytest.approx(500, abs=10)
-    assert steps_to_converge(noise, 1) == 0
-    assert steps_to_converge(noise[:300], 1) is None
-    assert steps_to_converge(np.linspace(0, 1, 10_000), 1) is None
+    assert converges_at((np.arange(10_000) >= 500) + noise) == pytest.approx(500, abs=20)
+    assert converges_at(noise) == 0
+    assert converges_at(noise[:300]) is None
+    assert converges_at(np.linspace(0, 1, 10_000)) is None
 
 
 @pytest.mark.parametrize("steps", [1, 2, 99, 1_005, 30_000, 10**7])
@@ -86,3 +94,28 @@ def test_every_learner_runs_from_the_command_line(tmp_path):
     rows = compare(tmp_path, *small, "--interaction", "matching", "--learners", *LEARNERS)
     assert [row["learner"] for row in rows] == list(LEARNERS)
     assert all(1 <= float(row["payoff"]) <= 3 for row in rows)
+
+
+@pytest.mark.parametrize(
+    ("game", "payoff"),
+    [
+        ("3 0; 5 -1", -1),
+        ("3, 0; 5, 2e-6", 2e-6),
+        ("[[3, 0], [5, 2]]", 2),
+        ("3,3 0,5; 5,0 1,2", 1.5),
+        ("prisoners_dilemma(punishment=0.5, sucker=-1)", 0.5),
+    ],
+)
+def test_users_games(tmp_path, game, payoff):
+    (row,) = compare(tmp_path, "--game", game, "--network", "ring", "--steps", "9", "--learners", "constant(action=1)")
+    assert float(row["payoff"]) == pytest.approx(payoff)
+
+
+def test_a_users_file_and_a_mixed_population_under_their_own_labels(tmp_path, capsys):
+    (tmp_path / "links.csv").write_text('from,to\nNA,"=hub"\n007,"=hub"\n007,007\n')
+    options = ["--game", "prisoners_dilemma", "--network", str(tmp_path / "links.csv"), "--steps", "9", "--runs", "1"]
+    compare(tmp_path, *options, "--per-agent", "--learners", "constant(action=1, hubs=1)+constant")
+    assert "3 nodes, 2 links; 1 self-loops dropped" in capsys.readouterr().err
+    with (tmp_path / "agents.csv").open() as file:
+        rows = [(row["node"], row["degree"], row["greedy_payoff"]) for row in csv.DictReader(file)]
+    assert rows == [("NA", "1", "0.0"), ("'=hub", "2", "10.0"), ("007", "1", "0.0")]

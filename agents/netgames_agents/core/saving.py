@@ -1,0 +1,101 @@
+"""Saved learners: one NumPy .npz archive, of a JSON header and plain arrays. Loading runs no code."""
+
+import dataclasses
+import json
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from netgames_agents.coordination.grouping import Group
+from netgames_agents.core.files import replacing
+from netgames_agents.core.schedules import Exponential, Linear, Schedule
+
+FORMAT = 1
+
+
+def write(path: str | Path, header: dict[str, Any], arrays: dict[str, np.ndarray]) -> None:
+    text = json.dumps({"format": FORMAT} | _encode(header))
+    members: dict[str, Any] = {"header": np.array(text)} | arrays
+    with replacing(Path(path)) as temporary, temporary.open("wb") as file:
+        np.savez_compressed(file, **members)
+
+
+@contextmanager
+def loading(path: str | Path, kind: str) -> Iterator[tuple[dict[str, Any], dict[str, np.ndarray]]]:
+    """Yield a file's header and arrays, and name the file in any complaint about them."""
+    header, arrays = _read(path)
+    try:
+        if header["learner"] != kind:
+            raise ValueError(f"it holds another kind of learner. Use {header['learner']}.load.")
+        yield header, arrays
+    except (KeyError, IndexError, AttributeError) as error:
+        raise ValueError(f"Cannot load {path}: it is damaged ({error!r}). Use a whole copy.") from None
+    except ValueError as error:
+        raise ValueError(f"Cannot load {path}: {error}") from None
+
+
+def _read(path: str | Path) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
+    with open(path, "rb") as file:
+        try:
+            with np.lib.npyio.NpzFile(file, allow_pickle=False) as archive:
+                header = json.loads(archive["header"].item(), object_hook=_decode)
+                newer = header["format"] > FORMAT
+                arrays = {} if newer else {name: archive[name] for name in archive if name != "header"}
+        except (
+            zipfile.BadZipFile,
+            zlib.error,
+            EOFError,
+            OSError,
+            KeyError,
+            ValueError,
+            TypeError,
+            NotImplementedError,
+        ):
+            raise ValueError(f"{path} is not a saved learner, or is truncated or damaged. Use a whole copy.") from None
+    if newer:
+        raise ValueError(f"{path} has format {header['format']}, and this netgames reads up to {FORMAT}. Upgrade it.")
+    return header, arrays
+
+
+def _encode(value: Any) -> Any:
+    if isinstance(value, np.generic | np.ndarray):
+        return value.tolist()
+    if value is None or isinstance(value, str | int | float):
+        return value
+    if isinstance(value, Schedule):
+        return {"$": "exponential" if isinstance(value, Exponential) else "linear", "of": dataclasses.astuple(value)}
+    if isinstance(value, Group):
+        return {"$": "group", "of": _encode([[*value.members], [[*scope] for scope in value.scopes]])}
+    if isinstance(value, dict):
+        return {key: _encode(item) for key, item in value.items()}
+    if isinstance(value, list | tuple | range):
+        items = [_encode(item) for item in value]
+        return {"$": "tuple", "of": items} if isinstance(value, tuple) else items
+    if hasattr(value, "is_directed"):
+        return {"$": "graph", "of": _encode([list(value), list(value.edges())])}
+    raise TypeError(
+        f"An option of type {type(value).__name__} cannot be saved. Give numbers, text, lists or schedules."
+    )
+
+
+def _decode(table: dict[str, Any]) -> Any:
+    if "$" not in table:
+        return table
+    if table["$"] == "graph":
+        import networkx as nx
+
+        graph = nx.empty_graph(table["of"][0])
+        graph.add_edges_from(table["of"][1])
+        return graph
+    kinds: dict[str, Any] = {
+        "linear": Linear,
+        "exponential": Exponential,
+        "group": Group,
+        "tuple": lambda *items: items,
+    }
+    return kinds[table["$"]](*table["of"])

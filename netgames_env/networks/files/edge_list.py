@@ -1,0 +1,109 @@
+"""Edge lists: SNAP, KONECT, the Network Repository, and CSV or TSV from Gephi, pandas or a spreadsheet."""
+
+import re
+from collections.abc import Hashable
+
+import numpy as np
+import pandas as pd
+
+from netgames_env import checks
+from netgames_env.networks.files.columns import Layout, find_layout, is_number
+from netgames_env.networks.files.table import Table, problem, read_table, split
+from netgames_env.networks.network import Network
+
+_INTEGER = re.compile(r"(?:0|-?[1-9]\d{0,17})(?:\.0+)?", re.ASCII)
+
+
+def read_edge_list(text: str, weight: str | None) -> Network:
+    table = read_table(text, weight)
+    layout = find_layout(table)
+    cells, lines = table.cells[layout.first_row :], table.lines[layout.first_row :]
+    (tails, heads), labels = _agents(cells[:, list(layout.ends)], lines)
+    if layout.first_row:
+        for line in lines[
+            (cells[:, list(layout.ends)] == table.cells[layout.first_row - 1, list(layout.ends)]).all(axis=1)
+        ]:
+            raise problem(line, "the header appears again. Remove this line.")
+    if labels and isinstance(labels[0], str):
+        _check_comments(table)
+    if any(re.match(r"%\s*bip\b", comment.text) for comment in table.comments[:1]):  # KONECT numbers each side from 1
+        sides = [np.unique(ends, return_inverse=True) for ends in (tails, heads)]
+        tails, heads = sides[0][1], sides[1][1] + len(sides[0][0])
+        labels = [
+            f"{side} {labels[node]}"
+            for side, (nodes, _) in zip(("left", "right"), sides, strict=True)
+            for node in nodes
+        ]
+    one_way = _one_way(table, layout)
+    tails, heads = np.where(one_way | (tails < heads), [tails, heads], [heads, tails])
+    weights = (
+        None if weight is None else _weights(cells[:, _weight_column(table, layout, weight)], lines, table.separator)
+    )
+    network = Network.from_pairs(
+        len(labels), tails, heads, weights=weights, directed=bool(np.any(one_way)), labels=labels
+    )
+    network.notes += ["directed"] * bool(np.any(one_way))
+    network.notes += [f"line {line} taken for a title or a header" for line in layout.skipped]
+    network.notes += [f"{len(table.comments):,} comment lines"] * bool(table.comments)
+    network.notes += ["further columns not used"] * (weight is None and cells.shape[1] > max(layout.ends) + 1)
+    return network
+
+
+def _agents(ends: np.ndarray, lines: np.ndarray) -> tuple[np.ndarray, list[Hashable]]:
+    """Return (2, links) agents, and their labels. Whole numbers are put in order, and names kept as they come."""
+    codes, found = pd.factorize(ends.ravel())
+    names = [name.strip() for name in found]
+    for code in (code for code, name in enumerate(names) if not name):
+        raise problem(lines[np.argmax(codes == code) // 2], "a link needs two nodes. Complete this row, or remove it.")
+    if all(map(_INTEGER.fullmatch, names)):
+        labels, agent = np.unique([int(name.partition(".")[0]) for name in names], return_inverse=True)
+    else:
+        agent, labels = pd.factorize(np.array(names, object))
+    return agent[codes].reshape(-1, 2).T, labels.tolist()
+
+
+def _check_comments(table: Table) -> None:
+    for line, text in table.comments:
+        fields = split(text, table.separator)
+        is_tag = re.match(r"[#%]\w", text) and len(fields) == table.cells.shape[1]
+        if is_tag and (line > table.lines[0] or (table.cells == fields[1]).any() or fields[1][:1] == text[0]):
+            raise problem(
+                line,
+                f"this may be a comment, or a link of {fields[0]!r}. Quote the name, or put a space after {text[0]}.",
+            )
+
+
+def _one_way(table: Table, layout: Layout) -> np.ndarray:
+    """Links are undirected unless the file says otherwise: in Gephi's column, or in SNAP's or KONECT's comment."""
+    if layout.header and "type" in layout.header:
+        codes, kinds = pd.factorize(table.cells[layout.first_row :, layout.header.index("type")])
+        return np.array([kind.strip().lower() == "directed" for kind in kinds], bool)[codes]
+    return np.array(any(re.match(r"#\s*Directed graph|%\s*asym\b", comment.text) for comment in table.comments[:5]))
+
+
+def _weight_column(table: Table, layout: Layout, weight: str) -> int:
+    if layout.header is None:
+        if table.cells.shape[1] <= max(layout.ends) + 1:
+            raise problem(table.lines[0], "there is no third column to hold the weights. Leave out the weight option.")
+        return max(layout.ends) + 1
+    if weight.lower() not in layout.header:
+        raise ValueError(f"it has no column {weight!r}. {checks.suggestion(weight, filter(None, layout.header))}")
+    return layout.header.index(weight.lower())
+
+
+def _weights(column: np.ndarray, lines: np.ndarray, separator: str) -> np.ndarray:
+    codes, found = pd.factorize(column)
+    texts = [text.strip() for text in found]
+
+    def refuse(code: int, cause: str) -> ValueError:
+        return problem(lines[np.argmax(codes == code)], f"the weight {texts[code]!r} {cause}")
+
+    for code, text in enumerate(texts):
+        if not is_number(text) or text.startswith("-"):
+            raise refuse(code, "must be a number that is not negative. Correct it, or leave out the weight option.")
+    # A mark before exactly three digits may part thousands, unless other weights show it to be the decimal one.
+    for mark in ",." if separator == ";" or any("," in text for text in texts) else "":
+        marked = [code for code, text in enumerate(texts) if mark in text]
+        if marked and all(re.fullmatch(r"[1-9]\d{0,2}[.,]\d{3}", texts[code]) for code in marked):
+            raise refuse(marked[0], f"may be a fraction or thousands. Remove the {mark!r}, or add a fourth decimal.")
+    return np.array([float(text.replace(",", ".")) for text in texts])[codes]

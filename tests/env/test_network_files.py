@@ -1,0 +1,190 @@
+import gzip
+import io
+
+import networkx as nx
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.io import mmwrite
+
+from netgames_env import netgames_v0
+
+LINKS = [(0, 1, 2.5), (0, 2, 1.0), (1, 2, 4.0), (2, 3, 0.25), (3, 4, 7.0), (1, 4, 3.0), (4, 5, 1.5)]
+NAMES = {
+    "from 0": [0, 1, 2, 3, 4, 5],
+    "from 1": [1, 2, 3, 4, 5, 6],
+    "with gaps": [3, 20, 100, 101, 5000, 10**12],
+    "awkward": ["Zoë Ng", "Smith, J.", "NA", "null", "007", "7"],
+    "plain": ["ann", "bo", "cy", "di", "ed", "flo"],
+}
+
+
+@pytest.fixture(scope="module")
+def read(tmp_path_factory):
+    def read(content, name="network.txt", **arguments):
+        path = tmp_path_factory.mktemp("files") / name
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return netgames_v0.parallel_env(network=str(path), **arguments)
+
+    return read
+
+
+def links(env, weight="weight"):
+    number = {node: agent for agent, node in enumerate(env.graph)}
+    return sorted((*sorted((number[a], number[b])), value) for a, b, value in env.graph.edges(data=weight, default=1))
+
+
+@pytest.mark.parametrize("names", NAMES.values(), ids=NAMES)
+@pytest.mark.parametrize("separator", [",", ";", "\t", " ", ", ", "   "])
+@given(
+    header=st.sampled_from([None, "source target weight", "Source Target Weight", "FROM TO WEIGHT", "who whom weight"]),
+    above=st.sampled_from(
+        ["", "# a comment, with commas\n% another\n", "My network\n\n", "Friends in the class of 2019\n"]
+    ),
+    extra=st.sampled_from(["", "index", "note"]),
+    newline=st.sampled_from(["\n", "\r\n", "\r", "\n\n", " \n"]),
+    mark=st.sampled_from(["", "\ufeff"]),
+    zipped=st.booleans(),
+)
+def test_the_same_network_however_it_is_saved(read, names, separator, header, above, extra, newline, mark, zipped):
+    def cell(value):
+        return f'"{value}"' if " " in str(value) or value == "" else str(value)
+
+    rows = [[names[a], names[b], weight] for a, b, weight in LINKS]
+    rows = rows if header is None else [header.split(), *rows]
+    if extra == "index" and header:
+        rows = [[number - 1 if number else "", *row] for number, row in enumerate(rows)]
+    if extra == "note":
+        rows = [[*row, "met at work" if number or not header else "note"] for number, row in enumerate(rows)]
+    data = (mark + above + "".join(separator.join(map(cell, row)) + newline for row in rows)).encode()
+    env = read(gzip.compress(data) if zipped else data, "links.csv" + ".gz" * zipped, weight="weight")
+    assert (list(env.graph), links(env)) == (names, sorted(LINKS))
+
+
+def written(write, graph):
+    buffer = io.BytesIO()
+    write(graph, buffer)
+    return buffer.getvalue()
+
+
+@pytest.mark.parametrize(
+    "write",
+    [
+        nx.write_graphml,
+        nx.write_gml,
+        nx.write_gexf,
+        nx.write_pajek,
+        nx.write_edgelist,
+        nx.write_weighted_edgelist,
+        lambda graph, file: mmwrite(file, nx.to_scipy_sparse_array(graph)),
+        lambda graph, file: nx.to_pandas_edgelist(graph).to_csv(file),
+        lambda graph, file: nx.to_pandas_edgelist(graph).to_csv(file, header=False),
+        lambda graph, file: nx.to_pandas_edgelist(graph).to_csv(file, sep=";", decimal=","),
+        lambda graph, file: nx.to_pandas_edgelist(graph)[["weight", "target", "source"]].to_csv(file, index=False),
+    ],
+)
+def test_what_libraries_write(read, write):
+    graph = nx.empty_graph(NAMES["plain"])
+    graph.add_weighted_edges_from((NAMES["plain"][a], NAMES["plain"][b], weight) for a, b, weight in LINKS)
+    for data, name in [(written(write, graph), "no-extension"), (gzip.compress(written(write, graph)), "a.gz")]:
+        assert nx.is_isomorphic(read(data, name, weight="weight").graph, graph, edge_match=dict.__eq__)
+
+
+@pytest.mark.parametrize(
+    ("content", "nodes", "count"),
+    [
+        ("# FromNodeId\tToNodeId\n1\t2\n2\t1\n3\t3\n2 4\n", [1, 2, 3, 4], 2),
+        ("from, to\n1 2\n2 3\n", [1, 2, 3], 2),
+        ("% sym\n% 2 3 3\n1 2 1 900\n2 3 1 901\n", [1, 2, 3], 2),
+        ("% bip\n1 1\n1 2\n", ["left 1", "right 1", "right 2"], 2),
+        ("3 3 2\n1 2\n2 3\n", [1, 2, 3], 2),
+        ("1.0,2\n2.0,3\n", [1, 2, 3], 2),
+        ("a b", ["a", "b"], 1),
+        ("u,v\nv,w\n", ["u", "v", "w"], 2),
+        ("u,v\nx,w\n", ["x", "w"], 1),
+        ("Title,,\n,,\nsource,target,\nann,bo,\n,,\nbo,cy,\n", ["ann", "bo", "cy"], 2),
+        ('"from" "to"\n"1" "ann" "bo"\n"2" "bo" "cy"\n', ["ann", "bo", "cy"], 2),
+        (pd.DataFrame([[5, 6], [6, 7], [7, 9], [9, 5]]).to_csv(), [5, 6, 7, 9], 4),
+        ("1 2 # first\n2 3\n", [1, 2, 3], 2),
+        ("0 1 5\n1 2 3\n2 3 1\n3 0 2\n", [0, 1, 2, 3], 4),
+        ('% c\n*Vertices 4\n1 "a b"\n2 c\n*Arcs\n1 2\n*Edgeslist\n2 3 4\n', ["a b", "c", 3, 4], 3),
+        ("graph [ node [ id 0 ] node [ id 1 ] edge [ source 0 target 1 ] edge [ source 0 target 1 ] ]", [0, 1], 1),
+        ("%MatrixMarket matrix coordinate pattern symmetric\n3 3 1\n2 1\n", [1, 2, 3], 1),
+    ],
+)
+def test_forms_in_the_wild(read, content, nodes, count):
+    graph = read(content).graph
+    assert (list(graph), graph.size()) == (nodes, count)
+
+
+@pytest.mark.parametrize(
+    "content", ["Source,Target,Type\n2,1,Directed\n", "% asym\n2 1\n", "*Vertices 2\n*Arcs\n2 1\n"]
+)
+def test_the_tail_of_a_directed_link_is_the_row_player(read, content):
+    assert read(content).edge_index[:, 0].tolist() == [1, 0]
+
+
+def test_it_says_what_it_merged_and_dropped(read):
+    assert str(read("source,target\n1,2\n2,1\n3,3\n").description.network) == (
+        "3 nodes, 1 links; 1 self-loops dropped; 1 parallel or reciprocal links merged; "
+        "line 1 taken for a title or a header"
+    )
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("0 1 1\n1 0 1\n1 1 0\n", "line 1: this looks like an adjacency matrix"),
+        ("0,2,0,1\n2,0,3,0\n0,3,0,5\n1,0,5,0\n", "adjacency matrix"),
+        (",a,b\na,0,1\nb,1,0\n", "adjacency matrix"),
+        (nx.to_pandas_adjacency(nx.karate_club_graph()).to_csv(), "adjacency matrix"),
+        (nx.to_pandas_adjacency(nx.les_miserables_graph()).to_csv(index=False), "adjacency matrix"),
+        (nx.to_pandas_adjacency(nx.path_graph(300)).to_csv(header=False, sep=" "), "adjacency matrix"),
+        ("child,friend\nann,bo\nbo,cy\n", "line 1: 'child' and 'friend' may be a header"),
+        ("0,5,6\n1,6,7\n2,5,9\n3,9,7\n", "line 1: the first column counts the rows"),
+        ("3 4\n0 1\n1 2\n2 0\n1 0\n", "line 1: this may be a link, or the counts"),
+        ("1,2\n\n3\n2,4\n", "line 3: a link needs two nodes"),
+        ("7\n1,2\n2,4\n", "line 1: this row has other fields"),
+        ("1 2\n2 3 4\n3 4\n4 5\n", "line 2: this row has more than the 2 fields"),
+        ("1 2 3 4\n2 3\n3 4\n4 1\n", "line 1: this row has other fields"),
+        ("source,target\nann,bo\nSmith, J.,bo\nbo,cy\n", "line 3: this row has more"),
+        ("1,2\n" * 300 + "1,2,3,4,5\n", "line 301: this row has more"),
+        ("Jon Snow Arya Stark\nArya Stark Ned Stark\n", "names seem to hold spaces"),
+        ('ann,bo\n"bo,cy\ncy,ann\n', "line 2: a quotation mark"),
+        ("source,target\n1,2\nsource,target\n2,3\n", "line 3: the header appears again"),
+        ("ann,bo\n#tag,bo\nbo,cy\n", "line 2: this may be a comment"),
+        ("source,target\n", "no links"),
+        ("# nothing\n", "no links"),
+        ("ann,bo\nZoë,bo\n".encode("latin-1"), "line 2: this is not UTF-8"),
+        ("*Vertices 2\n*Edges\n1 3\n", "line 3: '3' is not a vertex"),
+        ("<graphml><graph>", "not valid GraphML.*line 1"),
+        ("%%MatrixMarket matrix coordinate pattern general\n3 3 2\n1 2\n", "Matrix Market"),
+    ],
+    ids=lambda value: str(value)[:30],
+)
+def test_what_is_ambiguous_or_broken_is_refused(read, content, message):
+    with pytest.raises(ValueError, match=f"network.txt.*{message}"):
+        read(content)
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("1 2\n2 3\n", "no third column"),
+        ("source,target,weigth\n1,2,3\n", "Did you mean 'weigth'"),
+        ("source,target,weight\n1,2,3\n2,3,\n", "line 3: the weight '' must be a number"),
+        ("1 2 3\n2 3 -1\n", "line 2: the weight '-1'"),
+        ("1;2;1,250\n2;3;4\n", "line 1: the weight '1,250' may be a fraction or thousands"),
+    ],
+)
+def test_bad_weights_are_refused(read, content, message):
+    with pytest.raises(ValueError, match=message):
+        read(content, weight="weight")
+
+
+def test_a_missing_or_cut_file(read, tmp_path):
+    with pytest.raises(FileNotFoundError, match="no network file"):
+        netgames_v0.parallel_env(network=tmp_path / "friends.csv")
+    with pytest.raises(ValueError, match="cannot be unzipped"):
+        read(gzip.compress(b"1 2\n" * 99)[:-9], "a.gz")

@@ -1,0 +1,11 @@
+BEGIN TRANSACTION;
+CREATE TABLE cells (key TEXT PRIMARY KEY, place INTEGER, about TEXT, error TEXT);
+INSERT INTO "cells" VALUES('27cdfb8b67f1c9b25082',0,'{"columns": {"game": "prisoners_dilemma", "network": "scale_free", "n_agents": 2, "learner": "constant", "action": 1}, "settings": {"env": {"game": [[[[["3", "3"]], [["0", "5"]]], [[["5", "0"]], [["1", "1"]]]], [[["1"], ["1"]], [["1"], ["1"]]]], "n_agents": "2"}, "learners": [["Constant", {"action": "1"}, [null, null]]], "code": ["570e18397db27279cd09"]}, "protocol": {"seed": 0, "steps": 2, "final_steps": 1, "greedy_curve": false, "per_agent": true}, "runs": 1, "actions": ["cooperate", "defect"], "nodes": null}',NULL);
+CREATE TABLE runs (cell TEXT, run INTEGER, versions INTEGER, figures TEXT, curves BLOB, agents BLOB, PRIMARY KEY (cell, run));
+INSERT INTO "runs" VALUES('27cdfb8b67f1c9b25082',0,1,'{"payoff": 1.0, "greedy_payoff": 1.0, "nash_gap": 0.0, "steps_to_converge": null, "noise": 0.0, "optimum": 3.0, "optimum_proved": true, "upper_bound": 3.0, "estimated": false, "agents": 2, "links": 1, "payoff_range": 5.0, "share_0": 0.0, "share_1": 1.0}',X'000000000000F03F000000000000F03F00000000000000000000000000000000000000000000F03F000000000000F03F',X'000000000000F03F000000000000F03F000000000000F03F000000000000F03F00000000000000000000000000000000000000000000F03F000000000000F03F');
+CREATE TABLE study (name TEXT, engine TEXT);
+INSERT INTO "study" VALUES('study','baaab34ace094a65af81');
+CREATE TABLE versions (id INTEGER PRIMARY KEY, packages TEXT UNIQUE);
+INSERT INTO "versions" VALUES(1,'{"python": "3.11.7", "netgames": "0.1.0", "numpy": "2.4.6", "numba": "0.68.1", "networkx": "3.6.1", "scipy": "1.17.1", "pettingzoo": "1.28.0", "gymnasium": "1.4.0"}');
+COMMIT;
+PRAGMA user_version = 1;

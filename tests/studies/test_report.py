@@ -1,0 +1,102 @@
+import csv
+import os
+import shutil
+import subprocess
+from html.parser import HTMLParser
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+
+from netgames_agents import run_study
+from netgames_agents.cli import main
+from netgames_agents.commands.reproduce import PAPERS
+from netgames_agents.reproductions.claims import Claim, Estimate, difference, proportion
+from netgames_agents.studies.source import Source
+
+LABELS = ["<script>document.title='ran'</script>", r"=1+1 $\frac{$ [bold]", "_hidden"]
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    out = tmp_path_factory.mktemp("report")
+    learners = [{"learner": "independent_q", "label": label, "gamma": n / 4} for n, label in enumerate(LABELS)]
+    learners[1] |= {"alpha": [0.1, 0.5], "epsilon": [0.1, 0.2]}
+    game = {"matrix": [[1, 0], [0, 1]], "name": "@$x^$", "actions": ["$a_$", "<b>"]}
+    run_study({"name": LABELS[0], "steps": 100, "runs": 2, "env": {"game": game}, "learners": learners}, out)
+    assert main(["report", str(out)]) == 0
+    return out
+
+
+class Page(HTMLParser):
+    def __init__(self, text):
+        super().__init__()
+        self.tags, self.texts = [], []
+        self.feed(text)
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.append((tag, dict(attributes)))
+
+    def handle_data(self, data):
+        self.texts.append(data)
+
+
+def check_page(text):
+    page = Page(text)
+    sources = [value for _, attributes in page.tags for key, value in attributes.items() if key in ("src", "href")]
+    assert [source[:22] for source in sources] == ["data:image/png;base64,"] * 3
+    assert not {"script", "b"} & {tag for tag, _ in page.tags}
+    assert set(LABELS) <= set(page.texts)
+
+
+def test_the_page_stands_alone_and_labels_stay_text(folder):
+    check_page((folder / "report.html").read_text(encoding="utf-8"))
+    expected = {f"{name}-1.{kind}" for name in ("curves", "actions", "heat-map") for kind in ("png", "pdf")}
+    assert {path.name for path in (folder / "figures").iterdir()} == expected
+    with (folder / "summary.csv").open(encoding="utf-8") as file:
+        rows = list(csv.DictReader(file))
+    assert {(row["game"], row["learner"]) for row in rows} == {
+        ("'@$x^$", x) for x in (LABELS[0], f"'{LABELS[1]}", "_hidden")
+    }
+
+
+@pytest.mark.skipif(not shutil.which("chromium"), reason="needs Chromium")
+def test_the_page_in_a_browser(folder, tmp_path):
+    flags = "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking --disable-sync"
+    flags += " --disable-component-update --dump-dom" + " --no-sandbox" * (hasattr(os, "geteuid") and os.geteuid() == 0)
+    command = ["chromium", *flags.split(), "--host-resolver-rules=MAP * ~NOTFOUND", f"--user-data-dir={tmp_path}"]
+    shown = subprocess.run([*command, (folder / "report.html").as_uri()], capture_output=True, text=True, timeout=120)
+    check_page(shown.stdout)
+
+
+def test_intervals_against_scipy():
+    first, second = np.random.default_rng(0).normal(size=(2, 9))
+    welch = stats.ttest_ind(3 * first, second[:5], equal_var=False).confidence_interval()
+    assert difference(3 * first, second[:5])[1:] == pytest.approx(welch)
+    assert proportion([1] * 7 + [0] * 3)[1:] == pytest.approx(stats.binomtest(7, 10).proportion_ci(method="wilson"))
+
+
+@pytest.mark.parametrize(("low", "high", "verdict"), [(1, 2, "holds"), (-1, 2, "not shown"), (-2, -1, "does not hold")])
+def test_a_verdict_follows_from_the_interval(low, high, verdict):
+    assert Claim("", "", "", Estimate(0, low, high), above=0).verdict == verdict
+
+
+@pytest.mark.parametrize("paper", PAPERS)
+def test_the_verdicts_come_from_the_data(paper, tmp_path, monkeypatch):
+    """A few steps are too few to learn anything, so the papers' headlines must not hold."""
+
+    def shortened(path):
+        source = Source(path)
+        source.settings |= {"steps": 6, "final_steps": 2, "runs": 4}
+        for learner in source.settings["learners"]:
+            learner |= {"runs": 2} if "runs" in learner else {}
+        return source
+
+    monkeypatch.setattr("netgames_agents.commands.reproduce.Source", shortened)
+    monkeypatch.setattr("netgames_agents.reporting.page.save", lambda figure, path, dpi=0: path.write_bytes(b""))
+    assert main(["reproduce", paper, "--out", str(tmp_path), "--workers", "1"]) == 0
+    claims = pd.read_csv(tmp_path / "claims.csv")
+    headlines = claims[claims.claim.str.contains("all cooperate|reach an optimum")]
+    assert len(headlines) >= 4
+    assert "holds" not in set(headlines.verdict)

@@ -1,0 +1,188 @@
+import sqlite3
+import tracemalloc
+from pathlib import Path
+
+import networkx as nx
+import numpy as np
+import pytest
+from own_learners import Coin, CompiledCoin
+from pandas.testing import assert_frame_equal
+
+from netgames_agents import StudyError, read_study, run_study, train
+from netgames_agents.cli import main
+from netgames_agents.studies import execution, runs
+from netgames_agents.studies.grid import make_grid
+from netgames_agents.studies.source import Source
+from netgames_agents.studies.statistics import bin_edges
+
+SMALL = {"steps": 200, "runs": 3, "env": {"network": ["random", "ring"]}, "learners": [{"learner": "independent_q"}]}
+FIGURES = ["run", "payoff", "greedy_payoff", "nash_gap", "share_0", "links"]
+
+
+def test_a_row_per_run_with_the_numbers_of_train(tmp_path, monkeypatch):
+    monkeypatch.setattr(runs, "_PIECE", 64)
+    study = SMALL | {"final_steps": 70, "env": {"network": ["random", "star"], "interaction": "matching"}}
+    table, curves = run_study(study, tmp_path), read_study(tmp_path, "curves")
+    assert table[["network", "run"]].values.tolist() == [[name, run] for name in ("random", "star") for run in range(3)]
+    for cell in make_grid(Source(study), {}).cells:
+        env, learner, seed = cell.make([2])
+        history, chosen = train(env, learner, 200, seed=seed), f"network == '{cell.columns['network']}' and run == 2"
+        assert table.query(chosen).payoff.item() == pytest.approx(history.mean_payoff(last=70)[0])
+        assert table.query(chosen).share_1.item() == pytest.approx(history.action_shares[0, -70:, 1].mean())
+        edges = bin_edges(200)[:-1]
+        binned = np.add.reduceat((history.payoff * history.games)[0], edges) / np.add.reduceat(history.games[0], edges)
+        assert curves.query(chosen).payoff.tolist() == pytest.approx(binned)
+    summary = read_study(tmp_path, "summary").iloc[0]
+    assert summary.payoff_high == pytest.approx(table.payoff[:3].mean() + 4.302653 * table.payoff[:3].sem())
+
+
+def test_anything_can_be_swept(tmp_path):
+    game = [{"name": "stag_hunt", "hare": [1, 2]}, {"matrix": [[1, 0], [0, 1]], "name": "mine"}]
+    learner = {"learner": "independent_q", "epsilon": [0, {"start": 1, "end": [0, 0.5], "steps": 9}]}
+    table = run_study({"steps": 5, "runs": 1, "env": {"game": game, "memory": [1, 2]}, "learners": learner}, tmp_path)
+    assert len(table.drop_duplicates(["game", "game.hare", "memory", "epsilon"])) == len(table) == 18
+    assert set(table.epsilon) == {0, "linear 1 to 0 in 9", "linear 1 to 0.5 in 9"}
+
+
+def test_adding_to_the_grid_changes_no_earlier_result(tmp_path):
+    before = run_study(SMALL, tmp_path / "a")
+    learners = ["wpl", {"learner": "independent_q", "alpha": [0.5, 0.1], "label": "mine"}]
+    larger = SMALL | {"runs": 70, "env": {"n_agents": [12, 10], "network": ["ring", "random"]}, "learners": learners}
+    extended, fresh = run_study(larger, tmp_path / "a"), run_study(larger, tmp_path / "b", workers=1)
+    assert_frame_equal(extended, fresh, check_exact=True)
+    same = fresh.query("alpha == 0.1 and n_agents == 10 and run < 3").sort_values(["network", "run"])
+    assert same[FIGURES].values.tolist() == before[FIGURES].values.tolist()
+
+
+def test_learners_meet_the_same_networks_and_runs_meet_different_ones(tmp_path):
+    run_study(SMALL | {"env": {}, "per_agent": True, "learners": ["independent_q", "coordinated_q"]}, tmp_path)
+    degrees = read_study(tmp_path, "agents").degree.to_numpy().reshape(2, 3, 10)
+    assert (degrees[0] == degrees[1]).all()
+    assert len(np.unique(degrees[0], axis=0)) == 3
+
+
+def test_users_learners_and_graphs_and_mixed_populations(tmp_path):
+    mix = {"mix": [{"learner": "constant", "action": 1, "hubs": 1}, {"learner": Coin, "p": 0}]}
+    learners = [{"learner": [Coin, CompiledCoin], "p": 1}, {"learner": "coin", "p": 0}, mix]
+    study = SMALL | {"env": {"network": nx.star_graph(4)}, "learners": learners}
+    payoffs = run_study(study, tmp_path, learners={"coin": Coin}).groupby("learner", sort=False).payoff.mean()
+    assert payoffs.to_dict() == {"Coin": 1, "CompiledCoin": 1, "coin": 3, "constant + Coin": 2.5}
+
+
+def test_cells_that_raise_or_crash_lose_no_others(tmp_path):
+    with pytest.raises(StudyError, match=r"(?s)2 cells failed.*ZeroDivisionError: no such coin.*worker died"):
+        run_study({"steps": 5, "runs": 2, "learners": {"learner": Coin, "p": [0, 2, 3, 1]}}, tmp_path)
+    assert read_study(tmp_path).payoff.tolist() == [3, 3, 1, 1]
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"seed": 1}, "different study, with seed = 0"),
+        ({"steps": 300}, "with steps = 200"),
+        ({"runs": 2}, "more runs"),
+        ({"env": {"network": "ring"}}, "network = random.*no such cell"),
+    ],
+)
+def test_another_study_is_refused(tmp_path, change, message):
+    before = run_study(SMALL, tmp_path)
+    with pytest.raises(ValueError, match=message):
+        run_study(SMALL | change, tmp_path)
+    assert_frame_equal(read_study(tmp_path), before)
+
+
+def test_a_changed_file_learner_or_package_is_refused(tmp_path, monkeypatch):
+    file, code = tmp_path / "links.csv", Path(__file__).with_name("own_learners.py").read_text(encoding="utf-8")
+
+    def run(source, **more):
+        names = {"__name__": "__main__"}
+        exec(source, names)
+        return run_study(
+            {"steps": 5, "runs": 1, "env": {"network": file}, "learners": names["Coin"], **more}, tmp_path / "out"
+        )
+
+    file.write_text("1,2\n2,3\n")
+    before = run(code)
+    assert_frame_equal(run(f"# Only a comment.\n{code}\nunrelated = 1"), before)
+    with pytest.raises(ValueError, match="learner's code has changed"):
+        run(code.replace("self.p > 0.5", "self.p > 0.4"))
+    monkeypatch.setattr(execution, "engine_digest", lambda: "other")
+    with pytest.raises(ValueError, match="another version of netgames"):
+        run(code, runs=2)
+    file.write_text("1,2\n2,3\n3,1\n")
+    with pytest.raises(ValueError, match="network, game or learner has changed"):
+        run(code)
+
+
+STUDY = """steps = 10
+
+[env]
+game = "coordination"
+network = [
+  "ring",
+]
+n_agents = 6
+
+[[learners]]
+learner = "independent_q"
+alpha = 0.2
+
+[[learners]]
+learner = "wpl"
+alpha = [0.1, 0.3]
+eta = 0.01
+"""
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("steps", "stesp", "line 1, stesp: Unknown key 'stesp'. Did you mean 'steps'?"),
+        ("10", "0", "line 1, steps: steps must be from 1"),
+        ("n_agents", "agents", "line 8, env.agents: Unknown key 'agents'. Did you mean 'n_agents'?"),
+        ("= 6", "= [6, 1]", "line 8, env.n_agents: n_agents must be at least 2"),
+        ('"ring"', '"ring", "rnig"', "line 5, env.network: Unknown network 'rnig'. Did you mean 'ring'?"),
+        ('"ring"', '"links.csv"', "line 5, env.network: There is no network file"),
+        ('"coordination"', "[[1, 2], [3]]", "line 4, env.game: The payoffs are ragged"),
+        ('"coordination"', "[[1, nan], [3, 0]]", "must be finite"),
+        ('"coordination"', '{ name = "penalty", K = 1 }', "Did you mean 'k'?"),
+        ("0.3", "3", "line 16, learners[2].alpha: alpha must be from 0 to 1"),
+        ("eta =", "etta =", "line 17, learners[2].etta: Unknown key 'etta'. Did you mean 'eta'?"),
+        ('"wpl"', '"wlp"', "line 15, learners[2].learner: Unknown learner 'wlp'. Did you mean 'wpl'?"),
+        (
+            'learner = "wpl"',
+            'lerner = "wpl"',
+            "line 15, learners[2].lerner: Unknown key 'lerner'. Did you mean 'learner'?",
+        ),
+        ('"wpl"', '"os:system"', "never imports code"),
+        ("= 0.01", "= ", "not valid TOML: Invalid value (at line 17"),
+    ],
+)
+def test_a_mistake_is_placed_before_anything_runs(tmp_path, capsys, old, new, message):
+    (tmp_path / "study.toml").write_text(STUDY.replace(old, new))
+    assert main(["run", str(tmp_path / "study.toml"), "--out", str(tmp_path / "out")]) == 2
+    assert message in capsys.readouterr().err
+    assert not (tmp_path / "out").exists()
+
+
+def test_a_long_run_takes_bounded_memory_and_stores_a_bounded_curve(tmp_path):
+    study = {"runs": 1, "env": {"n_agents": 2}, "learners": "independent_q"}
+    run_study(study | {"steps": 1}, tmp_path / "warm-up")
+    tracemalloc.start()
+    run_study(study | {"steps": 10_000_000}, tmp_path / "long")
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 20e6
+    assert len(read_study(tmp_path / "long", "curves")) <= 200
+
+
+def test_format_1_still_opens_and_a_newer_one_is_refused(tmp_path):
+    database = sqlite3.connect(tmp_path / "study.sqlite")
+    database.executescript(Path(__file__).with_name("format-1.sql").read_text())
+    assert read_study(tmp_path).payoff.tolist() == [1]
+    assert read_study(tmp_path, "agents").greedy_payoff.tolist() == [1, 1]
+    assert read_study(tmp_path, "curves").share_1.tolist() == [1, 1]
+    database.execute("PRAGMA user_version = 2")
+    database.close()
+    with pytest.raises(ValueError, match=r"format 2.*Upgrade"):
+        read_study(tmp_path)
