@@ -1,0 +1,130 @@
+import numpy as np
+import pytest
+import supersuit
+import torch
+from numpy.testing import assert_allclose, assert_array_equal
+from stable_baselines3 import DQN, PPO
+from stable_baselines3.common.evaluation import evaluate_policy
+from stable_baselines3.common.vec_env import VecCheckNan, VecFrameStack, VecMonitor
+
+from netgames_env import netgames_v0
+from netgames_env.adapters.sb3 import SB3Env
+from trainers.reference import PLAIN, RANDOM, ROUNDS, both_games, check_example_learns, recorded, run_manual
+
+
+def through_supersuit(arguments, replicas):
+    one = supersuit.pettingzoo_env_to_vec_env_v1(netgames_v0.parallel_env(**arguments))
+    return supersuit.concat_vec_envs_v1(one, replicas, base_class="stable_baselines3")
+
+
+def check_repeats(env, first, rounds):
+    """Compare a VecEnv with `vector_env`, and return each round's infos."""
+    results = [env.step(expected.actions.ravel()) for expected in rounds]  # all first, so that a reused buffer shows
+    assert_array_equal(first, np.concatenate(rounds[0].before))
+    for (observations, rewards, dones, infos), expected in zip(results, rounds, strict=True):
+        assert_array_equal(observations, np.concatenate(expected.following), strict=True)
+        assert all(seen in env.observation_space for seen in observations)
+        assert_array_equal(rewards, expected.rewards.astype(np.float32).ravel(), strict=True)
+        assert dones.tolist() == [expected.truncated] * env.num_envs
+        last = [info["terminal_observation"] for info in infos if "terminal_observation" in info]
+        assert_array_equal(last, np.concatenate(expected.after) if expected.truncated else [])
+    return [infos for *_, infos in results]
+
+
+@both_games
+def test_supersuit_repeats_the_vector_env(arguments):
+    env = through_supersuit(arguments, 3)
+    first, _ = env.venv.reset(seed=5)
+    check_repeats(env, first, recorded(arguments, 3, [5, 6, 7]))
+
+
+def test_ppo_trains_through_supersuit_whose_copies_differ():
+    env = through_supersuit(RANDOM, 2)
+    assert not np.array_equal(*np.split(np.stack([env.reset() for _ in range(5)], axis=1), 2))
+    model = PPO("MlpPolicy", env, n_steps=8, batch_size=96, n_epochs=1).learn(192)
+    assert model.rollout_buffer.episode_starts.sum() == 2 * 24
+
+
+@both_games
+def test_the_adapter_repeats_the_vector_env(arguments):
+    env, rounds = SB3Env(3, **arguments), recorded(arguments, 3, 5)
+    env.seed(5)
+    for infos, expected in zip(check_repeats(env, env.reset(), rounds), rounds, strict=True):
+        assert [info["TimeLimit.truncated"] for info in infos] == [expected.truncated] * 36
+        assert len(set(map(id, infos))) == 36
+
+
+def test_a_seed_is_used_once():
+    env = SB3Env(3, **RANDOM)
+    env.seed(0)
+    first, second = env.reset(), env.reset()
+    env.seed(0)
+    assert_array_equal(env.reset(), first)
+    assert not np.array_equal(first, second)
+
+
+def test_ppos_seed_fixes_the_run():
+    def rewards(seed):
+        model = PPO("MlpPolicy", SB3Env(2, **RANDOM), n_steps=8, batch_size=96, n_epochs=1, seed=seed)
+        return model.learn(384).rollout_buffer.rewards
+
+    assert_array_equal(rewards(1), rewards(1))
+    assert not np.array_equal(rewards(1), rewards(2))
+
+
+def test_ppo_values_the_future_after_a_truncation():
+    env = SB3Env(game=[[1, 1], [1, 1]], reward="mean", max_cycles=ROUNDS)
+    model = PPO("MlpPolicy", env, n_steps=ROUNDS, batch_size=40, gamma=0.5, seed=0)
+    torch.nn.init.zeros_(model.policy.value_net.weight)
+    torch.nn.init.constant_(model.policy.value_net.bias, 10)
+    assert_allclose(model.learn(40).rollout_buffer.rewards.mean(axis=1), [1, 1, 1, 1 + 0.5 * 10])
+
+
+def test_dqn_stores_truncations_as_timeouts():
+    model = DQN("MlpPolicy", SB3Env(**PLAIN), buffer_size=1_200, learning_starts=24, seed=0).learn(12 * ROUNDS)
+    assert model.replay_buffer.timeouts[:ROUNDS].mean(axis=1).tolist() == [0, 0, 0, 1]
+    assert model.replay_buffer.next_observations[ROUNDS - 1].any(axis=1).all()  # and not the next episode's zeros
+
+
+def test_the_librarys_wrappers_and_evaluation_work():
+    env = SB3Env(2, game=[[2, 2], [2, 2]], reward="mean", max_cycles=ROUNDS)
+    env = VecMonitor(VecFrameStack(VecCheckNan(env, raise_exception=True), 2))
+    model = PPO("MlpPolicy", env, n_steps=16, seed=0)
+    assert evaluate_policy(model, env, n_eval_episodes=40) == (2 * ROUNDS, 0)
+
+
+def test_attributes_methods_and_frames_reach_the_vector_env():
+    env = SB3Env(2, render_mode="ansi", **PLAIN)
+    env.set_attr("max_cycles", 1)
+    assert env.get_attr("max_cycles", [0, 23]) == [1, 1]
+    assert not env.has_attr("absent")
+    env.reset()
+    assert env.env_method("render") == [tuple(env.get_images())] * 24
+    assert env.step(np.zeros(24, int))[2].all()
+
+
+@pytest.mark.parametrize(
+    ("mistake", "error", "message"),
+    [
+        (lambda env: env.step(np.zeros((2, 12), int)), ValueError, r"shape .* \(24,\)"),
+        (lambda env: env.step(np.arange(24) // 7), ValueError, "agent_2 in replica 1"),
+        (lambda env: env.step_wait(), RuntimeError, "step_async"),
+        (lambda env: env.seed(-1), ValueError, "seed must be at least 0"),
+        (lambda env: env.set_attr("max_cycles", 3, indices=0), ValueError, "Leave out 'indices'"),
+        (lambda env: env.env_method("reset", indices=[1]), ValueError, "Leave out 'indices'"),
+        (lambda env: SB3Env(rewards="team"), TypeError, "Did you mean 'reward'"),
+    ],
+)
+def test_mistakes(mistake, error, message):
+    env = SB3Env(2, **PLAIN)
+    env.reset()
+    with pytest.raises(error, match=message):
+        mistake(env)
+
+
+def test_the_example_learns(capsys):
+    check_example_learns("sb3_ppo.py", capsys)
+
+
+def test_the_manual():
+    assert run_manual("Stable-Baselines3")["model"].num_timesteps == 8_000
