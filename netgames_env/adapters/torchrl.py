@@ -48,8 +48,11 @@ class TorchRLEnv(EnvBase):
 
     def render(self) -> Any:
         """Return the first replica's frame."""
-        frames = self.vector_env.render()
-        return frames[0] if frames else None
+        return self.vector_env._frame(0)
+
+    def close(self, **options: Any) -> None:
+        self.vector_env.close()
+        super().close(**options)
 
     def _set_seed(self, seed: int | None) -> None:
         self._seed = None if seed is None else checks.integer("seed", seed, 0)

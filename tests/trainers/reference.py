@@ -16,8 +16,8 @@ ROOT = Path(__file__).parents[2]
 MANUAL = ROOT / "docs" / "trainers.md"
 ROUNDS = 4
 # More than ten agents, so that sorting their names would show, and random pairings, so that a lost seed would.
-RANDOM = {"game": "climbing", "n_agents": 12, "interaction": "matching", "memory": 2, "max_cycles": ROUNDS}
 PLAIN = {"n_agents": 12, "max_cycles": ROUNDS}
+RANDOM = PLAIN | {"game": "climbing", "interaction": "matching", "memory": 2, "observe_degree": True}
 both_games = pytest.mark.parametrize("arguments", [PLAIN, RANDOM], ids=["plain", "random"])
 
 

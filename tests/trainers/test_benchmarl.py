@@ -6,6 +6,7 @@ import torch
 from benchmarl.algorithms import IppoConfig, IqlConfig, IsacConfig, MaddpgConfig, MappoConfig, QmixConfig, VdnConfig
 from benchmarl.environments import PettingZooClass
 from benchmarl.experiment import Callback, Experiment, ExperimentConfig
+from benchmarl.experiment.logger import Logger
 from benchmarl.models import GruConfig, MlpConfig
 from numpy.testing import assert_array_equal
 from torchrl.envs import PettingZooWrapper, check_env_specs
@@ -103,6 +104,14 @@ def test_a_recurrent_policy_for_each_agent_runs():
     assert (
         len(run(BenchMARLTask(n_agents=3, max_cycles=ROUNDS), model=GruConfig, share_policy_params=False).batches) == 2
     )
+
+
+def test_evaluation_is_filmed_under_rgb_array(monkeypatch):
+    films = []
+    monkeypatch.setattr(Logger, "log_evaluation", lambda *_, video_frames, **__: films.append(video_frames))
+    run(BenchMARLTask(render_mode="rgb_array", **PLAIN))
+    frames = np.stack(films[0])
+    assert (len(frames), frames.shape[-1], frames.dtype) == (ROUNDS - 1, 3, np.uint8)
 
 
 def test_an_experiment_reloads_from_its_checkpoint(tmp_path):

@@ -103,6 +103,12 @@ def test_attributes_methods_and_frames_reach_the_vector_env():
     assert env.step(np.zeros(24, int))[2].all()
 
 
+def test_render_tiles_the_replicas():
+    env = SB3Env(2, render_mode="rgb_array", **PLAIN)
+    env.reset()
+    assert_array_equal(env.render(), np.concatenate(env.vector_env.render()))
+
+
 @pytest.mark.parametrize(
     ("mistake", "error", "message"),
     [

@@ -94,7 +94,6 @@ def test_render_gives_the_first_replica():
     env = TorchRLEnv(2, render_mode="ansi")
     env.rollout(2)
     assert env.render() == env.vector_env.render()[0]
-    assert TorchRLEnv(2).render() is None
 
 
 @pytest.mark.parametrize(
