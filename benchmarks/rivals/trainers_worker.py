@@ -113,6 +113,7 @@ def prepared(job, ours):
     return {make.__name__: make for make in (sb3_steps, sb3_rollouts, torchrl, benchmarl)}[job](ours)
 
 
+torch.set_num_threads(1)  # on both sides: with more, any other work on the machine stalls the policy
 warnings.simplefilter("ignore")
 answers, sys.stdout = sys.stdout, sys.stderr  # the libraries may print
 for line in sys.stdin:
