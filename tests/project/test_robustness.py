@@ -52,7 +52,8 @@ def test_what_cannot_fit_is_refused_before_memory_is_taken():
 import resource
 from netgames_agents import *
 from netgames_env.netgames_v0 import *
-small, crowd = vector_env(1000, game=[[0] * 64] * 64, n_agents=200), vector_env(network="complete", n_agents=30_000, interaction="matching")
+small = vector_env(1000, game=[[0] * 64] * 64, n_agents=200)
+crowd = vector_env(network="complete", n_agents=30_000, interaction="matching")
 used = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
 resource.setrlimit(resource.RLIMIT_AS, (used + 500_000_000,) * 2)
 for request in [

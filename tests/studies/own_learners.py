@@ -12,7 +12,8 @@ from netgames_agents.rules import RuleLearner, inline, random
 class Coin:
     """Defects with probability p. At p = 2 it raises, and at p = 3 it takes its process down."""
 
-    def __init__(self, env, *, p=0.5, pause=0.0, seed=None):
+    def __init__(self, env, *, p=0.5, pause=0.0, agents=None, seed=None):
+        self.agents = agents
         self.p, self.rng, self.pause = p, np.random.default_rng(seed), pause
 
     def act(self, observations, explore=True):

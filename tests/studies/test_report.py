@@ -89,6 +89,8 @@ def test_the_verdicts_come_from_the_data(paper, tmp_path, monkeypatch):
     def shortened(path):
         source = Source(path)
         source.settings |= {"steps": 6, "final_steps": 2, "runs": 4}
+        for table in source.settings["env"] if paper == "oudah2012" else ():
+            table["max_cycles"] = 2
         for learner in source.settings["learners"]:
             learner |= {"runs": 2} if "runs" in learner else {}
         return source

@@ -8,7 +8,7 @@ from typing import Any
 from netgames_agents.studies.cells import Cell, code_by_learner
 from netgames_agents.studies.grid import Grid
 from netgames_agents.studies.identity import engine_digest
-from netgames_agents.studies.jobs import PYTHON_SECONDS, make_jobs, seconds_per_run
+from netgames_agents.studies.jobs import make_jobs, python_seconds, seconds_per_run
 from netgames_agents.studies.store import Store, StoredCell
 from netgames_agents.studies.workers import Cluster, Processes, Threads, Workers
 from netgames_agents.training.train import cores
@@ -80,14 +80,14 @@ def execute(
     left = [(cell, cell.runs - counts.get(cell.key, (0,))[0]) for cell in grid.cells]
     if not any(runs for _, runs in left):
         return
-    tasks = sum(-(-runs // 64) if cell.batches else runs for cell, runs in left)
+    tasks = [(cell, -(-runs // 64) if cell.batches else runs) for cell, runs in left]
     in_kernels = sum(runs * seconds_per_run(grid, cell) for cell, runs in left)
 
     def missing(cell: Cell) -> Sequence[int]:
         return sorted(set(range(cell.runs)) - store.finished(cell.key)) if cell.key in counts else range(cell.runs)
 
     pool: Workers
-    in_python = tasks * PYTHON_SECONDS
+    in_python = sum(number * python_seconds(cell) for cell, number in tasks)
     if scheduler is not None:
         pool = Cluster(scheduler)
         count = pool.capacity // 2
@@ -96,7 +96,7 @@ def execute(
     ):
         pool = Threads(count, max(1, count // sum(runs for _, runs in left)), progress)
     else:
-        pool = Processes(min(count, tasks))
+        pool = Processes(min(count, sum(runs for _, runs in left)))
     steps = grid.cells[0].protocol.steps
     jobs = make_jobs(grid, missing, in_kernels + in_python, count)
     with closing(pool):

@@ -6,7 +6,6 @@ from netgames_agents.studies.cells import Cell
 from netgames_agents.studies.grid import Grid
 from netgames_agents.studies.runs import Task
 
-PYTHON_SECONDS = 0.002  # that one task spends outside the kernels
 _JOB_SECONDS = 0.5
 _MOST_REPLICAS, _MOST_LANES = 128, 2**18
 
@@ -17,6 +16,12 @@ def seconds_per_run(grid: Grid, cell: Cell) -> float:
     vectorised = all(getattr(member.make, "_vectorised", False) for member in cell.player.members)
     per_agent = 3e-6 if not cell.player.is_compiled else 1e-8 if vectorised else 1.5e-7
     return cell.protocol.steps * agents * per_agent
+
+
+def python_seconds(cell: Cell) -> float:
+    """What one task spends outside the kernels. Scoring a policy that reacts takes whole episodes."""
+    steady = all(getattr(m.make, "_steady", False) and m.options.get("horizon", 1) == 1 for m in cell.player.members)
+    return 0.002 if steady else 0.04
 
 
 def make_jobs(
@@ -34,7 +39,7 @@ def make_jobs(
             width = max(1, min(room, max(int(target / each), 64), -(-len(runs) // workers)))
         for first in range(0, len(runs), width):
             job.append(Task(cell, runs[first : first + width]))
-            cost += PYTHON_SECONDS + each * len(job[-1].runs)
+            cost += python_seconds(cell) + each * len(job[-1].runs)
             if cost >= target:
                 yield job
                 job, cost = [], 0.0

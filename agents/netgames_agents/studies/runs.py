@@ -80,10 +80,10 @@ def _run(cell: Cell, runs: Sequence[int], threads: int, progress: Callable[[int]
         final += rows[..., max(final_from - done, 0) :].sum(axis=2)
         done, last = stop, history.payoff[:, -1:]
         if protocol.greedy_curve and stop in edges:
-            greedy.append(np.atleast_1d(evaluate(env, learner).payoff))
+            greedy.append(np.atleast_1d(evaluate(env, learner, episodes=2).payoff))
     curves = [sums[:, :1] / sums[:, 1:2], sums[:, 2:-1] / np.diff(edges)]
     curves += [np.transpose(greedy)[:, None]] if greedy else []
-    return _results(cell, runs, env, evaluate(env, learner), np.concatenate(curves, axis=1), final)
+    return _results(cell, runs, env, evaluate(env, learner, episodes=2), np.concatenate(curves, axis=1), final)
 
 
 def _results(

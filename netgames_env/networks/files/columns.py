@@ -123,7 +123,9 @@ def _has_index(table: Table, row: int, header: list[str] | None) -> bool:
 def _refuse_matrix(table: Table) -> None:
     cells = table.cells
     for skipped, left in ((0, 0), (0, 1), (1, 0), (1, 1), (2, 0), (2, 1)):  # with or without labels and a title
-        block = cells[skipped:, left:]
+        block, corner = cells[skipped:, left:], cells[max(skipped - 1, 0), 0] if len(cells) >= skipped else ""
+        if skipped and is_number(corner) and (left or not _counts_up(cells[skipped - 1])):
+            continue  # that row is no header
         if min(block.shape) < 2 or not all(_numeric(block[:100, column]) for column in range(min(block.shape[1], 100))):
             continue
         values = np.array([[float(cell.replace(",", ".").strip() or 0) for cell in row] for row in block[:100, :100]])

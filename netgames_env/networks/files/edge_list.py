@@ -8,7 +8,7 @@ import pandas as pd
 
 from netgames_env import checks
 from netgames_env.networks.files.columns import Layout, find_layout, is_number
-from netgames_env.networks.files.table import Table, problem, read_table, split
+from netgames_env.networks.files.table import Table, problem, read_table, split, too_many
 from netgames_env.networks.network import Network
 
 _INTEGER = re.compile(r"(?:0|-?[1-9]\d{0,17})(?:\.0+)?", re.ASCII)
@@ -18,6 +18,7 @@ def read_edge_list(text: str, weight: str | None) -> Network:
     table = read_table(text, weight)
     layout = find_layout(table)
     cells, lines = table.cells[layout.first_row :], table.lines[layout.first_row :]
+    _check_widths(cells, lines, layout)
     (tails, heads), labels = _agents(cells[:, list(layout.ends)], lines)
     if layout.first_row:
         for line in lines[
@@ -60,6 +61,15 @@ def _agents(ends: np.ndarray, lines: np.ndarray) -> tuple[np.ndarray, list[Hasha
     else:
         agent, labels = pd.factorize(np.array(names, object))
     return agent[codes].reshape(-1, 2).T, labels.tolist()
+
+
+def _check_widths(cells: np.ndarray, lines: np.ndarray, layout: Layout) -> None:
+    """A few rows that run on past the header, or past all the others, have a separator inside a name."""
+    for column in range(max(layout.ends) + 1, cells.shape[1]):
+        filled = cells[:, column] != ""
+        named = layout.header is not None and any(layout.header[column:])
+        if not named and 0 < 2 * filled.sum() <= len(filled) and not all(map(is_number, cells[filled, column])):
+            raise too_many(lines[filled][0], column)
 
 
 def _check_comments(table: Table) -> None:

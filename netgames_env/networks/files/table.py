@@ -106,7 +106,7 @@ def _parse(body: str, first_line: int, separator: str, width: int) -> tuple[np.n
         cells = pd.read_csv(io.StringIO(body), sep=sep, names=names, **options).to_numpy()
     except pd.errors.ParserError as error:
         if found := re.search(r"in line (\d+), saw", str(error)):
-            raise _too_many(first_line - 1 + int(found.group(1)), width) from None
+            raise too_many(first_line - 1 + int(found.group(1)), width) from None
         cells = np.zeros((0, 0))
     if len(cells) != body.count("\n"):
         line = next(
@@ -115,7 +115,7 @@ def _parse(body: str, first_line: int, separator: str, width: int) -> tuple[np.n
         raise problem(line, "a quotation mark is not closed on this line. Close it, or remove it.")
     lines, filled = np.arange(first_line, first_line + len(cells)), cells != ""
     for line in lines[filled[:, width:].any(axis=1)]:
-        raise _too_many(line, width)
+        raise too_many(line, width)
     for line in lines[filled[:, 1] & ~filled[:, width - 1]] if separator == " " else ():
         raise problem(
             line, f"this row has fewer than the {width} fields of the others. Give each row the same columns."
@@ -124,7 +124,7 @@ def _parse(body: str, first_line: int, separator: str, width: int) -> tuple[np.n
     return cells[kept, :width], lines[kept]
 
 
-def _too_many(line: int, width: int) -> ValueError:
+def too_many(line: int, width: int) -> ValueError:
     return problem(
         line,
         f"this row has more than the {width} fields of the others. Give one link on each line, and put names that "
