@@ -100,6 +100,8 @@ def test_what_libraries_write(read, write):
         ("% bip\n1 1\n1 2\n", ["left 1", "right 1", "right 2"], 2),
         ("3 3 2\n1 2\n2 3\n", [1, 2, 3], 2),
         ("1.0,2\n2.0,3\n", [1, 2, 3], 2),
+        ("1.000e+00 1.000e+01\n1.0e+01 3\n", [1, 3, 10], 2),
+        (",Zoe\u0308 Ng,,bo\n,cy,,Zoë\xa0Ng\n", ["Zoë Ng", "bo", "cy"], 2),
         ("a b", ["a", "b"], 1),
         ("u,v\nv,w\n", ["u", "v", "w"], 2),
         ("u,v\nx,w\n", ["x", "w"], 1),

@@ -2,6 +2,7 @@
 
 import re
 from typing import Any, NamedTuple
+from unicodedata import normalize
 
 import numpy as np
 
@@ -28,6 +29,11 @@ class Layout(NamedTuple):
 
 def simple(name: str) -> str:
     return re.sub(r"[\W_]", "", name.lower())
+
+
+def tidy(name: str) -> str:
+    """Make names that look the same the same."""
+    return name.strip() if name.isascii() else normalize("NFC", name.replace("\xa0", " ").strip())
 
 
 def is_number(cell: str) -> bool:
@@ -164,7 +170,7 @@ def _check_headless(table: Table, ends: tuple[int, int]) -> None:
             raise problem(
                 line, f"this may be a link, or the counts of nodes and links. Remove it, or: {_ADD_HEADER.lower()}."
             )
-    elif len(rest) and not any((rest == cell).any() for cell in (*first, *cells[0, list(ends)])):
+    elif len(rest) and not set(map(tidy, first)) & set(map(tidy, set(rest.ravel()))):
         alike = all(_shape(name) == _shape(other.strip()) for name, other in zip(first, rest[0], strict=True))
         weighted = cells.shape[1] > ends[1] + 1 and is_number(cells[0, ends[1] + 1])
         if not (alike or weighted):

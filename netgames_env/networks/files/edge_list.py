@@ -2,16 +2,18 @@
 
 import re
 from collections.abc import Hashable
+from decimal import Decimal
 
 import numpy as np
 import pandas as pd
 
 from netgames_env import checks
-from netgames_env.networks.files.columns import Layout, find_layout, is_number
+from netgames_env.networks.files.columns import Layout, find_layout, is_number, tidy
 from netgames_env.networks.files.table import Table, problem, read_table, split, too_many
 from netgames_env.networks.network import Network
 
-_INTEGER = re.compile(r"(?:0|-?[1-9]\d{0,17})(?:\.0+)?", re.ASCII)
+_INTEGER = re.compile(r"0|-?[1-9]\d{0,17}", re.ASCII)
+_FLOAT = re.compile(r"-?(?:0|[1-9]\d*)\.0+|-?\d(?:\.\d+)?[eE]\+\d\d", re.ASCII)  # as pandas and NumPy write ids
 
 
 def read_edge_list(text: str, weight: str | None) -> Network:
@@ -53,14 +55,19 @@ def read_edge_list(text: str, weight: str | None) -> Network:
 def _agents(ends: np.ndarray, lines: np.ndarray) -> tuple[np.ndarray, list[Hashable]]:
     """Return (2, links) agents, and their labels. Whole numbers are put in order, and names kept as they come."""
     codes, found = pd.factorize(ends.ravel())
-    names = [name.strip() for name in found]
+    names = list(map(tidy, found))
     for code in (code for code, name in enumerate(names) if not name):
         raise problem(lines[np.argmax(codes == code) // 2], "a link needs two nodes. Complete this row, or remove it.")
-    if all(map(_INTEGER.fullmatch, names)):
-        labels, agent = np.unique([int(name.partition(".")[0]) for name in names], return_inverse=True)
+    if all(_INTEGER.fullmatch(name) or _is_whole(name) for name in names):
+        numbers = [int(name) if name.isdecimal() else int(Decimal(name)) for name in names]
+        labels, agent = np.unique(numbers, return_inverse=True)
     else:
         agent, labels = pd.factorize(np.array(names, object))
     return agent[codes].reshape(-1, 2).T, labels.tolist()
+
+
+def _is_whole(name: str) -> bool:
+    return bool(_FLOAT.fullmatch(name)) and abs(float(name)) < 1e18 and float(name).is_integer()
 
 
 def _check_widths(cells: np.ndarray, lines: np.ndarray, layout: Layout) -> None:

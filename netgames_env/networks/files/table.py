@@ -121,7 +121,8 @@ def _parse(body: str, first_line: int, separator: str, width: int) -> tuple[np.n
             line, f"this row has fewer than the {width} fields of the others. Give each row the same columns."
         )
     kept = filled.any(axis=1)
-    return cells[kept, :width], lines[kept]
+    used = filled[:, :width].any(axis=0)  # spreadsheets leave empty columns
+    return cells[kept, :width][:, used if used.sum() > 1 else slice(None)], lines[kept]
 
 
 def too_many(line: int, width: int) -> ValueError:
