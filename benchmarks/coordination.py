@@ -8,7 +8,7 @@ from pathlib import Path
 import networkx as nx
 import numpy as np
 
-from measuring import Row, rival_python, run_python, seconds, side_by_side, time_row, worker
+from measuring import Row, peak_memory, rival_python, seconds, side_by_side, time_row, worker
 from netgames_agents import CoordinatedQ, MaxSum, evaluate, train
 from netgames_env import netgames_v0
 
@@ -64,16 +64,14 @@ def thousand_agents():
 
 def hundred_thousand_agents():
     code = """
-import resource, netgames_agents as a, netgames_env as e
+import netgames_agents as a, netgames_env as e
 env = e.netgames_v0.parallel_env(n_agents=100_000)
 learner = a.CoordinatedQ(env, seed=0)
 a.train(env, learner, 1_000)
 score = a.evaluate(env, learner)
-print(score.payoff / score.optimum, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e9)
-"""
-    # A child inherits its parent's peak memory, so a small process in between starts it.
-    launcher = f"import subprocess, sys; subprocess.run([sys.executable, '-c', {code!r}], check=True)"
-    share, memory = map(float, run_python("-c", launcher).split())
+print(score.payoff / score.optimum)"""
+    printed, peak = peak_memory(code)
+    share, memory = float(printed), peak / 1e9
     yield Row("100,000 agents, share of the optimum after 1,000 steps", "", "", f"{share:.1%}", "99%", share >= 0.99)
     yield Row("100,000 agents, peak memory", "", "", f"{memory:.2f} GB", "1 GB", memory < 1)
 

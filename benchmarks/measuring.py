@@ -66,6 +66,15 @@ def run_python(*arguments, **options):
     return subprocess.run([sys.executable, *arguments], check=True, capture_output=True, text=True, **options).stdout
 
 
+def peak_memory(code):
+    """Run code in a new Python, and return what it printed and its peak memory in bytes."""
+    code += "\nimport resource; print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024)"
+    # A child inherits its parent's peak, so a small process in between starts it.
+    output = run_python("-c", f"import subprocess, sys; subprocess.run([sys.executable, '-c', {code!r}], check=True)")
+    printed, _, peak = output.strip().rpartition("\n")
+    return printed, int(peak)
+
+
 def rival_python(name, install):
     """Return a rival's Python, after running the commands that `install(folder)` returns if it is not there yet."""
     folder = RIVAL_PYTHONS / name

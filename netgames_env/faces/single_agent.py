@@ -83,7 +83,7 @@ class FocalEnv(_OneAgent):
     def reset(self, *, seed: int | None = None, options: Any = None) -> tuple[np.ndarray, dict[str, Any]]:
         self._observations = self._begin(seed)
         # Our learners can follow an episode without learning, which keeps their memory and their ties fresh.
-        self._rehearsal = getattr(self._policy, "_rehearsal", lambda: None)()
+        self._rehearsal = getattr(self._policy, "_rehearsal", lambda skip: None)(int(self.np_random.integers(2**40)))
         return self._observations[str(self.focal)].copy(), {}
 
     def step(self, action: Any) -> Step:

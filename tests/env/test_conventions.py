@@ -8,7 +8,7 @@ import pytest
 from gymnasium.utils.env_checker import check_env
 
 from loops import step_with
-from netgames_agents import TitForTat
+from netgames_agents import Random, TitForTat
 from netgames_env import netgames_v0
 
 
@@ -42,6 +42,12 @@ def test_the_focal_agent_meets_the_policy():
     env = gymnasium.make("netgames/Focal-v0", network="star", n_agents=4, focal="agent_0", policy=others)
     env.reset()
     assert [env.step(action)[1] for action in (0, 1, 1, 0, 0)] == [9, 15, 3, 0, 9]
+
+
+def test_a_random_learner_plays_anew_in_each_episode():
+    env = gymnasium.make("netgames/Focal-v0", policy=Random(netgames_v0.parallel_env(), seed=0))
+    episodes = [(env.reset(seed=seed), [env.step(0)[1] for _ in range(30)])[1] for seed in (0, None, 0)]
+    assert episodes[0] == episodes[2] != episodes[1]
 
 
 def test_by_default_the_others_play_at_random():

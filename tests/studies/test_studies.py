@@ -12,6 +12,7 @@ from netgames_agents import StudyError, read_study, run_study, train
 from netgames_agents.cli import main
 from netgames_agents.studies import execution, runs
 from netgames_agents.studies.grid import make_grid
+from netgames_agents.studies.identity import code_of
 from netgames_agents.studies.source import Source
 from netgames_agents.studies.statistics import bin_edges
 
@@ -66,7 +67,7 @@ def test_users_learners_and_graphs_and_mixed_populations(tmp_path):
     learners = [{"learner": [Coin, CompiledCoin], "p": 1}, {"learner": "coin", "p": 0}, mix]
     study = SMALL | {"env": {"network": nx.star_graph(4)}, "learners": learners}
     payoffs = run_study(study, tmp_path, learners={"coin": Coin}).groupby("learner", sort=False).payoff.mean()
-    assert payoffs.to_dict() == {"Coin": 1, "CompiledCoin": 1, "coin": 3, "constant + Coin": 2.5}
+    assert payoffs.to_dict() == {"Coin": 1, "CompiledCoin": 1, "coin": 3, "constant(action=1, hubs=1) + Coin(p=0)": 2.5}
 
 
 def test_cells_that_raise_or_crash_lose_no_others(tmp_path):
@@ -112,6 +113,29 @@ def test_a_changed_file_learner_or_package_is_refused(tmp_path, monkeypatch):
     file.write_text("1,2\n2,3\n3,1\n")
     with pytest.raises(ValueError, match="network, game or learner has changed"):
         run(code)
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "import functools\n@functools.cache\ndef pick(): return 0\nclass L:\n def act(self): return pick()",
+        "import types\nC = types.SimpleNamespace(a=0)\nclass L:\n def act(self): return C.a",
+        "import functools\nclass L:\n @functools.cached_property\n def a(self): return 0",
+        "R = {}\nclass L:\n def act(self): return R\nR['l'], R['r'], R['a'] = L, R, 0",
+    ],
+)
+def test_a_change_is_seen_wherever_a_learner_keeps_it(code):
+    def hashed(source):
+        names = {"__name__": "__main__"}
+        exec(source, names)
+        return code_of(names["L"])
+
+    assert hashed(code) == hashed(code) != hashed(code.replace("0", "1"))
+
+
+def test_cells_that_tables_could_not_tell_apart_are_refused(tmp_path):
+    with pytest.raises(ValueError, match="Two different cells"):
+        run_study({"learners": [Coin, type("Coin", (Coin,), {})]}, tmp_path)
 
 
 STUDY = """steps = 10

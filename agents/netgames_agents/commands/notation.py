@@ -30,7 +30,7 @@ def env_table(options: Namespace, game: str, network: str, networks: list[str]) 
 
 def game_from(text: str) -> Any:
     """Read `stag_hunt`, `public_goods(r=1.5)`, `3 0; 5 1` or `[[3, 0], [5, 1]]`, as a study would state it."""
-    text = text.strip().replace("−", "-")
+    text = text.strip().replace("−", "-").replace("\n", "" if "[" in text else ";")
     if text.startswith("["):
         return {"matrix": _literal(text)}
     if ";" in text or not re.match(r"[^\W\d]", text):
@@ -40,11 +40,13 @@ def game_from(text: str) -> Any:
 
 
 def _rows(text: str) -> list[list[Any]]:
-    rows = [row.split() for row in re.sub(r"\s*,\s*", ",", text).split(";") if row.strip()]
+    rows = [row.split() for row in re.sub(r"\s*,\s*", ",", re.sub(r"\)\s*,|[()]", " ", text)).split(";") if row.strip()]
     try:
         cells = [[[float(part) for part in cell.split(",")] for cell in row] for row in rows]
     except ValueError as error:
-        raise ValueError(f"Cannot read the game {text!r}: {error}. Write it as '3 0; 5 1'.") from None
+        raise ValueError(
+            f"Cannot read the game {text!r}: {error}. Write it as '3 0; 5 1', or '3,3 0,5; 5,0 1,1'."
+        ) from None
     if all(len(row) == 1 for row in cells) and len(cells) > 1:  # commas part the columns, as in 3, 0; 5, 1
         return [row[0] for row in cells]
     return [[cell[0] if len(cell) == 1 else cell for cell in row] for row in cells]

@@ -54,8 +54,11 @@ class Controller:
         """Refuse an environment whose structure is not the one that it would learn by."""
         raise NotImplementedError
 
-    def _rehearsal(self) -> tuple[Callable[[Any], Any], Callable[..., None]]:
-        """Return a copy's greedy `act`, and an `update` with which that copy follows an episode but learns nothing."""
+    def _rehearsal(self, skip: int = 0) -> tuple[Callable[[Any], Any], Callable[..., None]]:
+        """Return a copy's greedy `act`, and an `update` with which that copy follows an episode but learns nothing.
+
+        The copy skips `skip` steps' random draws.
+        """
         raise NotImplementedError
 
 
@@ -63,10 +66,10 @@ def is_learner(candidate: Any) -> bool:
     return not isinstance(candidate, type) and hasattr(candidate, "act") and hasattr(candidate, "update")
 
 
-def rehearsal_of(policy: Any) -> tuple[Callable[[Any], Any], Callable[..., None]]:
+def rehearsal_of(policy: Any, skip: int = 0) -> tuple[Callable[[Any], Any], Callable[..., None]]:
     """`Controller._rehearsal`, also for a plain Python learner or a function."""
     if isinstance(policy, Controller):
-        return policy._rehearsal()
+        return policy._rehearsal(skip)
     if not is_learner(policy):
         return policy, lambda *step: None
     try:

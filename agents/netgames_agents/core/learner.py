@@ -237,10 +237,11 @@ class Learner(Controller):
     def _is_steady(self) -> bool:
         return self._steady and self._is_compiled and getattr(self.state, "histories", None) is None
 
-    def _rehearsal(self) -> tuple[Callable[[Any], Any], Callable[..., None]]:
+    def _rehearsal(self, skip: int = 0) -> tuple[Callable[[Any], Any], Callable[..., None]]:
         actor, histories = copy.copy(self), getattr(self.state, "histories", None)
         if histories is not None:
             actor.state = self.state._replace(histories=histories._replace(record=histories.record.copy()))
+        actor._count(skip, 0)
         nobody = control_of(np.zeros_like(self._own))
 
         def follow(*step: Any) -> None:

@@ -135,8 +135,8 @@ class Population(Controller):
             if isinstance(learner, Learner):
                 learner._check_can_learn(env)
 
-    def _rehearsal(self) -> tuple[Callable[[Any], Any], Callable[..., None]]:
-        acts, follows = zip(*map(rehearsal_of, self.learners), strict=True)
+    def _rehearsal(self, skip: int = 0) -> tuple[Callable[[Any], Any], Callable[..., None]]:
+        acts, follows = zip(*(rehearsal_of(learner, skip) for learner in self.learners), strict=True)
 
         def follow_all(*step: Any) -> None:
             for follow in follows:

@@ -23,7 +23,7 @@ def episodes_of(env: Any, game: NetworkGame, policy: Any, rounds: int, seed: int
     simulation = game._simulation
     simulation.max_cycles, game.render_mode = rounds + 1, None
     view = (ArrayView if vector else DictView)(game.description, game.num_envs, True)
-    act, follow = rehearsal_of(policy)
+    act, follow = rehearsal_of(policy, seed % 2**20 << 32)
 
     def episode(seed: int) -> Iterator[np.ndarray]:
         observations, _ = env.reset(seed=[seed] * view.replicas if vector else seed)

@@ -38,6 +38,8 @@ def summary_table(summaries: Sequence[Summary]) -> TextTable:
         + " ~ marks one that rests on a sample." * any(row["estimated"] for row in figures),
         "steps to converge: until the payoff settles, which is not before the learner's exploration has.",
     ]
+    if short := sum(row["runs"] < row["planned_runs"] for row in figures):
+        notes.append(f"{short} rows rest on fewer runs than were planned: see runs in summary.csv.")
     if not all(row["optimum_proved"] for row in figures):
         notes.append("optimum: where it is not proved, from the best value found to an upper bound.")
     return TextTable([*keys, "payoff", "greedy", "optimum", "steps to converge"], rows, 4, notes)

@@ -59,7 +59,7 @@ class Claim(NamedTuple):
     estimate: Estimate
     above: float = -math.inf
     below: float = math.inf
-    reason: str = ""  # shown unless the claim holds
+    reason: str = ""  # shown if it fails
 
     @property
     def verdict(self) -> str:
@@ -75,7 +75,7 @@ class Claim(NamedTuple):
     @property
     def row(self) -> dict[str, Any]:
         said = {"where": self.where, "claim": self.claim, "measure": self.measure} | self.estimate._asdict()
-        return said | {"needs": self.needs, "verdict": self.verdict, "reason": self.reason * (self.verdict != HOLDS)}
+        return said | {"needs": self.needs, "verdict": self.verdict, "reason": self.reason * (self.verdict == FAILS)}
 
 
 def claims_table(claims: Sequence[Claim], our_choices: str) -> TextTable:
@@ -88,7 +88,7 @@ def claims_table(claims: Sequence[Claim], our_choices: str) -> TextTable:
         rows.append([*said, claim.measure, f"{value} [{low}, {high}]", claim.needs, claim.verdict + mark])
         last = claim[:2]
     notes = [
-        f'A claim holds if the whole 95% interval meets what it needs, and is "{OPEN}" if only a part does.',
+        f'A claim holds if the whole 95% interval meets what it needs, and is "{OPEN}" if it is too wide to tell.',
         *(f"({number}) {reason}" for number, reason in enumerate(reasons, 1)),
         our_choices,
     ]

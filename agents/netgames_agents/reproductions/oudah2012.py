@@ -12,7 +12,8 @@ OUR_CHOICES = (
     "The thesis gives no code, and leaves open: the networks' density (we use 20 links at random, and a scale-free "
     "tree), who explores, what a history holds (we use the scope's joint actions), ties (at random), starting values "
     "(zero), episodes (100 rounds) and what converging means. Payoffs are per game, over the last 5,000 steps. As in "
-    "the thesis, its groupings are pooled over 1 to 5 groups and horizons 1 to 3. A run that does not converge counts "
+    "the thesis, its groupings are pooled over 1 to 5 groups and horizons 1 to 3, with a new network for each run. "
+    "A run that does not converge counts "
     "as 30,000 steps."
 )
 GROUPED = ("acyclic", "acyclic, delegates explore", "covering")
@@ -20,7 +21,7 @@ COORDINATED = (*GROUPED, "default")
 _MATCH, _DILEMMA, _STEPS = "coordination", "prisoners_dilemma", 30_000
 
 _SAME = "In both kinds of network all agents end up defecting, and only exploration lifts the payoff above 1."
-_NOISY = "The time to converge differs more from run to run than between the conditions, or goes the other way."
+_NOISY = "It goes the other way in our runs."
 _CUT = (
     "The acyclic grouping hides the harm done across the links that it cuts, and both of the thesis's kinds of table "
     "are too large to learn at longer horizons. Its prose on rule 6 suggests that its groups weighed only "
@@ -28,6 +29,7 @@ _CUT = (
 )
 _HISTORY = "A history tells nothing here, as the learners control everyone. It only multiplies the cells to learn."
 _STUCK = "From a zero start with little exploration, a group's table stays near the first joint action that paid."
+_SLOW = "Group tables at longer horizons are still far from learned, and independent learners are near the best."
 _CEILING = "Independent learners are already close to the best payoff that exploration allows."
 
 
@@ -45,6 +47,12 @@ def _final(epsilon: Any) -> float:
 
 
 def claims(runs: Any, curves: Any) -> Iterator[Claim]:
+    for claim in _claims(runs):
+        about_group_tables = claim.reason in (_CUT, _STUCK, _SLOW)
+        yield claim._replace(reason=_CEILING) if about_group_tables and claim.measure.startswith("default") else claim
+
+
+def _claims(runs: Any) -> Iterator[Claim]:
     runs = runs.assign(steps=runs.steps_to_converge.fillna(_STEPS))
 
     def gap(column: str, game: str, learner: str, key: str, first: Any, second: Any) -> Any:
@@ -69,7 +77,7 @@ def claims(runs: Any, curves: Any) -> Iterator[Claim]:
     said = "dilemma: independent learners all defect"
     yield Claim("4.4", said, "greedy payoff", mean(_chosen(runs, _DILEMMA, "independent").greedy_payoff), below=1.05)
     said = "dilemma: they earn more on scale-free networks"
-    yield Claim("4.4", said, payoff, by_network("payoff", _DILEMMA, "independent"), below=0, reason=_SAME)
+    yield Claim("4.4", said, payoff, by_network("payoff", _DILEMMA, "independent"), below=-0.01, reason=_SAME)
     said = "dilemma: they converge faster on scale-free ones"
     yield Claim("4.4", said, steps, by_network("steps", _DILEMMA, "independent"), above=0, reason=_NOISY)
     for name in COORDINATED:
@@ -89,7 +97,7 @@ def claims(runs: Any, curves: Any) -> Iterator[Claim]:
         yield Claim("4.6", said, measure, difference(few, many), above=0, reason=_NOISY)
     for name in COORDINATED:
         said, estimate = "coordination: coordinated learners earn slightly more", contrast(*lead(_MATCH, name, 0.1))
-        yield Claim("4.7", said, f"{name} − independent", estimate, above=0, reason=_CEILING)
+        yield Claim("4.7", said, f"{name} − independent", estimate, above=0, reason=_SLOW)
     for where, epsilon in (("4.8", 0.01), ("4.9", 0.001)):
         for name in COORDINATED:
             said = f"coordination: their lead is larger at ε = {epsilon}"

@@ -43,9 +43,9 @@ class Setting:
         """Whether all runs have the same network."""
         return "network_seed" in self.arguments or self.arguments["network"] not in RANDOM_NETWORKS
 
-    def make(self, study_seed: int, run: int, replicas: int | None) -> Any:
-        """Return a vector env of `replicas`, or a parallel env for None."""
-        arguments: Any = {"network_seed": seed_from(study_seed, self.network_key, run)} | self.arguments
+    def make(self, study_seed: int, run: int, replicas: int | None, owner: str = "") -> Any:
+        """Return a vector env of `replicas`, or a parallel env for None. An `owner` gets networks of its own."""
+        arguments: Any = {"network_seed": seed_from(study_seed, self.network_key + owner, run)} | self.arguments
         return (
             netgames_v0.parallel_env(**arguments) if replicas is None else netgames_v0.vector_env(replicas, **arguments)
         )
@@ -55,6 +55,7 @@ class Member(NamedTuple):
     """A learner, and the agents that it takes in a mix: these, the `hubs` best linked, or else the rest."""
 
     make: Any
+    name: str  # its class's, unless the user has given another
     options: dict[str, Any]
     agents: Any = None
     hubs: int | None = None
@@ -76,7 +77,7 @@ class Player:
 
     @cached_property
     def stated(self) -> list[Any]:
-        return [[m.make.__name__, without_defaults(m.make, m.options), canonical(m[2:])] for m in self.members]
+        return [[m.name, without_defaults(m.make, m.options), canonical([m.agents, m.hubs])] for m in self.members]
 
     @cached_property
     def key(self) -> str:
@@ -131,11 +132,12 @@ class Cell:
     player: Player
     protocol: Protocol
     runs: int
+    own_networks: bool = False
 
     @cached_property
     def key(self) -> str:
         """What makes two cells the same, but for the code of a user's learner."""
-        return digest([self.setting.key, self.player.key, self.protocol])
+        return digest([self.setting.key, self.player.key, self.protocol, self.own_networks])
 
     @property
     def columns(self) -> dict[str, Any]:
@@ -151,7 +153,7 @@ class Cell:
     def make(self, runs: Sequence[int]) -> tuple[Any, Any, int | list[int]]:
         """Return the environment, the learner, and the seed for the environment. All follow from the settings alone."""
         seed, vector = self.protocol.seed, self.player.is_compiled
-        env = self.setting.make(seed, runs[0], len(runs) if vector else None)
+        env = self.setting.make(seed, runs[0], len(runs) if vector else None, self.player.key * self.own_networks)
         env_seeds = [seed_from(seed, self.setting.key, run) for run in runs]
         seeds = [seed_from(seed, self.setting.key, self.player.key, run) % 2**63 for run in runs]
         return env, self.player.make(env, seeds if vector else seeds[0]), env_seeds if vector else env_seeds[0]

@@ -13,7 +13,7 @@ from netgames_agents.studies.values import choices, combinations, game_columns, 
 from netgames_env import checks
 from netgames_env.faces.common import ARGUMENTS
 from netgames_env.games import as_game
-from netgames_env.networks.generators import DEFAULT_DEGREE, GENERATORS
+from netgames_env.networks.generators import DEFAULT_DEGREE, GENERATORS, RANDOM_NETWORKS
 from netgames_env.networks.network import Network
 from netgames_env.networks.sources import REAL_NETWORKS, as_network
 
@@ -21,7 +21,7 @@ FORMAT = 1
 MAX_CELLS, MAX_RUNS, MAX_STEPS = 100_000, 1_000_000, 10**10
 _KEYS = ("format", "name", "seed", "runs", "steps", "final_steps", "greedy_curve", "per_agent", "env", "learners")
 _ENV_KEYS = tuple(key for key in ARGUMENTS if key != "render_mode")
-_ENTRY_KEYS = ("label", "runs", "env")
+_ENTRY_KEYS = ("label", "runs", "env", "own_networks")
 _MEMBER_KEYS = ("learner", "agents", "hubs")
 
 Placed = dict[str, tuple[Any, Place]]  # each key's value, and where it was written
@@ -45,6 +45,7 @@ class _Expander:
             raise ValueError(f"{name} is the name of one of our learners. Give yours another.")
         self.learners = {**LEARNERS, **own_learners}
         self.networks: dict[Any, tuple[str, Network]] = {}
+        self.shown: dict[str, str] = {}
         self.sizes: dict[str, tuple[int, int]] = {}
 
     def grid(self) -> Grid:
@@ -58,20 +59,34 @@ class _Expander:
             entry = {"learner": entry} if not isinstance(entry, Mapping) else entry
             with self.at(*((*place, "runs") if "runs" in entry else ("runs",))):
                 runs = checks.integer("runs", entry.get("runs", study.get("runs", 15)), 1, MAX_RUNS)
+            with self.at(*place, "own_networks"):
+                own_networks = checks.flag("own_networks", entry.get("own_networks", False))
             players = list(self._players(entry, place))
             for setting, env in self._settings(study.get("env", {}), entry.get("env", {}), (*place, "env")):
                 for player, options in players:
-                    cell = Cell(setting, player, protocol, runs)
-                    if cell.key in cells and cells[cell.key].columns.get("learner") != player.columns["learner"]:
-                        with self.at(*place):
-                            raise ValueError(f"It repeats {cells[cell.key].columns['learner']!r}. Remove one of them.")
-                    if cell.key not in cells:
+                    cell = Cell(setting, player, protocol, runs, own_networks)
+                    with self.at(*place):
+                        earlier = self._same_as(cell, cells)
+                    if earlier is None:
                         self._check_player(player, env, options, place)
+                    if earlier is None or earlier.runs < runs:
                         cells[cell.key] = cell
         name = study.get("name", "study" if self.source.path is None else self.source.path.stem)
         ordered = {key: number for number, key in enumerate(self.sizes)}
         in_order = sorted(cells.values(), key=lambda cell: ordered[cell.setting.key])
         return Grid(str(name), in_order, self.sizes, dict(self.networks.values()))
+
+    def _same_as(self, cell: Cell, cells: dict[str, Cell]) -> Cell | None:
+        """Return the same cell from earlier in the study. Different cells must be told apart in its tables."""
+        earlier = cells.get(cell.key)
+        classes = [[member.make for member in one.player.members] for one in (cell, earlier or cell)]
+        if self.shown.setdefault(repr(sorted(cell.columns.items())), cell.key) != cell.key or classes[0] != classes[1]:
+            raise ValueError(
+                f"Two different cells would both appear as {cell.columns}. Give them other names or labels."
+            )
+        if earlier is not None and earlier.columns["learner"] != cell.columns["learner"]:
+            raise ValueError(f"It repeats {earlier.columns['learner']!r}. Remove one of them.")
+        return earlier
 
     def _protocol(self, study: Mapping[str, Any]) -> Protocol:
         def read(key: str, default: Any, check: Callable[..., Any], *limits: int) -> Any:
@@ -117,6 +132,8 @@ class _Expander:
                 for key, value in part.items()
             }
             for values in self._sweep(placed):
+                if not (isinstance(values["network"], str) and values["network"] in RANDOM_NETWORKS):
+                    values.pop("mean_degree", None)  # it has no effect, so no row may claim it
                 with self.at(*placed["game"][1]):
                     game = as_game(make_game(values["game"]))
                 columns = {key: shown(value) for key, value in values.items()} | game_columns(values["game"], game)
@@ -153,7 +170,8 @@ class _Expander:
             with self.at(*place, "mix"):
                 if len(parts) < 2 or any(len(part) > 1 for part in parts):
                     raise ValueError("A mix takes at least two learners, and no sweeps. Give each mix its own table.")
-            members, names, _, _ = zip(*(part[0] for part in parts), strict=True)
+            members = tuple(part[0][0] for part in parts)
+            names = [_with_options(*part[0][:3]) for part in parts]
             yield Player(members, {"learner": str(entry.get("label", " + ".join(names)))}), {}
             return
         for member, name, columns, placed in self._members(given, place, ("learner", *_ENTRY_KEYS, "mix")):
@@ -183,7 +201,13 @@ class _Expander:
                 for key, value in values.items():
                     with self.at(*placed[key][1]):
                         options[key] = make_option(value)
-                member = Member(make, options, table.get("agents"), table.get("hubs"))
+                member = Member(
+                    make,
+                    name if isinstance(name, str) and name not in LEARNERS and ":" not in name else make.__name__,
+                    options,
+                    table.get("agents"),
+                    table.get("hubs"),
+                )
                 columns = {key: shown(value) for key, value in options.items()}
                 found.append((member, name if isinstance(name, str) else make.__name__, columns, placed))
         return found
@@ -225,3 +249,9 @@ class _Expander:
                 break
             with self.at(*place):
                 raise
+
+
+def _with_options(member: Member, name: str, columns: dict[str, Any]) -> str:
+    stated = columns | {"agents": member.agents, "hubs": member.hubs}
+    options = ", ".join(f"{key}={value}" for key, value in stated.items() if value is not None)
+    return f"{name}({options})" if options else name

@@ -1,6 +1,8 @@
 """Telling whether two settings, or two versions of a learner, are the same."""
 
+import argparse
 import dataclasses
+import dis
 import functools
 import hashlib
 import importlib.metadata
@@ -22,9 +24,12 @@ import netgames_env
 from netgames_env.games import Game, GroupGame
 from netgames_env.networks.network import Network
 
+_WRAPPED = ("py_func", "__func__", "fget", "__wrapped__", "func")  # where decorators keep the function
+_OURS = ("netgames_env", "netgames_agents")
 _COMPUTING = {
-    netgames_env: ["engine/*.py", "games.py", "networks/generators.py"],
-    netgames_agents: ["coordination/*.py", "core/*.py", "evaluation/*.py", "learners/*.py", "maxsum/*.py"],
+    netgames_env: "engine/* faces/* games networks/generators networks/network",
+    netgames_agents: "coordination/* core/* evaluation/* learners/* maxsum/* training/* "
+    "studies/cells studies/identity studies/runs studies/statistics",
 }
 
 
@@ -87,11 +92,7 @@ def _defaults(function: Any) -> dict[str, Any]:
 
 def is_users(module_name: str | None) -> bool:
     """Whether a module is neither ours nor installed."""
-    if module_name is None or module_name.partition(".")[0] in (
-        "netgames_env",
-        "netgames_agents",
-        *sys.stdlib_module_names,
-    ):
+    if module_name is None or module_name.partition(".")[0] in (*_OURS, *sys.stdlib_module_names):
         return False
     file = getattr(sys.modules.get(module_name), "__file__", None)
     return file is None or not any(
@@ -104,33 +105,52 @@ def code_of(thing: Any) -> str:
 
     The rest of its file does not count, since that may be the script in which the grid is being extended.
     """
-    seen: set[int] = set()
+    seen: dict[int, Any] = {}  # holding each item keeps its id from being reused
 
     def visit(item: Any, always: bool = False) -> Any:
-        item = getattr(item, "py_func", getattr(item, "__func__", getattr(item, "fget", item)))
-        if isinstance(item, types.CodeType):
-            return [item.co_code.hex(), item.co_names, [visit(constant) for constant in item.co_consts]]
         if isinstance(item, types.ModuleType):
             file = getattr(item, "__file__", None)
-            return digest(Path(file).read_bytes().hex()) if file and is_users(item.__name__) else item.__name__
-        if not isinstance(item, type | types.FunctionType):
+            return _file_digest(Path(file)) if file and is_users(item.__name__) else item.__name__
+        if isinstance(item, types.CodeType):
+            return [item.co_code.hex(), item.co_names, [visit(constant) for constant in item.co_consts]]
+        if isinstance(item, tuple):
+            return [visit(part) for part in item]
+        is_code = isinstance(item, type | types.FunctionType)
+        if is_code and not (is_users(item.__module__) or (always and item.__module__.partition(".")[0] not in _OURS)):
+            return item.__qualname__
+        inner = [part for name in _WRAPPED if callable(part := getattr(item, name, None))]
+        has_parts = is_users(type(item).__module__) or isinstance(item, types.SimpleNamespace | argparse.Namespace)
+        if not (is_code or inner or has_parts or isinstance(item, list | dict)):
             try:
                 return canonical(item)
             except TypeError:
                 return type(item).__name__
-        ours = item.__module__.startswith("netgames_")
-        if ours or id(item) in seen or not (always or is_users(item.__module__)):
-            return item.__qualname__
-        seen.add(id(item))
+        if id(item) in seen:
+            return "again"
+        seen[id(item)] = item
+        if isinstance(item, list | dict):
+            return [visit(part) for part in (item.items() if isinstance(item, dict) else item)]
         if isinstance(item, type):
             members = {k: v for k, v in vars(item).items() if not k.startswith("__") or inspect.isfunction(v)}
-            return [[visit(base) for base in item.__bases__], {name: visit(v) for name, v in members.items()}]
-        used = {name: item.__globals__[name] for name in _names_in(item.__code__) if name in item.__globals__}
+            return [[visit(base) for base in item.__bases__], visit(sorted(members.items()))]
+        if not is_code:
+            own = [type(item), getattr(item, "__dict__", None)] if has_parts else []
+            return visit([*inner, *own, getattr(item, "args", None), getattr(item, "keywords", None)])
+        names, folder = sorted(_names_in(item.__code__)), Path(item.__code__.co_filename).parent
+        used = [(name, item.__globals__[name]) for name in names if name in item.__globals__]
+        imported = [_file_digest(folder / f"{name}.py") for name in _imports_in(item.__code__)]
         closure = [cell.cell_contents for cell in item.__closure__ or ()]
-        parts = [item.__code__, item.__defaults__, item.__kwdefaults__, *closure]
-        return [[visit(part) for part in parts], {name: visit(value) for name, value in sorted(used.items())}]
+        return visit([item.__code__, item.__defaults__, item.__kwdefaults__, closure, used, imported])
 
     return digest(visit(thing, always=True))
+
+
+def _file_digest(path: Path) -> str | None:
+    return digest(path.read_bytes().hex()) if path.is_file() else None
+
+
+def _imports_in(code: types.CodeType) -> list[str]:
+    return [step.argval for step in dis.get_instructions(code) if step.opname == "IMPORT_NAME"]
 
 
 def _names_in(code: types.CodeType) -> set[str]:
@@ -145,8 +165,8 @@ def engine_digest() -> str:
     files = [
         file
         for package, patterns in _COMPUTING.items()
-        for pattern in patterns
-        for file in sorted(Path(str(package.__file__)).parent.glob(pattern))
+        for pattern in patterns.split()
+        for file in sorted(Path(str(package.__file__)).parent.glob(f"{pattern}.py"))
     ]
     return digest([file.read_text(encoding="utf-8") for file in files])
 

@@ -1,9 +1,11 @@
 """Making runs, on whichever thread, process or machine they were sent to."""
 
 import random
+import threading
 import traceback
 from collections.abc import Callable, Sequence
 from concurrent.futures import CancelledError
+from contextlib import nullcontext
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,6 +17,7 @@ from netgames_agents.studies.statistics import bin_edges, steps_to_converge
 from netgames_agents.training.train import train
 from netgames_env.games import Game
 
+_GLOBAL_GENERATORS = threading.Lock()  # a Dask worker may have several threads
 _PIECE = 2**15  # steps trained at a time, which bounds a run's memory
 
 
@@ -45,7 +48,8 @@ def do_tasks(
         try:
             if engine != engine_digest():
                 raise RuntimeError("This worker has another version of netgames. Install the same one everywhere.")
-            outcomes.append(Outcome(cell.key, _run(cell, runs, threads, progress), versions()))
+            with nullcontext() if cell.player.is_compiled else _GLOBAL_GENERATORS:
+                outcomes.append(Outcome(cell.key, _run(cell, runs, threads, progress), versions()))
         except CancelledError:
             raise
         except (Exception, SystemExit) as error:

@@ -66,6 +66,7 @@ def summaries(store: Store) -> Iterator[Summary]:
             "optimum_proved": proved,
             "estimated": estimated,
             "runs": figures.count,
+            "planned_runs": cell.runs,
             "steps": steps,
             "final_steps": cell.protocol["final_steps"],
             "seed": cell.protocol["seed"],

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from netgames_agents.core.schedules import Exponential, Linear, Schedule
+from netgames_agents.studies.identity import canonical, digest
 from netgames_env import checks
 from netgames_env.games import GAMES, Game, GroupGame
 
@@ -79,8 +80,8 @@ def game_columns(value: Any, game: Game | GroupGame) -> dict[str, Any]:
     if name == "custom" and isinstance(game, Game):
         symmetric = np.array_equal(game.payoffs[..., 0], game.payoffs[..., 1].T)
         cells = game.payoffs[..., :1] if symmetric else game.payoffs
-        name = "; ".join(" ".join(",".join(f"{x:g}" for x in cell) for cell in row) for row in cells)
-        name = name if len(name) <= 60 else f"{game.n_actions}-action game"
+        name = "; ".join(" ".join(",".join(f"{x:.15g}" for x in cell) for cell in row) for row in cells)
+        name = name if len(name) <= 60 else f"{game.n_actions}-action game {digest(canonical(game))[:6]}"
     return {"game": name} | {f"game.{key}": shown(item) for key, item in parameters.items() if key != "name"}
 
 

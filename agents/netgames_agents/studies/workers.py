@@ -38,20 +38,14 @@ class Workers:
                 flying[self._submit_or_fail(job)] = job
             if not flying:
                 return
-            suspects = []
-            for future in wait(flying, return_when=FIRST_COMPLETED).done:
+            done, suspects = wait(flying, return_when=FIRST_COMPLETED).done, []
+            for future in wait(flying).done if any(map(self._died, done)) else done:
                 job = flying.pop(future)
                 if self._died(future):
                     suspects += job
                 else:
                     yield future.result()
             if suspects:
-                for future in wait(flying).done:
-                    job = flying.pop(future)
-                    if self._died(future):
-                        suspects += job
-                    else:
-                        yield future.result()
                 yield from self._one_by_one(suspects)
 
     def _one_by_one(self, suspects: Job) -> Iterator[list[Outcome]]:
@@ -145,21 +139,40 @@ class Cluster(Workers):
         self._client.close()
 
 
-def _pack(job: Job) -> bytes:
-    """Users' learners travel as code, since their files may not be where the worker is."""
+def _pack(job: Job) -> list[tuple[str, bytes | str]]:
+    """Return each task's cell, and the task or why it cannot be sent.
+
+    Users' learners travel as code, since their files may not be where the worker is.
+    """
     names = {member.make.__module__ for task in job for member in task.cell.player.members}
     modules = [sys.modules[name] for name in names if name != "__main__" and name in sys.modules and is_users(name)]
+    packed: list[tuple[str, bytes | str]] = []
     for module in modules:
         cloudpickle.register_pickle_by_value(module)
-    try:
-        return cloudpickle.dumps(job)
-    finally:
-        for module in modules:
-            cloudpickle.unregister_pickle_by_value(module)
+    for task in job:
+        try:
+            packed.append((task.cell.key, cloudpickle.dumps(task)))
+        except Exception as error:
+            packed.append((task.cell.key, f"{error}. Keep open files and the like out of what its class refers to."))
+    for module in modules:
+        cloudpickle.unregister_pickle_by_value(module)
+    return packed
 
 
-def _unpack_and_do(job: bytes, engine: str) -> list[Outcome]:
-    return do_tasks(cloudpickle.loads(job), engine)
+def _unpack_and_do(job: list[tuple[str, bytes | str]], engine: str) -> list[Outcome]:
+    outcomes = []
+    for cell, packed in job:
+        try:
+            task: Any = packed if isinstance(packed, str) else cloudpickle.loads(packed)
+        except Exception as error:
+            task = f"{error}. Install what it imports on every worker."
+        unsent = isinstance(task, str)
+        outcomes += (
+            [Outcome(cell, [], {}, f"The learner cannot be sent to a worker: {task}")]
+            if unsent
+            else do_tasks([task], engine)
+        )
+    return outcomes
 
 
 def _follow_parent(parent: int) -> None:

@@ -16,6 +16,7 @@ _TARGET = re.compile(
 _LETTERS = (("u", "v"), ("i", "j"))
 _INDEX = ("", "id", "index", "unnamed0", "edgeid")
 _NUMBER = re.compile(r"[+-]?(?:\d+[.,]?\d*|[.,]\d+)(?:[eE][+-]?\d+)?")
+_MARKS = {"true": "1", "x": "1", "false": "0", "na": "0", "nan": "0", "-": "0"}  # in an adjacency matrix
 _ADD_HEADER = "Put a header such as 'source,target' on the first line"
 _SAMPLE = 2_000  # rows that show whether a column holds numbers
 
@@ -49,7 +50,10 @@ def find_layout(table: Table) -> Layout:
     for row in range(min(20, len(cells))):
         names = [cell.strip() for cell in cells[row]]
         if ends := _named_ends(names, cells[row + 1 :]):
+            if not names[-1] and cells[row + 1 :, -1].all() and _index_columns(table, row + 1, None):
+                names, ends = ["", *names[:-1]], (ends[0] + 1, ends[1] + 1)  # R gives its index no heading
             _check_titles(table, cells[:row].tolist(), row + 1, ends)
+            _check_choice(table, row + 1, ends, names)
             return Layout(row + 1, ends, [name.lower() for name in names], above + table.lines[: row + 1].tolist())
     before = [line for line in table.comments if line.number < table.lines[0]]
     for line in [*table.above[-1:], *before[-1:]]:  # a header with other separators than the rows, or in a comment
@@ -65,7 +69,8 @@ def find_layout(table: Table) -> Layout:
     ):
         row += 1
     header = [cell.strip().lower() for cell in cells[row - 1]] if row else None
-    ends = (1, 2) if _has_index(table, row, header) else (0, 1)
+    ends = (first := _index_columns(table, row, header), first + 1)
+    _check_choice(table, row, ends, header)
     _check_titles(table, cells[:row].tolist()[:-1], row, ends)
     if header is None:
         _check_headless(table, ends)
@@ -104,12 +109,36 @@ def _counts_up(column: np.ndarray) -> bool:
     return len(column) > 0 and all(cell.strip() == str(row) for row, cell in enumerate(column[:_SAMPLE], start))
 
 
-def _has_index(table: Table, row: int, header: list[str] | None) -> bool:
+def _index_columns(table: Table, row: int, header: list[str] | None) -> int:
+    """Return how many columns at the left only number the rows."""
+    cells, count = table.cells[row:], 0
+    while header is not None and count + 2 < cells.shape[1] and simple(header[count]) in _INDEX:
+        if len(set(cells[:_SAMPLE, count])) < len(cells[:_SAMPLE]):
+            break
+        count += 1
+    return count or int(cells.shape[1] > 2 and _has_unnamed_index(table, row))
+
+
+def _check_choice(table: Table, row: int, ends: tuple[int, int], header: list[str] | None) -> None:
+    """The ends of links share nodes. Unless a header is explicit, no other two columns may fit better."""
+    if header is not None and [simple(header[end]) for end in ends] == ["source", "target"]:
+        return
+    cells = table.cells[row : row + _SAMPLE]
+    values = [set(map(tidy, column)) - {""} for column in cells.T[:12]]
+    for left in range(len(values) - 1):
+        pair, in_words = (left, left + 1), not _numeric(cells[:, left])
+        is_index = len(values[left]) == len(cells) and (header is None or simple(header[left]) in _INDEX)
+        rivals = pair != ends and values[left] & values[left + 1] and not is_index and (header or in_words)
+        if rivals and (left + 1 < min(ends) or not set(cells[:, ends[0]]) & set(cells[:, ends[1]])):
+            raise problem(
+                table.lines[max(row - 1, 0)],
+                f"the links could be in columns {ends[0] + 1} and {ends[1] + 1}, or {left + 1} and {left + 2}. "
+                "Name the right ones source and target in a header.",
+            )
+
+
+def _has_unnamed_index(table: Table, row: int) -> bool:
     cells = table.cells[row:]
-    if cells.shape[1] < 3:
-        return False
-    if header is not None and simple(header[0]) in _INDEX:
-        return True
     if len(cells) < 2 or not _counts_up(cells[:, 0]):
         return False
     second, third = _numeric(cells[:, 1]), _numeric(cells[:, 2])
@@ -127,7 +156,10 @@ def _has_index(table: Table, row: int, header: list[str] | None) -> bool:
 
 
 def _refuse_matrix(table: Table) -> None:
-    cells = table.cells
+    cells = np.array(
+        [[_MARKS.get(cell.strip().lower(), cell) for cell in row] for row in table.cells[:100, :100]], object
+    )
+    rows, columns = table.cells.shape
     for skipped, left in ((0, 0), (0, 1), (1, 0), (1, 1), (2, 0), (2, 1)):  # with or without labels and a title
         block, corner = cells[skipped:, left:], cells[max(skipped - 1, 0), 0] if len(cells) >= skipped else ""
         if skipped and is_number(corner) and (left or not _counts_up(cells[skipped - 1])):
@@ -135,9 +167,11 @@ def _refuse_matrix(table: Table) -> None:
         if min(block.shape) < 2 or not all(_numeric(block[:100, column]) for column in range(min(block.shape[1], 100))):
             continue
         values = np.array([[float(cell.replace(",", ".").strip() or 0) for cell in row] for row in block[:100, :100]])
-        binary, square = np.isin(values, (0, 1)).all(), block.shape[0] == block.shape[1]
-        named = bool(skipped and left) and square and list(cells[skipped - 1, 1:]) == list(cells[skipped:, 0])
-        shaped = square and (binary or not values.diagonal().any() or (values == values.T).all() or len(block) > 5)
+        binary, square = np.isin(values, (0, 1)).all(), rows - skipped == columns - left
+        named = (
+            bool(skipped and left) and square and list(table.cells[skipped - 1, 1:]) == list(table.cells[skipped:, 0])
+        )
+        shaped = square and (len(block) > 5 or binary or not values.diagonal().any() or (values == values.T).all())
         if named or (block.shape[1] > 2 and (shaped or (binary and len(block) > 2))):
             raise problem(
                 table.lines[skipped],
@@ -165,6 +199,15 @@ def _check_headless(table: Table, ends: tuple[int, int]) -> None:
         in_words = cells.shape[1] > 3 and not any(_numeric(cells[:, column]) for column in range(4))
         if in_words or set(cells[:_SAMPLE, 2]) & set(cells[:_SAMPLE, :2].ravel()):
             raise problem(line, "the names seem to hold spaces. Put them in double quotes, or part them by commas.")
+    numbered = [re.sub(r"^[VX]", "", cell.strip()) for cell in cells[0]]  # as pandas and R name columns
+    unnamed = numbered == [str(column + (numbered != list(cells[0]))) for column in range(len(numbered))]
+    is_apart = len(rest) > 0 and not set(map(tidy, first)) & set(map(tidy, set(rest.ravel()))) if unnamed else False
+    if is_apart and not ({"2", "3"} <= set(rest.ravel()) and first == ["0", "1"]):
+        raise problem(line, f"this may be a header of column numbers, or a link apart from all others. {_ADD_HEADER}.")
+    if cells.shape[1] == 2 and _numeric(cells[:, 1]) and all(len(cell.split()) == 2 for cell in cells[:_SAMPLE, 0]):
+        raise problem(
+            line, f"the first column may hold both ends of a link. Use one separator, or: {_ADD_HEADER.lower()}."
+        )
     if all(map(is_number, first)):
         if first[1] == str(len(rest)) and first[1] not in (nodes := set(rest.ravel())) and first[0] == str(len(nodes)):
             raise problem(

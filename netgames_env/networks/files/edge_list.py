@@ -48,7 +48,9 @@ def read_edge_list(text: str, weight: str | None) -> Network:
     network.notes += ["directed"] * bool(np.any(one_way))
     network.notes += [f"line {line} taken for a title or a header" for line in layout.skipped]
     network.notes += [f"{len(table.comments):,} comment lines"] * bool(table.comments)
-    network.notes += ["further columns not used"] * (weight is None and cells.shape[1] > max(layout.ends) + 1)
+    network.notes += ["links from columns {} and {} of {}".format(*np.add(layout.ends, 1), cells.shape[1])] * (
+        cells.shape[1] > 2
+    )
     return network
 
 
@@ -71,12 +73,16 @@ def _is_whole(name: str) -> bool:
 
 
 def _check_widths(cells: np.ndarray, lines: np.ndarray, layout: Layout) -> None:
-    """A few rows that run on past the header, or past all the others, have a separator inside a name."""
+    """Rows that run on past the header, or past others, hold a separator inside a name, or a list of neighbors."""
     for column in range(max(layout.ends) + 1, cells.shape[1]):
         filled = cells[:, column] != ""
-        named = layout.header is not None and any(layout.header[column:])
-        if not named and 0 < 2 * filled.sum() <= len(filled) and not all(map(is_number, cells[filled, column])):
-            raise too_many(lines[filled][0], column)
+        if not (filled.all() or (layout.header is not None and any(layout.header[column:]))):
+            extra = set(cells[filled, column])
+            in_words = 2 * filled.sum() <= len(filled) and not all(map(is_number, extra))
+            if extra and (in_words or extra <= set(cells[:, list(layout.ends)].ravel())):
+                raise too_many(lines[filled][0], column)
+    if len(cells) > 1 and re.fullmatch(r"(?i)(grand )?(total|sum)s?:?", name := cells[-1, 0].strip()):
+        raise problem(lines[-1], f"this may be a row of totals. Remove it, or move the link of {name!r} further up.")
 
 
 def _check_comments(table: Table) -> None:

@@ -61,6 +61,9 @@ def _parse(data: bytes, extension: str, weight: str | None) -> Network:
         )
     except (nx.NetworkXError, ParseError, KeyError, IndexError, AttributeError) as error:
         raise ValueError(f"it is not valid {kind}: {error}. Correct that, or export it again.") from None
+    if weight in (defaults := graph.graph.get("edge_default", {})):
+        for *_, attributes in graph.edges(data=True):
+            attributes.setdefault(weight, defaults[weight])
     return from_graph(_labelled(graph) if kind != "GraphML" else graph, weight)
 
 

@@ -1,0 +1,62 @@
+"""Large networks."""
+
+import tempfile
+from pathlib import Path
+
+import numpy as np
+
+from measuring import Row, limit_row, peak_memory, rate, seconds
+from netgames_env import netgames_v0
+
+TRAIN = """
+import time, netgames_agents as a, netgames_env as e
+def run(n, degree, steps):
+    env = e.netgames_v0.vector_env(n_agents=n, mean_degree=degree)
+    learner, times = a.IndependentQ(env), []
+    for _ in range(5):
+        start = time.perf_counter()
+        a.train(env, learner, steps)
+        times.append(time.perf_counter() - start)
+    return sorted(times)[2] / steps / n
+print(run({}, {}, {}))
+"""
+
+
+def large_file():
+    links = np.random.default_rng(0).integers(250_000, size=(1_000_000, 2))
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder) / "links.csv"
+        for what, prefix in (("numbered", ""), ("named", "user")):
+            path.write_text("source,target\n" + "".join(f"{prefix}{a},{prefix}{b}\n" for a, b in links.tolist()))
+            taken = seconds(lambda: netgames_v0.vector_env(network=path).reset())
+            yield limit_row(f"A file of 1,000,000 links, {what}, ready to step", taken, 3)
+
+
+def scaling():
+    (_, empty), (small, small_memory), (large, large_memory) = (
+        peak_memory(TRAIN.format(n, 4, steps)) for n, steps in ((10, 1), (100_000, 300), (1_000_000, 30))
+    )
+    growth = float(large) / float(small)
+    what = "from 100,000 to 1,000,000 agents"
+    yield Row(
+        f"Time per agent-step, {what}",
+        rate(1 / float(large)),
+        rate(1 / float(small)),
+        f"{growth:.2f}×",
+        "2× at most",
+        growth <= 2,
+    )
+    before, after = (small_memory - empty) / 1e5, (large_memory - empty) / 1e6
+    yield Row(
+        f"Memory per agent, {what}",
+        f"{after:.0f} B",
+        f"{before:.0f} B",
+        f"{after / before:.2f}×",
+        "flat",
+        after < 1.25 * before,
+    )
+    each, memory = peak_memory(TRAIN.format(1_000_000, 20, 5))
+    yield Row("1,000,000 agents and 10,000,000 links", rate(1 / float(each)), "", f"{memory / 1e9:.2f} GB", "", None)
+
+
+BENCHMARKS = [large_file, scaling]
