@@ -17,6 +17,7 @@ def main(wanted):
             if not wanted or wanted & {module, benchmark.__name__}:
                 print(f"Running {benchmark.__name__}", file=sys.stderr)
                 for *cells, met in benchmark():
+                    print("  " + "  ".join(cells), file=sys.stderr)
                     table.add_row(*cells, "" if met is None else "yes" if met else "NO")
                     missed |= met is not None and not met
     if not table.row_count:

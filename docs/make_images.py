@@ -1,4 +1,4 @@
-"""Draw the manual's pictures into docs/images."""
+"""Draw the manual's pictures into docs/images, and write the page on the reproductions."""
 
 import shutil
 import tempfile
@@ -8,8 +8,11 @@ import networkx as nx
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from netgames_agents import CoordinatedQ
+from netgames_agents import CoordinatedQ, read_study
 from netgames_agents.cli import main
+from netgames_agents.commands.reproduce import PAPERS
+from netgames_agents.reproductions.claims import claims_table
+from netgames_agents.studies.source import Source
 from netgames_env import netgames_v0
 
 IMAGES = Path(__file__).parent / "images"
@@ -70,7 +73,34 @@ def groupings():
     figure.savefig(IMAGES / "groupings.png", dpi=110)
 
 
+def reproductions(folder):
+    """Studies that `folder` already holds are not run again."""
+    page = [
+        "# Reproductions",
+        "`netgames reproduce oudah2012 --out DIR` and `netgames reproduce hao2013 --out DIR` run each paper's "
+        "experiments under our reading of it, from a study file in the package. They write a report and `claims.csv`. "
+        "The verdicts are computed from the runs, and the reasons for a failure are our explanation.",
+    ]
+    for name, paper in PAPERS.items():
+        out = Path(folder) / name
+        main(["reproduce", name, "--out", str(out)])
+        runs, curves = read_study(out), read_study(out, "curves")
+        table = claims_table(list(paper.claims(runs, curves)), paper.OUR_CHOICES)
+        lines = [f"| {' | '.join(row)} |" for row in (table.header, ["---"] * len(table.header), *table.rows)]
+        page += [
+            f"## {Source(Path(paper.__file__).with_suffix('.toml')).settings['name']}",
+            "\n".join(lines),
+            *table.notes,
+        ]
+        for number, (heading, figure) in enumerate(paper.figures(runs, curves), 1):
+            figure.savefig(IMAGES / f"{name}-{number}.png", dpi=90)
+            page += [f"### {heading}", f"![{heading}](images/{name}-{number}.png)"]
+    (IMAGES.parent / "reproductions.md").write_text("\n\n".join(page) + "\n", encoding="utf-8")
+
+
 if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as scratch:
+        reproductions(scratch)
     curves()
     main(["watch", "--out", str(IMAGES / "watch.gif")])
     one_round()

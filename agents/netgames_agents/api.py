@@ -1,7 +1,6 @@
 """The public names. `netgames_agents` loads them when one is first used."""
 
-from netgames_agents.coordination.grouping import Group
-from netgames_agents.core.population import Population
+from netgames_agents.core.group import Group
 from netgames_agents.core.schedules import Exponential, Linear
 from netgames_agents.evaluation.evaluate import Score, evaluate
 from netgames_agents.learners.constant import Constant
@@ -13,6 +12,7 @@ from netgames_agents.learners.hysteretic_q import HystereticQ
 from netgames_agents.learners.independent_q import IndependentQ
 from netgames_agents.learners.individual_action import IndividualActionLearner
 from netgames_agents.learners.joint_action import JointActionLearner
+from netgames_agents.learners.population import Population
 from netgames_agents.learners.tit_for_tat import TitForTat
 from netgames_agents.learners.uniform_random import Random
 from netgames_agents.learners.win_stay_lose_shift import WinStayLoseShift

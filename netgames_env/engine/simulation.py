@@ -154,8 +154,6 @@ class Simulation:
         self._pinned[2](self.rules, self.world, record, step, 0)
 
     def _export(self, planes: np.ndarray) -> np.ndarray:
-        if self.replicas == 1:
-            return planes.T.copy()[None]
         outer = np.empty((self.replicas, self.network.n_agents, len(planes)), planes.dtype)
         from_lanes(planes, outer)
         return outer

@@ -29,7 +29,7 @@ def actions_from_dict(actions: Any, agents: Collection[str], n_actions: int) -> 
         raise TypeError(f"Actions must be a dict from agents' names to actions, not {type(actions).__name__}.")
     if len(actions) == len(agents):
         try:
-            packed = bytearray(map(actions.get, agents))  # type: ignore[arg-type]
+            packed = bytearray(list(map(actions.get, agents)))  # type: ignore[arg-type]
             if not packed.translate(None, _BYTES[:n_actions]):  # nothing is left without the valid actions
                 return np.frombuffer(packed, np.uint8)
         except (TypeError, ValueError):
@@ -49,7 +49,8 @@ def actions_from_array(actions: Any, replicas: int, n_agents: int, n_actions: in
         raise TypeError(f"Actions must be an array of integers, not {actions!r:.80}.")
     if array.shape != (replicas, n_agents):
         raise ValueError(f"Actions must have shape (num_envs, agents) = {(replicas, n_agents)}, not {array.shape}.")
-    if array.dtype.kind == "f" or array.min() < 0 or array.max() >= n_actions:
+    # Read without its sign, a negative integer is too high as well.
+    if array.dtype.kind == "f" or array.view(f"{array.dtype.byteorder}u{array.itemsize}").max() >= n_actions:
         for replica, agent in np.argwhere(~np.isin(array, np.arange(n_actions))):
             one_action(f"agent_{agent} in replica {replica}", array[replica, agent].item(), n_actions)
     lanes = np.empty((1, array.size), np.uint8)

@@ -62,7 +62,7 @@ class ParallelNetworkGame(NetworkGame, ParallelEnv):
     def step(self, actions: Any) -> tuple[Observations, dict[str, float], dict[str, bool], dict[str, bool], Infos]:
         simulation, falses = self._simulation, self._falses
         simulation.check_running()
-        simulation.world.actions[:] = actions_from_dict(actions, falses, self.description.n_actions)
+        simulation.world.actions[:] = actions_from_dict(actions, falses, len(simulation.rules.actions))
         simulation.step()
         self._show()
         rewards = dict(zip(falses, simulation.world.rewards.tolist(), strict=True))

@@ -29,6 +29,8 @@ def test_a_pages_code_runs_and_its_links_exist(page, tmp_path, monkeypatch):
     for language, code in re.findall(r"^```(\w+)\n(.*?)^```", text, re.DOTALL | re.MULTILINE):
         if language == "python":
             exec(code, names)
+        if language == "toml":
+            Path("study.toml").write_text(code, encoding="utf-8")
         for command in re.findall(r"^netgames (.*)", code, re.MULTILINE) if language == "sh" else []:
             assert main(shlex.split(command, comments=True)) == 0
     for target in re.findall(r'(?:\]\(|src=")(?!https?:|#)([^)#"]+)', text):

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from netgames_agents.core.group import Group
 from netgames_agents.core.view import View
 from netgames_agents.maxsum import ragged
 from netgames_agents.maxsum.ragged import Ragged
@@ -15,13 +16,6 @@ from netgames_env.networks.network import Network
 GROUPINGS = ("links", "acyclic", "covering")
 MAX_SCOPES = 2**25
 DEFAULT_GROUPS = 3
-
-
-class Group(NamedTuple):
-    """A delegate's charge. Its Q-value is the sum of one table per scope, and it is paid its members' rewards."""
-
-    members: Sequence[Any]
-    scopes: Sequence[Sequence[Any]]
 
 
 class Grouping(NamedTuple):

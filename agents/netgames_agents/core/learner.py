@@ -2,7 +2,7 @@
 
 import copy
 from collections.abc import Callable, Iterable
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, Self
 
@@ -10,11 +10,11 @@ import numpy as np
 
 from netgames_agents.core import saving
 from netgames_agents.core.controller import Controller
+from netgames_agents.core.environments import view_of
 from netgames_agents.core.schedules import Rate, pack
 from netgames_agents.core.turn import RATES, Control, Experience, Mind, control_of
-from netgames_agents.core.view import view_of
 from netgames_env import checks
-from netgames_env.engine.compiler import constant, kernel
+from netgames_env.engine.compiler import Pinned, constant
 from netgames_env.engine.lanes import arrays_in, writable
 from netgames_env.engine.randomness import LEARNER, Seed, lane_keys, replica_keys
 
@@ -32,6 +32,7 @@ class Learner(Controller):
     state: Any
     _options: dict[str, Any]
     _positional: bool
+    _pinned: tuple[Any, tuple[Pinned, ...]] | None = None
     _uses_network = False
     _steady = False  # its greedy actions are the same in every round
 
@@ -89,7 +90,7 @@ class Learner(Controller):
         experience = Experience(
             *self._shape, seen, actions, np.zeros(view.lanes), seen, np.zeros(view.lanes, bool), 0, explore
         )
-        kernel(self._kernels[0])(self._mind(control), experience, 0, view.lanes)
+        self._entries[0](self._mind(control), experience, 0, view.lanes)
         self._count(explore, 0)
         return view.export(actions, control.own)
 
@@ -107,7 +108,7 @@ class Learner(Controller):
         experience = self._digest(observations, actions, rewards, next_observations, terminations)
         self._reserve()
         control = view.present(experience.observations, self._control, actions, rewards)
-        kernel(self._kernels[1])(self._mind(control), experience, 0, view.lanes)
+        self._entries[1](self._mind(control), experience, 0, view.lanes)
         self._count(0, 1)
 
     def save(self, path: str | Path) -> None:
@@ -170,6 +171,16 @@ class Learner(Controller):
         while not self._room(self):
             self._grow()
 
+    @property
+    def _entries(self) -> tuple[Any, ...]:
+        """The kernels as Python calls them. They are pinned to one state, since another could have other types."""
+        if self._pinned is None or self._pinned[0] is not self.state:
+            self._pinned = self.state, tuple(map(Pinned, self._kernels))
+        return self._pinned[1]
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_pinned": None}
+
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update({name: writable(value) for name, value in state.items()})
 
@@ -229,7 +240,7 @@ class Learner(Controller):
             *self._shape, *arrays, view.observations(after, observes), view.terminated(terminations), 0, True
         )
 
-    @property
+    @cached_property
     def _shape(self) -> tuple[tuple[int, ...], tuple[int, ...], int]:
         return constant(self._view.n_actions), constant(self._view.roles), self._view.replicas
 
@@ -246,7 +257,7 @@ class Learner(Controller):
 
         def follow(*step: Any) -> None:
             if histories is not None:
-                kernel(self._kernels[1])(actor._mind(nobody), actor._digest(*step[:5]), 0, self._view.lanes)
+                self._entries[1](actor._mind(nobody), actor._digest(*step[:5]), 0, self._view.lanes)
             actor._count(not self._is_steady, histories is not None)  # for new random draws in the next round
 
         return partial(actor.act, explore=False), follow

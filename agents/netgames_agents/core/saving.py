@@ -11,8 +11,8 @@ from typing import Any
 
 import numpy as np
 
-from netgames_agents.coordination.grouping import Group
 from netgames_agents.core.files import replacing
+from netgames_agents.core.group import Group
 from netgames_agents.core.schedules import Exponential, Linear, Schedule
 
 FORMAT = 1

@@ -6,46 +6,14 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from gymnasium.spaces import Discrete
-from gymnasium.vector import VectorEnv
 
-from netgames_agents.core.turn import Control, control_of
+from netgames_agents.core.turn import Control
 from netgames_env import checks
 from netgames_env.description import Description
 from netgames_env.engine.lanes import from_lanes, to_lanes
-from netgames_env.faces.actions import actions_from_array, actions_from_dict, one_action
-from netgames_env.faces.common import NetworkGame
-from netgames_env.games import MAX_ACTIONS
+from netgames_env.faces.actions import actions_from_array, actions_from_dict
 
-MAX_STATES = 2**24 - 1  # observations travel as float32
 MAX_REWARD = 1e250
-
-
-def game_in(env: Any) -> NetworkGame | None:
-    """Return our environment inside any wrappers, or None for another."""
-    inner = getattr(env, "unwrapped", None)
-    return inner if isinstance(inner, NetworkGame) else None
-
-
-def view_of(env: Any) -> "View":
-    game = game_in(env)
-    if game is not None and isinstance(env, VectorEnv):
-        if env is game or env.single_action_space == getattr(game, "single_action_space", None):
-            shown = env is game or env.single_observation_space == game.single_observation_space  # type: ignore[attr-defined]
-            return ArrayView(game.description, game.num_envs, shown)
-    elif hasattr(env, "possible_agents") and hasattr(env, "action_space"):
-        if game is None:
-            return ForeignView(env)
-        if env is game:
-            return DictView(game.description, 1, True)
-        first = env.possible_agents[0]
-        same_agents = list(env.possible_agents) == game.possible_agents
-        if same_agents and env.action_space(first) == Discrete(game.description.n_actions):
-            space = env.observation_space(first)
-            if not isinstance(space, Discrete):
-                return DictView(game.description, 1, space == game.observation_space(first))  # type: ignore[attr-defined]
-        return ForeignView(env)
-    raise TypeError(f"env must be a PettingZoo ParallelEnv or a netgames vector_env, not {type(env).__name__}.")
 
 
 class View:
@@ -189,20 +157,26 @@ class ArrayView(View):
 
 
 class DictView(View):
+    def rewards(self, rewards: Any) -> np.ndarray:
+        self._check_kind(rewards, "rewards")
+        return _finite(np.fromiter(self._stack(rewards, "rewards")[0], float, self.n_agents))
+
     def terminated(self, terminations: Any) -> np.ndarray:
         self._check_kind(terminations, "terminations")
+        if len(terminations) == self.n_agents and not any(terminations.values()):
+            return np.zeros(self.n_agents, bool)
         return np.array(self._stack(terminations, "terminations")[0], bool)
 
     def actions(self, actions: Any) -> np.ndarray:
         return actions_from_dict(actions, self.names, self.n_actions)
 
     def export(self, actions: np.ndarray, own: np.ndarray) -> dict[Any, int]:
-        if own.all():
+        if np.count_nonzero(own) == len(own):
             return dict(zip(self.names, actions.tolist(), strict=True))
         return {self.names[agent]: int(actions[agent]) for agent in np.flatnonzero(own).tolist()}
 
     def _check_kind(self, values: Any, what: str) -> None:
-        if not isinstance(values, Mapping):
+        if not isinstance(values, dict | Mapping):
             hint = " reset() returns (observations, infos): pass the first." if isinstance(values, tuple) else ""
             raise TypeError(f"{what} must be a dict by agents' names, not {type(values).__name__}.{hint}")
 
@@ -211,62 +185,6 @@ class DictView(View):
             return [list(map(values.__getitem__, self.names))]
         except KeyError as error:
             raise ValueError(f"{what} has no entry for {error.args[0]}. Pass all that the environment gave.") from None
-
-
-class ForeignView(DictView):
-    """Anyone's ParallelEnv with Discrete spaces. In lanes, observation 0 stands for an agent that is not there."""
-
-    def __init__(self, env: Any) -> None:
-        self.names = list(env.possible_agents)
-        self._action_spaces = [env.action_space(agent) for agent in self.names]
-        self._observation_spaces = [env.observation_space(agent) for agent in self.names]
-        for kind, spaces in (("action", self._action_spaces), ("observation", self._observation_spaces)):
-            for agent, space in zip(self.names, spaces, strict=True):
-                if not isinstance(space, Discrete):
-                    raise TypeError(
-                        f"The {kind} space of {agent} is {space}. Outside netgames' own environment, tabular "
-                        "learners need Discrete actions and observations: wrap the environment to provide them."
-                    )
-        self.description, self.replicas, self.standard_observations = None, 1, True
-        self.n_agents, self.depth, self.roles = len(self.names), 1, 1
-        self.sizes = np.array([space.n for space in self._action_spaces])
-        self.n_actions = checks.integer("The number of actions", self.sizes.max(), 1, MAX_ACTIONS)
-        states = max(space.n for space in self._observation_spaces)
-        self.n_states = checks.integer("The number of observations", states, 1, MAX_STATES)
-
-    @property
-    def form(self) -> dict[str, Any]:
-        return super().form | {"actions by agent": self.sizes.tolist()}
-
-    def observations(self, observations: Any, needed: bool) -> np.ndarray:
-        return self._discrete(observations, self._observation_spaces, "observation").astype(np.float32)[None] + 1
-
-    def actions(self, actions: Any) -> np.ndarray:
-        return self._discrete(actions, self._action_spaces, "action").clip(0).astype(np.uint8)
-
-    def present(self, observations: np.ndarray, control: Control, actions: Any = None, rewards: Any = None) -> Control:
-        acted = True if actions is None else [agent in actions for agent in self.names]
-        for agent in () if actions is None else actions.keys() - rewards.keys():
-            raise ValueError(f"rewards has no entry for {agent}, who acted. Pass all that the environment gave.")
-        return control_of(control.own & (observations[0] > 0) & acted)
-
-    def export(self, actions: np.ndarray, own: np.ndarray) -> dict[Any, int]:
-        chosen = super().export(actions, own)
-        return {name: action + int(self._action_spaces[self._numbers[name]].start) for name, action in chosen.items()}
-
-    def _stack(self, values: Any, what: str) -> Sequence[Any]:
-        return [[values.get(agent, 0) for agent in self.names]]
-
-    def _discrete(self, values: Any, spaces: list[Discrete], what: str) -> np.ndarray:
-        self._check_kind(values, f"{what}s")
-        for agent in values.keys() - self._numbers.keys():
-            raise ValueError(f"Unknown agent {agent!r} in {what}s. {checks.suggestion(agent, map(str, self.names))}")
-        return np.array(
-            [
-                one_action(agent, values[agent], int(space.n), int(space.start), what) if agent in values else -1
-                for agent, space in zip(self.names, spaces, strict=True)
-            ]
-        )
 
 
 def _finite(rewards: np.ndarray) -> np.ndarray:

@@ -10,7 +10,7 @@ import numpy as np
 from gymnasium.vector import VectorEnv
 
 from netgames_agents.core.controller import Controller, is_learner
-from netgames_agents.core.view import game_in
+from netgames_agents.core.environments import game_in
 from netgames_agents.evaluation.expectations import Expectation, expectation_of
 from netgames_agents.evaluation.rollout import episodes_of
 from netgames_agents.training.train import check_parallel

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from netgames_agents.coordination.defaults import default_rates
-from netgames_agents.coordination.grouping import Group, by_role, make_grouping
+from netgames_agents.coordination.grouping import by_role, make_grouping
 from netgames_agents.coordination.joint_actions import (
     AFTER,
     BEFORE,
@@ -21,6 +21,7 @@ from netgames_agents.coordination.joint_actions import (
 )
 from netgames_agents.coordination.state import CoordinatedState, make_state
 from netgames_agents.core.controller import Kernel
+from netgames_agents.core.group import Group
 from netgames_agents.core.histories import make_histories
 from netgames_agents.core.learner import Agents, Learner
 from netgames_agents.core.schedules import Rate

@@ -11,7 +11,7 @@ from netgames_agents.core.rule_learner import RuleLearner
 from netgames_agents.core.schedules import Rate
 from netgames_agents.core.store import MAX_CELLS, Growth, Store, claim_row, find_row, is_sound, make_store
 from netgames_agents.core.tables import add_to_played, epsilon_greedy, highest, played
-from netgames_agents.core.turn import Turn, role_in, role_of
+from netgames_agents.core.turn import Turn, plays, role_in, role_of
 from netgames_env import checks
 from netgames_env.engine.compiler import inline
 from netgames_env.engine.randomness import Seed
@@ -62,7 +62,8 @@ def _rows(histories: Histories | None, store: Any, turn: Turn, lane: Any) -> tup
         return role, next_role
     before = history_before(histories, turn, lane)
     row = claim_row(store, lane, _key(before, role))
-    return row, find_row(store, lane, _key(history_after(histories, turn, lane, before), next_role))
+    histories.record[lane] = after = history_after(histories, turn, lane, before)
+    return row, find_row(store, lane, _key(after, next_role))
 
 
 @inline
@@ -72,7 +73,8 @@ def _key(history: int, role: Any) -> Any:
 
 @inline
 def _record(histories: Histories | None, turn: Turn, lane: Any) -> None:
-    if histories is not None and histories.depth > 1:
+    """Follow the episode also for an agent that has not learned from this round."""
+    if histories is not None and not (plays(turn, lane) and turn.own[np.uint32(lane) // np.uint32(turn.replicas)]):
         histories.record[lane] = history_after(histories, turn, lane, history_before(histories, turn, lane))
 
 

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from netgames_agents.core.learner import Learner
-from netgames_agents.core.population import Population
+from netgames_agents.learners.population import Population
 from netgames_agents.studies.identity import canonical, code_of, digest, seed_from, without_defaults
 from netgames_env import checks, netgames_v0
 from netgames_env.networks.generators import RANDOM_NETWORKS

@@ -36,6 +36,7 @@ class StoredCell(NamedTuple):
 class Store:
     def __init__(self, connection: sqlite3.Connection) -> None:
         self._db = connection
+        self._cells: list[StoredCell] | None = None
 
     @property
     def name(self) -> str:
@@ -48,8 +49,10 @@ class Store:
         return found and found[0]
 
     def cells(self) -> list[StoredCell]:
-        rows = self._db.execute("SELECT key, about, error FROM cells ORDER BY place")
-        return [StoredCell(key, **json.loads(about), error=error) for key, about, error in rows]
+        if self._cells is None:
+            rows = self._db.execute("SELECT key, about, error FROM cells ORDER BY place")
+            self._cells = [StoredCell(key, **json.loads(about), error=error) for key, about, error in rows]
+        return self._cells
 
     def versions(self) -> list[dict[str, str]]:
         return [json.loads(packages) for (packages,) in self._db.execute("SELECT packages FROM versions")]
@@ -83,15 +86,25 @@ class Store:
 
     def add(self, outcomes: Sequence[Outcome]) -> None:
         with self._transaction():
+            rows, version_ids = [], dict[str, int]()
             for cell, results, versions, error in outcomes:
+                packages = json.dumps(versions)
                 if error is not None:
                     self._db.execute("UPDATE cells SET error = ? WHERE key = ?", [error, cell])
-                    continue
-                packages = json.dumps(versions)
-                self._db.execute("INSERT OR IGNORE INTO versions (packages) VALUES (?)", [packages])
-                self._db.executemany(
-                    "INSERT OR IGNORE INTO runs VALUES (?, ?, (SELECT id FROM versions WHERE packages = ?), ?, ?, ?)",
-                    ((cell, r.run, packages, json.dumps(r.figures), _blob(r.curves), _blob(r.agents)) for r in results),
+                elif packages not in version_ids:
+                    self._db.execute("INSERT OR IGNORE INTO versions (packages) VALUES (?)", [packages])
+                    (version_ids[packages],) = self._db.execute(
+                        "SELECT id FROM versions WHERE packages = ?", [packages]
+                    ).fetchone()
+                rows += [
+                    (cell, r.run, version_ids[packages], json.dumps(r.figures), *map(_blob, r[2:])) for r in results
+                ]
+            # Many rows to a statement, since each has to wait for the GIL again while threads are training.
+            for first in range(0, len(rows), 100):
+                part = rows[first : first + 100]
+                places = ", ".join(["(?, ?, ?, ?, ?, ?)"] * len(part))
+                self._db.execute(
+                    f"INSERT OR IGNORE INTO runs VALUES {places}", [value for row in part for value in row]
                 )
 
     @property
@@ -100,6 +113,7 @@ class Store:
 
     @contextmanager
     def _transaction(self) -> Iterator[None]:
+        self._cells = None
         with self._db:
             self._db.execute("BEGIN IMMEDIATE")
             yield

@@ -6,7 +6,7 @@ from typing import Any
 
 from gymnasium.vector import VectorEnv
 
-from netgames_agents.core.view import game_in
+from netgames_agents.core.environments import game_in
 from netgames_env.engine.randomness import Seed
 from netgames_env.engine.state import Record
 

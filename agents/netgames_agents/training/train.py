@@ -10,7 +10,7 @@ from gymnasium.vector import VectorEnv
 from pettingzoo import AECEnv
 
 from netgames_agents.core.controller import Controller, is_learner
-from netgames_agents.core.view import game_in
+from netgames_agents.core.environments import game_in
 from netgames_agents.training.compiled import run_compiled
 from netgames_agents.training.plain import run_plain
 from netgames_env import checks

@@ -9,9 +9,10 @@ import numpy as np
 
 from netgames_agents.core import saving
 from netgames_agents.core.controller import Controller, Kernel, is_learner, rehearsal_of
+from netgames_agents.core.environments import view_of
 from netgames_agents.core.learner import Learner
 from netgames_agents.core.turn import Experience
-from netgames_agents.core.view import view_of
+from netgames_agents.learners.registry import LEARNERS
 from netgames_env import checks
 from netgames_env.engine.compiler import bind
 
@@ -76,8 +77,6 @@ class Population(Controller):
     @classmethod
     def load(cls, path: str | Path, env: Any, *, classes: Sequence[type[Learner]] = ()) -> Self:
         """Return a saved population. `classes` are those of your own compiled learners in it."""
-        from netgames_agents.learners.registry import LEARNERS
-
         known = {kind.__name__: kind for kind in (*LEARNERS.values(), *classes)}
         with saving.loading(path, cls.__name__) as (header, arrays):
             learners = []

@@ -1,0 +1,37 @@
+"""Telling what kind of environment a learner has been given."""
+
+from typing import Any
+
+from gymnasium.spaces import Discrete
+from gymnasium.vector import VectorEnv
+
+from netgames_agents.core.foreign_view import ForeignView
+from netgames_agents.core.view import ArrayView, DictView, View
+from netgames_env.faces.common import NetworkGame
+
+
+def game_in(env: Any) -> NetworkGame | None:
+    """Return our environment inside any wrappers, or None for another."""
+    inner = getattr(env, "unwrapped", None)
+    return inner if isinstance(inner, NetworkGame) else None
+
+
+def view_of(env: Any) -> View:
+    game = game_in(env)
+    if game is not None and isinstance(env, VectorEnv):
+        if env is game or env.single_action_space == getattr(game, "single_action_space", None):
+            shown = env is game or env.single_observation_space == game.single_observation_space  # type: ignore[attr-defined]
+            return ArrayView(game.description, game.num_envs, shown)
+    elif hasattr(env, "possible_agents") and hasattr(env, "action_space"):
+        if game is None:
+            return ForeignView(env)
+        if env is game:
+            return DictView(game.description, 1, True)
+        first = env.possible_agents[0]
+        same_agents = list(env.possible_agents) == game.possible_agents
+        if same_agents and env.action_space(first) == Discrete(game.description.n_actions):
+            space = env.observation_space(first)
+            if not isinstance(space, Discrete):
+                return DictView(game.description, 1, space == game.observation_space(first))  # type: ignore[attr-defined]
+        return ForeignView(env)
+    raise TypeError(f"env must be a PettingZoo ParallelEnv or a netgames vector_env, not {type(env).__name__}.")

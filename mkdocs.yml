@@ -1,0 +1,28 @@
+site_name: netgames
+strict: true
+exclude_docs: "*.py"
+theme:
+  name: readthedocs
+  highlightjs: false
+plugins:
+  - search
+  - mkdocstrings:
+      handlers:
+        python:
+          paths: [., agents]
+          options: {show_root_heading: true, show_root_full_path: false, show_source: false, heading_level: 3, merge_init_into_class: true, docstring_options: {warnings: false}}
+validation:
+  anchors: warn
+nav:
+  - index.md
+  - environment.md
+  - network-files.md
+  - learners.md
+  - own-learner.md
+  - coordination.md
+  - trainers.md
+  - studies.md
+  - reproductions.md
+  - performance.md
+  - reference.md
+  - architecture.md

@@ -1,0 +1,48 @@
+"""Imports run one way, and the public names are those in the manual."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+import netgames_agents
+import netgames_env
+from netgames_agents import rules
+
+ROOT = Path(__file__).parents[2]
+LAYERS = {  # each may import only from those before it
+    "netgames_env": [
+        "checks",
+        "games",
+        "networks",
+        "description",
+        "engine",
+        "rendering",
+        "faces",
+        "netgames_v0",
+        "adapters",
+    ],
+    "agents/netgames_agents": [
+        *("maxsum", "core", "rules", "coordination", "learners", "training", "evaluation"),
+        *("studies", "api", "reporting", "reproductions", "commands", "cli"),
+    ],
+}
+
+
+@pytest.mark.parametrize("package", LAYERS)
+def test_imports_run_one_way(package):
+    layers = LAYERS[package]
+    for file in (ROOT / package).rglob("*.py"):
+        layer, text = file.relative_to(ROOT / package).parts[0].removesuffix(".py"), file.read_text(encoding="utf-8")
+        assert package != "netgames_env" or (
+            "import netgames_agents" not in text and "from netgames_agents" not in text
+        )
+        for imported, module in re.findall(rf"from {Path(package).name}\.(\w+)\.?(\w*)", text):
+            is_tool = (imported, module) in (("engine", "compiler"), ("engine", "randomness"))  # they import no layer
+            assert layer.startswith("__") or is_tool or layers.index(imported) <= layers.index(layer), (file, imported)
+
+
+@pytest.mark.parametrize("module", [netgames_env, netgames_agents, rules])
+def test_every_public_name_is_in_the_manual(module):
+    manual = "".join(page.read_text(encoding="utf-8") for page in (ROOT / "docs").glob("*.md"))
+    assert [name for name in module.__all__ if not re.search(rf"\b{name}\b", manual)] == []
