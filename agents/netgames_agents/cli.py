@@ -54,7 +54,7 @@ def make_parser() -> argparse.ArgumentParser:
     add("--network", default="scale_free", metavar="NAME", help="(default: scale_free)")
     _add_settings(add, agents=100, steps=2_000)
     add("--frames", type=int, metavar="N", help="spread over the steps (default: 300 in a window, 80 in a GIF)")
-    add("--out", "--gif", type=Path, metavar="FILE", help="a GIF to write, instead of opening a window")
+    add("--out", type=Path, metavar="FILE", help="a GIF to write, instead of opening a window")
     return parser
 
 
@@ -79,7 +79,7 @@ def _add_output(add: Any, required: bool = False) -> None:
 def _add_settings(add: Any, agents: int, steps: int) -> None:
     _add_names(add, "--learners", ["independent_q", "coordinated_q"])
     add("--agents", type=int, metavar="N", help=f"in a generated network (default: {agents})")
-    add("--mean-degree", type=float, metavar="K", help="of a generated network (default: 4)")
+    add("--mean-degree", type=float, metavar="K", help="of a network that is drawn at random (default: 4)")
     add(
         "--interaction",
         metavar="NAME",

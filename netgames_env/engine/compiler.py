@@ -1,4 +1,4 @@
-"""All of the package's dealings with Numba's compiler and its cache.
+"""Compiling kernels, and caching them.
 
 Kernels check no bounds, raise nothing and allocate nothing: Python validates and allocates first.
 """

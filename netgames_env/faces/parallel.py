@@ -87,10 +87,6 @@ class ParallelNetworkGame(NetworkGame, ParallelEnv):
         return agent
 
     @cached_property
-    def _everyone(self) -> list[str]:
-        return list(self._falses)
-
-    @cached_property
     def _falses(self) -> dict[str, bool]:
         return {f"agent_{agent}": False for agent in range(self.n_agents)}
 

@@ -119,3 +119,11 @@ def test_a_users_file_and_a_mixed_population_under_their_own_labels(tmp_path, ca
     with (tmp_path / "agents.csv").open() as file:
         rows = [(row["node"], row["degree"], row["greedy_payoff"]) for row in csv.DictReader(file)]
     assert rows == [("NA", "1", "0.0"), ("'=hub", "2", "10.0"), ("007", "1", "0.0")]
+
+
+def test_a_users_learner_takes_options_and_joins_a_mix_in_any_order(tmp_path):
+    options = ["--game", "prisoners_dilemma", "--network", "star", "--agents", "5", "--steps", "3", "--runs", "1"]
+    rows = compare(
+        tmp_path, *options, "--learners", "own_learners:Coin(p=1)", "own_learners:Coin(p=0)+constant(action=1, hubs=1)"
+    )
+    assert [float(row["payoff"]) for row in rows] == [1, 2.5]

@@ -2,8 +2,9 @@
 
 from argparse import Namespace
 
-from netgames_agents.commands.notation import env_table, import_learners, learner_from
-from netgames_agents.commands.terminal import carry_out, print_table
+from netgames_agents.commands.notation import env_table, learners_from
+from netgames_agents.commands.running import carry_out
+from netgames_agents.commands.terminal import print_table
 from netgames_agents.reporting.figures import learning_curves, save
 from netgames_agents.reporting.summary import summary_table
 from netgames_agents.studies.source import Source
@@ -12,7 +13,7 @@ from netgames_agents.studies.tables import summaries
 
 
 def run(options: Namespace) -> int:
-    own = import_learners([name for name in options.learners if ":" in name and "(" not in name])
+    learners, own = learners_from(options.learners)
     study = {
         "name": "Comparison",
         "steps": options.steps,
@@ -22,9 +23,7 @@ def run(options: Namespace) -> int:
         "env": [
             env_table(options, game, network, options.network) for game in options.game for network in options.network
         ],
-        "learners": [
-            learner_from(name.rpartition("=")[0] or name if ":" in name else name) for name in options.learners
-        ],
+        "learners": learners,
     }
     out, status = carry_out(Source(study, name_places=False), options, own)
     with open_store(out) as store:

@@ -12,11 +12,13 @@ from netgames_env.networks.generators import GENERATORS, RANDOM_NETWORKS
 
 
 def env_table(options: Namespace, game: str, network: str, networks: list[str]) -> dict[str, Any]:
-    """An option applies to the networks that it means something for. If there is none, it is left to be refused."""
+    """An option applies to the networks that it means something for. If there is none, it is refused."""
 
     def applies(is_for: Any) -> bool:
         return is_for(network) or not any(map(is_for, networks))
 
+    if options.mean_degree is not None and not set(networks) & set(RANDOM_NETWORKS):
+        raise ValueError(f"--mean-degree applies only to {', '.join(RANDOM_NETWORKS)}. Leave it out.")
     table = {
         "game": game_from(game),
         "network": network,
@@ -52,7 +54,14 @@ def _rows(text: str) -> list[list[Any]]:
     return [[cell[0] if len(cell) == 1 else cell for cell in row] for row in cells]
 
 
-def learner_from(text: str) -> dict[str, Any]:
+def learners_from(texts: list[str]) -> tuple[list[dict[str, Any]], dict[str, type]]:
+    """Return a study's learners, and the classes of those that are named by `module:Class`."""
+    entries = [_learner_from(text) for text in texts]
+    names = [member["learner"] for entry in entries for member in entry.get("mix", [entry])]
+    return entries, import_learners([name for name in names if ":" in name])
+
+
+def _learner_from(text: str) -> dict[str, Any]:
     """Read `wpl`, `fermi(noise=0.5)`, or a mix such as `constant(action=1, hubs=2)+independent_q`."""
     members = [{"learner": name, **options} for name, options in map(_call, re.split(r"\+(?![^(]*\))", text))]
     return members[0] if len(members) == 1 else {"mix": members, "label": text}

@@ -3,7 +3,8 @@
 from argparse import Namespace
 from pathlib import Path
 
-from netgames_agents.commands.terminal import carry_out, print_table
+from netgames_agents.commands.running import carry_out
+from netgames_agents.commands.terminal import print_table
 from netgames_agents.reporting.page import write_report
 from netgames_agents.reproductions import hao2013, oudah2012
 from netgames_agents.reproductions.claims import claims_table

@@ -3,7 +3,8 @@
 from argparse import Namespace
 
 from netgames_agents.commands.notation import import_learners
-from netgames_agents.commands.terminal import carry_out, print_table
+from netgames_agents.commands.running import carry_out
+from netgames_agents.commands.terminal import print_table
 from netgames_agents.reporting.summary import summary_table
 from netgames_agents.studies.source import Source
 from netgames_agents.studies.store import open_store

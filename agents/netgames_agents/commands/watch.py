@@ -3,8 +3,9 @@
 from argparse import Namespace
 from contextlib import closing
 
-from netgames_agents.commands.notation import env_table, learner_from
-from netgames_agents.commands.terminal import checked_grid, compile_notice
+from netgames_agents.commands.notation import env_table, learners_from
+from netgames_agents.commands.running import checked_grid
+from netgames_agents.commands.terminal import compile_notice
 from netgames_agents.reporting.animation import frames_of, save_gif
 from netgames_agents.studies.source import Source
 from netgames_env import checks
@@ -24,10 +25,11 @@ def run(options: Namespace) -> int:
     if options.agents is None and options.network in GENERATORS:
         options.agents = 100
     study = {"seed": options.seed, "env": env_table(options, options.game, options.network, [options.network])}
-    study["learners"] = [learner_from(text) | {"label": text} for text in options.learners]
+    learners, own = learners_from(options.learners)
+    study["learners"] = [entry | {"label": text} for entry, text in zip(learners, options.learners, strict=True)]
     with compile_notice():
         players = {}
-        for cell in checked_grid(Source(study, name_places=False), {}).cells:
+        for cell in checked_grid(Source(study, name_places=False), own).cells:
             env, learner, seed = cell.make([0])
             env.reset(seed=seed)
             players[cell.columns["learner"]] = env, learner

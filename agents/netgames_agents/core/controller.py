@@ -62,6 +62,12 @@ class Controller:
         raise NotImplementedError
 
 
+def as_written(learner: Any, base: Any) -> bool:
+    """False where a subclass or a patch has replaced `act` or `update`, and expects them to be called."""
+    methods = ((getattr(learner, name), getattr(base, name)) for name in ("act", "update"))
+    return all(getattr(own, "__func__", own) is original for own, original in methods)
+
+
 def is_learner(candidate: Any) -> bool:
     return not isinstance(candidate, type) and hasattr(candidate, "act") and hasattr(candidate, "update")
 

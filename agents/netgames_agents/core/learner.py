@@ -9,7 +9,7 @@ from typing import Any, Self
 import numpy as np
 
 from netgames_agents.core import saving
-from netgames_agents.core.controller import Controller
+from netgames_agents.core.controller import Controller, as_written
 from netgames_agents.core.environments import view_of
 from netgames_agents.core.schedules import Rate, pack
 from netgames_agents.core.turn import RATES, Control, Experience, Mind, control_of
@@ -190,9 +190,7 @@ class Learner(Controller):
 
     @property
     def _is_compiled(self) -> bool:
-        """False where a subclass or a patch has replaced `act` or `update`, and expects them to be called."""
-        methods = {"act": Learner.act, "update": Learner.update}
-        return all(getattr(getattr(self, name), "__func__", None) is method for name, method in methods.items())
+        return as_written(self, Learner)
 
     def _check_fits(self, env: Any) -> None:
         view = view_of(env)

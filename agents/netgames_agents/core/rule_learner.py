@@ -77,15 +77,15 @@ class RuleLearner(Learner):
                 f"{type(self).__name__} needs a netgames environment. On others, use IndependentQ or CoordinatedQ."
             )
 
-    def table(self, fill: float = 0.0, rows: int | None = None) -> np.ndarray:
-        """Return a new table of (rows, actions, lanes), with one row per role by default."""
+    def table(self, *, rows: int | None = None) -> np.ndarray:
+        """Return zeros of (rows, actions, lanes), with one row per role by default."""
         rows = self._view.roles if rows is None else rows
         if rows * self.n_actions * self.lanes > MAX_TABLE_CELLS:
             raise ValueError(
                 f"{type(self).__name__} needs a table of {rows * self.n_actions * self.lanes:,} values, past the limit "
                 f"of {MAX_TABLE_CELLS:,}. Use fewer agents, replicas or actions."
             )
-        return np.full((rows, self.n_actions, self.lanes), float(fill))
+        return np.zeros((rows, self.n_actions, self.lanes))
 
     def _shares(self, initial: Any) -> np.ndarray:
         """Check a probability for each action. None stands for equal ones."""

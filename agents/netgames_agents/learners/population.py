@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 
 from netgames_agents.core import saving
-from netgames_agents.core.controller import Controller, Kernel, is_learner, rehearsal_of
+from netgames_agents.core.controller import Controller, Kernel, as_written, is_learner, rehearsal_of
 from netgames_agents.core.environments import view_of
 from netgames_agents.core.learner import Learner
 from netgames_agents.core.turn import Experience
@@ -96,8 +96,8 @@ class Population(Controller):
 
     @property
     def _is_compiled(self) -> bool:
-        as_written = type(self).act is Population.act and type(self).update is Population.update
-        return as_written and all(isinstance(learner, Learner) and learner._is_compiled for learner in self.learners)
+        compiled = all(isinstance(learner, Learner) and learner._is_compiled for learner in self.learners)
+        return compiled and as_written(self, Population)
 
     @property
     def _is_steady(self) -> bool:

@@ -9,7 +9,7 @@ from pathlib import Path
 from netgames_agents.core.files import replacing
 from netgames_agents.reporting.figures import KINDS, Titled, save
 from netgames_agents.reporting.summary import TextTable, summary_table
-from netgames_agents.studies.execution import describe
+from netgames_agents.studies.execution import describe, runs_left
 from netgames_agents.studies.store import Store
 from netgames_agents.studies.tables import summaries
 
@@ -42,7 +42,7 @@ def write_report(
     if not cells:
         raise ValueError(f"{folder} has no finished run yet. Run the study first.")
     stored = store.cells()
-    if missing := sum(cell.runs - counts.get(cell.key, (0,))[0] for cell in stored):
+    if missing := sum(runs_left(cell, counts) for cell in stored):
         parts.append(_paragraph(f"The study is not complete: {missing:,} runs are missing.", "problem"))
     parts += [_paragraph(f"Failed: {describe(cell.columns)}: {cell.error}", "problem") for cell in stored if cell.error]
     for heading, table in [*tables, ("Summary", summary_table(cells))]:

@@ -8,7 +8,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from netgames_agents.core.controller import as_written
 from netgames_agents.core.learner import Learner
+from netgames_agents.learners.coordinated_q import CoordinatedQ
 from netgames_agents.learners.population import Population
 from netgames_agents.studies.identity import canonical, code_of, digest, seed_from, without_defaults
 from netgames_env import checks, netgames_v0
@@ -65,7 +67,7 @@ class Member(NamedTuple):
         """Only those run on vector envs. Plain Python learners are promised the dict API."""
         if not (isinstance(self.make, type) and issubclass(self.make, Learner)):
             return False
-        return self.make.act is Learner.act and self.make.update is Learner.update
+        return as_written(self.make, Learner)
 
 
 @dataclass(frozen=True)
@@ -88,6 +90,11 @@ class Player:
         return all(member.is_compiled for member in self.members)
 
     @property
+    def is_steady(self) -> bool:
+        """Whether its greedy actions are the same in every round."""
+        return all(getattr(m.make, "_steady", False) and m.options.get("horizon", 1) == 1 for m in self.members)
+
+    @property
     def is_ours(self) -> bool:
         return all(member.make.__module__.startswith("netgames_agents.") for member in self.members)
 
@@ -96,7 +103,7 @@ class Player:
             return _build(self.members[0], env, seed)
         degrees, free = env.description.network.degrees, np.ones(env.n_agents, bool)
         learners = []
-        for member in self.members:
+        for member in sorted(self.members, key=lambda member: (member.agents is None, member.hubs is None)):
             agents = member.agents
             if agents is None:
                 count = None if member.hubs is None else checks.integer("hubs", member.hubs, 1, int(free.sum()) - 1)
@@ -146,9 +153,8 @@ class Cell:
     @property
     def batches(self) -> bool:
         """Whether runs can be replicas of one environment. Not where a cap or a sampled score would link them."""
-        capped = any(m.options.get("horizon", 1) != 1 or m.make.__name__ == "CoordinatedQ" for m in self.player.members)
-        steady = self.player.is_compiled and all(member.make._steady for member in self.player.members)
-        return self.setting.one_network and steady and not capped
+        capped = self.player.is_compiled and any(issubclass(m.make, CoordinatedQ) for m in self.player.members)
+        return self.setting.one_network and self.player.is_compiled and self.player.is_steady and not capped
 
     def make(self, runs: Sequence[int]) -> tuple[Any, Any, int | list[int]]:
         """Return the environment, the learner, and the seed for the environment. All follow from the settings alone."""

@@ -7,9 +7,9 @@ from typing import Any
 
 from netgames_agents.studies.cells import Cell, code_by_learner
 from netgames_agents.studies.grid import Grid
-from netgames_agents.studies.identity import engine_digest
-from netgames_agents.studies.jobs import make_jobs, python_seconds, seconds_per_run
+from netgames_agents.studies.jobs import BATCH, make_jobs, python_seconds, seconds_per_run
 from netgames_agents.studies.store import Store, StoredCell
+from netgames_agents.studies.version import engine_digest
 from netgames_agents.studies.workers import Cluster, Processes, Threads, Workers
 from netgames_agents.training.train import cores
 from netgames_env import checks
@@ -27,7 +27,7 @@ def adopt(store: Store, grid: Grid, folder: Path) -> int:
     for old in [] if store.is_new else store.cells():
         if old.key in counts and (reason := _conflict(old, counts[old.key][1], cells)):
             raise ValueError(f"{folder} holds results of {describe(old.columns)}, {reason}. {_NEW_FOLDER}")
-    left = sum((cell.runs - counts.get(cell.key, (0,))[0]) * cell.protocol.steps for cell in grid.cells)
+    left = sum(runs_left(cell, counts) * cell.protocol.steps for cell in grid.cells)
     if left and engine not in (None, engine_digest()):
         raise ValueError(
             f"{folder} holds results of another version of netgames ({store.versions()[0]['netgames']}), and new runs "
@@ -61,6 +61,10 @@ def _as_stored(cell: Cell, code: dict[Any, str]) -> StoredCell:
     return StoredCell(cell.key, cell.columns, settings, cell.protocol._asdict(), cell.runs, actions, nodes)
 
 
+def runs_left(cell: Cell | StoredCell, counts: dict[str, tuple[int, int]]) -> int:
+    return cell.runs - counts.get(cell.key, (0,))[0]
+
+
 def describe(columns: dict[str, Any]) -> str:
     return ", ".join(f"{key} = {value}" for key, value in columns.items())
 
@@ -77,10 +81,10 @@ def execute(
 ) -> None:
     """Make the runs that are missing. A cell that fails is noted in the store, and the others go on."""
     counts, failed, count = store.counts(), set[str](), workers or cores()
-    left = [(cell, cell.runs - counts.get(cell.key, (0,))[0]) for cell in grid.cells]
+    left = [(cell, runs_left(cell, counts)) for cell in grid.cells]
     if not any(runs for _, runs in left):
         return
-    tasks = [(cell, -(-runs // 64) if cell.batches else runs) for cell, runs in left]
+    tasks = [(cell, -(-runs // BATCH) if cell.batches else runs) for cell, runs in left]
     in_kernels = sum(runs * seconds_per_run(grid, cell) for cell, runs in left)
 
     def missing(cell: Cell) -> Sequence[int]:

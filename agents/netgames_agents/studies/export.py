@@ -13,11 +13,11 @@ from netgames_agents.studies.tables import TABLES, Row
 FORMAT = 1
 
 
-def write_tables(store: Store, folder: Path) -> list[Path]:
+def write_tables(store: Store, folder: Path) -> None:
     cells = store.cells()
     settings = list(dict.fromkeys(key for cell in cells for key in cell.columns))
     options = [f"learner.{key}" for key in settings]
-    n_actions, paths = max(len(cell.actions) for cell in cells), []
+    n_actions = max(len(cell.actions) for cell in cells)
     for name in ("summary", "runs", "agents"):
         first = next(iter(TABLES[name](store)), None)
         if first is not None:
@@ -26,9 +26,7 @@ def write_tables(store: Store, folder: Path) -> list[Path]:
                 key for key in first if key not in options and (key not in settings or f"learner.{key}" in first)
             ]
             renamed = [f"learner.{key}" if key in figures else key for key in settings]
-            paths.append(folder / f"{name}.csv")
-            write_csv(TABLES[name](store), list(dict.fromkeys([*renamed, *figures, *shares])), paths[-1])
-    return paths
+            write_csv(TABLES[name](store), list(dict.fromkeys([*renamed, *figures, *shares])), folder / f"{name}.csv")
 
 
 def write_csv(rows: Iterable[Row], columns: Sequence[str], path: Path) -> None:

@@ -5,11 +5,9 @@ import dataclasses
 import dis
 import functools
 import hashlib
-import importlib.metadata
 import inspect
 import json
 import numbers
-import platform
 import sys
 import sysconfig
 import types
@@ -19,18 +17,11 @@ from typing import Any
 
 import numpy as np
 
-import netgames_agents
-import netgames_env
 from netgames_env.games import Game, GroupGame
 from netgames_env.networks.network import Network
 
 _WRAPPED = ("py_func", "__func__", "fget", "__wrapped__", "func")  # where decorators keep the function
 _OURS = ("netgames_env", "netgames_agents")
-_COMPUTING = {
-    netgames_env: "engine/* faces/* games networks/generators networks/network",
-    netgames_agents: "coordination/* core/* evaluation/* learners/* maxsum/* training/* "
-    "studies/cells studies/identity studies/runs studies/statistics",
-}
 
 
 def digest(value: Any) -> str:
@@ -157,21 +148,3 @@ def _names_in(code: types.CodeType) -> set[str]:
     return set(code.co_names).union(
         *(_names_in(inner) for inner in code.co_consts if isinstance(inner, types.CodeType))
     )
-
-
-@functools.cache
-def engine_digest() -> str:
-    """Hash our own source that decides a run's numbers."""
-    files = [
-        file
-        for package, patterns in _COMPUTING.items()
-        for pattern in patterns.split()
-        for file in sorted(Path(str(package.__file__)).parent.glob(f"{pattern}.py"))
-    ]
-    return digest([file.read_text(encoding="utf-8") for file in files])
-
-
-@functools.cache
-def versions() -> dict[str, str]:
-    packages = ("netgames", "numpy", "numba", "networkx", "scipy", "pettingzoo", "gymnasium")
-    return {"python": platform.python_version()} | {name: importlib.metadata.version(name) for name in packages}

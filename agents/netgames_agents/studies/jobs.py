@@ -6,6 +6,7 @@ from netgames_agents.studies.cells import Cell
 from netgames_agents.studies.grid import Grid
 from netgames_agents.studies.runs import Task
 
+BATCH = 64  # runs on one network that are made together, however long they take
 _JOB_SECONDS = 0.5
 _MOST_REPLICAS, _MOST_LANES = 128, 2**18
 
@@ -20,8 +21,7 @@ def seconds_per_run(grid: Grid, cell: Cell) -> float:
 
 def python_seconds(cell: Cell) -> float:
     """What one task spends outside the kernels. Scoring a policy that reacts takes whole episodes."""
-    steady = all(getattr(m.make, "_steady", False) and m.options.get("horizon", 1) == 1 for m in cell.player.members)
-    return 0.002 if steady else 0.04
+    return 0.002 if cell.player.is_steady else 0.04
 
 
 def make_jobs(
@@ -36,7 +36,7 @@ def make_jobs(
                 _MOST_LANES // grid.sizes[cell.setting.key][0],
                 4 * _MOST_REPLICAS // (cell.setting.arguments["game"].n_actions + 2),
             )
-            width = max(1, min(room, max(int(target / each), 64), -(-len(runs) // workers)))
+            width = max(1, min(room, max(int(target / each), BATCH), -(-len(runs) // workers)))
         for first in range(0, len(runs), width):
             job.append(Task(cell, runs[first : first + width]))
             cost += python_seconds(cell) + each * len(job[-1].runs)

@@ -12,8 +12,8 @@ import numpy as np
 
 from netgames_agents.evaluation.evaluate import evaluate
 from netgames_agents.studies.cells import Cell
-from netgames_agents.studies.identity import engine_digest, versions
 from netgames_agents.studies.statistics import bin_edges, steps_to_converge
+from netgames_agents.studies.version import engine_digest, versions
 from netgames_agents.training.train import train
 from netgames_env.games import Game
 

@@ -62,6 +62,7 @@ def summaries(store: Store) -> Iterator[Summary]:
             "steps_to_converge": steps_to_converge(curves.mean[0], steps, payoff, noise, mean.pop("payoff_range")),
             **mean,
             "agents": round(mean["agents"]),
+            "links": links,
             "actual_degree": 2 * links / mean["agents"],
             "optimum_proved": proved,
             "estimated": estimated,

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from netgames_agents.core.group import Group
 from netgames_agents.core.schedules import Exponential, Linear, Schedule
 from netgames_agents.studies.identity import canonical, digest
 from netgames_env import checks
@@ -26,6 +27,8 @@ def combinations(table: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
 def choices(key: str, value: Any) -> list[Any]:
     if isinstance(value, range) or (isinstance(value, np.ndarray) and value.ndim == 1):
         value = np.asarray(value).tolist()
+    if isinstance(value, list) and value and all(isinstance(item, Group) for item in value):
+        return [value]
     if key in _NEVER_SWEPT or (key == "game" and _is_matrix(value)):
         return [value]
     if key == "initial" and isinstance(value, list) and np.ndim(value[:1]) == 1:  # one list of shares

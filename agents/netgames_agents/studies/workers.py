@@ -11,8 +11,9 @@ from typing import Any
 
 import cloudpickle
 
-from netgames_agents.studies.identity import engine_digest, is_users
+from netgames_agents.studies.identity import is_users
 from netgames_agents.studies.runs import Outcome, Task, do_tasks
+from netgames_agents.studies.version import engine_digest
 
 Job = list[Task]
 
