@@ -36,14 +36,15 @@ def test_fermi_adoption_has_its_closed_form(network):
 
 @pytest.mark.parametrize("order", [1, -1])
 def test_a_lattice_shelters_cooperators_that_a_mixed_population_loses(order):
-    def cooperation(**arguments):
+    def cooperation(steps, **arguments):
         env = netgames_v0.vector_env(
             2, game=np.array([[1, 0], [1.005, 0]])[::order, ::order], n_agents=2_500, **arguments
         )
-        return train(env, FermiImitation(env, seed=0), 1_000, seed=0).action_shares[:, -1, ::order][:, 0].mean()
+        return train(env, FermiImitation(env, seed=0), steps, seed=0).action_shares[:, -1, ::order][:, 0].mean()
 
-    assert cooperation(network="lattice") > 0.2
-    assert cooperation(network="complete", interaction="matching") < 0.02
+    assert cooperation(1_000, network="lattice") > 0.2
+    # So small a temptation thins the cooperators out only as 1 / steps.
+    assert cooperation(20_000, network="complete", interaction="matching") < 0.02
 
 
 @pytest.mark.parametrize(

@@ -210,3 +210,11 @@ def test_format_1_still_opens_and_a_newer_one_is_refused(tmp_path):
     database.close()
     with pytest.raises(ValueError, match=r"format 2.*Upgrade"):
         read_study(tmp_path)
+
+
+def test_a_mix_takes_node_labels_and_defaults_are_shown(tmp_path):
+    mix = {"mix": [{"learner": "constant", "action": 1, "agents": ["hub"]}, "constant"]}
+    learners = [mix, "independent_q", {"learner": "independent_q", "alpha": 0.5}]
+    network = nx.Graph([("leaf", "hub"), ("hub", "other")])
+    table = run_study({"steps": 2, "runs": 1, "env": {"network": network}, "learners": learners}, tmp_path)
+    assert (table.payoff[0], table.alpha[1:].tolist()) == (2.5, [0.1, 0.5])

@@ -83,9 +83,19 @@ class View:
         named_by_number = self.description is None and agent in self._numbers
         if isinstance(agent, numbers.Integral) and not named_by_number:
             return checks.integer(f"An agent's number in {what}", agent, 0, self.n_agents - 1)
+        if agent not in self._numbers and agent in self._nodes:
+            return self._nodes[agent]
         if agent not in self._numbers:
-            raise ValueError(f"Unknown agent {agent!r} in {what}. {checks.suggestion(agent, map(str, self.names))}")
+            raise ValueError(
+                f"Unknown agent {agent!r} in {what}. {checks.suggestion(agent, [*self._nodes, *map(str, self.names)])}"
+            )
         return self._numbers[agent]
+
+    @cached_property
+    def _nodes(self) -> dict[str, int]:
+        """The agents by their nodes' labels, where those are text and so cannot be taken for agents' numbers."""
+        labels = () if self.description is None else self.description.network.labels
+        return {label: agent for agent, label in enumerate(labels) if isinstance(label, str)}
 
     @cached_property
     def _numbers(self) -> dict[Any, int]:

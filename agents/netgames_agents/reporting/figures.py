@@ -146,7 +146,13 @@ def heat_maps(summaries: Sequence[Summary]) -> Iterator[Titled]:
             figure, axes = panels(len(page), extra_height=0.8)
             for panel, cells in zip(axes, page, strict=True):
                 _heat_map(figure, panel, cells, keys[0], keys[1])
-                set_title(panel, caption(cells[0].cell.columns, ["learner", *keys[2:]]))
+                set_title(
+                    panel,
+                    caption(
+                        cells[0].cell.columns,
+                        [key for key in dict.fromkeys(["learner", "game", "network", *keys]) if key not in keys[:2]],
+                    ),
+                )
             yield f"Final payoff per game: {title(learner)}", figure
 
 
@@ -165,7 +171,7 @@ def _heat_map(figure: Figure, panel: Any, cells: list[Summary], across: str, up:
         ]
         slant = {"rotation": 30, "ha": "right"} if key == across and sum(map(len, labels)) > 26 else {}
         axis.set_ticks([place for _, place in ticks], labels, **slant, **_TEXT)
-        axis.set_label_text(key, **_TEXT)
+        axis.set_label_text(key.removeprefix("game."), **_TEXT)
     for (y, x), payoff in np.ndenumerate(payoffs) if len(xs) <= 6 and len(ys) <= 8 else ():
         if not np.isnan(payoff):
             color = "black" if image.norm(payoff) > 0.55 else "white"

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from netgames_agents.core.files import replacing
 from netgames_agents.reporting.figures import KINDS, Titled, save
+from netgames_agents.reporting.labels import varying
 from netgames_agents.reporting.summary import TextTable, summary_table
 from netgames_agents.studies.execution import describe, runs_left
 from netgames_agents.studies.store import Store
@@ -22,9 +23,11 @@ _PAGE = """<!doctype html>
 body {{ font: 15px/1.5 system-ui, sans-serif; color: #222; max-width: 72rem; margin: 2rem auto; padding: 0 1rem }}
 h2 {{ margin-top: 2.2rem }} img {{ max-width: 100% }} .note {{ color: #555; font-size: 90%; margin: .3rem 0 }}
 .problem {{ border-left: 4px solid #D55E00; padding-left: .8rem; overflow-wrap: anywhere }}
-.scroll {{ overflow: auto; max-height: 80vh; margin-bottom: .8rem }} table {{ border-collapse: collapse }}
+.scroll {{ overflow: auto; max-height: 80vh; margin-bottom: .8rem }}
+table {{ border-collapse: collapse; font-size: 88% }}
 th, td {{ padding: .25rem .7rem; text-align: left; vertical-align: top }}
 tbody tr:nth-child(even) {{ background: #f5f5f5 }}
+th.figure {{ white-space: normal }}
 th {{ position: sticky; top: 0; background: white; box-shadow: 0 1px #222 }}
 .figure {{ text-align: right; white-space: nowrap; font-variant-numeric: tabular-nums }}
 </style></head>
@@ -45,6 +48,13 @@ def write_report(
     if missing := sum(runs_left(cell, counts) for cell in stored):
         parts.append(_paragraph(f"The study is not complete: {missing:,} runs are missing.", "problem"))
     parts += [_paragraph(f"Failed: {describe(cell.columns)}: {cell.error}", "problem") for cell in stored if cell.error]
+    swept = varying(cells)
+    fixed = {key: value for key, value in cells[0].cell.columns.items() if key not in swept}
+    sizes = sorted({summary.figures["agents"] for summary in cells})
+    fixed |= {"agents": " or ".join(map(str, sizes)), "seed": cells[0].figures["seed"]}
+    parts.append(
+        _paragraph(f"In all cells: {describe(fixed)}. Bands in figures are 95% intervals of the mean.", "note")
+    )
     for heading, table in [*tables, ("Summary", summary_table(cells))]:
         parts += [f"<h2>{escape(heading)}</h2>", _table(table), *(_paragraph(note, "note") for note in table.notes)]
     (folder / "figures").mkdir(exist_ok=True)

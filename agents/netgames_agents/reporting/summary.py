@@ -27,7 +27,7 @@ def summary_table(summaries: Sequence[Summary]) -> TextTable:
                 _number(row["payoff"]) + ("" if math.isnan(margin) else f" ± {_number(margin, row['payoff'])}"),
                 "~" * row["estimated"] + _number(row["greedy_payoff"]),
                 _number(row["optimum"]) + ("" if row["optimum_proved"] else f" to {_number(row['upper_bound'])}"),
-                "not yet" if steps is None else f"{steps:,}",
+                f"{steps:,}" if steps is not None else "not yet" if row["steps"] >= 2_000 else "too short",
             ]
         )
     over = f"{runs[0]}" if len(runs) == 1 else f"{runs[0]} to {runs[-1]}"
@@ -36,7 +36,7 @@ def summary_table(summaries: Sequence[Summary]) -> TextTable:
         + (f"; ± is the 95% interval over {over} runs." if runs[-1] > 1 else ", from a single run."),
         "greedy: the learned policy's payoff per game, without exploration."
         + " ~ marks one that rests on a sample." * any(row["estimated"] for row in figures),
-        "steps to converge: until the payoff settles, which is not before the learner's exploration has.",
+        "steps to converge: until the mean payoff settles, which is not before the learner's exploration has.",
     ]
     if short := sum(row["runs"] < row["planned_runs"] for row in figures):
         notes.append(f"{short} rows rest on fewer runs than were planned: see runs in summary.csv.")

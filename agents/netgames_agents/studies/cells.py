@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from netgames_agents.core.controller import as_written
+from netgames_agents.core.environments import view_of
 from netgames_agents.core.learner import Learner
 from netgames_agents.learners.coordinated_q import CoordinatedQ
 from netgames_agents.learners.population import Population
@@ -102,14 +103,15 @@ class Player:
         if len(self.members) == 1:
             return _build(self.members[0], env, seed)
         degrees, free = env.description.network.degrees, np.ones(env.n_agents, bool)
-        learners = []
+        learners, view = [], view_of(env)
         for member in sorted(self.members, key=lambda member: (member.agents is None, member.hubs is None)):
             agents = member.agents
             if agents is None:
                 count = None if member.hubs is None else checks.integer("hubs", member.hubs, 1, int(free.sum()) - 1)
                 agents = np.flatnonzero(free)[np.argsort(-degrees[free], kind="stable")[:count]].tolist()
-            learners.append(_build(member, env, seed, agents=agents))
-            free[[int(str(agent).removeprefix("agent_")) for agent in agents]] = False
+            numbers = view.indices(agents, "agents")
+            learners.append(_build(member, env, seed, agents=[view.names[agent] for agent in numbers]))
+            free[numbers] = False
         return Population(env, learners)
 
 

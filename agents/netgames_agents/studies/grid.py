@@ -71,6 +71,7 @@ class _Expander:
                         self._check_player(player, env, options, place)
                     if earlier is None or earlier.runs < runs:
                         cells[cell.key] = cell
+        _show_defaults([cell.player for cell in cells.values() if len(cell.player.members) == 1])
         name = study.get("name", "study" if self.source.path is None else self.source.path.stem)
         ordered = {key: number for number, key in enumerate(self.sizes)}
         in_order = sorted(cells.values(), key=lambda cell: ordered[cell.setting.key])
@@ -255,3 +256,14 @@ def _with_options(member: Member, name: str, columns: dict[str, Any]) -> str:
     stated = columns | {"agents": member.agents, "hubs": member.hubs}
     options = ", ".join(f"{key}={value}" for key, value in stated.items() if value is not None)
     return f"{name}({options})" if options else name
+
+
+def _show_defaults(players: list[Player]) -> None:
+    """Where one learner states an option, show the others' defaults for it: pandas drops blanks from a grouping."""
+    stated = dict.fromkeys(key for player in players for key in player.members[0].options)
+    parameters = {make: inspect.signature(make).parameters for make in {player.members[0].make for player in players}}
+    for player in players:
+        own = parameters[player.members[0].make]
+        for key in stated:
+            if key in own and own[key].default is not None and own[key].default is not own[key].empty:
+                player.columns.setdefault(key, shown(own[key].default))

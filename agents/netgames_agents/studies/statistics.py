@@ -54,7 +54,7 @@ def steps_to_converge(curve: np.ndarray, steps: int, final: float, noise: float,
     plus three standard errors of the step-to-step `noise`. It must stay for as long again, and for at least 1,000
     steps, since independent learners rest on a plateau for their first few hundred.
     """
-    if steps < 1_000:
+    if steps < 2_000:
         return None
     edges = bin_edges(steps)
     end = np.searchsorted(edges, edges[:-1] + np.maximum(20, edges[:-1] // 5)).clip(max=len(curve))

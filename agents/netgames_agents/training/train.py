@@ -119,4 +119,5 @@ def check_pair(env: Any, learner: Any) -> None:
 def check_parallel(env: Any) -> None:
     is_vector = isinstance(env, VectorEnv) and game_in(env) is not None
     if isinstance(env, AECEnv) or not (is_vector or hasattr(env, "possible_agents")):
-        raise TypeError(f"env must be a ParallelEnv or a netgames vector_env, not {type(env).__name__}.")
+        hint = " Pass its vector_env." if hasattr(env, "vector_env") else ""
+        raise TypeError(f"env must be a ParallelEnv or a netgames vector_env, not {type(env).__name__}.{hint}")
