@@ -51,7 +51,8 @@ def test_adding_to_the_grid_changes_no_earlier_result(tmp_path):
     larger = SMALL | {"runs": 70, "env": {"n_agents": [12, 10], "network": ["ring", "random"]}, "learners": learners}
     extended, fresh = run_study(larger, tmp_path / "a"), run_study(larger, tmp_path / "b", workers=1)
     assert_frame_equal(extended, fresh, check_exact=True)
-    same = fresh.query("alpha == 0.1 and n_agents == 10 and run < 3").sort_values(["network", "run"])
+    same = fresh.query("learner == 'mine' and alpha == 0.1 and n_agents == 10 and run < 3")
+    same = same.sort_values(["network", "run"])
     assert same[FIGURES].values.tolist() == before[FIGURES].values.tolist()
 
 
