@@ -5,9 +5,9 @@ from typing import Any
 from netgames_agents.core.rule_learner import RuleLearner
 from netgames_agents.core.tables import add_to_played, epsilon_greedy, highest, played
 from netgames_agents.core.turn import CHOICE, SAMPLING, Turn, actions_of, chance, role_of
-from netgames_env.engine.compiler import inline
-from netgames_env.engine.lanes import SHARED, laid_out
-from netgames_env.engine.randomness import draw, uniform
+from netgames_env.kernels.compiler import inline
+from netgames_env.kernels.lanes import SHARED, laid_out
+from netgames_env.kernels.randomness import draw, uniform
 
 __all__ = [
     "RuleLearner",

@@ -11,8 +11,8 @@ from typing import NamedTuple
 import numpy as np
 from numba import types
 
-from netgames_env.engine.compiler import inline
 from netgames_env.engine.state import Rules
+from netgames_env.kernels.compiler import inline
 
 _acquire = types.ExternalFunction("PyThread_acquire_lock", types.intc(types.uintp, types.intc))
 _release = types.ExternalFunction("PyThread_release_lock", types.void(types.uintp))

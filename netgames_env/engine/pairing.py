@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from netgames_env.engine.compiler import inline
-from netgames_env.engine.lanes import lane_of, span
-from netgames_env.engine.randomness import below, draw
 from netgames_env.engine.state import Rules, World
+from netgames_env.kernels.compiler import inline
+from netgames_env.kernels.lanes import lane_of, span
+from netgames_env.kernels.randomness import below, draw
 
 
 @inline
@@ -45,7 +45,7 @@ def pair_anyone(rules: Rules, world: World, clock: int) -> None:
         _shuffle(order, draw(world.keys[replica], 2 * clock))
         world.drawn[replica] = len(order) // 2
         for game in range(len(order) // 2):
-            _add_game(world, replica, game, order[2 * game], order[2 * game + 1], 1.0)
+            _add_game(world, replica, game, order[2 * game], order[2 * game + 1], 1)
 
 
 @inline
@@ -69,7 +69,7 @@ def challenge_anyone(rules: Rules, world: World, clock: int) -> None:
         key, world.drawn[replica] = draw(world.keys[replica], 2 * clock), rules.n_agents
         for agent in range(rules.n_agents):
             other = below(draw(key, agent), rules.n_agents - 1)
-            _add_game(world, replica, agent, agent, other + (other >= agent), 1.0)
+            _add_game(world, replica, agent, agent, other + (other >= agent), 1)
 
 
 @inline

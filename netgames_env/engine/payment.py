@@ -7,13 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from netgames_env.engine.compiler import inline
 from netgames_env.engine.counting import count_opponents
-from netgames_env.engine.lanes import lane_of, span
 from netgames_env.engine.pairing import players
-from netgames_env.engine.randomness import draw, uniform
 from netgames_env.engine.state import GAMES, Rules, World
 from netgames_env.engine.totals import add_up
+from netgames_env.kernels.compiler import inline
+from netgames_env.kernels.lanes import lane_of, span
+from netgames_env.kernels.randomness import draw, uniform
 
 
 @inline

@@ -6,14 +6,16 @@ the two sets of observations is current.
 
 from typing import Any
 
-from netgames_env.engine.compiler import inline
+import numpy as np
+
 from netgames_env.engine.crew import Hand, meet
-from netgames_env.engine.lanes import lane_of, span
 from netgames_env.engine.pairing import pair_nobody as pair
 from netgames_env.engine.pairing import players
 from netgames_env.engine.payment import play_neighbors as play
-from netgames_env.engine.state import MEAN, PAYOFF, SUM, TEAM, Rules, World
+from netgames_env.engine.state import MEAN, PAYOFF, TEAM, Rules, World
 from netgames_env.engine.totals import tally
+from netgames_env.kernels.compiler import inline
+from netgames_env.kernels.lanes import lane_of, span
 
 
 def begin(rules: Rules, world: World, clock: int) -> None:
@@ -25,12 +27,13 @@ def begin(rules: Rules, world: World, clock: int) -> None:
     show_roles(rules, world, clock)
 
 
-def advance(rules: Rules, world: World, clock: int, hand: Hand, observing: bool) -> None:
+def advance(rules: Rules, world: World, clock: int, hand: Hand, observing: bool, tallying: bool) -> None:
     """Play the round at `clock` with `world.actions`. A template: `play` and `pair` are bound likewise."""
     play(rules, world, clock, hand.first_block, hand.last_block)
     meet(hand)
     if hand.rank == 0:
-        tally(rules, world)
+        if tallying or rules.reward == TEAM:
+            tally(rules, world)
         pair(rules, world, clock + 1)
         show_roles(rules, world, clock + 1)
     if rules.reward == TEAM:
@@ -44,13 +47,10 @@ def advance(rules: Rules, world: World, clock: int, hand: Hand, observing: bool)
 def reward(rules: Rules, world: World, first: int, last: int) -> None:
     """Turn a range of lanes' payoffs into rewards. The range holds whole agents."""
     replicas = len(world.keys)
-    if rules.reward == SUM:
-        for lane in span(first, last):
-            world.rewards[lane] = world.payoffs[lane]
-    elif rules.reward == MEAN:
+    if rules.reward == MEAN:
         for lane in span(first, last):
             world.rewards[lane] = world.payoffs[lane] / world.games[lane] if world.games[lane] > 0 else 0.0
-    else:
+    elif rules.reward == TEAM:
         for replica in span(0, replicas):
             share = world.totals[PAYOFF, replica] / rules.n_agents
             for agent in span(first // replicas, last // replicas):
@@ -66,17 +66,24 @@ def observe(rules: Rules, world: World, clock: int, first: int, last: int) -> No
         for lane in span(first, last):
             after[action, lane] = world.actions[lane] == action
         for lane in span(first, last):
-            everyone = 0.0
-            for other in range(n_actions):
+            everyone = _opponents_on(rules, world, 0, lane)
+            for other in range(1, n_actions):
                 everyone += _opponents_on(rules, world, other, lane)
-            after[n_actions + action, lane] = _opponents_on(rules, world, action, lane) / max(everyone, 1e-300)
+            after[n_actions + action, lane] = _share(rules, _opponents_on(rules, world, action, lane), everyone)
     for plane in range(2 * n_actions, 2 * n_actions * rules.memory):
         for lane in span(first, last):
             after[plane, lane] = before[plane - 2 * n_actions, lane]
 
 
 @inline
-def _opponents_on(rules: Rules, world: World, action: int, lane: Any) -> float:
+def _share(rules: Rules, part: Any, whole: Any) -> Any:
+    if len(rules.weighted):
+        return np.float32(part / max(whole, 1e-300))
+    return np.float32(np.int32(part)) / np.float32(max(np.int32(whole), np.int32(1)))  # as exact, and twice as fast
+
+
+@inline
+def _opponents_on(rules: Rules, world: World, action: int, lane: Any) -> Any:
     weight = world.opponents[action, lane]
     return weight + world.opponents[len(rules.actions) + action, lane] if len(rules.sides) > 1 else weight
 

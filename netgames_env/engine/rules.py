@@ -4,7 +4,6 @@ from collections.abc import Callable
 
 import numpy as np
 
-from netgames_env.engine.compiler import constant
 from netgames_env.engine.pairing import (
     challenge_a_neighbor,
     challenge_anyone,
@@ -19,6 +18,7 @@ from netgames_env.engine.state import (
     GAMES,
     PARTIAL_SUMS,
     REWARDS,
+    SUM,
     Links,
     Payoffs,
     Rules,
@@ -27,6 +27,7 @@ from netgames_env.engine.state import (
     World,
 )
 from netgames_env.games import Game, GroupGame
+from netgames_env.kernels.compiler import constant
 from netgames_env.networks.network import Network
 
 Kernel = Callable[..., None]
@@ -56,12 +57,12 @@ def make_rules(game: Game | GroupGame, network: Network, interaction: str, rewar
         actions=constant(game.n_actions),
         sides=constant(2 if sided else 1),
         roles=constant(2 if interaction == "matching" else 1),
+        weighted=constant(network.weights is not None),
         n_agents=network.n_agents,
-        weighted=network.weights is not None,
         memory=memory,
         reward=REWARDS.index(reward),
         seats=_seats(network if in_blocks or pair is challenge_a_neighbor else unlinked, in_blocks),
-        links=Links(linked.links[0], linked.links[1], linked.link_weights),
+        links=Links(linked.links[0], linked.links[1], _weights(linked)),
         payoffs=payoffs,
     )
 
@@ -75,21 +76,20 @@ def make_world(rules: Rules, network: Network, pair: Kernel, play: Kernel, repli
     totals = np.zeros((ACTIONS + n_actions, replicas))
     totals[GAMES] = games.sum()
     shuffled = {pair_anyone: n_agents, pair_by_matching: len(rules.links.row)}.get(pair, 0)
-    seats, sides = rules.seats, len(rules.sides)
+    seats, sides, counts = rules.seats, len(rules.sides), float if rules.weighted else np.int32
     strengths = np.bincount(seats.side.astype(int) % sides * n_agents + seats.agent, seats.weight, sides * n_agents)
     return World(
         keys=np.zeros(replicas, np.uint64),
         actions=np.zeros(lanes, np.uint8),
-        opponents=np.zeros((len(rules.sides) * n_actions, lanes)),
-        action_sums=np.zeros((sides, lanes), np.int32),
-        strengths=np.repeat(strengths.astype(float).reshape(sides, -1), replicas, axis=1),
+        opponents=np.zeros((sides * n_actions, lanes), counts),
+        strengths=np.repeat(strengths.astype(counts).reshape(sides, -1), replicas, axis=1),
         games=np.repeat(games, replicas),
         payoffs=np.zeros(lanes),
-        rewards=np.zeros(lanes),
+        rewards=np.zeros(0 if rules.reward == SUM else lanes),
         observations=np.zeros((2, depth, lanes), np.float32),
         drawn=np.zeros(replicas, np.int64),
         pairs=np.zeros((2, drawn), np.uint32),
-        stakes=np.zeros(drawn),
+        stakes=np.zeros(drawn, float if rules.weighted else np.uint8),
         pools=np.zeros((2, lanes if play is play_pools else 0)),
         partial_sums=np.zeros(min(PARTIAL_SUMS, n_agents) * replicas),
         totals=totals,
@@ -108,12 +108,16 @@ def _seats(network: Network, in_blocks: bool) -> Seats:
         order = order[np.argsort((owner // BLOCK).astype(np.int64) << 32 | rank, kind="stable")]
         start = np.append(start[:-1:BLOCK], start[-1])
     side = (order >= network.n_links).astype(np.uint8)
-    weight = np.ones(len(order)) if network.weights is None else np.tile(network.weights, 2)[order]
+    weight = np.tile(_weights(network), 2)[order]
     if in_blocks and network.weights is not None:
         # As multiples of the last bit of twice their total, an agent's weights add and subtract without rounding.
         unit = np.spacing(2 * network.strengths)[agent[order]]
         weight = np.rint(weight / unit) * unit
     return Seats(start, agent[order], neighbor[order], side, weight)
+
+
+def _weights(network: Network) -> np.ndarray:
+    return np.ones(network.n_links, np.uint8) if network.weights is None else network.weights
 
 
 def _matrix_payoffs(game: Game) -> Payoffs:

@@ -7,15 +7,16 @@ import numpy as np
 
 from netgames_env import checks
 from netgames_env.description import Description
-from netgames_env.engine.compiler import Pinned, bind
 from netgames_env.engine.crew import alone
-from netgames_env.engine.lanes import from_lanes, writable
-from netgames_env.engine.randomness import ENVIRONMENT, Seed, replica_keys
 from netgames_env.engine.round import advance, begin
 from netgames_env.engine.rules import INTERACTIONS, choose_kernels, make_rules, make_world
 from netgames_env.engine.state import REWARDS, Record
-from netgames_env.engine.totals import summarise
+from netgames_env.engine.totals import take_stock
 from netgames_env.games import Game, GroupGame
+from netgames_env.kernels.compiler import Pinned, bind
+from netgames_env.kernels.lanes import writable
+from netgames_env.kernels.randomness import ENVIRONMENT, Seed, replica_keys
+from netgames_env.kernels.transposing import from_lanes
 from netgames_env.networks.network import Network, check_size
 
 MAX_MEMORY = 1_000
@@ -80,7 +81,7 @@ class Simulation:
         self.round = 0  # rounds played in this episode
         self.started = False
         self.finished = False  # the episode has been truncated
-        self.played = False  # `world.totals` holds a round
+        self.played = False  # `world` holds a round
 
     @property
     def max_cycles(self) -> int:
@@ -100,7 +101,7 @@ class Simulation:
 
     @cached_property
     def _pinned(self) -> tuple[Pinned, ...]:
-        return Pinned(self.begin), Pinned(self.advance), Pinned(summarise)
+        return Pinned(self.begin), Pinned(self.advance), Pinned(take_stock)
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "_pinned"}
@@ -119,7 +120,7 @@ class Simulation:
         self.round, self.started, self.finished = 0, True, False
 
     def step(self) -> None:
-        self._pinned[1](self.rules, self.world, self.clock, self._hand, True)
+        self._pinned[1](self.rules, self.world, self.clock, self._hand, True, False)
         self.clock += 1
         self.round += 1
         self.finished, self.played = self.round >= self._max_cycles, True
@@ -135,11 +136,15 @@ class Simulation:
 
     def observations(self) -> np.ndarray:
         """Return a new array of (replicas, agents, d)."""
-        return self._export(self.world.observations[self.clock & 1])
+        return from_lanes(self.world.observations[self.clock & 1], self.replicas)
+
+    @property
+    def lane_rewards(self) -> np.ndarray:
+        return self.world.rewards if len(self.world.rewards) else self.world.payoffs
 
     def rewards(self) -> np.ndarray:
         """Return a new array of (replicas, agents)."""
-        return self._export(self.world.rewards[None]).reshape(self.replicas, -1)
+        return from_lanes(self.lane_rewards[None], self.replicas).reshape(self.replicas, -1)
 
     def stats(self) -> RoundStats | None:
         """Return the figures of the last round since the last seed, by replica."""
@@ -151,12 +156,7 @@ class Simulation:
         return RoundStats(record.payoff[0], record.shares[0].T)
 
     def summarise(self, record: Record, step: int) -> None:
-        self._pinned[2](self.rules, self.world, record, step, 0)
-
-    def _export(self, planes: np.ndarray) -> np.ndarray:
-        outer = np.empty((self.replicas, self.network.n_agents, len(planes)), planes.dtype)
-        from_lanes(planes, outer)
-        return outer
+        self._pinned[2](self.rules, self.world, record, step)
 
 
 def check_observed(replicas: int, n_agents: int, depth: int) -> None:

@@ -1,11 +1,14 @@
-"""Every array that the round's kernels use, with its shape. A is the number of actions and R of replicas."""
+"""Every array that the round's kernels use, with its shape. A is the number of actions and R of replicas.
+
+On an unweighted network, weights and their sums are small integers, which take less room in the cache.
+"""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from netgames_env.engine.lanes import SCRATCH, SHARED, laid_out
-from netgames_env.engine.shortcuts import passed_whole
+from netgames_env.kernels.lanes import SCRATCH, SHARED, laid_out
+from netgames_env.kernels.shortcuts import passed_whole
 
 REWARDS = ("sum", "mean", "team")
 SUM, MEAN, TEAM = range(3)
@@ -49,8 +52,8 @@ class Rules(NamedTuple):
     actions: tuple[int, ...]  # A
     sides: tuple[int, ...]  # 2 where opponents are counted by side, because the game is not symmetric; else 1
     roles: tuple[int, ...]  # 2 where observations tell the role, else 1
+    weighted: tuple[int, ...]  # 1 or 0
     n_agents: int
-    weighted: bool
     memory: int
     reward: int  # SUM, MEAN or TEAM
     seats: Seats
@@ -71,11 +74,10 @@ class World(NamedTuple):
     keys: np.ndarray  # (R,)
     actions: np.ndarray  # (lanes,)
     opponents: np.ndarray  # (sides × A, lanes) the weight of the opponents that played each action
-    action_sums: np.ndarray  # (sides, lanes) of the opponents
     strengths: np.ndarray  # (sides, lanes) the total weight of the agent's seats, where opponents are counted
     games: np.ndarray  # (lanes,) the weight of the games played
     payoffs: np.ndarray  # (lanes,) summed over those games
-    rewards: np.ndarray  # (lanes,)
+    rewards: np.ndarray  # (lanes,) or empty where they are the payoffs
     observations: np.ndarray  # (2, d, lanes) before and after a round, in turns
     drawn: np.ndarray  # (R,) the number of games drawn for the coming round
     pairs: np.ndarray  # (2, games × R) their row and column players

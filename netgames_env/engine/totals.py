@@ -4,9 +4,15 @@ from typing import Any
 
 import numpy as np
 
-from netgames_env.engine.compiler import inline
-from netgames_env.engine.lanes import span
 from netgames_env.engine.state import ACTIONS, GAMES, PAYOFF, Record, Rules, World
+from netgames_env.kernels.compiler import inline
+from netgames_env.kernels.lanes import span
+
+
+def take_stock(rules: Rules, world: World, record: Record, step: int) -> None:
+    """Write the figures of a round that has not been tallied."""
+    tally(rules, world)
+    summarise(rules, world, record, step, 0)
 
 
 @inline

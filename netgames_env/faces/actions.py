@@ -7,7 +7,9 @@ from typing import Any
 import numpy as np
 
 from netgames_env import checks
-from netgames_env.engine.lanes import to_lanes
+from netgames_env.kernels.compiler import kernel
+from netgames_env.kernels.lanes import span
+from netgames_env.kernels.transposing import to_lanes
 
 _BYTES = bytes(range(256))
 
@@ -49,10 +51,21 @@ def actions_from_array(actions: Any, replicas: int, n_agents: int, n_actions: in
         raise TypeError(f"Actions must be an array of integers, not {actions!r:.80}.")
     if array.shape != (replicas, n_agents):
         raise ValueError(f"Actions must have shape (num_envs, agents) = {(replicas, n_agents)}, not {array.shape}.")
-    # Read without its sign, a negative integer is too high as well.
-    if array.dtype.kind == "f" or array.view(f"{array.dtype.byteorder}u{array.itemsize}").max() >= n_actions:
+    narrow = np.empty(array.size, np.uint8)
+    is_plain = array.dtype.kind != "f" and array.dtype.isnative
+    if not is_plain or _narrow(array.ravel().view(f"u{array.itemsize}"), narrow) >= n_actions:
         for replica, agent in np.argwhere(~np.isin(array, np.arange(n_actions))):
             one_action(f"agent_{agent} in replica {replica}", array[replica, agent].item(), n_actions)
+        narrow[:] = array.ravel()
     lanes = np.empty((1, array.size), np.uint8)
-    to_lanes(array.astype(np.uint8, order="C")[..., None], lanes)
+    to_lanes(narrow.reshape(replicas, n_agents, 1), lanes)
     return lanes[0]
+
+
+@kernel
+def _narrow(actions: np.ndarray, narrow: np.ndarray) -> int:
+    """Copy actions into bytes, and return the highest. Read without its sign, a negative one is too high as well."""
+    highest = actions[0]
+    for place in span(0, len(actions)):
+        narrow[place], highest = actions[place], max(highest, actions[place])
+    return highest

@@ -65,7 +65,7 @@ class ParallelNetworkGame(NetworkGame, ParallelEnv):
         simulation.world.actions[:] = actions_from_dict(actions, falses, len(simulation.rules.actions))
         simulation.step()
         self._show()
-        rewards = dict(zip(falses, simulation.world.rewards.tolist(), strict=True))
+        rewards = dict(zip(falses, simulation.lane_rewards.tolist(), strict=True))
         truncations = dict.fromkeys(falses, True) if simulation.finished else falses.copy()
         return self._observations(), rewards, falses.copy(), truncations, {agent: {} for agent in falses}
 

@@ -8,10 +8,10 @@ from gymnasium.spaces import Box, MultiDiscrete
 from gymnasium.vector import AutoresetMode, VectorEnv
 
 from netgames_env import checks
-from netgames_env.engine.randomness import Seed
 from netgames_env.engine.simulation import RoundStats
 from netgames_env.faces.actions import actions_from_array
 from netgames_env.faces.common import ARGUMENTS, RENDERING, NetworkGame
+from netgames_env.kernels.randomness import Seed
 
 
 class VectorNetworkGame(NetworkGame, VectorEnv):

@@ -6,8 +6,8 @@ from collections.abc import Callable
 import numpy as np
 from numpy.random import Generator
 
-from netgames_env.engine.compiler import kernel
-from netgames_env.engine.randomness import below, draw
+from netgames_env.kernels.compiler import kernel
+from netgames_env.kernels.randomness import below, draw
 from netgames_env.networks.network import Network, check_size
 
 DEFAULT_DEGREE = 4

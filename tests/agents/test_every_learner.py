@@ -21,7 +21,7 @@ from netgames_agents import (
 )
 from netgames_agents.learners.registry import LEARNERS
 from netgames_env import netgames_v0
-from netgames_env.engine.lanes import arrays_in
+from netgames_env.kernels.lanes import arrays_in
 
 PLAIN = {"max_cycles": 7}
 MATCHING = {"interaction": "matching", "observe_degree": True, "n_agents": 9, "max_cycles": 7}

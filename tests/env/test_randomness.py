@@ -1,7 +1,7 @@
 import numpy as np
 from scipy import stats
 
-from netgames_env.engine.randomness import ENVIRONMENT, LEARNER, below, draw, lane_keys, replica_keys, uniform
+from netgames_env.kernels.randomness import ENVIRONMENT, LEARNER, below, draw, lane_keys, replica_keys, uniform
 
 
 def test_draws_follow_splitmix64():

@@ -24,7 +24,7 @@ from netgames_agents import (
     train,
 )
 from netgames_env import netgames_v0
-from netgames_env.engine.compiler import inline, kernel
+from netgames_env.kernels.compiler import inline, kernel
 
 JUNK = [
     None,

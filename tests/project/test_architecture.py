@@ -13,6 +13,7 @@ ROOT = Path(__file__).parents[2]
 LAYERS = {  # each may import only from those before it
     "netgames_env": [
         "checks",
+        "kernels",
         "games",
         "networks",
         "description",
@@ -37,9 +38,8 @@ def test_imports_run_one_way(package):
         assert package != "netgames_env" or (
             "import netgames_agents" not in text and "from netgames_agents" not in text
         )
-        for imported, module in re.findall(rf"from {Path(package).name}\.(\w+)\.?(\w*)", text):
-            is_tool = (imported, module) in (("engine", "compiler"), ("engine", "randomness"))  # they import no layer
-            assert layer.startswith("__") or is_tool or layers.index(imported) <= layers.index(layer), (file, imported)
+        for imported in re.findall(rf"from {Path(package).name}\.(\w+)", text):
+            assert layer.startswith("__") or layers.index(imported) <= layers.index(layer), (file, imported)
 
 
 @pytest.mark.parametrize("module", [netgames_env, netgames_agents, rules])

@@ -9,7 +9,7 @@ from pathlib import Path
 import netgames_env
 
 COUNT_COMPILING = """
-from netgames_env.engine.compiler import while_compiling
+from netgames_env.kernels.compiler import while_compiling
 compiled = []
 with while_compiling(lambda: compiled.append(1)):
     {}
@@ -40,7 +40,7 @@ def test_editing_a_callee_in_another_file_is_noticed(tmp_path):
     options = {"cwd": tmp_path, "env": {**os.environ, "NUMBA_CACHE_DIR": str(tmp_path / "cache")}}
     _, before = run(code, **options)
     assert run(code, **options) == ["False", before]
-    callee = copy / "engine" / "randomness.py"
+    callee = copy / "kernels" / "randomness.py"
     callee.write_text(callee.read_text(encoding="utf-8").replace("uint64(27)", "uint64(26) "), encoding="utf-8")
     compiled, after = run(code, **options)
     assert (compiled, after == before) == ("True", False)

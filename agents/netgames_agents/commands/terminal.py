@@ -11,7 +11,7 @@ from rich.table import Table
 from rich.text import Text
 
 from netgames_agents.reporting.summary import TextTable
-from netgames_env.engine.compiler import while_compiling
+from netgames_env.kernels.compiler import while_compiling
 
 messages = Console(stderr=True, highlight=False, markup=False, emoji=False, soft_wrap=True)
 MOST_ROWS = 100

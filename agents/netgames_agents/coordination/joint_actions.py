@@ -10,28 +10,36 @@ from netgames_agents.core.store import claim_row, find_row
 from netgames_agents.core.turn import CHOICE, DELEGATE, SAMPLING, SOLVING, Turn, chance, plays, role_of
 from netgames_agents.maxsum.exact import ONE
 from netgames_agents.maxsum.search import search
-from netgames_env.engine.compiler import inline, routine
-from netgames_env.engine.lanes import lane_of, span
-from netgames_env.engine.randomness import below, draw, happens
+from netgames_env.kernels.compiler import inline, routine
+from netgames_env.kernels.lanes import lane_of, span
+from netgames_env.kernels.randomness import below, draw, happens
 
-BEFORE, AFTER = np.arange(2)  # not Python's integers, for each of which Numba would compile `solve` anew
+BEFORE, AFTER = range(2)
 _SWEEPS_FROM_SCRATCH = 4
 
 
 @routine
-def solve(state: CoordinatedState, turn: Turn, replica: Any, when: Any, step: int, values: np.ndarray) -> None:
+def solve(
+    histories: Histories | None,
+    state: CoordinatedState,
+    turn: Turn,
+    replica: Any,
+    when: Any,
+    step: int,
+    values: np.ndarray,
+) -> None:
     """Run Max-Sum on the tables in force `when`, into `values`. Without state, it goes on from the last step's."""
     structure, learned, scratch = state.structure, state.learned, state.scratch
-    tables, stateless = learned.tables[replica, 0], learned.tables.shape[1] == 1
-    if len(scratch.tables):
+    tables = learned.tables[replica, 0]
+    if histories is not None or len(turn.role_set) > 1:
         tables = scratch.tables
         for scope in span(0, len(structure.group)):
-            row = row_of(state.histories, state, turn, replica, scope, when, False)
+            row = row_of(histories, state, turn, replica, scope, when, False)
             # Under matching, a role counts as often as it is played.
             weight = learned.rounds[replica, structure.group[scope]] / max(step, 1) if len(turn.role_set) > 1 else 1.0
             for cell in span(structure.table_start[scope], structure.table_start[scope + ONE]):
                 tables[cell] = weight * learned.tables[replica, row, cell]
-    first, sweeps = (step, 1) if stateless else (0, _SWEEPS_FROM_SCRATCH)
+    first, sweeps = (step, 1) if histories is None else (0, _SWEEPS_FROM_SCRATCH)
     key = chance(turn, replica, SOLVING, step)
     search(structure.plan, scratch.solver, tables, learned.messages[replica], values, key, first, sweeps)
 
@@ -111,7 +119,7 @@ def choose_actions(state: CoordinatedState, turn: Turn, replica: Any) -> None:
     greedy = state.learned.best[replica]
     if not _is_solved(state.histories, state, turn, replica):
         greedy = state.scratch.greedy
-        solve(state, turn, replica, BEFORE, turn.updates, greedy)
+        solve(state.histories, state, turn, replica, BEFORE, turn.updates, greedy)
     explore(state, turn, replica, greedy, CHOICE, turn.acts)
     for agent in span(0, state.structure.n_agents):
         lane = lane_of(agent, replica, turn.replicas)
@@ -120,13 +128,13 @@ def choose_actions(state: CoordinatedState, turn: Turn, replica: Any) -> None:
 
 
 @inline
-def read_actions(state: CoordinatedState, turn: Turn, replica: Any) -> None:
+def read_actions(histories: Histories | None, state: CoordinatedState, turn: Turn, replica: Any) -> None:
     """Fill `scratch.joint` with the actions played.
 
     A variable that was not in play gets an action as it would have been drawn. Then each table sees its cells
     as often as the policy picks them, whoever was paired, and comes to hold its pair's share of the expected reward.
     """
-    if len(state.scratch.tables):
+    if histories is not None or len(turn.role_set) > 1:
         explore(state, turn, replica, state.learned.best[replica], SAMPLING, turn.updates)
     for agent in span(0, state.structure.n_agents):
         lane = lane_of(agent, replica, turn.replicas)

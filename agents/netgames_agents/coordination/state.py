@@ -13,8 +13,8 @@ from netgames_agents.maxsum.plan import Plan, Workspace
 from netgames_agents.maxsum.planner import make_plan
 from netgames_agents.maxsum.ragged import Ragged
 from netgames_agents.maxsum.search import blank_messages
-from netgames_env.engine.lanes import REPLICA_FIRST, SCRATCH, SHARED, laid_out
-from netgames_env.engine.shortcuts import passed_whole
+from netgames_env.kernels.lanes import REPLICA_FIRST, SCRATCH, SHARED, laid_out
+from netgames_env.kernels.shortcuts import passed_whole
 
 MAX_TABLE = 2**24  # cells; every step reads every table whole
 BUDGET = 2**13  # cells of junction tree, beyond as many as the tables have: it too is worked through in every step

@@ -11,8 +11,8 @@ from netgames_agents.core.schedules import Rate
 from netgames_agents.core.tables import add_to_played, argmax, played
 from netgames_agents.core.turn import CHOICE, Turn, actions_of, chance, role_of
 from netgames_env import checks
-from netgames_env.engine.compiler import inline
-from netgames_env.engine.randomness import Seed, uniform
+from netgames_env.kernels.compiler import inline
+from netgames_env.kernels.randomness import Seed, uniform
 
 
 class GradientState(NamedTuple):

@@ -8,7 +8,7 @@ from netgames_agents.core.observations import NONE, commonest_action, own_action
 from netgames_agents.core.turn import Turn
 from netgames_agents.core.view import View
 from netgames_env import checks
-from netgames_env.engine.compiler import inline
+from netgames_env.kernels.compiler import inline
 
 
 class Histories(NamedTuple):

@@ -14,9 +14,9 @@ from netgames_agents.core.environments import view_of
 from netgames_agents.core.schedules import Rate, pack
 from netgames_agents.core.turn import RATES, Control, Experience, Mind, control_of
 from netgames_env import checks
-from netgames_env.engine.compiler import Pinned, constant
-from netgames_env.engine.lanes import arrays_in, writable
-from netgames_env.engine.randomness import LEARNER, Seed, lane_keys, replica_keys
+from netgames_env.kernels.compiler import Pinned, constant
+from netgames_env.kernels.lanes import arrays_in, writable
+from netgames_env.kernels.randomness import LEARNER, Seed, lane_keys, replica_keys
 
 Agents = Iterable[str | int] | None
 

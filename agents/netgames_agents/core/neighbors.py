@@ -8,9 +8,9 @@ from netgames_agents.core.turn import SAMPLING, Turn, chance, plays, role_of
 from netgames_agents.core.view import View
 from netgames_agents.maxsum import ragged
 from netgames_env import checks
-from netgames_env.engine.compiler import inline
-from netgames_env.engine.lanes import SCRATCH, SHARED, laid_out, lane_of, span
-from netgames_env.engine.randomness import below, draw
+from netgames_env.kernels.compiler import inline
+from netgames_env.kernels.lanes import SCRATCH, SHARED, laid_out, lane_of, span
+from netgames_env.kernels.randomness import below, draw
 
 
 @laid_out(SHARED)

@@ -6,7 +6,7 @@ import numpy as np
 
 from netgames_agents.core.tables import any_flagged
 from netgames_agents.core.turn import OBSERVED_TIE, Turn, actions_of, chance
-from netgames_env.engine.compiler import inline
+from netgames_env.kernels.compiler import inline
 
 NONE = -1
 

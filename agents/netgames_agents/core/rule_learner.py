@@ -9,8 +9,8 @@ from netgames_agents.core.controller import Kernel
 from netgames_agents.core.learner import Learner
 from netgames_agents.core.turn import Experience, Mind, Turn, make_turn, plays
 from netgames_env import checks
-from netgames_env.engine.compiler import bind, inline
-from netgames_env.engine.lanes import arrays_in, by_replica, span
+from netgames_env.kernels.compiler import bind, inline
+from netgames_env.kernels.lanes import arrays_in, by_replica, span
 
 MAX_TABLE_CELLS = 2**29
 

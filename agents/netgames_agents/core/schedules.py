@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 
 from netgames_env import checks
-from netgames_env.engine.compiler import inline
+from netgames_env.kernels.compiler import inline
 
 Packed = tuple[float, float, float, bool]  # start, end, steps, whether it is exponential
 

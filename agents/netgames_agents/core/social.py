@@ -11,8 +11,8 @@ from netgames_agents.core.schedules import Linear, Rate
 from netgames_agents.core.tables import epsilon_greedy
 from netgames_agents.core.turn import Turn, role_of
 from netgames_env import checks
-from netgames_env.engine.compiler import inline
-from netgames_env.engine.randomness import Seed
+from netgames_env.kernels.compiler import inline
+from netgames_env.kernels.randomness import Seed
 
 _FALLING = Linear(1, 0, 2_000)
 

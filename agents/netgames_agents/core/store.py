@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from netgames_env.engine.compiler import inline, kernel
-from netgames_env.engine.lanes import span
-from netgames_env.engine.randomness import below, scramble
+from netgames_env.kernels.compiler import inline, kernel
+from netgames_env.kernels.lanes import span
+from netgames_env.kernels.randomness import below, scramble
 
 MAX_CELLS = 2**27  # 1 GiB of Q-values
 

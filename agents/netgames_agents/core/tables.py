@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from netgames_agents.core.turn import CHOICE, Turn, actions_of, chance
-from netgames_env.engine.compiler import inline
-from netgames_env.engine.randomness import below, happens
+from netgames_env.kernels.compiler import inline
+from netgames_env.kernels.randomness import below, happens
 
 
 @inline

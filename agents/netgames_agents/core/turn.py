@@ -5,10 +5,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from netgames_agents.core.schedules import Packed, value_at
-from netgames_env.engine.compiler import inline
-from netgames_env.engine.lanes import SHARED, laid_out
-from netgames_env.engine.randomness import draw
-from netgames_env.engine.shortcuts import passed_whole
+from netgames_env.kernels.compiler import inline
+from netgames_env.kernels.lanes import SHARED, laid_out
+from netgames_env.kernels.randomness import draw
+from netgames_env.kernels.shortcuts import passed_whole
 
 # Purposes of random draws, each with a stream of its own.
 CHOICE, SAMPLING, TIE, OBSERVED_TIE, DELEGATE, SOLVING = range(6)

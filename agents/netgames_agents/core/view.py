@@ -10,8 +10,8 @@ import numpy as np
 from netgames_agents.core.turn import Control
 from netgames_env import checks
 from netgames_env.description import Description
-from netgames_env.engine.lanes import from_lanes, to_lanes
 from netgames_env.faces.actions import actions_from_array, actions_from_dict
+from netgames_env.kernels.transposing import from_lanes, to_lanes
 
 MAX_REWARD = 1e250
 
@@ -133,7 +133,7 @@ class View:
 
     def _lanes(self, values: Any, what: str, dtype: type, *depth: int) -> np.ndarray:
         self._check_kind(values, what)
-        array = np.require(self._stack(values, what), dtype, ["C", "W", "A"])
+        array: np.ndarray = np.ascontiguousarray(self._stack(values, what), dtype)
         if array.shape[2:] != depth:
             raise ValueError(f"Each agent's entry in {what} must have shape {depth}, not {array.shape[2:]}.")
         planes: np.ndarray = np.empty((depth[0] if depth else 1, self.lanes), dtype)
@@ -145,15 +145,16 @@ class ArrayView(View):
     def terminated(self, terminations: Any) -> np.ndarray:
         if np.shape(terminations) != (self.replicas,):
             raise ValueError(f"terminations must have shape {(self.replicas,)}, not {np.shape(terminations)}.")
+        if not np.count_nonzero(terminations):
+            return np.zeros(self.lanes, bool)
         return np.tile(np.asarray(terminations, bool), self.n_agents)
 
     def actions(self, actions: Any) -> np.ndarray:
         return actions_from_array(actions, self.replicas, self.n_agents, self.n_actions)
 
     def export(self, actions: np.ndarray, own: np.ndarray) -> np.ndarray:
-        outer = np.empty((self.replicas, self.n_agents, 1), np.int64)
-        from_lanes(actions[None], outer)
-        return outer[..., 0] if own.all() else outer[:, own, 0]
+        outer = from_lanes(actions[None], self.replicas)[..., 0]
+        return (outer if own.all() else outer[:, own]).astype(np.int64)
 
     def _check_kind(self, values: Any, what: str) -> None:
         if np.shape(values)[:2] != (self.replicas, self.n_agents):

@@ -4,12 +4,12 @@ from collections import defaultdict
 
 import numpy as np
 
-from netgames_env.engine.compiler import kernel
-from netgames_env.engine.lanes import span
 from netgames_env.engine.pairing import pair_by_matching
 from netgames_env.engine.simulation import Simulation
 from netgames_env.engine.state import Rules, World
 from netgames_env.games import Game
+from netgames_env.kernels.compiler import kernel
+from netgames_env.kernels.lanes import span
 from netgames_env.networks.network import Network
 
 _EXACT_WORK = 500_000  # links looked at, before we turn to sampling

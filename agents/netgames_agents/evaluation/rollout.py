@@ -10,8 +10,8 @@ from gymnasium.vector import VectorEnv
 
 from netgames_agents.core.controller import rehearsal_of
 from netgames_agents.core.view import ArrayView, DictView, View
-from netgames_env.engine.lanes import by_replica
 from netgames_env.faces.common import NetworkGame
+from netgames_env.kernels.lanes import by_replica
 
 
 def episodes_of(env: Any, game: NetworkGame, policy: Any, rounds: int, seed: int) -> Iterator[Iterator[np.ndarray]]:

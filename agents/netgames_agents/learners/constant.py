@@ -6,8 +6,8 @@ from netgames_agents.core.learner import Agents
 from netgames_agents.core.rule_learner import RuleLearner
 from netgames_agents.core.turn import Turn
 from netgames_env import checks
-from netgames_env.engine.compiler import inline
-from netgames_env.engine.randomness import Seed
+from netgames_env.kernels.compiler import inline
+from netgames_env.kernels.randomness import Seed
 
 
 class Favorite(NamedTuple):

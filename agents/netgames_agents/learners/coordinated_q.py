@@ -22,7 +22,7 @@ from netgames_agents.coordination.joint_actions import (
 from netgames_agents.coordination.state import CoordinatedState, make_state
 from netgames_agents.core.controller import Kernel
 from netgames_agents.core.group import Group
-from netgames_agents.core.histories import make_histories
+from netgames_agents.core.histories import Histories, make_histories
 from netgames_agents.core.learner import Agents, Learner
 from netgames_agents.core.schedules import Rate
 from netgames_agents.core.store import MAX_CELLS, is_sound
@@ -30,9 +30,9 @@ from netgames_agents.core.turn import Experience, Mind, Turn, make_turn, plays
 from netgames_agents.maxsum.exact import ONE
 from netgames_agents.maxsum.plan import cell_of
 from netgames_env import checks
-from netgames_env.engine.compiler import inline
-from netgames_env.engine.lanes import lane_of, span
-from netgames_env.engine.randomness import Seed
+from netgames_env.kernels.compiler import inline
+from netgames_env.kernels.lanes import lane_of, span
+from netgames_env.kernels.randomness import Seed
 
 
 @inline
@@ -49,17 +49,21 @@ def _learn(mind: Mind, seen: Experience, first: int, last: int) -> None:
         read_histories(state.histories, state, turn, replica)
         if not _collect_rewards(state, turn, replica):
             continue
-        read_actions(state, turn, replica)
-        # With state, a* for the next history comes first, as in the thesis. Without, the last a* serves for the
-        # update, and the new one can already reflect it.
-        stateful = state.learned.tables.shape[1] > 1
-        if not stateful:
-            _update(state, turn, replica)
-        solve(state, turn, replica, AFTER, turn.updates + stateful, state.learned.best[replica])
-        if stateful:
-            for agent in span(0, state.structure.n_agents):
-                state.learned.solved_for[replica, agent] = state.scratch.history[AFTER, agent]
-            _update(state, turn, replica)
+        read_actions(state.histories, state, turn, replica)
+        _solve_and_update(state.histories, state, turn, replica)
+
+
+@inline
+def _solve_and_update(histories: Histories | None, state: CoordinatedState, turn: Turn, replica: Any) -> None:
+    best = state.learned.best[replica]
+    if histories is None:  # the last a* serves for the update, and the new one can already reflect it
+        _update(state, turn, replica)
+        solve(histories, state, turn, replica, AFTER, turn.updates, best)
+    else:  # a* for the next history comes first, as in the thesis
+        solve(histories, state, turn, replica, AFTER, turn.updates + 1, best)
+        for agent in span(0, state.structure.n_agents):
+            state.learned.solved_for[replica, agent] = state.scratch.history[AFTER, agent]
+        _update(state, turn, replica)
 
 
 @inline

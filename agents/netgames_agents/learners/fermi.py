@@ -12,8 +12,8 @@ from netgames_agents.core.rule_learner import RuleLearner
 from netgames_agents.core.schedules import Rate
 from netgames_agents.core.turn import CHOICE, SAMPLING, Turn, chance, plays
 from netgames_env import checks
-from netgames_env.engine.compiler import inline
-from netgames_env.engine.randomness import Seed, below, happens, scramble, uniform
+from netgames_env.kernels.compiler import inline
+from netgames_env.kernels.randomness import Seed, below, happens, scramble, uniform
 
 
 class FermiState(NamedTuple):

@@ -4,7 +4,7 @@ from typing import Any
 
 from netgames_agents.core.gradients import GradientLearner, GradientState, excess, learn_value, projected
 from netgames_agents.core.turn import Turn, actions_of, role_of
-from netgames_env.engine.compiler import inline
+from netgames_env.kernels.compiler import inline
 
 
 @inline

@@ -9,8 +9,8 @@ from netgames_agents.core.tables import add_to_played
 from netgames_agents.core.turn import Turn
 from netgames_agents.learners.independent_q import IndependentQ, QState, td_error
 from netgames_env import checks
-from netgames_env.engine.compiler import inline
-from netgames_env.engine.randomness import Seed
+from netgames_env.kernels.compiler import inline
+from netgames_env.kernels.randomness import Seed
 
 
 @inline

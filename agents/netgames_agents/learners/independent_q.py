@@ -13,8 +13,8 @@ from netgames_agents.core.store import MAX_CELLS, Growth, Store, claim_row, find
 from netgames_agents.core.tables import add_to_played, epsilon_greedy, highest, played
 from netgames_agents.core.turn import Turn, plays, role_in, role_of
 from netgames_env import checks
-from netgames_env.engine.compiler import inline
-from netgames_env.engine.randomness import Seed
+from netgames_env.kernels.compiler import inline
+from netgames_env.kernels.randomness import Seed
 
 
 class QState(NamedTuple):

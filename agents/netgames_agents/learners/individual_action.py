@@ -8,7 +8,7 @@ from netgames_agents.core.neighbors import observe_peers
 from netgames_agents.core.social import SocialLearner, SocialState
 from netgames_agents.core.tables import any_flagged
 from netgames_agents.core.turn import TIE, Turn, chance, role_of
-from netgames_env.engine.compiler import inline
+from netgames_env.kernels.compiler import inline
 
 
 @inline

@@ -9,9 +9,9 @@ from netgames_agents.core.observations import NONE, commonest_action
 from netgames_agents.core.social import SocialLearner, SocialState
 from netgames_agents.core.tables import argmax
 from netgames_agents.core.turn import TIE, Turn, actions_of, chance, role_of
-from netgames_env.engine.compiler import inline
-from netgames_env.engine.lanes import span
-from netgames_env.engine.randomness import draw
+from netgames_env.kernels.compiler import inline
+from netgames_env.kernels.lanes import span
+from netgames_env.kernels.randomness import draw
 
 
 @inline

@@ -14,7 +14,7 @@ from netgames_agents.core.learner import Learner
 from netgames_agents.core.turn import Experience
 from netgames_agents.learners.registry import LEARNERS
 from netgames_env import checks
-from netgames_env.engine.compiler import bind
+from netgames_env.kernels.compiler import bind
 
 head: Any = None  # the template's callees, which `bind` supplies
 tail: Any = None

@@ -5,7 +5,7 @@ from typing import Any
 from netgames_agents.core.observations import NONE, commonest_action, own_action
 from netgames_agents.core.turn import Turn
 from netgames_agents.learners.constant import Constant, Favorite
-from netgames_env.engine.compiler import inline
+from netgames_env.kernels.compiler import inline
 
 
 @inline

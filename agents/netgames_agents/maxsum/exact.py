@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 
 from netgames_agents.maxsum.plan import Plan, Workspace, cell_of
-from netgames_env.engine.compiler import inline
-from netgames_env.engine.lanes import span
-from netgames_env.engine.randomness import below, draw
+from netgames_env.kernels.compiler import inline
+from netgames_env.kernels.lanes import span
+from netgames_env.kernels.randomness import below, draw
 
 ONE = np.uint64(1)
 

@@ -6,9 +6,9 @@ import numpy as np
 
 from netgames_agents.maxsum.exact import ONE, best_value
 from netgames_agents.maxsum.plan import Core, Workspace
-from netgames_env.engine.compiler import inline
-from netgames_env.engine.lanes import span
-from netgames_env.engine.randomness import draw, uniform
+from netgames_env.kernels.compiler import inline
+from netgames_env.kernels.lanes import span
+from netgames_env.kernels.randomness import draw, uniform
 
 _BELIEF, _GIVEN = range(2)
 

@@ -7,8 +7,8 @@ import numpy as np
 
 from netgames_agents.maxsum import ragged
 from netgames_agents.maxsum.ragged import Ragged
-from netgames_env.engine.compiler import inline, kernel
-from netgames_env.engine.shortcuts import passed_whole
+from netgames_env.kernels.compiler import inline, kernel
+from netgames_env.kernels.shortcuts import passed_whole
 
 _END = -1
 _CHEAP = 4096  # cells below which a better order is not worth seeking

@@ -10,9 +10,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from netgames_agents.maxsum.ragged import Ragged
-from netgames_env.engine.compiler import inline
-from netgames_env.engine.lanes import SCRATCH, laid_out, span
-from netgames_env.engine.shortcuts import passed_whole
+from netgames_env.kernels.compiler import inline
+from netgames_env.kernels.lanes import SCRATCH, laid_out, span
+from netgames_env.kernels.shortcuts import passed_whole
 
 
 class Cliques(NamedTuple):

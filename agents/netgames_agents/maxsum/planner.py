@@ -6,7 +6,7 @@ from netgames_agents.maxsum import ragged
 from netgames_agents.maxsum.ordering import choose_order
 from netgames_agents.maxsum.plan import Cliques, Core, Plan, Workspace
 from netgames_agents.maxsum.ragged import Ragged
-from netgames_env.engine.compiler import constant, kernel
+from netgames_env.kernels.compiler import constant, kernel
 
 _FINE_CELLS = 256  # a clique's last axes are indexed cell by cell, up to this many cells, and the others by block
 

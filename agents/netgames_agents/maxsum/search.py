@@ -7,9 +7,9 @@ import numpy as np
 from netgames_agents.maxsum.exact import pass_down, pass_up
 from netgames_agents.maxsum.loopy import disturb, keep_better, polish, sweep
 from netgames_agents.maxsum.plan import Core, Plan, Workspace
-from netgames_env.engine.compiler import inline
-from netgames_env.engine.lanes import span
-from netgames_env.engine.randomness import draw
+from netgames_env.kernels.compiler import inline
+from netgames_env.kernels.lanes import span
+from netgames_env.kernels.randomness import draw
 
 RESTART = 25  # sweeps, after which messages start from zero again: they would otherwise cling to a worse optimum
 DAMPING = 0.2

@@ -15,9 +15,9 @@ from netgames_agents.maxsum.planner import make_plan
 from netgames_agents.maxsum.ragged import Ragged
 from netgames_agents.maxsum.search import blank_messages, search
 from netgames_env import checks
-from netgames_env.engine.compiler import kernel
-from netgames_env.engine.lanes import span
-from netgames_env.engine.randomness import SOLVER, replica_keys
+from netgames_env.kernels.compiler import kernel
+from netgames_env.kernels.lanes import span
+from netgames_env.kernels.randomness import SOLVER, replica_keys
 
 MAX_CELLS = 2**27  # in all the given tables, and likewise in the budget
 MAX_ENTRY = 1e200

@@ -15,10 +15,10 @@ import numpy as np
 from netgames_agents.core.controller import Controller
 from netgames_agents.training.loop import Stretch, loop_for
 from netgames_env.engine.crew import Hand, alone, crew
-from netgames_env.engine.lanes import put_replicas, take_replicas
 from netgames_env.engine.payment import play_neighbors
 from netgames_env.engine.simulation import Simulation
 from netgames_env.engine.state import Record, Rules, World
+from netgames_env.kernels.lanes import put_replicas, take_replicas
 
 _STRETCH_SECONDS = 0.1
 _AGENTS_PER_THREAD = 5_000  # at least, where threads share a replica

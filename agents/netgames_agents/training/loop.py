@@ -5,11 +5,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from netgames_agents.core.turn import Experience
-from netgames_env.engine.compiler import bind, kernel
 from netgames_env.engine.crew import Hand, meet
 from netgames_env.engine.simulation import Simulation
 from netgames_env.engine.state import Record, Rules, World
 from netgames_env.engine.totals import summarise
+from netgames_env.kernels.compiler import bind, kernel
 
 act: Any = None  # the template's callees, which `bind` supplies
 learn: Any = None
@@ -41,16 +41,17 @@ def _loop(
 ) -> tuple[int, int]:
     """Take a stretch of steps, and return the new clock and round. `never` flags the lanes that terminate."""
     clock, rounds, replicas = stretch.clock, stretch.round, len(world.keys)
+    rewards = world.rewards if len(world.rewards) else world.payoffs
     for step in range(stretch.first, stretch.last):
         before, after = world.observations[clock & 1], world.observations[(clock + 1) & 1]
-        elapsed, rewards = stretch.elapsed + step - stretch.first, world.rewards
+        elapsed = stretch.elapsed + step - stretch.first
         seen = Experience(
             rules.actions, rules.roles, replicas, before, world.actions, rewards, after, never, elapsed, True
         )
         act(mind, seen, hand.first_lane, hand.last_lane)
         meet(hand)
         # Observations that nobody reads are skipped, except those that the caller could see afterwards.
-        advance(rules, world, clock, hand, stretch.observing or stretch.last - step <= rules.memory)
+        advance(rules, world, clock, hand, stretch.observing or stretch.last - step <= rules.memory, True)
         meet(hand)
         learn(mind, seen, hand.first_lane, hand.last_lane)
         meet(hand)

@@ -7,8 +7,8 @@ from typing import Any
 from gymnasium.vector import VectorEnv
 
 from netgames_agents.core.environments import game_in
-from netgames_env.engine.randomness import Seed
 from netgames_env.engine.state import Record
+from netgames_env.kernels.randomness import Seed
 
 # Neither API can be asked for the current observations, so the loop notes where it left each environment.
 _left_at: weakref.WeakKeyDictionary[Any, tuple[Any, Any]] = weakref.WeakKeyDictionary()

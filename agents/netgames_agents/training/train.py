@@ -14,10 +14,10 @@ from netgames_agents.core.environments import game_in
 from netgames_agents.training.compiled import run_compiled
 from netgames_agents.training.plain import run_plain
 from netgames_env import checks
-from netgames_env.engine.randomness import Seed
 from netgames_env.engine.state import Record
 from netgames_env.faces.parallel import ParallelNetworkGame
 from netgames_env.faces.vector import VectorNetworkGame
+from netgames_env.kernels.randomness import Seed
 
 MAX_RECORDED = 2**30  # numbers in one History
 _WORTH_A_THREAD = 200_000  # agent-steps

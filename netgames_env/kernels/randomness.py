@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from netgames_env import checks
-from netgames_env.engine.compiler import inline
+from netgames_env.kernels.compiler import inline
 
 Seed = int | Sequence[int] | np.ndarray | None
 

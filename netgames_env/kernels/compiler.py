@@ -15,19 +15,22 @@ from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import event
-from numba.extending import register_jitable
+from numba.extending import typeof_impl
 
-from netgames_env.engine.shortcuts import HELPER_OPTIONS
+from netgames_env.kernels.shortcuts import Helper
 
 F = TypeVar("F", bound=Callable[..., Any])
 
+_NEWEST_TESTED = (0, 68)  # later releases of Numba compile with their own pipeline
 _PACKAGES = ("netgames_env.", "netgames_agents.")
 _IMPORT = re.compile(rb"^from (netgames_\w+\.[\w.]+) import", re.MULTILINE)
-_COMPILED = re.compile(rb"engine\.compiler import|NamedTuple|numba")
+_COMPILED = re.compile(rb"kernels\.compiler import|NamedTuple|numba")
 # Without Numba's runtime there are no reference counts, which would cost more than a small step does.
-_OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+_OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+if numba.version_info.short <= _NEWEST_TESTED:
+    from netgames_env.kernels.pipeline import Pipeline
 
-_inlined: set[Callable[..., Any]] = set()
+    _OPTIONS["pipeline_class"] = Pipeline
 
 
 def kernel(function: F) -> F:
@@ -47,20 +50,28 @@ def _kernel(function: Callable[..., Any]) -> Any:
 
 def inline(function: F) -> F:
     """Let kernels call a function, at no cost. It stays a plain function for Python."""
-    if function not in _inlined:
-        _inlined.add(function)
-        function.__dict__["inline"] = True
-        register_jitable(forceinline=True, **_OPTIONS, **HELPER_OPTIONS)(function)
-        # A user's rule that was sent to a worker as code has kept the mark, but Numba there has not heard of it.
-        for name in function.__code__.co_names:
-            if getattr(callee := function.__globals__.get(name), "inline", None) is True:
-                inline(cast(F, callee))
+    function.__dict__.setdefault("inlined", True)
     return function
 
 
 def routine(function: F) -> F:
     """Like `inline`, for a function too long to be copied to each of its callers."""
-    return register_jitable(forceinline=False, **_OPTIONS, **HELPER_OPTIONS)(function)
+    function.__dict__["inlined"] = False
+    return function
+
+
+_type_of_others = typeof_impl.dispatch(types.FunctionType)
+
+
+@typeof_impl.register(types.FunctionType)
+def _type_of(function: Any, context: Any) -> Any:
+    """Know our helpers by their mark, which also travels with a user's rule that is sent to a worker as code."""
+    return Helper(_helper(function)) if hasattr(function, "inlined") else _type_of_others(function, context)
+
+
+@functools.cache
+def _helper(function: Any) -> Any:
+    return numba.njit(forceinline=function.inlined, no_cpython_wrapper=True, **_OPTIONS)(function)
 
 
 @functools.cache

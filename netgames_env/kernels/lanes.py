@@ -9,15 +9,13 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from netgames_env.engine.compiler import constant, inline, kernel
+from netgames_env.kernels.compiler import inline
 
 SHARED = "shared"  # constant, and the same for all replicas
 SCRATCH = "scratch"  # holds nothing between calls, but each thread needs its own
 REPLICA_FIRST = "replica first"  # the first axis runs over replicas
 
 _CACHE_LINE = 64  # bytes
-_TILE = 64  # replicas transposed at a time, so that both sides stay in the fastest cache
-
 
 T = TypeVar("T", bound=type)
 
@@ -39,40 +37,6 @@ def span(first: Any, last: Any) -> Any:
 @inline
 def lane_of(agent: Any, replica: Any, replicas: Any) -> Any:
     return np.uint64(agent) * np.uint64(replicas) + np.uint64(replica)
-
-
-def to_lanes(outer: np.ndarray, planes: np.ndarray) -> None:
-    """Copy users' (replicas, agents, d) into (d, lanes). Both are contiguous."""
-    if len(outer) == 1:
-        planes[...] = outer[0].T
-    else:
-        _transpose(planes, outer.reshape(-1), len(outer), _depth(planes), True)
-
-
-def from_lanes(planes: np.ndarray, outer: np.ndarray) -> None:
-    """Copy (d, lanes) into users' (replicas, agents, d). Both are contiguous."""
-    if len(outer) == 1:
-        outer[0] = planes.T
-    else:
-        _transpose(planes, outer.reshape(-1), len(outer), _depth(planes), False)
-
-
-def _depth(planes: np.ndarray) -> tuple[int, ...]:
-    return constant(len(planes) if len(planes) <= 8 else 0)  # few planes are worth unrolling
-
-
-@kernel
-def _transpose(planes: np.ndarray, outer: np.ndarray, replicas: int, few: tuple[int, ...], inwards: bool) -> None:
-    depth, agents = np.uint64(len(few) if len(few) else len(planes)), planes.shape[1] // replicas
-    for tile in range(0, replicas, _TILE):
-        for agent in span(0, agents):
-            for replica in span(tile, min(tile + _TILE, replicas)):
-                lane, first = lane_of(agent, replica, replicas), lane_of(replica, agent, agents) * depth
-                for plane in span(0, depth):
-                    if inwards:
-                        planes[plane, lane] = outer[first + plane]
-                    else:
-                        outer[first + plane] = planes[plane, lane]
 
 
 def by_replica(array: np.ndarray, replicas: int) -> np.ndarray:

@@ -1,0 +1,93 @@
+"""Numba's pipeline, without the work that kernels do not need. It halves the time to compile.
+
+This is the only file that uses Numba's private methods. Without it, kernels compute the same.
+"""
+
+import gc
+from collections import Counter
+from typing import Any
+
+from numba.core import codegen, compiler, compiler_machinery, ir, lowering, typed_passes
+
+# They mark where variables die, for reference counts, and fuse expressions over arrays. Kernels have neither.
+_NEEDLESS = (typed_passes.IRLegalization, typed_passes.NopythonRewrites)
+
+
+class _Lower(lowering.Lower):
+    """Keeps what is only assigned on entry out of memory, from where LLVM would fetch large tuples field by field."""
+
+    def init(self) -> None:
+        super().init()
+        assigned = {label: [s.target.name for s in block.find_insts(ir.Assign)] for label, block in self.blocks.items()}
+        times = Counter(name for names in assigned.values() for name in names)
+        self._singly_assigned_vars |= {name for name in assigned[self.firstblk] if times[name] == 1}
+
+
+@compiler_machinery.register_pass(mutates_CFG=True, analysis_only=False)
+class _Lowering(typed_passes.NativeLowering):
+    _name = "netgames_lowering"
+    lowering_class = _Lower
+
+
+class _Flags(compiler.Flags):
+    """Quick to compare, which Numba does for every overload of every operator that it meets."""
+
+    def __hash__(self) -> int:
+        return 0
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, _Flags) and self._values == other._values
+
+
+class _HelperLibrary(codegen.JITCodeLibrary):
+    """Is linked, optimised and made machine code only inside a kernel, and not also at each level of nesting."""
+
+    def finalize(self) -> None:
+        self._finalized, self._own = True, self._final_module.clone()
+        _relink(self._final_module, "available_externally")
+        self._codegen._add_module(self._final_module)
+
+    def _get_module_for_linking(self) -> Any:
+        helpers: list[Any] = [self]
+        others: list[Any] = []
+        for helper in helpers:
+            for callee in helper._linking_libraries:
+                found = helpers if isinstance(callee, _HelperLibrary) else others
+                if callee not in found:
+                    found.append(callee)
+        module = self._own.clone()
+        for part in [helper._own for helper in helpers[1:]] + [other._get_module_for_linking() for other in others]:
+            module.link_in(part, preserve=True)
+        _relink(module, "linkonce_odr")
+        return module
+
+
+def _relink(module: Any, linkage: str) -> None:
+    for function in module.functions:
+        if not function.is_declaration and function.linkage.name == "external":
+            function.linkage = linkage
+
+
+class Pipeline(compiler.Compiler):
+    def __init__(self, typing: Any, target: Any, library: Any, *rest: Any) -> None:
+        super().__init__(typing, target, library, *rest)
+        self.state.flags = _Flags(self.state.flags)
+        if self.state.flags.no_cpython_wrapper:
+            self.state.library = _HelperLibrary(target.codegen(), "helper")
+
+    def define_pipelines(self) -> Any:
+        (manager,) = super().define_pipelines()
+        kept = [(step, name) for step, name in manager.passes if step not in _NEEDLESS]
+        manager.passes = [(_Lowering if step is typed_passes.NativeLowering else step, name) for step, name in kept]
+        manager.finalize()
+        return [manager]
+
+    def compile_extra(self, function: Any) -> Any:
+        """Pause the garbage collector, which would walk the compiler's many objects again and again."""
+        collecting = gc.isenabled()
+        gc.disable()
+        try:
+            return super().compile_extra(function)
+        finally:
+            if collecting:
+                gc.enable()
