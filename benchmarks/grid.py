@@ -1,187 +1,211 @@
-"""Every learner and kind of input through every interface, in nanoseconds per agent-step.
+"""Every learner, interaction and kind of game, at three sizes, through every interface.
 
-Each case differs in one way from its base: independent Q-learners in the prisoner's dilemma on a scale-free network.
+    python benchmarks/grid.py FILE.csv [WORD ...]
+
+This measures the cells that the file lacks, or anew those that have all the words. It then prints the file in
+short, and the cells that are over three times as slow as their neighbors.
 """
 
-import os
+import io
+import itertools
+import json
+import sys
 import tempfile
-import time
+import tracemalloc
+from contextlib import redirect_stderr, redirect_stdout
+from pathlib import Path
+from typing import NamedTuple
 
-import networkx as nx
 import numpy as np
+import pandas as pd
 
-from measuring import Row, duration, limit_row, peak_memory, run_python, seconds, side_by_side, speed_row
-from netgames_agents import IndependentQ, evaluate, train
+from measuring import each_call, seconds, standard_step
+from netgames_agents import evaluate, train
+from netgames_agents.cli import main as command
 from netgames_agents.learners.registry import LEARNERS
-from netgames_env import games, netgames_v0
+from netgames_agents.studies.values import make_game
+from netgames_env import netgames_v0
+from netgames_env.engine.rules import INTERACTIONS
+from netgames_env.networks.sources import REAL_NETWORKS
 
 SIZES = (10, 1_000, 100_000)
-
-
-def weighted(n):
-    graph = netgames_v0.parallel_env(n_agents=n).graph
-    nx.set_edge_attributes(graph, dict(zip(graph.edges, np.linspace(0.1, 2, graph.size()), strict=True)), "w")
-    return {"network": graph, "weight": "w"}
-
-
-CASES = {
-    **{name: lambda n, name=name: {"learner": name} for name in LEARNERS},
-    **{name: lambda n, name=name: {"interaction": name} for name in ("matching", "random_neighbor")},
-    **{
-        name: lambda n, name=name: {"game": name}
-        for name in ("battle_of_the_sexes", "fully_stochastic_climbing", "public_goods")
-    },
-    **{f"{a} actions": lambda n, a=a: {"game": games.coordination(n_actions=a)} for a in (3, 5, 16)},
-    **{f"{r} replicas": lambda n, r=r: {"num_envs": r} if n * r <= 10**6 else None for r in (3, 100)},
-    "weighted": weighted,
-    "dense": lambda n: {"network": "random", "mean_degree": min(n - 1, 40)},
-    "star": lambda n: {"network": "star"},
-    "memory=4": lambda n: {"memory": 4},
-    "horizon=3": lambda n: {"horizon": 3},
-    "les_miserables": lambda n: {"network": "les_miserables", "n_agents": None} if n == 10 else None,
+GAMES = {
+    "symmetric": "prisoners_dilemma",
+    "bimatrix": "battle_of_the_sexes",
+    "stochastic": "fully_stochastic_climbing",
+    "group": "public_goods",
 }
+INPUTS = {  # each changes the plain cell of one learner from each family
+    **{f"{count} actions": {"game": {"name": "coordination", "n_actions": count}} for count in (3, 5, 16)},
+    **{f"{count} replicas": {"replicas": count} for count in (3, 100)},
+    "weighted": {"weight": "weight"},
+    "dense": {"network": "random", "mean_degree": 40},
+    "star": {"network": "star"},
+    "memory=4": {"memory": 4},
+    "horizon=3": {"horizon": 3},
+    **{name: {"network": name} for name in REAL_NETWORKS},
+}
+FAMILIES = ("independent_q", "coordinated_q", "joint_action")
+AXES = ["learner", "interaction", "game", "input"]
+MEASURES = {  # their units, all per agent and replica
+    "train": "ns a step",
+    "vector": "ns a step",
+    "dict": "ns a step",
+    "command": "ns a step",
+    "make": "ns",
+    "reset": "ns",
+    "evaluate": "ns",
+    "memory": "bytes",
+}
+MOST_LANES = 10**6
 
 
-def each_call(function, budget=0.05):
-    """Return the seconds per call, after one to warm up."""
-    function()
-    calls, start = 0, time.perf_counter()
-    while not calls or time.perf_counter() - start < budget:
-        function()
-        calls += 1
-    return (time.perf_counter() - start) / calls
+class Cell(NamedTuple):
+    learner: str
+    interaction: str
+    game: str
+    input: str
+    agents: int
 
 
-def standard_step(env, learner):
-    state = [env.reset(seed=0)[0]]
-
-    def step():
-        actions = learner.act(state[0])
-        after, rewards, terminations, truncations, _ = env.step(actions)
-        learner.update(state[0], actions, rewards, after, terminations, truncations)
-        state[0] = after
-
-    return step
-
-
-def measure(n, arguments):
-    """Return the seconds per agent-step through train, the vector API and the dict API, and those of the set-up."""
-    make, options = LEARNERS[arguments.pop("learner", "independent_q")], {}
-    if "horizon" in arguments:
-        options["horizon"] = arguments.pop("horizon")
-    replicas, arguments = arguments.pop("num_envs", 1), {"n_agents": n, "max_cycles": 10**9} | arguments
-    start, env = time.perf_counter(), netgames_v0.vector_env(replicas, **arguments)
-    learner, made = make(env, seed=0, **options), time.perf_counter() - start
-    lanes = env.n_agents * replicas
-    steps = max(3, (2_000_000 if learner._vectorised else 200_000) // lanes)
-    compiled = each_call(lambda: train(env, learner, steps)) / steps / lanes
-    vector, by_dicts = each_call(standard_step(env, learner)) / lanes, None
-    if replicas == 1:
-        single = netgames_v0.parallel_env(**arguments)
-        by_dicts = each_call(standard_step(single, make(single, seed=0, **options))) / lanes
-    return (compiled, vector, by_dicts), (
-        made,
-        each_call(env.reset),
-        seconds(lambda: evaluate(env, learner, rounds=10)),
-    )
-
-
-def whole_grid():
-    print("| Case | " + " | ".join(f"{n:,} agents" for n in SIZES) + " | Make, reset, score at the largest size |")
-    print("|---" * (len(SIZES) + 2) + "|")
-    for name, case in CASES.items():
-        measured = [arguments is not None and measure(n, arguments) for n in SIZES for arguments in [case(n)]]
-        cells = [" / ".join(f"{float(f'{t * 1e9:.2g}'):,g}" if t else "–" for t in m[0]) if m else "" for m in measured]
-        set_up = ", ".join(map(duration, next(m for m in reversed(measured) if m)[1]))
-        print(f"| {name} | {' | '.join(cells)} | {set_up} |", flush=True)
-    return []
-
-
-def command_line():
-    yield limit_row(
-        "netgames --help", min(seconds(lambda: run_python("-m", "netgames_agents", "--help")) for _ in range(3)), 0.3
-    )
-    for n, steps in zip(SIZES, (1_000_000, 50_000, 500), strict=True):
-        with tempfile.TemporaryDirectory() as folder:
-            options = f"--game prisoners_dilemma --network scale_free --learners independent_q --runs 2 --agents {n}"
-            arguments = ["compare", *options.split(), "--steps", str(steps), "--out", folder]
-            code = f"from netgames_agents.cli import main; main({arguments})"
-            start, (_, memory) = time.perf_counter(), peak_memory(code)
-        what = f"netgames compare, 2 runs of {steps:,} steps, {n:,} agents"
-        yield Row(what, duration(time.perf_counter() - start), "", f"{memory / 1e9:.2f} GB", "", None)
-
-
-def cold_cache():
-    code = """
-import time, netgames_agents as a, netgames_env as e
-a.train, start = a.train, time.perf_counter()
-env = e.netgames_v0.parallel_env({})
-a.train(env, a.{}(env), 1)
-print(time.perf_counter() - start)
-"""
-    for learner, arguments in [
-        ("IndependentQ", ""),
-        ("IndependentQ", "game=e.games.coordination(n_actions=16)"),
-        ("JointActionLearner", "game='climbing', interaction='matching'"),
-        ("CoordinatedQ", ""),
-        ("CoordinatedQ", "n_agents=1000"),
-    ]:
-        with tempfile.TemporaryDirectory() as folder:
-            taken = float(
-                run_python("-c", code.format(arguments, learner), env={**os.environ, "NUMBA_CACHE_DIR": folder})
-            )
-        yield limit_row(
-            f"Compiling from nothing: {learner}, {arguments.replace('e.games.', '') or 'defaults'}", taken, 10
+def cells():
+    for learner, interaction, game, agents in itertools.product(LEARNERS, INTERACTIONS, GAMES, SIZES):
+        if game != "group" or interaction == "all_neighbors":
+            yield Cell(learner, interaction, game, "plain", agents)
+    for learner, name, agents in itertools.product(FAMILIES, INPUTS, SIZES):
+        too_large = (
+            agents > SIZES[0] if name in REAL_NETWORKS else agents * INPUTS[name].get("replicas", 1) > MOST_LANES
         )
+        if not too_large and (name, learner) != ("horizon=3", "joint_action"):
+            yield Cell(learner, "all_neighbors", "symmetric", name, agents)
 
 
-def matrax_scan(replicas, steps):
-    """Return a function that plays Matrax's two-player game in one compiled scan, with observations."""
-    import jax
-    import matrax
-
-    env = matrax.MatrixGame(payoff_matrix=jax.numpy.array([[[3, 0], [5, 1]], [[3, 5], [0, 1]]]), keep_state=True)
-    states, _ = jax.vmap(env.reset)(jax.random.split(jax.random.PRNGKey(0), replicas))
-    actions = jax.random.randint(jax.random.PRNGKey(1), (steps, replicas, 2), 0, 2)
-
-    def step(states, actions):
-        states, seen = jax.vmap(env.step)(states, actions)
-        return states, (seen.observation.agent_obs, seen.reward)
-
-    scan = jax.jit(lambda states, actions: jax.lax.scan(step, states, actions)[1])
-    return lambda: jax.block_until_ready(scan(states, actions))
-
-
-def vector_steps():
-    env, rival = netgames_v0.vector_env(64, n_agents=1_000), matrax_scan(32_000, 100)
-    actions, _ = np.random.default_rng(0).integers(2, size=(100, 64, 1_000)), env.reset()
-
-    def play():
-        for joint in actions:
-            env.step(joint)
-
-    rates = actions.size / np.array(side_by_side(lambda: seconds(play), lambda: seconds(rival)))
-    yield speed_row("vector_env.step, 1,000 × 64, against Matrax's scan", *rates, 1)
+def settings_of(cell, folder):
+    """Return the environment's arguments as a study states them, the learner's options, and the replicas."""
+    arguments = {"game": GAMES[cell.game], "interaction": cell.interaction, "n_agents": cell.agents, "network_seed": 0}
+    arguments |= INPUTS.get(cell.input, {})
+    if "mean_degree" in arguments:
+        arguments["mean_degree"] = min(arguments["mean_degree"], cell.agents - 1)
+    if cell.input in REAL_NETWORKS:
+        del arguments["n_agents"]
+    if cell.input == "weighted":
+        links = netgames_v0.parallel_env(n_agents=cell.agents).description.network.links
+        table = pd.DataFrame({"source": links[0], "target": links[1], "weight": np.linspace(0.1, 2, links.shape[1])})
+        arguments["network"] = str(folder / "links.csv")
+        table.to_csv(arguments["network"], index=False)
+    options = {"horizon": arguments.pop("horizon")} if "horizon" in arguments else {}
+    return arguments, options, arguments.pop("replicas", 1)
 
 
-def dict_learner():
-    from open_spiel.python.algorithms.tabular_qlearner import QLearner
+def measure(cell, folder):
+    stated, options, replicas = settings_of(cell, folder)
+    arguments = stated | {"game": make_game(stated["game"]), "max_cycles": 10**9}
 
-    from main_job import open_spiel_dilemma
+    def make(interface=lambda **arguments: netgames_v0.vector_env(replicas, **arguments)):
+        env = interface(**arguments)
+        return env, LEARNERS[cell.learner](env, seed=0, **options)
 
-    spiel, players = open_spiel_dilemma(), [QLearner(player, 2) for player in range(2)]
-    env = netgames_v0.parallel_env(n_agents=100, max_cycles=10**9)
-    step = standard_step(env, IndependentQ(env, seed=0))
+    def whole_job():
+        env, learner = make()
+        train(env, learner, 3, seed=0)
+        standard_step(env, learner)()
+        evaluate(env, learner, rounds=10, episodes=2)
+        return env, learner
 
-    def episode():
-        seen = spiel.reset()
-        while not seen.last():
-            seen = spiel.step([player.step(seen).action for player in players])
-        for player in players:
-            player.step(seen)
+    if cell.agents < SIZES[-1]:
+        whole_job()  # loads the kernels, whose memory would swamp a small cell's
+    tracemalloc.start()  # kernels allocate nothing, so it sees everything
+    env, learner = whole_job()
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    lanes = env.n_agents * replicas
+    steps = int(
+        min(max(0.03 / best(lambda: train(env, learner, 1 + 10**5 // lanes)) * (1 + 10**5 // lanes), 10), 10**6)
+    )
+    taken = {
+        "train": best(lambda: train(env, learner, steps)) / steps,
+        "vector": best(standard_step(env, learner)),
+        "dict": best(standard_step(*make(netgames_v0.parallel_env))) if replicas == 1 else np.nan,
+        "make": best(make),
+        "reset": best(env.reset),
+        "evaluate": best(lambda: evaluate(env, learner, rounds=10, episodes=2)),
+    }
+    study = {"steps": 10 * steps, "runs": replicas, "env": stated, "learners": {"learner": cell.learner, **options}}
+    taken["command"] = through_the_command(study, folder) / study["steps"]
+    return {key: value / lanes * 1e9 for key, value in taken.items()} | {"memory": peak / lanes}
 
-    rates = 1 / np.array(side_by_side(lambda: each_call(step) / 100, lambda: each_call(episode) / 200))
-    yield speed_row("IndependentQ in the dict loop, 100 agents, against OpenSpiel's", *rates, 30)
+
+def best(function):
+    """Return the seconds per call in the best of three short spells, or in the second call where one is long."""
+    first = seconds(function)
+    return seconds(function) if first > 0.2 else min(each_call(function, 0.01) for _ in range(3))
 
 
-BENCHMARKS = [vector_steps, dict_learner, command_line, cold_cache, whole_grid]
+def through_the_command(study, folder):
+    """Time `netgames run`, with its checks, set-up, scoring and files, but without starting Python."""
+
+    def toml(value):
+        if isinstance(value, dict):
+            return "{" + ", ".join(f"{key} = {toml(item)}" for key, item in value.items()) + "}"
+        return json.dumps(value)
+
+    def run(out):
+        with redirect_stdout(io.StringIO()), redirect_stderr(io.StringIO()) as errors:
+            if command(["run", str(folder / "study.toml"), "--out", str(folder / out)]):
+                raise ValueError(errors.getvalue())
+
+    (folder / "study.toml").write_text("".join(f"{key} = {toml(value)}\n" for key, value in study.items()))
+    return min(seconds(lambda out=out: run(out)) for out in ("first", "second"))
+
+
+def slow_cells(table):
+    """Compare each cell with the median of those that differ from it only along one axis."""
+    for axis in AXES:
+        others = [key for key in Cell._fields if key != axis]
+        ratios = table[list(MEASURES)] / table.groupby(others)[list(MEASURES)].transform("median")
+        slow = pd.concat([table[[axis]], ratios.where(ratios > 3)], axis=1).groupby(axis, sort=False).max()
+        print(f"\nThe worst ratio to the neighbors along {axis}, where it is over 3:\n")
+        print(slow.dropna(how="all").to_string(na_rep="", float_format="{:.1f}".format))
+
+
+def in_short(table):
+    """Print the median of each learner's, interaction's and game's plain cells, and each input under IndependentQ."""
+    print(f"\nAt {' / '.join(f'{size:,}' for size in SIZES)} agents:\n")
+    print("| | " + " | ".join(f"{key}, {unit}" for key, unit in MEASURES.items()) + " |\n" + "|---" * 9 + "|")
+    for axis in AXES:
+        chosen = table[
+            (table.input != "plain") & (table.learner == FAMILIES[0]) if axis == "input" else table.input == "plain"
+        ]
+        for name, group in chosen.groupby(axis, sort=False):
+            medians = group.groupby("agents")[list(MEASURES)].median()
+            print(f"| {name} | " + " | ".join(" / ".join(map(short, medians[key].dropna())) for key in MEASURES) + " |")
+
+
+def short(value):
+    rounded = float(f"{value:.2g}")
+    return f"{rounded / 1e3:g}k" if rounded >= 1e3 else f"{rounded:g}"
+
+
+def main(file, *words):
+    rows = {Cell(*row[:5]): row[5:] for row in pd.read_csv(file).itertuples(False)} if Path(file).exists() else {}
+    for cell in cells():
+        if set(words) <= set(map(str, cell)) and (words or cell not in rows):
+            with tempfile.TemporaryDirectory() as folder:
+                try:
+                    measured = measure(cell, Path(folder))
+                except (ValueError, MemoryError) as error:
+                    measured = dict.fromkeys(MEASURES, np.nan)
+                    print("Refused:", error, file=sys.stderr)
+            rows[cell] = [measured[key] for key in MEASURES]
+            print(*cell, *map(short, rows[cell]), file=sys.stderr, flush=True)
+            table_of(rows).to_csv(file, index=False)
+    in_short(table_of(rows))
+    slow_cells(table_of(rows))
+
+
+def table_of(rows):
+    return pd.DataFrame([(*cell, *row) for cell, row in rows.items()], columns=[*Cell._fields, *MEASURES])
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:]) if sys.argv[1:] else sys.exit(__doc__)

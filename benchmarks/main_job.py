@@ -1,4 +1,4 @@
-"""The training loop, the dict API and the command line."""
+"""The training loop, the dict and vector APIs, and the command line."""
 
 import os
 import statistics
@@ -7,7 +7,7 @@ import tempfile
 import networkx as nx
 import numpy as np
 
-from measuring import limit_row, run_python, seconds, side_by_side, speed_row
+from measuring import each_call, limit_row, run_python, seconds, side_by_side, speed_row, standard_step
 from netgames_agents import IndependentQ, train
 from netgames_env import netgames_v0
 
@@ -77,6 +77,53 @@ def dict_steps():
         yield speed_row(f"parallel_env.step, 100 agents, against {name}", *rates, target)
 
 
+def matrax_scan(replicas, steps):
+    """Return a function that plays Matrax's two-player game in one compiled scan, with observations."""
+    import jax
+    import matrax
+
+    env = matrax.MatrixGame(payoff_matrix=jax.numpy.array([[[3, 0], [5, 1]], [[3, 5], [0, 1]]]), keep_state=True)
+    states, _ = jax.vmap(env.reset)(jax.random.split(jax.random.PRNGKey(0), replicas))
+    actions = jax.random.randint(jax.random.PRNGKey(1), (steps, replicas, 2), 0, 2)
+
+    def step(states, actions):
+        states, seen = jax.vmap(env.step)(states, actions)
+        return states, (seen.observation.agent_obs, seen.reward)
+
+    scan = jax.jit(lambda states, actions: jax.lax.scan(step, states, actions)[1])
+    return lambda: jax.block_until_ready(scan(states, actions))
+
+
+def vector_steps():
+    env, rival = netgames_v0.vector_env(64, n_agents=1_000), matrax_scan(32_000, 100)
+    actions, _ = np.random.default_rng(0).integers(2, size=(100, 64, 1_000)), env.reset()
+
+    def play():
+        for joint in actions:
+            env.step(joint)
+
+    rates = actions.size / np.array(side_by_side(lambda: seconds(play), lambda: seconds(rival)))
+    yield speed_row("vector_env.step, 1,000 × 64, against Matrax's scan", *rates, 1)
+
+
+def dict_learner():
+    from open_spiel.python.algorithms.tabular_qlearner import QLearner
+
+    spiel, players = open_spiel_dilemma(), [QLearner(player, 2) for player in range(2)]
+    env = netgames_v0.parallel_env(n_agents=100, max_cycles=10**9)
+    step = standard_step(env, IndependentQ(env, seed=0))
+
+    def episode():
+        seen = spiel.reset()
+        while not seen.last():
+            seen = spiel.step([player.step(seen).action for player in players])
+        for player in players:
+            player.step(seen)
+
+    rates = 1 / np.array(side_by_side(lambda: each_call(step) / 100, lambda: each_call(episode) / 200))
+    yield speed_row("IndependentQ in the dict loop, 100 agents, against OpenSpiel's", *rates, 30)
+
+
 def start_up():
     first_step = "from netgames_env import netgames_v0 as v; e = v.parallel_env(); e.reset(); "
     first_step += "e.step(dict.fromkeys(e.agents, 0))"
@@ -86,6 +133,7 @@ def start_up():
         def times(repeats, *arguments):
             return statistics.median(seconds(lambda: run_python(*arguments, **options)) for _ in range(repeats))
 
+        yield limit_row("netgames --help", times(3, "-m", "netgames_agents", "--help"), 0.3)
         yield limit_row("netgames compare, cold cache", times(1, "-m", "netgames_agents", "compare"), 30)
         yield limit_row("netgames compare, warm cache", times(3, "-m", "netgames_agents", "compare"), 5)
         yield limit_row("From starting Python to the first step", times(5, "-c", first_step), 1.5)
@@ -102,4 +150,4 @@ def rendering():
     yield limit_row("The first frame, 10,000 agents", frames(10_000, 1)[0], 3)
 
 
-BENCHMARKS = [independent_q, dict_steps, start_up, rendering]
+BENCHMARKS = [independent_q, dict_steps, vector_steps, dict_learner, start_up, rendering]

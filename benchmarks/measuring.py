@@ -28,6 +28,29 @@ def seconds(function):
     return time.perf_counter() - start
 
 
+def each_call(function, budget=0.05):
+    """Return the seconds per call, after one to warm up."""
+    function()
+    calls, start = 0, time.perf_counter()
+    while not calls or time.perf_counter() - start < budget:
+        function()
+        calls += 1
+    return (time.perf_counter() - start) / calls
+
+
+def standard_step(env, learner):
+    """Return a function that acts, steps and learns once."""
+    state = [env.reset(seed=0)[0]]
+
+    def step():
+        actions = learner.act(state[0])
+        after, rewards, terminations, truncations, _ = env.step(actions)
+        learner.update(state[0], actions, rewards, after, terminations, truncations)
+        state[0] = after
+
+    return step
+
+
 def side_by_side(ours, rival, repeats=9):
     """Call two functions that return seconds in turn, after a warm-up, and return each one's median."""
     ours(), rival()

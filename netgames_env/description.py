@@ -5,13 +5,17 @@ from dataclasses import dataclass
 from netgames_env.networks.network import Network
 
 
+def agent_names(n_agents: int) -> list[str]:
+    return [f"agent_{agent}" for agent in range(n_agents)]
+
+
 @dataclass(frozen=True)
 class Description:
     """The structure of an environment.
 
     Attributes:
         network: The agents and their links.
-        n_actions: The number of actions, A.
+        actions: The names of the A actions.
         interaction: "all_neighbors", "matching" or "random_neighbor".
         reward: "sum", "mean" or "team".
         memory: The rounds in an observation. Round k back fills 2A places from 2Ak on: the agent's own action,
@@ -22,13 +26,17 @@ class Description:
     """
 
     network: Network
-    n_actions: int
+    actions: tuple[str, ...]
     interaction: str
     reward: str
     memory: int
     observe_degree: bool
     reach: int
     pairwise: bool
+
+    @property
+    def n_actions(self) -> int:
+        return len(self.actions)
 
     @property
     def has_roles(self) -> bool:

@@ -10,6 +10,23 @@ from numpy.typing import ArrayLike
 
 from netgames_env import checks
 
+__all__ = [
+    "Game",
+    "GroupGame",
+    "battle_of_the_sexes",
+    "climbing",
+    "coordination",
+    "fully_stochastic_climbing",
+    "matching_pennies",
+    "partially_stochastic_climbing",
+    "penalty",
+    "prisoners_dilemma",
+    "public_goods",
+    "rock_paper_scissors",
+    "snowdrift",
+    "stag_hunt",
+]
+
 MAX_ACTIONS = 64
 MAX_PAYOFF = 1e100  # leaves room for any sum over links and steps
 
@@ -260,3 +277,11 @@ def as_game(game: "str | Game | GroupGame | ArrayLike") -> Game | GroupGame:
     if isinstance(game, str):
         return GAMES[checks.one_of("game", game, GAMES)]()
     return game if isinstance(game, Game | GroupGame) else Game(game)
+
+
+def range_of_payoffs(game: Game | GroupGame, degrees: np.ndarray) -> float:
+    """Return the highest expected payoff of one game less the lowest, among agents of these degrees."""
+    if isinstance(game, Game):
+        return float(np.ptp(game.payoffs))
+    tables = map(game.table, np.unique(degrees + 1).tolist())
+    return float(np.ptp(np.concatenate([cells for table in tables for cells in (table[0, 1:], table[1, :-1])])))

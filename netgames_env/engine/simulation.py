@@ -60,7 +60,7 @@ class Simulation:
         self.game, self.network, self.replicas = game, network, replicas
         self.description = Description(
             network,
-            game.n_actions,
+            game.actions,
             interaction,
             reward,
             memory,

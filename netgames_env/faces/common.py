@@ -10,7 +10,7 @@ from gymnasium.spaces import Box
 from numpy.typing import ArrayLike
 
 from netgames_env import checks
-from netgames_env.description import Description
+from netgames_env.description import Description, agent_names
 from netgames_env.engine.simulation import MAX_MEMORY, Simulation, check_observed
 from netgames_env.games import Game, GroupGame, as_game
 from netgames_env.networks.generators import DEFAULT_DEGREE
@@ -105,7 +105,7 @@ class NetworkGame:
 
     @cached_property
     def possible_agents(self) -> list[str]:
-        return [f"agent_{agent}" for agent in range(self.n_agents)]
+        return agent_names(self.n_agents)
 
     def __setattr__(self, name: str, value: Any) -> None:
         if name in _FIXED:

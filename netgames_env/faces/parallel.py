@@ -7,6 +7,7 @@ import numpy as np
 from gymnasium.spaces import Box, Discrete, Space
 from pettingzoo import ParallelEnv
 
+from netgames_env.description import agent_names
 from netgames_env.engine.simulation import RoundStats
 from netgames_env.faces.actions import actions_from_dict
 from netgames_env.faces.common import RENDERING, NetworkGame
@@ -88,7 +89,7 @@ class ParallelNetworkGame(NetworkGame, ParallelEnv):
 
     @cached_property
     def _falses(self) -> dict[str, bool]:
-        return {f"agent_{agent}": False for agent in range(self.n_agents)}
+        return dict.fromkeys(agent_names(self.n_agents), False)
 
     # Spaces are made on demand, since one takes longer than a thousand agent-steps do.
     @cached_property

@@ -1,14 +1,14 @@
 """The Gymnasium VectorEnv."""
 
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from gymnasium.spaces import Box, MultiDiscrete
 from gymnasium.vector import AutoresetMode, VectorEnv
 
 from netgames_env import checks
-from netgames_env.engine.simulation import RoundStats
+from netgames_env.engine.simulation import RoundStats, Simulation
 from netgames_env.faces.actions import actions_from_array
 from netgames_env.faces.common import ARGUMENTS, RENDERING, NetworkGame
 from netgames_env.kernels.randomness import Seed
@@ -27,6 +27,12 @@ class VectorNetworkGame(NetworkGame, VectorEnv):
         checks.no_unknown(arguments, ["num_envs", *ARGUMENTS])
         self.num_envs = checks.integer("num_envs", num_envs, 1)
         super().__init__(**arguments)
+
+    @classmethod
+    def _around(cls, simulation: Simulation) -> Self:
+        env = cls.__new__(cls)
+        env.num_envs, env.render_mode, env._weight, env._simulation = simulation.replicas, None, None, simulation
+        return env
 
     # Spaces are made on demand, since a Box's bounds take more memory than the environment does.
     @cached_property

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pettingzoo.utils import BaseParallelWrapper
 
-from netgames_agents import Constant, IndependentQ, Population, evaluate, train
+from netgames_agents import Constant, IndependentQ, Population, Random, evaluate, train
 from netgames_env import GroupGame, games, netgames_v0
 from oracles import best_payoff, generators, graphs, play, play_pools, rounds_of
 
@@ -156,3 +156,11 @@ def test_training_and_scoring_agree_where_the_number_of_games_varies():
     population = Population(env, [Constant(env, agents=[0, 3]), Constant(env, agents=[1, 2], action=1)])
     assert evaluate(env, population).payoff == pytest.approx([0.2])
     assert train(env, population, 20_000, seed=0).mean_payoff() == pytest.approx([0.2], abs=0.015)
+
+
+@pytest.mark.parametrize("episodes", [None, 1, 30])
+def test_a_score_says_whether_it_is_a_sample(episodes):
+    env = netgames_v0.parallel_env(n_agents=40)
+    assert evaluate(env, Random(env, seed=0), episodes=episodes).estimated
+    assert evaluate(env, IndependentQ(env, seed=0), episodes=episodes).estimated  # untrained, so every action is a tie
+    assert not evaluate(env, Constant(env, action="defect"), episodes=episodes).estimated

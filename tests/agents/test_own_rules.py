@@ -44,3 +44,18 @@ def test_a_table_that_is_not_by_lane_is_refused():
     env = netgames_v0.vector_env(2)
     with pytest.raises(ValueError, match=r"state.by_last_action has shape \(2,\).*@shared"):
         train(env, Markov(env, Unmarked(np.ones(2))), 5)
+
+
+class Drawn(RuleLearner):
+    choose = choose
+
+    def __init__(self, env, *, scale, seed):
+        super().__init__(env, seed=seed)
+        self.state = Odds(np.random.default_rng(seed).random(2) * scale[0])
+
+
+def test_loading_rebuilds_shared_tables_from_the_same_seed_and_options(tmp_path):
+    env = netgames_v0.vector_env(2)
+    learner = Drawn(env, scale={0: 0.5}, seed=3)
+    learner.save(tmp_path / "drawn")
+    assert_array_equal(Drawn.load(tmp_path / "drawn", env).state.by_last_action, learner.state.by_last_action)

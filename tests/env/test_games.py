@@ -72,3 +72,8 @@ def test_bad_distributions_are_refused(cell, message):
 def test_a_group_game_must_pay_numbers():
     with pytest.raises(ValueError, match=r"payoff\(0, 1, 3\) must be finite"):
         netgames_v0.parallel_env(game=GroupGame(lambda *_: np.nan), network="ring")
+
+
+def test_a_group_games_range_leaves_out_impossible_cells():
+    game = games.GroupGame(lambda action, cooperators, size: 100 + cooperators - action / 2)
+    assert games.range_of_payoffs(game, np.array([1, 2])) == 103 - 99.5

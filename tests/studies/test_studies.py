@@ -4,6 +4,7 @@ from pathlib import Path
 
 import networkx as nx
 import numpy as np
+import pandas as pd
 import pytest
 from own_learners import Coin, CompiledCoin
 from pandas.testing import assert_frame_equal
@@ -15,6 +16,8 @@ from netgames_agents.studies.grid import make_grid
 from netgames_agents.studies.identity import code_of
 from netgames_agents.studies.source import Source
 from netgames_agents.studies.statistics import bin_edges
+from netgames_agents.studies.tables import TABLES, option_column
+from netgames_env import games
 
 SMALL = {"steps": 200, "runs": 3, "env": {"network": ["random", "ring"]}, "learners": [{"learner": "independent_q"}]}
 FIGURES = ["run", "payoff", "greedy_payoff", "nash_gap", "share_0", "links"]
@@ -135,8 +138,71 @@ def test_a_change_is_seen_wherever_a_learner_keeps_it(code):
 
 
 def test_cells_that_tables_could_not_tell_apart_are_refused(tmp_path):
-    with pytest.raises(ValueError, match="Two different cells"):
+    with pytest.raises(ValueError, match="Two different learners are called Coin"):
         run_study({"learners": [Coin, type("Coin", (Coin,), {})]}, tmp_path)
+    with pytest.raises(ValueError, match="Two different cells"):
+        run_study({"learners": [{"learner": name, "label": "mine"} for name in ("wpl", "giga")]}, tmp_path)
+
+
+class Clashing(Coin):
+    def __init__(self, env, *, steps=1, memory=7, agents=None, seed=None):
+        super().__init__(env, agents=agents, seed=np.random.RandomState(seed).randint(2**31))
+
+
+class NeverGreedy(Coin):
+    def act(self, observations):
+        return super().act(observations)
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"env": {"game": ["snowdrift", {"matrix": [[3, 2], [4, 0]]}]}}, "'3 2; 4 0' repeats 'snowdrift'"),
+        ({"env": {"network": "lattice", "mean_degree": [2, 4]}}, "mean_degree applies only to"),
+        ({"learners": NeverGreedy}, "must take explore=False"),
+        ({"learners": {"mix": [{"learner": "constant", "agents": [0], "hubs": 1}, "wpl"]}}, "but not both"),
+        (
+            {
+                "env": {"network": nx.path_graph([1, 2, 3])},
+                "learners": {"mix": [{"learner": "constant", "agents": [1]}, "wpl"]},
+            },
+            'Write "1" in quotes for that node, or "agent_1"',
+        ),
+    ],
+)
+def test_what_would_mislead_is_refused_before_anything_runs(tmp_path, change, message):
+    with pytest.raises(ValueError, match=message):
+        run_study(SMALL | change, tmp_path / "out")
+    assert not (tmp_path / "out").exists()
+
+
+def test_every_row_states_its_own_settings(tmp_path):
+    learners = [{"learner": "constant", "env": {"reward": "team"}}, {"learner": Clashing, "steps": [1, 5], "memory": 3}]
+    played = [games.prisoners_dilemma(), games.prisoners_dilemma(temptation=4)]
+    run_study({"steps": 2, "runs": 1, "env": {"game": played, "memory": 2}, "learners": learners}, tmp_path)
+    table = pd.read_csv(tmp_path / "summary.csv")
+    assert set(table.game) == {"prisoners_dilemma", "prisoners_dilemma (3 0; 4 1)"}
+    assert set(table.query("learner == 'Clashing'")[["reward", "memory", "learner.memory"]].itertuples(False)) == {
+        ("sum", 2, 3)
+    }
+    assert (set(table.steps), set(table["learner.steps"].dropna())) == ({2}, {1, 5})
+
+
+def test_no_option_can_take_the_name_of_a_figure(tmp_path):
+    run_study(SMALL | {"per_agent": True, "greedy_curve": True}, tmp_path)
+    columns = {column for name in TABLES for column in read_study(tmp_path, name)} - {"learner"}
+    assert [column for column in columns if option_column(column) == column] == []
+
+
+def test_plain_learners_in_a_mix_draw_independently():
+    mix = {"mix": [{"learner": Coin, "hubs": 5}, Coin]}
+    first, second = make_grid(Source({"learners": mix}), {}).cells[0].make([0])[1].learners
+    assert first.rng.random() != second.rng.random()
+
+
+def test_stating_an_inherited_default_changes_nothing():
+    stated, plain = ({"learners": {"learner": "joint_action", **more}} for more in ({"observed": 5}, {}))
+    assert make_grid(Source(stated), {}).cells[0].key == make_grid(Source(plain), {}).cells[0].key
 
 
 STUDY = """steps = 10

@@ -3,7 +3,7 @@
 from argparse import Namespace
 
 from netgames_agents.commands.notation import env_table, learners_from
-from netgames_agents.commands.running import carry_out
+from netgames_agents.commands.running import carry_out, tables_in
 from netgames_agents.commands.terminal import print_table
 from netgames_agents.reporting.figures import learning_curves, save
 from netgames_agents.reporting.summary import summary_table
@@ -32,5 +32,5 @@ def run(options: Namespace) -> int:
         print_table(summary_table(cells))
         for number, (_, figure) in enumerate(learning_curves(cells), 1):
             save(figure, out / ("curves.png" if number == 1 else f"curves-{number}.png"))
-        print(f"Wrote {out / 'curves.png'} and {out / 'summary.csv'}")
+        print(f"Wrote {out / 'curves.png'}, and {tables_in(out)} beside it")
     return status

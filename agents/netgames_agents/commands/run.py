@@ -3,7 +3,7 @@
 from argparse import Namespace
 
 from netgames_agents.commands.notation import import_learners
-from netgames_agents.commands.running import carry_out
+from netgames_agents.commands.running import carry_out, tables_in
 from netgames_agents.commands.terminal import print_table
 from netgames_agents.reporting.summary import summary_table
 from netgames_agents.studies.source import Source
@@ -21,5 +21,5 @@ def run(options: Namespace) -> int:
         ]
     if cells:
         print_table(summary_table(cells))
-        print(f"Wrote {out / 'summary.csv'} and {out / 'runs.csv'}. For figures: netgames report {out}")
+        print(f"Wrote {tables_in(out)} into {out}. For figures: netgames report {out}")
     return status

@@ -5,6 +5,7 @@ from argparse import Namespace
 from pathlib import Path
 
 from netgames_agents.commands.terminal import MOST_ROWS, compile_notice, messages, progress_bar
+from netgames_agents.studies.export import FILES
 from netgames_agents.studies.grid import Grid, make_grid
 from netgames_agents.studies.source import Source
 from netgames_agents.studies.study import run_grid
@@ -29,6 +30,10 @@ def carry_out(source: Source, options: Namespace, learners: dict[str, type] | No
     if failures:
         messages.print(f"{len(failures)} of {len(grid.cells)} cells failed. The same command tries them again.")
     return out, 1 if failures else 0
+
+
+def tables_in(out: Path) -> str:
+    return ", ".join(name for name in FILES if (out / name).exists())
 
 
 def _unused_folder(name: str) -> Path:

@@ -20,7 +20,7 @@ MOST_ROWS = 100
 @contextmanager
 def compile_notice() -> Iterator[None]:
     """Say so, once, if anything has to be compiled."""
-    notice = "Compiling kernels: 10 to 20 s for each new learner, and for ours only the first time."
+    notice = "Compiling kernels: about 10 s for each new learner, and for ours only the first time."
     with while_compiling(functools.cache(lambda: messages.print(notice))):
         yield
 
@@ -36,7 +36,7 @@ def print_table(text: TextTable) -> None:
     table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True, show_edge=False)
     for column, name in enumerate(text.header):
         is_figure = column >= len(text.header) - text.numeric
-        table.add_column(Text(name.replace("to c", "to\nc")), justify="right" if is_figure else "left", max_width=62)
+        table.add_column(Text(name), justify="right" if is_figure else "left", max_width=62)
     for row in text.rows[:MOST_ROWS]:
         table.add_row(*map(Text, row))
     Console(width=10_000).print(table)

@@ -2,6 +2,7 @@
 
 from argparse import Namespace
 from contextlib import closing
+from typing import Any
 
 from netgames_agents.commands.notation import env_table, learners_from
 from netgames_agents.commands.running import checked_grid
@@ -28,8 +29,12 @@ def run(options: Namespace) -> int:
     learners, own = learners_from(options.learners)
     study["learners"] = [entry | {"label": text} for entry, text in zip(learners, options.learners, strict=True)]
     with compile_notice():
-        players = {}
+        players: dict[str, Any] = {}
         for cell in checked_grid(Source(study, name_places=False), own).cells:
+            if cell.columns["learner"] in players:
+                raise ValueError(
+                    f"{cell.columns['learner']} is a sweep. To watch several settings, name each on its own."
+                )
             env, learner, seed = cell.make([0])
             env.reset(seed=seed)
             players[cell.columns["learner"]] = env, learner

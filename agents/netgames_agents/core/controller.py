@@ -7,8 +7,10 @@ from functools import partial
 from typing import Any
 
 from netgames_agents.core.turn import Experience
+from netgames_agents.core.view import View
 
 Kernel = Callable[[Any, Experience, int, int], None]  # (mind, experience, first lane, last lane)
+Rehearsal = tuple[Callable[[Any], Any], Callable[..., None]]
 
 
 class Controller:
@@ -54,10 +56,10 @@ class Controller:
         """Refuse an environment whose structure is not the one that it would learn by."""
         raise NotImplementedError
 
-    def _rehearsal(self, skip: int = 0) -> tuple[Callable[[Any], Any], Callable[..., None]]:
+    def _rehearsal(self, skip: int = 0, view: View | None = None) -> Rehearsal:
         """Return a copy's greedy `act`, and an `update` with which that copy follows an episode but learns nothing.
 
-        The copy skips `skip` steps' random draws.
+        The copy skips `skip` steps' random draws, and takes and gives data as `view` does, if there is one.
         """
         raise NotImplementedError
 
@@ -72,10 +74,10 @@ def is_learner(candidate: Any) -> bool:
     return not isinstance(candidate, type) and hasattr(candidate, "act") and hasattr(candidate, "update")
 
 
-def rehearsal_of(policy: Any, skip: int = 0) -> tuple[Callable[[Any], Any], Callable[..., None]]:
+def rehearsal_of(policy: Any, skip: int = 0, view: View | None = None) -> Rehearsal:
     """`Controller._rehearsal`, also for a plain Python learner or a function."""
     if isinstance(policy, Controller):
-        return policy._rehearsal(skip)
+        return policy._rehearsal(skip, view)
     if not is_learner(policy):
         return policy, lambda *step: None
     try:

@@ -4,16 +4,31 @@ from typing import Any
 
 from gymnasium.spaces import Discrete
 from gymnasium.vector import VectorEnv
+from pettingzoo import AECEnv
 
 from netgames_agents.core.foreign_view import ForeignView
 from netgames_agents.core.view import ArrayView, DictView, View
 from netgames_env.faces.common import NetworkGame
+from netgames_env.faces.parallel import ParallelNetworkGame
+from netgames_env.faces.vector import VectorNetworkGame
 
 
 def game_in(env: Any) -> NetworkGame | None:
     """Return our environment inside any wrappers, or None for another."""
     inner = getattr(env, "unwrapped", None)
     return inner if isinstance(inner, NetworkGame) else None
+
+
+def is_bare(env: Any) -> bool:
+    """Whether it is ours, with no wrapper or subclass that expects to be called."""
+    return type(env) in (ParallelNetworkGame, VectorNetworkGame)
+
+
+def check_parallel(env: Any) -> None:
+    is_vector = isinstance(env, VectorEnv) and game_in(env) is not None
+    if isinstance(env, AECEnv) or not (is_vector or hasattr(env, "possible_agents")):
+        hint = " Pass its vector_env." if hasattr(env, "vector_env") else ""
+        raise TypeError(f"env must be a ParallelEnv or a netgames vector_env, not {type(env).__name__}.{hint}")
 
 
 def view_of(env: Any) -> View:

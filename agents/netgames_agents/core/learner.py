@@ -1,7 +1,7 @@
 """The base of every compiled learner: the public methods, over two kernels that subclasses supply."""
 
 import copy
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, Self
@@ -9,10 +9,11 @@ from typing import Any, Self
 import numpy as np
 
 from netgames_agents.core import saving
-from netgames_agents.core.controller import Controller, as_written
+from netgames_agents.core.controller import Controller, Rehearsal, as_written
 from netgames_agents.core.environments import view_of
 from netgames_agents.core.schedules import Rate, pack
 from netgames_agents.core.turn import RATES, Control, Experience, Mind, control_of
+from netgames_agents.core.view import View
 from netgames_env import checks
 from netgames_env.kernels.compiler import Pinned, constant
 from netgames_env.kernels.lanes import arrays_in, writable
@@ -39,7 +40,7 @@ class Learner(Controller):
     def __new__(cls, *env: Any, **options: Any) -> Self:
         """Keep the options, with which `load` makes the learner again."""
         learner = super().__new__(cls)
-        learner._options = {key: value for key, value in options.items() if key not in ("env", "seed", "agents")}
+        learner._options = {key: value for key, value in options.items() if key not in ("env", "agents")}
         learner._positional = len(env) > 1
         return learner
 
@@ -246,16 +247,17 @@ class Learner(Controller):
     def _is_steady(self) -> bool:
         return self._steady and self._is_compiled and getattr(self.state, "histories", None) is None
 
-    def _rehearsal(self, skip: int = 0) -> tuple[Callable[[Any], Any], Callable[..., None]]:
+    def _rehearsal(self, skip: int = 0, view: View | None = None) -> Rehearsal:
         actor, histories = copy.copy(self), getattr(self.state, "histories", None)
         if histories is not None:
             actor.state = self.state._replace(histories=histories._replace(record=histories.record.copy()))
+        actor._view = view or self._view
         actor._count(skip, 0)
         nobody = control_of(np.zeros_like(self._own))
 
         def follow(*step: Any) -> None:
             if histories is not None:
                 self._entries[1](actor._mind(nobody), actor._digest(*step[:5]), 0, self._view.lanes)
-            actor._count(not self._is_steady, histories is not None)  # for new random draws in the next round
+            actor._count(1, histories is not None)  # for new random draws in the next round
 
         return partial(actor.act, explore=False), follow

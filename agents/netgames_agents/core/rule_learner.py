@@ -65,9 +65,11 @@ class RuleLearner(Learner):
     _runs_anywhere = False  # on other environments than ours too
 
     def __init_subclass__(cls) -> None:
-        """Assume nothing of a user's rules: they may read observations, and act at random."""
-        if not cls.__module__.startswith("netgames_agents.") and {"choose", "learn"} & set(vars(cls)):
-            cls._steady, cls._is_users = False, True
+        """Assume nothing of a user's rules: they may read observations and others' state, and act at random."""
+        if not cls.__module__.startswith("netgames_agents.") and {"choose", "learn", "remember", "prepare"} & set(
+            vars(cls)
+        ):
+            cls._steady, cls._divisible, cls._is_users = False, False, True
             cls.rounds_read = vars(cls).get("rounds_read", 1)
 
     def __init__(self, env: Any, **options: Any) -> None:
@@ -86,6 +88,13 @@ class RuleLearner(Learner):
                 f"of {MAX_TABLE_CELLS:,}. Use fewer agents, replicas or actions."
             )
         return np.zeros((rows, self.n_actions, self.lanes))
+
+    def _action(self, action: int | str) -> int:
+        """Check an action that is given by number or by name."""
+        if isinstance(action, str) and self._view.description is not None:
+            names = self._view.description.actions
+            return names.index(checks.one_of("action", action, names))
+        return checks.integer("action", action, 0, self.n_actions - 1)
 
     def _shares(self, initial: Any) -> np.ndarray:
         """Check a probability for each action. None stands for equal ones."""

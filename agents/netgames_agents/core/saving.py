@@ -13,7 +13,7 @@ import numpy as np
 
 from netgames_agents.core.files import replacing
 from netgames_agents.core.group import Group
-from netgames_agents.core.schedules import Exponential, Linear, Schedule
+from netgames_agents.core.schedules import SCHEDULES, Schedule
 
 FORMAT = 1
 
@@ -68,11 +68,16 @@ def _encode(value: Any) -> Any:
     if value is None or isinstance(value, str | int | float):
         return value
     if isinstance(value, Schedule):
-        return {"$": "exponential" if isinstance(value, Exponential) else "linear", "of": dataclasses.astuple(value)}
+        return {
+            "$": next(name for name, kind in SCHEDULES.items() if isinstance(value, kind)),
+            "of": dataclasses.astuple(value),
+        }
     if isinstance(value, Group):
         return {"$": "group", "of": _encode([[*value.members], [[*scope] for scope in value.scopes]])}
     if isinstance(value, dict):
-        return {key: _encode(item) for key, item in value.items()}
+        if all(isinstance(key, str) and key != "$" for key in value):
+            return {key: _encode(item) for key, item in value.items()}
+        return {"$": "dict", "of": _encode([list(pair) for pair in value.items()])}
     if isinstance(value, list | tuple | range):
         items = [_encode(item) for item in value]
         return {"$": "tuple", "of": items} if isinstance(value, tuple) else items
@@ -93,8 +98,8 @@ def _decode(table: dict[str, Any]) -> Any:
         graph.add_edges_from(table["of"][1])
         return graph
     kinds: dict[str, Any] = {
-        "linear": Linear,
-        "exponential": Exponential,
+        **SCHEDULES,
+        "dict": lambda *items: dict(items),
         "group": Group,
         "tuple": lambda *items: items,
     }

@@ -42,6 +42,7 @@ class Exponential(Schedule):
             raise ValueError("An Exponential schedule never reaches 0. Give it positive ends, or use Linear.")
 
 
+SCHEDULES = {"linear": Linear, "exponential": Exponential}
 Rate = float | Schedule
 
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from netgames_agents.core.turn import Control
 from netgames_env import checks
-from netgames_env.description import Description
+from netgames_env.description import Description, agent_names
 from netgames_env.faces.actions import actions_from_array, actions_from_dict
 from netgames_env.kernels.transposing import from_lanes, to_lanes
 
@@ -36,7 +36,7 @@ class View:
 
     @cached_property
     def names(self) -> list[Any]:
-        return [f"agent_{agent}" for agent in range(self.n_agents)]
+        return agent_names(self.n_agents)
 
     @cached_property
     def sizes(self) -> np.ndarray:
@@ -93,9 +93,9 @@ class View:
 
     @cached_property
     def _nodes(self) -> dict[str, int]:
-        """The agents by their nodes' labels, where those are text and so cannot be taken for agents' numbers."""
+        """The agents by their nodes' labels as text, which cannot be taken for agents' numbers."""
         labels = () if self.description is None else self.description.network.labels
-        return {label: agent for agent, label in enumerate(labels) if isinstance(label, str)}
+        return {str(label): agent for agent, label in sorted(enumerate(labels), key=lambda pair: type(pair[1]) is str)}
 
     @cached_property
     def _numbers(self) -> dict[Any, int]:

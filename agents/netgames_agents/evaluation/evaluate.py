@@ -2,20 +2,17 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from functools import reduce
-from itertools import chain, islice
 from typing import Any
 
 import numpy as np
 from gymnasium.vector import VectorEnv
 
 from netgames_agents.core.controller import Controller, is_learner
-from netgames_agents.core.environments import game_in
+from netgames_agents.core.environments import check_parallel, game_in
 from netgames_agents.evaluation.expectations import Expectation, expectation_of
 from netgames_agents.evaluation.rollout import episodes_of
-from netgames_agents.training.train import check_parallel
+from netgames_agents.evaluation.tallies import add_round
 from netgames_env import checks
-from netgames_env.faces.common import NetworkGame
 
 _MOST_ROUNDS = 1_000
 _AGENT_ROUNDS = 200_000  # to spend on further episodes
@@ -46,6 +43,7 @@ class Score:
     estimated: bool
     agent_payoffs: np.ndarray = field(repr=False, compare=False)
     agent_actions: np.ndarray = field(repr=False, compare=False)
+    _estimated: np.ndarray = field(repr=False, compare=False)  # by replica
 
     def __str__(self) -> str:
         caveat = "" if self.proved else f" (not proved: at most {self.upper_bound:.4g})"
@@ -80,37 +78,33 @@ def evaluate(env: Any, policy: Any, *, rounds: int | None = None, episodes: int 
     wanted = None if episodes is None else checks.integer("episodes", episodes, 1, 10**6)
     expectation = expectation_of(game._simulation)
     played = episodes_of(env, game, policy, 1 if steady else rounds, checks.integer("seed", seed, 0))
-    samples = (_average(expectation, episode, game) for episode in played)
-    first = list(islice(samples, 1 if steady else min(2, wanted or 2)))
-    varied = not all(map(np.array_equal, first[0], first[-1]))
-    count = 1 if steady else wanted or (min(max(_AGENT_ROUNDS // (game.n_agents * rounds), 2), 20) if varied else 2)
-    totals = reduce(lambda a, b: tuple(map(np.add, a, b)), chain(first, islice(samples, count - len(first))))
-    by_agent, gaps, shares = (total / count for total in totals)
+    samples = (_average(expectation, episode) for episode in played)
+    first = totals = next(samples)
+    varied, done = np.zeros(game.num_envs, bool), 1
+    most = 2 if steady else min(max(_AGENT_ROUNDS // (game.n_agents * rounds), 2), 20)
+    while done < max(2, wanted or (most if varied.any() else 2)):  # a second one always, to tell if they differ
+        sample, done = next(samples), done + 1
+        for ours, theirs in zip(first, sample, strict=True):
+            varied |= (ours != theirs).reshape(len(varied), -1).any(axis=1)
+        totals = totals if wanted == 1 else tuple(map(np.add, totals, sample))
+    by_agent, gaps, shares = (total / (wanted or done) for total in totals)
     payoff = by_agent.sum(axis=1) / expectation.seats
     if not isinstance(env, VectorEnv):
         payoff, gaps, by_agent, shares = payoff.item(), gaps.item(), by_agent[0], shares[0]
     optimum = expectation.optimum()
     found, bound = float(optimum.value / expectation.seats), float(optimum.bound / expectation.seats)
-    return Score(payoff, found, gaps, bool(optimum.proved), bound, varied or not expectation.exact, by_agent, shares)
+    estimated = varied | (not expectation.exact)
+    return Score(payoff, found, gaps, bool(optimum.proved), bound, bool(estimated.any()), by_agent, shares, estimated)
 
 
-def _average(expectation: Expectation, episode: Iterable[np.ndarray], game: NetworkGame) -> tuple[np.ndarray, ...]:
+def _average(expectation: Expectation, episode: Iterable[np.ndarray]) -> tuple[np.ndarray, ...]:
     """Return, by replica, an episode's mean payoff of each agent, Nash gap, and share of each agent's actions."""
-    earned, gap, n_actions = np.zeros((game.num_envs, game.n_agents)), np.zeros(game.num_envs), game.game.n_actions
-    payoffs, gaps, counts = np.zeros_like(earned), np.zeros_like(gap), np.zeros((*earned.shape, n_actions))
+    sums: tuple[np.ndarray, ...] = ()
     previous, rounds = None, 0
     for actions in episode:
-        for replica in range(len(gap)) if previous is None else np.flatnonzero((actions != previous).any(axis=(1, 2))):
-            earned[replica], gap[replica] = _score(expectation, actions[replica])
-        payoffs += earned
-        gaps += gap
-        counts += (actions[..., None] == np.arange(n_actions)).mean(axis=1)
+        if previous is None or not np.array_equal(actions, previous):
+            values = expectation.action_values(actions)
+        sums = sums or (np.zeros_like(values[:, 0, :, 0]), np.zeros(len(values)), np.zeros_like(values[:, 0]))
+        add_round(actions, values, *sums)
         previous, rounds = actions, rounds + 1
-    return payoffs / rounds, gaps / rounds, counts / rounds
-
-
-def _score(expectation: Expectation, actions: np.ndarray) -> tuple[np.ndarray, float]:
-    """Return each agent's payoff, and the most that one could gain."""
-    values = expectation.action_values(actions)
-    earned = np.take_along_axis(values, actions[..., None], axis=2)[..., 0]
-    return earned.sum(axis=0), (values.max(axis=2) - earned).sum(axis=0).max()
+    return tuple(total / rounds for total in sums)

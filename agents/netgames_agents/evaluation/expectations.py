@@ -6,6 +6,7 @@ import numpy as np
 
 from netgames_agents.evaluation.matching_odds import matching_odds
 from netgames_agents.evaluation.optimum import Optimum, best_split, bracket, improve
+from netgames_agents.evaluation.tallies import add_games, add_pools
 from netgames_agents.maxsum import ragged
 from netgames_agents.maxsum.solver import MaxSum, Tables
 from netgames_env.engine.simulation import Simulation
@@ -21,7 +22,7 @@ class Expectation(Protocol):
     exact: bool
 
     def action_values(self, actions: np.ndarray) -> np.ndarray:
-        """Return (roles, agents, A): each agent's payoff for each action, if the others keep theirs (roles, agents)."""
+        """Return (replicas, roles, agents, A): each action's payoff, if the others keep their `actions`."""
 
     def optimum(self) -> Optimum:
         """Return the best total payoff."""
@@ -39,6 +40,7 @@ class Pairs:
     def __init__(self, game: Game, network: Network, interaction: str) -> None:
         self.payoffs, self.network, self.by_role, self.exact = game.payoffs, network, interaction == "matching", True
         n, self.least = network.n_agents, self.payoffs.mean(axis=2).min()
+        self._by_role = np.array([self.payoffs[..., 0].T, self.payoffs[..., 1]], order="C")
         self.anyone = network.complete and interaction != "all_neighbors"  # every ordered pair meets equally often
         if self.anyone:
             self.seats = 2.0 * (n // 2 if self.by_role else n)
@@ -51,22 +53,19 @@ class Pairs:
         else:
             odds, self.exact = matching_odds(network)
             chances = np.array([odds / 2, odds / 2])
-        self.games = chances * network.link_weights
+        self.games = np.ascontiguousarray(chances * network.link_weights)
         self.seats = 2 * self.games.sum()
 
     def action_values(self, actions: np.ndarray) -> np.ndarray:
-        as_row = self._opponents(actions[-1], self.games) @ self.payoffs[..., 0].T
-        as_column = self._opponents(actions[0], self.games[::-1]) @ self.payoffs[..., 1]
-        return np.array([as_row, as_column] if self.by_role else [as_row + as_column])
-
-    def _opponents(self, actions: np.ndarray, games: np.ndarray) -> np.ndarray:
-        """Return (agents, A): the weight of the games that each end has against each action."""
-        n, n_actions = self.network.n_agents, len(self.payoffs)
-        if self.anyone:
-            return games[0, 0] * (np.bincount(actions, minlength=n_actions) - np.eye(n_actions)[actions])
-        ends = self.network.links.astype(np.int64)
-        cells = ends * n_actions + actions[ends[::-1]]
-        return np.bincount(cells.ravel(), games.ravel(), n * n_actions).reshape(n, n_actions)
+        values = np.zeros((*actions.shape, len(self.payoffs)))
+        if not self.anyone:
+            add_games(self.network.links, self.games, self._by_role, actions, values)
+            return values
+        for role, (payoffs, others) in enumerate(zip(self._by_role, (actions[:, -1], actions[:, 0]), strict=True)):
+            counts = np.array([np.bincount(replica, minlength=len(payoffs)) for replica in others])
+            against_all = (counts[..., None] * payoffs).sum(axis=1, keepdims=True)
+            values[:, role * self.by_role] += self.games[0, 0] * (against_all - payoffs[others])
+        return values
 
     def optimum(self) -> Optimum:
         totals, n, games = self.payoffs.sum(axis=2), self.network.n_agents, self.seats / 2
@@ -97,16 +96,16 @@ class Pools:
     def __init__(self, simulation: Simulation) -> None:
         network, payoffs = simulation.network, simulation.rules.payoffs
         self.table, self.start, self.sizes = payoffs.in_pool, payoffs.pool_start, network.degrees + 1
-        self.host, self.member = np.concatenate([network.edge_index, [np.arange(network.n_agents)] * 2], axis=1)
-        self.seats = float(len(self.host))
+        host, member = np.concatenate([network.edge_index, [np.arange(network.n_agents)] * 2], axis=1)
+        self.members = ragged.compact(ragged.from_owners(host, member, network.n_agents))
+        self.seats = float(len(host))
         pools = set(zip(self.start.tolist(), self.sizes.tolist(), strict=True))
         self.least = min(self._totals(start, size).min() / size for start, size in pools)
 
     def action_values(self, actions: np.ndarray) -> np.ndarray:
-        cooperates = actions[0, self.member] == 0
-        others = (self.start + np.bincount(self.host, cooperates).astype(np.int64))[self.host] - cooperates
-        by_action = [np.bincount(self.member, self.table[action, others + (action == 0)]) for action in range(2)]
-        return np.stack(by_action, axis=1)[None]
+        values = np.zeros((*actions.shape, 2))
+        add_pools(*self.members, self.start, self.table, actions, values)
+        return values
 
     def optimum(self) -> Optimum:
         sizes, first, hosts = np.unique(self.sizes, return_index=True, return_counts=True)
@@ -119,7 +118,7 @@ class Pools:
 
         def problem() -> tuple[MaxSum, Tables]:
             tables = {size: total[_cooperators(size)] for size, total in totals.items()}
-            pools = ragged.to_lists(ragged.from_owners(self.host, self.member, len(self.sizes)))
+            pools = ragged.to_lists(self.members)
             return MaxSum(pools, np.full(len(pools), 2)), [tables[size] for size in self.sizes.tolist()]
 
         return improve(known, scale, problem)

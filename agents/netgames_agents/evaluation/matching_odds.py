@@ -1,6 +1,7 @@
 """The chance that each link is in the greedy matching."""
 
 from collections import defaultdict
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -14,12 +15,15 @@ from netgames_env.networks.network import Network
 
 _EXACT_WORK = 500_000  # links looked at, before we turn to sampling
 _SAMPLED_WORK = 50_000_000
+_known: WeakKeyDictionary[Network, tuple[np.ndarray, bool]] = WeakKeyDictionary()  # a curve scores a network often
 
 
 def matching_odds(network: Network) -> tuple[np.ndarray, bool]:
     """Return the chances (links,), and whether they are exact. Otherwise they come from a fixed sample of rounds."""
-    odds = _enumerate(network) if network.n_links**2 <= _EXACT_WORK else None
-    return (_sample(network), False) if odds is None else (odds, True)
+    if network not in _known:
+        odds = _enumerate(network) if network.n_links**2 <= _EXACT_WORK else None
+        _known[network] = (_sample(network), False) if odds is None else (odds, True)
+    return _known[network]
 
 
 def _enumerate(network: Network) -> np.ndarray | None:

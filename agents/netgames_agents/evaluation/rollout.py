@@ -8,22 +8,27 @@ from typing import Any
 import numpy as np
 from gymnasium.vector import VectorEnv
 
-from netgames_agents.core.controller import rehearsal_of
+from netgames_agents.core.controller import Controller, rehearsal_of
+from netgames_agents.core.environments import is_bare
 from netgames_agents.core.view import ArrayView, DictView, View
 from netgames_env.faces.common import NetworkGame
-from netgames_env.kernels.lanes import by_replica
+from netgames_env.faces.vector import VectorNetworkGame
 
 
 def episodes_of(env: Any, game: NetworkGame, policy: Any, rounds: int, seed: int) -> Iterator[Iterator[np.ndarray]]:
     """Yield episodes without end, each as its rounds' actions (replicas, roles, agents)."""
     simulation = game._simulation
-    constants = [simulation.rules, simulation.network, simulation.game, vars(game).get("graph")]
-    env = copy.deepcopy(env, {id(part): part for part in constants})
+    constants = {
+        id(part): part for part in (simulation.rules, simulation.network, simulation.game, vars(game).get("graph"))
+    }
+    compiled = is_bare(env) and isinstance(policy, Controller) and policy._is_compiled
+    # Our own learners do the same on arrays as on dicts, which take far longer.
+    env = VectorNetworkGame._around(copy.deepcopy(simulation, constants)) if compiled else copy.deepcopy(env, constants)
     game, vector = env.unwrapped, isinstance(env, VectorEnv)
     simulation = game._simulation
     simulation.max_cycles, game.render_mode = rounds + 1, None
     view = (ArrayView if vector else DictView)(game.description, game.num_envs, True)
-    act, follow = rehearsal_of(policy, seed % 2**20 << 32)
+    act, follow = rehearsal_of(policy, seed % 2**20 << 32, view if compiled else None)
 
     def episode(seed: int) -> Iterator[np.ndarray]:
         observations, _ = env.reset(seed=[seed] * view.replicas if vector else seed)
@@ -39,7 +44,7 @@ def episodes_of(env: Any, game: NetworkGame, policy: Any, rounds: int, seed: int
                 raise ValueError("Under matching, evaluate needs actions as the policy gives them. Remove the wrapper.")
             # Without roles, take the actions that arrived, since a wrapper may have translated them.
             lanes = simulation.world.actions[None] if by_role is None else by_role
-            yield by_replica(lanes, view.replicas).transpose(0, 2, 1)
+            yield lanes.reshape(len(lanes), -1, view.replicas).transpose(2, 0, 1).copy()
 
     return map(episode, itertools.count(seed))
 

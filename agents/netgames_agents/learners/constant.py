@@ -26,6 +26,6 @@ class Constant(RuleLearner):
     _steady = True
 
     @checks.known_arguments
-    def __init__(self, env: Any, *, action: int = 0, agents: Agents = None, seed: Seed = None) -> None:
+    def __init__(self, env: Any, *, action: int | str = 0, agents: Agents = None, seed: Seed = None) -> None:
         super().__init__(env, agents=agents, seed=seed)
-        self.state = Favorite(checks.integer("action", action, 0, self.n_actions - 1))
+        self.state = Favorite(self._action(action))

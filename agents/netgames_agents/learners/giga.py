@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from netgames_agents.core.gradients import GradientLearner, GradientState, excess, learn_value, projected
 from netgames_agents.core.turn import Turn, actions_of, role_of
+from netgames_agents.learners.gradients import GradientLearner, GradientState, excess, learn_value, projected
 from netgames_env.kernels.compiler import inline
 
 

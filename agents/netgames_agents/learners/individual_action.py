@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 
 from netgames_agents.core.neighbors import observe_peers
-from netgames_agents.core.social import SocialLearner, SocialState
 from netgames_agents.core.tables import any_flagged
 from netgames_agents.core.turn import TIE, Turn, chance, role_of
+from netgames_agents.learners.social import SocialLearner, SocialState
 from netgames_env.kernels.compiler import inline
 
 

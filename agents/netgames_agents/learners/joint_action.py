@@ -6,9 +6,9 @@ import numpy as np
 
 from netgames_agents.core.neighbors import list_roles, observe_peers
 from netgames_agents.core.observations import NONE, commonest_action
-from netgames_agents.core.social import SocialLearner, SocialState
 from netgames_agents.core.tables import argmax
 from netgames_agents.core.turn import TIE, Turn, actions_of, chance, role_of
+from netgames_agents.learners.social import SocialLearner, SocialState
 from netgames_env.kernels.compiler import inline
 from netgames_env.kernels.lanes import span
 from netgames_env.kernels.randomness import draw

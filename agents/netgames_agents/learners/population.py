@@ -1,6 +1,6 @@
 """Different learners for different agents."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import reduce
 from pathlib import Path
 from typing import Any, Self
@@ -8,10 +8,11 @@ from typing import Any, Self
 import numpy as np
 
 from netgames_agents.core import saving
-from netgames_agents.core.controller import Controller, Kernel, as_written, is_learner, rehearsal_of
+from netgames_agents.core.controller import Controller, Kernel, Rehearsal, as_written, is_learner, rehearsal_of
 from netgames_agents.core.environments import view_of
 from netgames_agents.core.learner import Learner
 from netgames_agents.core.turn import Experience
+from netgames_agents.core.view import View
 from netgames_agents.learners.registry import LEARNERS
 from netgames_env import checks
 from netgames_env.kernels.compiler import bind
@@ -134,8 +135,8 @@ class Population(Controller):
             if isinstance(learner, Learner):
                 learner._check_can_learn(env)
 
-    def _rehearsal(self, skip: int = 0) -> tuple[Callable[[Any], Any], Callable[..., None]]:
-        acts, follows = zip(*(rehearsal_of(learner, skip) for learner in self.learners), strict=True)
+    def _rehearsal(self, skip: int = 0, view: View | None = None) -> Rehearsal:
+        acts, follows = zip(*(rehearsal_of(learner, skip, view) for learner in self.learners), strict=True)
 
         def follow_all(*step: Any) -> None:
             for follow in follows:

@@ -21,6 +21,7 @@ from netgames_env.kernels.randomness import SOLVER, replica_keys
 
 MAX_CELLS = 2**27  # in all the given tables, and likewise in the budget
 MAX_ENTRY = 1e200
+SWEEPS = 50
 Tables = Sequence[ArrayLike] | np.ndarray
 
 
@@ -72,7 +73,7 @@ class MaxSum:
         """Whether every solution will be exact."""
         return self._plan.core is None
 
-    def solve(self, tables: Tables, *, sweeps: int = 50) -> Solution:
+    def solve(self, tables: Tables, *, sweeps: int = SWEEPS) -> Solution:
         """Return the best assignment found.
 
         Args:
@@ -86,13 +87,12 @@ class MaxSum:
         value = _value(self._scopes, self._plan.sizes, self._table_start, flat, values)
         return Solution(values.astype(np.int64), value, self.exact)
 
-    def upper_bound(self, tables: Tables, *, sweeps: int = 50) -> float:
+    def upper_bound(self, tables: Tables) -> float:
         """Return a value that no assignment exceeds: the optimum where the solver is exact."""
-        sweeps = checks.integer("sweeps", sweeps, 1, 2**31)
         if self.exact:
             return self.solve(tables).value
         finite = self._flatten(tables)[1]
-        return _bound(self._plan, self._plan.core, self._workspace(), finite, blank_messages(self._plan), sweeps)
+        return _bound(self._plan, self._plan.core, self._workspace(), finite, blank_messages(self._plan), SWEEPS)
 
     def _workspace(self) -> Workspace:
         """Kernels release the GIL, so each call works in its own memory."""

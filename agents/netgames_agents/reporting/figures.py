@@ -87,7 +87,7 @@ def draw_curve(panel: Any, steps: np.ndarray, mean: np.ndarray, margin: np.ndarr
 
 def log_steps(panel: Any, steps: np.ndarray) -> None:
     panel.set(xscale="log", xlabel="Step", xlim=(steps[0], max(steps[-1], 2)))
-    panel.minorticks_off()
+    panel.tick_params(axis="x", which="minor", labelbottom=False)
 
 
 def learning_curves(summaries: Sequence[Summary], greedy: bool = False) -> Iterator[Titled]:
@@ -100,13 +100,17 @@ def learning_curves(summaries: Sequence[Summary], greedy: bool = False) -> Itera
         for page in pages(grouped([s for s in summaries if id(s) in styled], env_keys).values(), _PANELS):
             games = list(grouped([group[0] for group in page], ["game"]).values())
             by_game = len(games) > 1 and len({len(group) for group in games}) == 1 and 1 < len(games[0]) <= 3
-            sharing = {"columns": len(games[0]), "sharey": "row"} if by_game else {}
-            figure, axes = panels(len(page), extra_height=0.1 * len(lines), **sharing)  # type: ignore[arg-type]
+            sharing = {"columns": len(games[0]), "sharey": "row"} if by_game else {"sharey": len(games) == 1}
+            figure, axes = panels(len(page), extra_height=0.1 * len(lines), **sharing)
             handles, best = {}, {}
             for panel, group in zip(axes, page, strict=True):
                 for summary in group:
                     line = draw_curve(
-                        panel, summary.steps, summary.curves[row], summary.margins[row], styled[id(summary)]
+                        panel,
+                        summary.ends if greedy else summary.middles,
+                        summary.curves[row],
+                        summary.margins[row],
+                        styled[id(summary)],
                     )
                     handles[caption(summary.cell.columns, learner_keys)] = line
                 label = "optimum" if group[0].figures["optimum_proved"] else "best found"
@@ -128,8 +132,8 @@ def action_shares(summaries: Sequence[Summary]) -> Iterator[Titled]:
             figure, axes = panels(len(page), extra_height=0.2, sharey=True)
             for panel, summary in zip(axes, page, strict=True):
                 shares = summary.curves[1 : 1 + len(actions)]
-                areas = panel.stackplot(summary.steps, shares, colors=palette(len(actions)) / 255, linewidth=0)
-                log_steps(panel, summary.steps)
+                areas = panel.stackplot(summary.middles, shares, colors=palette(len(actions)) / 255, linewidth=0)
+                log_steps(panel, summary.middles)
                 panel.set(ylim=(0, 1), ylabel="Share of agents" if panel.get_subplotspec().is_first_col() else "")
                 set_title(panel, caption(summary.cell.columns, keys))
             add_legend(figure, dict(zip(actions, areas, strict=True)))

@@ -10,8 +10,7 @@ from netgames_agents.core.files import replacing
 from netgames_agents.reporting.figures import KINDS, Titled, save
 from netgames_agents.reporting.labels import varying
 from netgames_agents.reporting.summary import TextTable, summary_table
-from netgames_agents.studies.execution import describe, runs_left
-from netgames_agents.studies.store import Store
+from netgames_agents.studies.store import Store, describe, runs_left
 from netgames_agents.studies.tables import summaries
 
 _MOST_OF_A_KIND = 6  # figures

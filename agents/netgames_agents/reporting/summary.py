@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from netgames_agents.reporting.labels import varying
+from netgames_agents.studies.statistics import SHORTEST
 from netgames_agents.studies.tables import Summary
 
 
@@ -27,7 +28,8 @@ def summary_table(summaries: Sequence[Summary]) -> TextTable:
                 _number(row["payoff"]) + ("" if math.isnan(margin) else f" ± {_number(margin, row['payoff'])}"),
                 "~" * row["estimated"] + _number(row["greedy_payoff"]),
                 _number(row["optimum"]) + ("" if row["optimum_proved"] else f" to {_number(row['upper_bound'])}"),
-                f"{steps:,}" if steps is not None else "not yet" if row["steps"] >= 2_000 else "too short",
+                "~" * row["estimated"] + _number(row["nash_gap"], row["greedy_payoff"]),
+                f"{steps:,}" if steps is not None else "not yet" if row["steps"] >= SHORTEST else "too short",
             ]
         )
     over = f"{runs[0]}" if len(runs) == 1 else f"{runs[0]} to {runs[-1]}"
@@ -36,13 +38,14 @@ def summary_table(summaries: Sequence[Summary]) -> TextTable:
         + (f"; ± is the 95% interval over {over} runs." if runs[-1] > 1 else ", from a single run."),
         "greedy: the learned policy's payoff per game, without exploration."
         + " ~ marks one that rests on a sample." * any(row["estimated"] for row in figures),
+        "Nash gap: the most that one agent could gain in a round by leaving the learned policy.",
         "steps to converge: until the mean payoff settles, which is not before the learner's exploration has.",
     ]
     if short := sum(row["runs"] < row["planned_runs"] for row in figures):
         notes.append(f"{short} rows rest on fewer runs than were planned: see runs in summary.csv.")
     if not all(row["optimum_proved"] for row in figures):
         notes.append("optimum: where it is not proved, from the best value found to an upper bound.")
-    return TextTable([*keys, "payoff", "greedy", "optimum", "steps to converge"], rows, 4, notes)
+    return TextTable([*keys, "payoff", "greedy", "optimum", "Nash gap", "steps to\nconverge"], rows, 5, notes)
 
 
 def _number(value: float, beside: float | None = None) -> str:

@@ -11,7 +11,9 @@ OUR_CHOICES = (
     "The paper gives no parameters. We chose 100 agents, M = 5, α = 0.1, a zero start, ε falling linearly from 1 to 0 "
     "over 2,000 of 2,500 rounds, and 100 runs. We read the partially stochastic centre as 14/0. A run is coordinated "
     "if 97.5% of its agents, and so 95% of its games, are on one optimum over the last 100 rounds. A policy has "
-    "settled once it stays above 95% of the optimum."
+    "settled once it stays above 95% of the optimum. "
+    'We read "about" as within a quarter, and "no significant difference" as within 200 rounds, a tenth of the '
+    "paper's count."
 )
 LEARNERS = {"individual_action": "IAL", "joint_action": "JAL"}
 _PARTIAL, _FULL = "partially_stochastic_climbing", "fully_stochastic_climbing"

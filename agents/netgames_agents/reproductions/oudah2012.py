@@ -3,9 +3,11 @@
 from collections.abc import Iterator
 from typing import Any
 
+from netgames_agents.core.schedules import Linear
 from netgames_agents.reporting.figures import Titled, add_legend, panels, set_title
 from netgames_agents.reporting.labels import title
 from netgames_agents.reproductions.claims import Claim, contrast, difference, draw_pooled, mean
+from netgames_agents.studies.values import shown
 from netgames_env.rendering.style import COLORS
 
 OUR_CHOICES = (
@@ -13,8 +15,8 @@ OUR_CHOICES = (
     "tree), who explores, what a history holds (we use the scope's joint actions), ties (at random), starting values "
     "(zero), episodes (100 rounds) and what converging means. Payoffs are per game, over the last 5,000 steps. As in "
     "the thesis, its groupings are pooled over 1 to 5 groups and horizons 1 to 3, with a new network for each run. "
-    "A run that does not converge counts "
-    "as 30,000 steps."
+    'A run that does not converge counts as 30,000 steps. We read "the same" as within 0.02, "all" as within 0.05 of '
+    'what all would earn, and "much more" as over 0.5.'
 )
 GROUPED = ("acyclic", "acyclic, delegates explore", "covering")
 COORDINATED = (*GROUPED, "default")
@@ -43,16 +45,11 @@ def _chosen(table: Any, game: str, learner: str, epsilon: float = 0.1, **setting
 
 
 def _final(epsilon: Any) -> float:
-    return float(epsilon.split()[3]) if isinstance(epsilon, str) else epsilon  # as in "linear 1 to 0.01 in 1200"
+    falling = {shown(Linear(1, end, 1_200)): end for end in (0.01, 0.001)}
+    return falling[epsilon] if isinstance(epsilon, str) else epsilon
 
 
 def claims(runs: Any, curves: Any) -> Iterator[Claim]:
-    for claim in _claims(runs):
-        about_group_tables = claim.reason in (_CUT, _STUCK, _SLOW)
-        yield claim._replace(reason=_CEILING) if about_group_tables and claim.measure.startswith("default") else claim
-
-
-def _claims(runs: Any) -> Iterator[Claim]:
     runs = runs.assign(steps=runs.steps_to_converge.fillna(_STEPS))
 
     def gap(column: str, game: str, learner: str, key: str, first: Any, second: Any) -> Any:
@@ -77,7 +74,7 @@ def _claims(runs: Any) -> Iterator[Claim]:
     said = "dilemma: independent learners all defect"
     yield Claim("4.4", said, "greedy payoff", mean(_chosen(runs, _DILEMMA, "independent").greedy_payoff), below=1.05)
     said = "dilemma: they earn more on scale-free networks"
-    yield Claim("4.4", said, payoff, by_network("payoff", _DILEMMA, "independent"), below=-0.01, reason=_SAME)
+    yield Claim("4.4", said, payoff, by_network("payoff", _DILEMMA, "independent"), below=0, reason=_SAME)
     said = "dilemma: they converge faster on scale-free ones"
     yield Claim("4.4", said, steps, by_network("steps", _DILEMMA, "independent"), above=0, reason=_NOISY)
     for name in COORDINATED:

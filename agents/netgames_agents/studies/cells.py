@@ -1,6 +1,5 @@
 """One point of a study's grid: all that a worker needs to make its runs."""
 
-import inspect
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
@@ -13,7 +12,7 @@ from netgames_agents.core.environments import view_of
 from netgames_agents.core.learner import Learner
 from netgames_agents.learners.coordinated_q import CoordinatedQ
 from netgames_agents.learners.population import Population
-from netgames_agents.studies.identity import canonical, code_of, digest, seed_from, without_defaults
+from netgames_agents.studies.identity import canonical, code_of, digest, parameters_of, seed_from, without_defaults
 from netgames_env import checks, netgames_v0
 from netgames_env.networks.generators import RANDOM_NETWORKS
 from netgames_env.networks.sources import DEFAULT_AGENTS
@@ -92,7 +91,7 @@ class Player:
 
     @property
     def is_steady(self) -> bool:
-        """Whether its greedy actions are the same in every round."""
+        """Whether its greedy actions are the same in every round, told without making it."""
         return all(getattr(m.make, "_steady", False) and m.options.get("horizon", 1) == 1 for m in self.members)
 
     @property
@@ -101,27 +100,40 @@ class Player:
 
     def make(self, env: Any, seed: int | list[int]) -> Any:
         if len(self.members) == 1:
-            return _build(self.members[0], env, seed)
+            return _build(self.members[0], 0, env, seed)
         degrees, free = env.description.network.degrees, np.ones(env.n_agents, bool)
-        learners, view = [], view_of(env)
+        learners, view = list[Any](), view_of(env)
         for member in sorted(self.members, key=lambda member: (member.agents is None, member.hubs is None)):
             agents = member.agents
             if agents is None:
                 count = None if member.hubs is None else checks.integer("hubs", member.hubs, 1, int(free.sum()) - 1)
                 agents = np.flatnonzero(free)[np.argsort(-degrees[free], kind="stable")[:count]].tolist()
             numbers = view.indices(agents, "agents")
-            learners.append(_build(member, env, seed, agents=[view.names[agent] for agent in numbers]))
+            _check_not_labels(() if member.agents is None else agents, env.description.network.labels)
+            learners.append(_build(member, len(learners), env, seed, agents=[view.names[agent] for agent in numbers]))
             free[numbers] = False
         return Population(env, learners)
 
 
-def _build(member: Member, env: Any, seed: int | list[int], **more: Any) -> Any:
+def _check_not_labels(agents: Sequence[Any], labels: Sequence[Any]) -> None:
+    nodes = set(map(str, labels)) if len(agents) else set()
+    for agent in agents:
+        if not isinstance(agent, str) and str(agent) in nodes and str(labels[agent]) != str(agent):
+            raise ValueError(
+                f"Agent number {agent} is the node {labels[agent]}, and another node is called {agent}. Write "
+                f'"{agent}" in quotes for that node, or "agent_{agent}" for the first.'
+            )
+
+
+def _build(member: Member, place: int, env: Any, seed: Any, **more: Any) -> Any:
+    if not member.is_compiled:  # each gets a stream of its own, from a seed that any generator takes
+        seed = seed_from(seed, place) % 2**32
     return member.make(env, **member.options, **more, **({"seed": seed} if _takes_seed(member.make) else {}))
 
 
 @cache
 def _takes_seed(make: Any) -> bool:
-    parameters = inspect.signature(make).parameters.values()
+    parameters = parameters_of(make).values()
     return any(parameter.name == "seed" or parameter.kind is parameter.VAR_KEYWORD for parameter in parameters)
 
 

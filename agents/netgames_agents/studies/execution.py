@@ -8,7 +8,7 @@ from typing import Any
 from netgames_agents.studies.cells import Cell, code_by_learner
 from netgames_agents.studies.grid import Grid
 from netgames_agents.studies.jobs import BATCH, make_jobs, python_seconds, seconds_per_run
-from netgames_agents.studies.store import Store, StoredCell
+from netgames_agents.studies.store import Store, StoredCell, describe, runs_left
 from netgames_agents.studies.version import engine_digest
 from netgames_agents.studies.workers import Cluster, Processes, Threads, Workers
 from netgames_agents.training.train import cores
@@ -59,14 +59,6 @@ def _as_stored(cell: Cell, code: dict[Any, str]) -> StoredCell:
     settings = {"env": cell.setting.stated, "learners": cell.player.stated, "code": [code[m.make] for m in members]}
     actions = list(cell.setting.arguments["game"].actions)
     return StoredCell(cell.key, cell.columns, settings, cell.protocol._asdict(), cell.runs, actions, nodes)
-
-
-def runs_left(cell: Cell | StoredCell, counts: dict[str, tuple[int, int]]) -> int:
-    return cell.runs - counts.get(cell.key, (0,))[0]
-
-
-def describe(columns: dict[str, Any]) -> str:
-    return ", ".join(f"{key} = {value}" for key, value in columns.items())
 
 
 def check_workers(workers: int | None, scheduler: str | None) -> None:

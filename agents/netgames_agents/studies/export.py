@@ -11,22 +11,18 @@ from netgames_agents.studies.store import Store
 from netgames_agents.studies.tables import TABLES, Row
 
 FORMAT = 1
+FILES = {"summary.csv": "summary", "runs.csv": "runs", "agents.csv": "agents"}
 
 
 def write_tables(store: Store, folder: Path) -> None:
     cells = store.cells()
     settings = list(dict.fromkeys(key for cell in cells for key in cell.columns))
-    options = [f"learner.{key}" for key in settings]
     n_actions = max(len(cell.actions) for cell in cells)
-    for name in ("summary", "runs", "agents"):
+    for file, name in FILES.items():
         first = next(iter(TABLES[name](store)), None)
         if first is not None:
             shares = [f"{key[:-1]}{a}" for key in first if key.endswith("share_0") for a in range(n_actions)]
-            figures = [
-                key for key in first if key not in options and (key not in settings or f"learner.{key}" in first)
-            ]
-            renamed = [f"learner.{key}" if key in figures else key for key in settings]
-            write_csv(TABLES[name](store), list(dict.fromkeys([*renamed, *figures, *shares])), folder / f"{name}.csv")
+            write_csv(TABLES[name](store), list(dict.fromkeys([*settings, *first, *shares])), folder / file)
 
 
 def write_csv(rows: Iterable[Row], columns: Sequence[str], path: Path) -> None:

@@ -1,25 +1,30 @@
 """Expanding a study into its cells, and checking each before anything runs."""
 
-import inspect
+import difflib
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from netgames_agents.core.controller import rehearsal_of
 from netgames_agents.learners.registry import LEARNERS
 from netgames_agents.studies.cells import Cell, Member, Player, Protocol, Setting
+from netgames_agents.studies.identity import parameters_of
 from netgames_agents.studies.source import Place, Source
 from netgames_agents.studies.statistics import FINAL_SHARE
+from netgames_agents.studies.tables import option_column
 from netgames_agents.studies.values import choices, combinations, game_columns, make_game, make_option, shown
 from netgames_env import checks
-from netgames_env.faces.common import ARGUMENTS
+from netgames_env.faces.common import ARGUMENTS, NetworkGame
 from netgames_env.games import as_game
 from netgames_env.networks.generators import DEFAULT_DEGREE, GENERATORS, RANDOM_NETWORKS
 from netgames_env.networks.network import Network
 from netgames_env.networks.sources import REAL_NETWORKS, as_network
 
 FORMAT = 1
+DEFAULT_RUNS, DEFAULT_STEPS = 15, 30_000
 MAX_CELLS, MAX_RUNS, MAX_STEPS = 100_000, 1_000_000, 10**10
 _KEYS = ("format", "name", "seed", "runs", "steps", "final_steps", "greedy_curve", "per_agent", "env", "learners")
+_ENV_DEFAULTS = parameters_of(NetworkGame)
 _ENV_KEYS = tuple(key for key in ARGUMENTS if key != "render_mode")
 _ENTRY_KEYS = ("label", "runs", "env", "own_networks")
 _MEMBER_KEYS = ("learner", "agents", "hubs")
@@ -30,7 +35,7 @@ Placed = dict[str, tuple[Any, Place]]  # each key's value, and where it was writ
 class Grid(NamedTuple):
     name: str
     cells: list[Cell]
-    sizes: dict[str, tuple[int, int]]  # each setting's agents and links, by its key
+    sizes: dict[str, int]  # each setting's agents, by its key
     networks: dict[str, Network]  # those that were not generated, by the name shown
 
 
@@ -46,7 +51,7 @@ class _Expander:
         self.learners = {**LEARNERS, **own_learners}
         self.networks: dict[Any, tuple[str, Network]] = {}
         self.shown: dict[str, str] = {}
-        self.sizes: dict[str, tuple[int, int]] = {}
+        self.sizes: dict[str, int] = {}
 
     def grid(self) -> Grid:
         study = self.source.settings
@@ -58,7 +63,7 @@ class _Expander:
         for entry, place in self._tables(study.get("learners"), ("learners",)):
             entry = {"learner": entry} if not isinstance(entry, Mapping) else entry
             with self.at(*((*place, "runs") if "runs" in entry else ("runs",))):
-                runs = checks.integer("runs", entry.get("runs", study.get("runs", 15)), 1, MAX_RUNS)
+                runs = checks.integer("runs", entry.get("runs", study.get("runs", DEFAULT_RUNS)), 1, MAX_RUNS)
             with self.at(*place, "own_networks"):
                 own_networks = checks.flag("own_networks", entry.get("own_networks", False))
             players = list(self._players(entry, place))
@@ -71,7 +76,7 @@ class _Expander:
                         self._check_player(player, env, options, place)
                     if earlier is None or earlier.runs < runs:
                         cells[cell.key] = cell
-        _show_defaults([cell.player for cell in cells.values() if len(cell.player.members) == 1])
+        _show_defaults(list(cells.values()))
         name = study.get("name", "study" if self.source.path is None else self.source.path.stem)
         ordered = {key: number for number, key in enumerate(self.sizes)}
         in_order = sorted(cells.values(), key=lambda cell: ordered[cell.setting.key])
@@ -80,13 +85,16 @@ class _Expander:
     def _same_as(self, cell: Cell, cells: dict[str, Cell]) -> Cell | None:
         """Return the same cell from earlier in the study. Different cells must be told apart in its tables."""
         earlier = cells.get(cell.key)
-        classes = [[member.make for member in one.player.members] for one in (cell, earlier or cell)]
-        if self.shown.setdefault(repr(sorted(cell.columns.items())), cell.key) != cell.key or classes[0] != classes[1]:
+        for member, other in zip(cell.player.members, (earlier or cell).player.members, strict=True):
+            if member.make is not other.make:
+                raise ValueError(f"Two different learners are called {member.name}. Give one class another name.")
+        if self.shown.setdefault(repr(sorted(cell.columns.items())), cell.key) != cell.key:
             raise ValueError(
                 f"Two different cells would both appear as {cell.columns}. Give them other names or labels."
             )
-        if earlier is not None and earlier.columns["learner"] != cell.columns["learner"]:
-            raise ValueError(f"It repeats {earlier.columns['learner']!r}. Remove one of them.")
+        for key in ("learner", "game", "network"):
+            if earlier is not None and earlier.columns[key] != cell.columns[key]:
+                raise ValueError(f"{cell.columns[key]!r} repeats {earlier.columns[key]!r}. Remove one of them.")
         return earlier
 
     def _protocol(self, study: Mapping[str, Any]) -> Protocol:
@@ -94,7 +102,7 @@ class _Expander:
             with self.at(key):
                 return check(key, study.get(key, default), *limits)
 
-        steps = read("steps", 30_000, checks.integer, 1, MAX_STEPS)
+        steps = read("steps", DEFAULT_STEPS, checks.integer, 1, MAX_STEPS)
         final = read("final_steps", -(-steps // round(1 / FINAL_SHARE)), checks.integer, 1, steps)
         flags = (read(key, False, checks.flag) for key in ("greedy_curve", "per_agent"))
         return Protocol(read("seed", 0, checks.integer, 0), steps, final, *flags)
@@ -126,14 +134,18 @@ class _Expander:
         self._known(own, _ENV_KEYS, own_place)
         for table, place in self._tables(shared, ("env",)):
             self._known(table, _ENV_KEYS, place)
-            placed: Placed = {"game": ("prisoners_dilemma", place), "network": ("scale_free", place)}
+            placed: Placed = {key: (_ENV_DEFAULTS[key].default, place) for key in ("game", "network")}
             placed |= {
                 key: (value, (*at, key))
                 for part, at in ((table, place), (own, own_place))
                 for key, value in part.items()
             }
-            for values in self._sweep(placed):
-                if not (isinstance(values["network"], str) and values["network"] in RANDOM_NETWORKS):
+            swept = list(self._sweep(placed))
+            if "mean_degree" in placed and "network" not in own and not any(map(_has_degree, swept)):
+                with self.at(*placed["mean_degree"][1]):
+                    raise ValueError(f"mean_degree applies only to {', '.join(RANDOM_NETWORKS)}. Leave it out.")
+            for values in swept:
+                if not _has_degree(values):
                     values.pop("mean_degree", None)  # it has no effect, so no row may claim it
                 with self.at(*placed["game"][1]):
                     game = as_game(make_game(values["game"]))
@@ -146,7 +158,7 @@ class _Expander:
                         )
                 setting = Setting(arguments, columns)
                 env = self._blame(lambda given: Setting(given, {}).make(0, 0, None), arguments, placed, place)
-                self.sizes.setdefault(setting.key, (env.n_agents, env.description.network.n_links))
+                self.sizes.setdefault(setting.key, env.n_agents)
                 yield setting, env
 
     def _network(self, source: Any, weight: str | None) -> tuple[str, Network]:
@@ -156,8 +168,9 @@ class _Expander:
             path = self.source.folder / source if named and source not in REAL_NETWORKS else None
             found = path if path is not None and (path.exists() or path.suffix) else source
             network = as_network(found, n_agents=None, mean_degree=DEFAULT_DEGREE, seed=0, weight=weight)
+            graphs = list(dict.fromkeys(given for given, _ in [*self.networks, key]))
             self.networks[key] = (
-                (str(source) if named else getattr(source, "name", "") or f"graph {len(self.networks) + 1}"),
+                (str(source) if named else getattr(source, "name", "") or f"graph {graphs.index(key[0]) + 1}"),
                 network,
             )
         return self.networks[key]
@@ -176,26 +189,34 @@ class _Expander:
             yield Player(members, {"learner": str(entry.get("label", " + ".join(names)))}), {}
             return
         for member, name, columns, placed in self._members(given, place, ("learner", *_ENTRY_KEYS, "mix")):
-            yield Player((member,), {"learner": str(entry.get("label", name))} | columns), placed
+            yield (
+                Player(
+                    (member,),
+                    {"learner": str(entry.get("label", name))}
+                    | {option_column(key): value for key, value in columns.items()},
+                ),
+                placed,
+            )
 
     def _members(self, table: Any, place: Place, keys: tuple[str, ...]) -> list[tuple[Member, str, Any, Placed]]:
         table = table if isinstance(table, Mapping) else {"learner": table}
         with self.at(*place, "learner"):
             if "learner" not in table:
-                self._known(
-                    {key: 0 for key in table if checks.suggestion(key, ["learner"]).startswith("Did")}, keys, place
-                )
+                self._known(dict.fromkeys(difflib.get_close_matches("learner", map(str, table))), keys, place)
                 raise ValueError(f'Say which learner this is, as in learner = "{next(iter(LEARNERS))}".')
             names = choices("learner", table["learner"])
         found = []
         for name in names:
             with self.at(*place, "learner"):
                 make = self._learner(name)
-            parameters = list(inspect.signature(make).parameters.values())[1:]
+            parameters = list(parameters_of(make).values())[1:]
             accepted = [p.name for p in parameters if p.name not in ("seed", "agents")]
             if any(p.kind is p.VAR_KEYWORD for p in parameters):
                 accepted += [key for key in table if key != "seed"]
             self._known(table, dict.fromkeys([*accepted, *keys]), place)
+            if "agents" in table and "hubs" in table:
+                with self.at(*place, "hubs"):
+                    raise ValueError("Give a learner its agents, or a number of hubs, but not both.")
             placed = {key: (value, (*place, key)) for key, value in table.items() if key not in keys}
             for values in self._sweep(placed):
                 options = {}
@@ -224,7 +245,7 @@ class _Expander:
         def make(options: dict[str, Any]) -> None:
             members = (player.members[0]._replace(options=options), *player.members[1:])
             try:
-                Player(members, {}).make(env, 0)
+                rehearsal_of(Player(members, {}).make(env, 0))
             except (ValueError, TypeError):
                 raise
             except Exception:  # not a complaint about the settings, so it fails this cell alone, when it runs
@@ -258,12 +279,21 @@ def _with_options(member: Member, name: str, columns: dict[str, Any]) -> str:
     return f"{name}({options})" if options else name
 
 
-def _show_defaults(players: list[Player]) -> None:
-    """Where one learner states an option, show the others' defaults for it: pandas drops blanks from a grouping."""
-    stated = dict.fromkeys(key for player in players for key in player.members[0].options)
-    parameters = {make: inspect.signature(make).parameters for make in {player.members[0].make for player in players}}
+def _has_degree(arguments: Mapping[str, Any]) -> bool:
+    return isinstance(arguments["network"], str) and arguments["network"] in RANDOM_NETWORKS
+
+
+def _show_defaults(cells: list[Cell]) -> None:
+    """Where one cell states a setting, show the others' defaults for it: pandas drops blanks from a grouping."""
+    players = [cell.player for cell in cells if len(cell.player.members) == 1]
+    options = dict.fromkeys(key for player in players for key in player.members[0].options)
     for player in players:
-        own = parameters[player.members[0].make]
-        for key in stated:
+        own = parameters_of(player.members[0].make)
+        for key in options:
             if key in own and own[key].default is not None and own[key].default is not own[key].empty:
-                player.columns.setdefault(key, shown(own[key].default))
+                player.columns.setdefault(option_column(key), shown(own[key].default))
+    arguments = dict.fromkeys(key for cell in cells for key in cell.setting.arguments if key != "network_seed")
+    for setting in (cell.setting for cell in cells):
+        for key in arguments:
+            if _ENV_DEFAULTS[key].default is not None and (key != "mean_degree" or _has_degree(setting.arguments)):
+                setting.columns.setdefault(key, _ENV_DEFAULTS[key].default)

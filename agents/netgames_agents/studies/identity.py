@@ -9,19 +9,17 @@ import inspect
 import json
 import numbers
 import sys
-import sysconfig
 import types
-from collections.abc import Mapping
-from pathlib import Path
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
 
+from netgames_agents.studies.own_code import imported_names, is_ours_or_standard, is_users, sources_of
 from netgames_env.games import Game, GroupGame
 from netgames_env.networks.network import Network
 
 _WRAPPED = ("py_func", "__func__", "fget", "__wrapped__", "func")  # where decorators keep the function
-_OURS = ("netgames_env", "netgames_agents")
 
 
 def digest(value: Any) -> str:
@@ -70,25 +68,23 @@ def without_defaults(function: Any, options: Mapping[str, Any]) -> dict[str, Any
 
 
 @functools.cache
+def parameters_of(make: Any) -> Mapping[str, inspect.Parameter]:
+    """Of a class, those of `__init__`: early releases of Python 3.11 would give those of an inherited `__new__`."""
+    if isinstance(make, type) and inspect.isfunction(init := make.__init__):  # type: ignore[misc]
+        return inspect.signature(types.MethodType(init, make)).parameters
+    return inspect.signature(make).parameters
+
+
+@functools.cache
 def _defaults(function: Any) -> dict[str, Any]:
     found = {}
-    for name, parameter in inspect.signature(function).parameters.items():
+    for name, parameter in parameters_of(function).items():
         if parameter.default is not parameter.empty:
             try:
                 found[name] = canonical(parameter.default)
             except TypeError:
                 continue
     return found
-
-
-def is_users(module_name: str | None) -> bool:
-    """Whether a module is neither ours nor installed."""
-    if module_name is None or module_name.partition(".")[0] in (*_OURS, *sys.stdlib_module_names):
-        return False
-    file = getattr(sys.modules.get(module_name), "__file__", None)
-    return file is None or not any(
-        Path(file).is_relative_to(sysconfig.get_path(kind)) for kind in ("purelib", "platlib")
-    )
 
 
 def code_of(thing: Any) -> str:
@@ -98,19 +94,27 @@ def code_of(thing: Any) -> str:
     """
     seen: dict[int, Any] = {}  # holding each item keeps its id from being reused
 
-    def visit(item: Any, always: bool = False) -> Any:
+    package = None if is_ours_or_standard(thing.__module__) else thing.__module__.partition(".")[0]
+
+    def is_own(module: str | None) -> bool:
+        """The thing's own package counts even if it is installed."""
+        return module is not None and (module.partition(".")[0] == package or is_users(module))
+
+    def files(modules: list[str]) -> Any:
+        return {name: digest(source.hex()) for name, source in sources_of(modules, is_own).items()}
+
+    def visit(item: Any) -> Any:
         if isinstance(item, types.ModuleType):
-            file = getattr(item, "__file__", None)
-            return _file_digest(Path(file)) if file and is_users(item.__name__) else item.__name__
+            return [item.__name__, files([item.__name__])]
         if isinstance(item, types.CodeType):
             return [item.co_code.hex(), item.co_names, [visit(constant) for constant in item.co_consts]]
         if isinstance(item, tuple):
             return [visit(part) for part in item]
         is_code = isinstance(item, type | types.FunctionType)
-        if is_code and not (is_users(item.__module__) or (always and item.__module__.partition(".")[0] not in _OURS)):
+        if is_code and not is_own(item.__module__):
             return item.__qualname__
         inner = [part for name in _WRAPPED if callable(part := getattr(item, name, None))]
-        has_parts = is_users(type(item).__module__) or isinstance(item, types.SimpleNamespace | argparse.Namespace)
+        has_parts = is_own(type(item).__module__) or isinstance(item, types.SimpleNamespace | argparse.Namespace)
         if not (is_code or inner or has_parts or isinstance(item, list | dict)):
             try:
                 return canonical(item)
@@ -127,21 +131,34 @@ def code_of(thing: Any) -> str:
         if not is_code:
             own = [type(item), getattr(item, "__dict__", None)] if has_parts else []
             return visit([*inner, *own, getattr(item, "args", None), getattr(item, "keywords", None)])
-        names, folder = sorted(_names_in(item.__code__)), Path(item.__code__.co_filename).parent
-        used = [(name, item.__globals__[name]) for name in names if name in item.__globals__]
-        imported = [_file_digest(folder / f"{name}.py") for name in _imports_in(item.__code__)]
+        names = _names_in(item.__code__)
+        used = [(name, item.__globals__[name]) for name in sorted(names) if name in item.__globals__]
+        modules = list(_imports_in(item.__code__, item.__globals__.get("__package__") or ""))
+        for _, module in used:
+            modules += _submodules(module, names)
+        imported = sorted(files(modules).items())
         closure = [cell.cell_contents for cell in item.__closure__ or ()]
         return visit([item.__code__, item.__defaults__, item.__kwdefaults__, closure, used, imported])
 
-    return digest(visit(thing, always=True))
+    return digest(visit(thing))
 
 
-def _file_digest(path: Path) -> str | None:
-    return digest(path.read_bytes().hex()) if path.is_file() else None
+def _imports_in(code: types.CodeType, package: str) -> Iterator[str]:
+    steps = [step for step in dis.get_instructions(code) if step.opname != "EXTENDED_ARG"]
+    for level, names, step in zip(steps, steps[1:], steps[2:], strict=False):
+        if step.opname == "IMPORT_NAME":
+            yield from imported_names(step.argval, level.argval, names.argval or (), package)
+    for inner in code.co_consts:
+        if isinstance(inner, types.CodeType):
+            yield from _imports_in(inner, package)
 
 
-def _imports_in(code: types.CodeType) -> list[str]:
-    return [step.argval for step in dis.get_instructions(code) if step.opname == "IMPORT_NAME"]
+def _submodules(module: Any, names: set[str]) -> Iterator[str]:
+    """Yield those that code with these names can reach as attributes, as in `package.module.function()`."""
+    for name in names if isinstance(module, types.ModuleType) else ():
+        if inner := sys.modules.get(f"{module.__name__}.{name}"):
+            yield f"{module.__name__}.{name}"
+            yield from _submodules(inner, names)
 
 
 def _names_in(code: types.CodeType) -> set[str]:

@@ -13,7 +13,7 @@ _MOST_REPLICAS, _MOST_LANES = 128, 2**18
 
 def seconds_per_run(grid: Grid, cell: Cell) -> float:
     """A rough guess, which only decides how the work is divided."""
-    agents = grid.sizes[cell.setting.key][0]
+    agents = grid.sizes[cell.setting.key]
     vectorised = all(getattr(member.make, "_vectorised", False) for member in cell.player.members)
     per_agent = 3e-6 if not cell.player.is_compiled else 1e-8 if vectorised else 1.5e-7
     return cell.protocol.steps * agents * per_agent
@@ -21,7 +21,7 @@ def seconds_per_run(grid: Grid, cell: Cell) -> float:
 
 def python_seconds(cell: Cell) -> float:
     """What one task spends outside the kernels. Scoring a policy that reacts takes whole episodes."""
-    return 0.002 if cell.player.is_steady else 0.04
+    return 0.002 if cell.player.is_steady else 0.02
 
 
 def make_jobs(
@@ -33,7 +33,7 @@ def make_jobs(
         runs, each, width = missing(cell), seconds_per_run(grid, cell), 1
         if cell.batches:
             room = min(
-                _MOST_LANES // grid.sizes[cell.setting.key][0],
+                _MOST_LANES // grid.sizes[cell.setting.key],
                 4 * _MOST_REPLICAS // (cell.setting.arguments["game"].n_actions + 2),
             )
             width = max(1, min(room, max(int(target / each), BATCH), -(-len(runs) // workers)))

@@ -15,7 +15,7 @@ from netgames_agents.studies.cells import Cell
 from netgames_agents.studies.statistics import bin_edges, steps_to_converge
 from netgames_agents.studies.version import engine_digest, versions
 from netgames_agents.training.train import train
-from netgames_env.games import Game
+from netgames_env.games import range_of_payoffs
 
 _GLOBAL_GENERATORS = threading.Lock()  # a Dask worker may have several threads
 _PIECE = 2**15  # steps trained at a time, which bounds a run's memory
@@ -94,14 +94,11 @@ def _results(
     cell: Cell, runs: Sequence[int], env: Any, score: Any, curves: np.ndarray, final: np.ndarray
 ) -> list[Result]:
     protocol, network, n = cell.protocol, env.description.network, env.n_agents
-    payoff_range = float(
-        np.ptp(env.game.payoffs if isinstance(env.game, Game) else env._simulation.rules.payoffs.in_pool)
-    )
+    payoff_range = range_of_payoffs(env.game, network.degrees)
     shared = {
         "optimum": score.optimum,
         "optimum_proved": score.proved,
         "upper_bound": score.upper_bound,
-        "estimated": score.estimated,
         "agents": n,
         "links": network.n_links,
         "payoff_range": payoff_range,
@@ -118,6 +115,7 @@ def _results(
             "steps_to_converge": steps_to_converge(curves[replica, 0], protocol.steps, payoff, noise, payoff_range),
             "noise": noise,
             **shared,
+            "estimated": bool(score._estimated[replica]),
             **{f"share_{action}": share / protocol.final_steps for action, share in enumerate(played)},
         }
         agents = (

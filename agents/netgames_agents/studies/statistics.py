@@ -7,6 +7,7 @@ import numpy as np
 
 FINAL_SHARE = 0.1  # of the steps, over which the final payoff is taken by default
 TOLERANCE = 0.02  # of the game's range of payoffs, within which a curve counts as converged
+SHORTEST = 2_000  # steps, in fewer of which convergence cannot be told
 _POINTS = 200
 
 
@@ -54,7 +55,7 @@ def steps_to_converge(curve: np.ndarray, steps: int, final: float, noise: float,
     plus three standard errors of the step-to-step `noise`. It must stay for as long again, and for at least 1,000
     steps, since independent learners rest on a plateau for their first few hundred.
     """
-    if steps < 2_000:
+    if steps < SHORTEST:
         return None
     edges = bin_edges(steps)
     end = np.searchsorted(edges, edges[:-1] + np.maximum(20, edges[:-1] // 5)).clip(max=len(curve))

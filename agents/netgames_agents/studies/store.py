@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from netgames_agents.studies.cells import Cell
 from netgames_agents.studies.runs import Outcome, Result
 
 FILE, FORMAT = "study.sqlite", 1
@@ -117,6 +118,14 @@ class Store:
         with self._db:
             self._db.execute("BEGIN IMMEDIATE")
             yield
+
+
+def runs_left(cell: Cell | StoredCell, counts: dict[str, tuple[int, int]]) -> int:
+    return cell.runs - counts.get(cell.key, (0,))[0]
+
+
+def describe(columns: dict[str, Any]) -> str:
+    return ", ".join(f"{key} = {value}" for key, value in columns.items())
 
 
 def _blob(array: np.ndarray) -> bytes:

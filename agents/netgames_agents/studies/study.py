@@ -5,11 +5,11 @@ from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from netgames_agents.studies.execution import adopt, check_workers, describe, execute
-from netgames_agents.studies.export import write_tables
+from netgames_agents.studies.execution import adopt, check_workers, execute
+from netgames_agents.studies.export import FILES, write_tables
 from netgames_agents.studies.grid import Grid, make_grid
 from netgames_agents.studies.source import Source
-from netgames_agents.studies.store import FILE, only_writer, open_store
+from netgames_agents.studies.store import FILE, describe, only_writer, open_store
 from netgames_agents.studies.tables import TABLES
 from netgames_env import checks
 
@@ -61,7 +61,7 @@ def run_grid(
 ) -> list[str]:
     """Run and store what is missing, write the tables, and return a line for each cell that failed."""
     check_workers(workers, scheduler)
-    for name in ("summary.csv", "runs.csv", "agents.csv"):
+    for name in (*FILES, "claims.csv", "curves.png", "report.html"):
         if (out / name).exists() and not (out / FILE).exists():
             raise ValueError(f"{out / name} is not from this study, and would be overwritten. Use another folder.")
     out.mkdir(parents=True, exist_ok=True)

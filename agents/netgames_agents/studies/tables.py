@@ -1,6 +1,7 @@
 """A stored study as rows, read one run at a time."""
 
 import math
+import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -8,9 +9,14 @@ import numpy as np
 
 from netgames_agents.studies.statistics import Moments, bin_edges, steps_to_converge
 from netgames_agents.studies.store import Store, StoredCell
+from netgames_env.faces.common import ARGUMENTS
 
 Row = dict[str, Any]
 _AVERAGED = ("payoff", "greedy_payoff", "optimum", "upper_bound", "nash_gap", "agents", "links", "payoff_range")
+_OTHER_COLUMNS = (
+    *("payoff_low", "payoff_high", "steps_to_converge", "actual_degree", "optimum_proved", "estimated", "runs"),
+    *("planned_runs", "steps", "final_steps", "seed", "run", "step", "agent", "node", "degree", "format_version"),
+)
 _INTERNAL = ("noise", "payoff_range")
 
 
@@ -24,18 +30,22 @@ class Summary(NamedTuple):
 
     @property
     def row(self) -> Row:
-        return _beside(self.cell.columns, self.figures)
+        return self.cell.columns | self.figures
 
     @property
-    def steps(self) -> np.ndarray:
-        """The middle of each bin, counting from 1."""
-        edges = bin_edges(self.cell.protocol["steps"])
-        return (edges[:-1] + 1 + edges[1:]) / 2
+    def ends(self) -> np.ndarray:
+        """The last step of each bin, counting from 1. The greedy policy is scored there."""
+        return bin_edges(self.cell.protocol["steps"])[1:]
+
+    @property
+    def middles(self) -> np.ndarray:
+        return self.ends - (np.diff(self.ends, prepend=0) - 1) / 2
 
 
-def _beside(settings: Row, figures: Row) -> Row:
-    """Join them, even where a user's learner has an option with the name of a figure."""
-    return {f"learner.{key}" if key in figures else key: value for key, value in settings.items()} | figures
+def option_column(option: str) -> str:
+    """Return the column for a learner's option, which a user may have named like a figure or another setting."""
+    taken = option in (*_AVERAGED, *_OTHER_COLUMNS, *ARGUMENTS) or re.fullmatch(r"(greedy_)?share_\d+", option)
+    return f"learner.{option}" if taken else option
 
 
 def summaries(store: Store) -> Iterator[Summary]:
@@ -79,7 +89,7 @@ def run_rows(store: Store) -> Iterator[Row]:
     for cell in store.cells():
         for result in store.results(cell):
             figures = {name: value for name, value in result.figures.items() if name not in _INTERNAL}
-            yield _beside(cell.columns, {"run": result.run} | figures)
+            yield cell.columns | {"run": result.run} | figures
 
 
 def curve_rows(store: Store) -> Iterator[Row]:
@@ -88,7 +98,7 @@ def curve_rows(store: Store) -> Iterator[Row]:
         ends = bin_edges(cell.protocol["steps"])[1:].tolist()
         for result in store.results(cell):
             for step, values in zip(ends, result.curves.T.tolist(), strict=True):
-                yield _beside(cell.columns, {"run": result.run, "step": step} | dict(zip(names, values, strict=False)))
+                yield cell.columns | {"run": result.run, "step": step} | dict(zip(names, values, strict=False))
 
 
 def agent_rows(store: Store) -> Iterator[Row]:
@@ -98,7 +108,7 @@ def agent_rows(store: Store) -> Iterator[Row]:
             for agent, (degree, payoff, *shares) in enumerate(result.agents.T.tolist()):
                 who = {"run": result.run, "agent": agent, "node": agent if cell.nodes is None else cell.nodes[agent]}
                 figures = {"degree": int(degree), "greedy_payoff": payoff} | dict(zip(names, shares, strict=True))
-                yield _beside(cell.columns, who | figures)
+                yield cell.columns | who | figures
 
 
 TABLES = {

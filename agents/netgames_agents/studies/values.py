@@ -9,12 +9,11 @@ from typing import Any
 import numpy as np
 
 from netgames_agents.core.group import Group
-from netgames_agents.core.schedules import Exponential, Linear, Schedule
+from netgames_agents.core.schedules import SCHEDULES, Schedule
 from netgames_agents.studies.identity import canonical, digest
 from netgames_env import checks
 from netgames_env.games import GAMES, Game, GroupGame
 
-SCHEDULES = {"linear": Linear, "exponential": Exponential}
 _NEVER_SWEPT = ("matrix", "actions", "agents", "mix")  # their values are lists
 
 
@@ -81,11 +80,21 @@ def game_columns(value: Any, game: Game | GroupGame) -> dict[str, Any]:
     parameters = value if isinstance(value, dict) and "matrix" not in value else {}
     name = game.name
     if name == "custom" and isinstance(game, Game):
+        name = _spelled_out(game)
+    elif name in GAMES and not parameters and canonical(game) != canonical(GAMES[name]()):
+        name = f"{name} ({_spelled_out(game)})"
+    return {"game": name} | {f"game.{key}": shown(item) for key, item in parameters.items() if key != "name"}
+
+
+def _spelled_out(game: Game | GroupGame) -> str:
+    """Return a game's matrix, or a hash where that would be long or would not tell all."""
+    if isinstance(game, Game) and game.outcomes.shape[2] == 1:
         symmetric = np.array_equal(game.payoffs[..., 0], game.payoffs[..., 1].T)
         cells = game.payoffs[..., :1] if symmetric else game.payoffs
-        name = "; ".join(" ".join(",".join(f"{x:.15g}" for x in cell) for cell in row) for row in cells)
-        name = name if len(name) <= 60 else f"{game.n_actions}-action game {digest(canonical(game))[:6]}"
-    return {"game": name} | {f"game.{key}": shown(item) for key, item in parameters.items() if key != "name"}
+        text = "; ".join(" ".join(",".join(f"{x:.15g}" for x in cell) for cell in row) for row in cells)
+        if len(text) <= 60:
+            return text
+    return f"{game.n_actions}-action game {digest(canonical(game))[:6]}"
 
 
 def shown(value: Any) -> Any:

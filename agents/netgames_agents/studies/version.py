@@ -10,8 +10,9 @@ import netgames_env
 from netgames_agents.studies.identity import digest
 
 _COMPUTING = {
-    netgames_env: "engine/* faces/* description games networks/generators networks/network networks/sources",
-    netgames_agents: "coordination/* core/* evaluation/* learners/* maxsum/* training/* "
+    netgames_env: "engine/* faces/* kernels/lanes kernels/randomness kernels/transposing "
+    "description games networks/generators networks/network networks/sources",
+    netgames_agents: "coordination/* core/* evaluation/* learners/* maxsum/* rules training/* "
     "studies/cells studies/identity studies/runs studies/statistics",
 }
 

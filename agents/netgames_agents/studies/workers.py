@@ -11,7 +11,7 @@ from typing import Any
 
 import cloudpickle
 
-from netgames_agents.studies.identity import is_users
+from netgames_agents.studies.own_code import is_users
 from netgames_agents.studies.runs import Outcome, Task, do_tasks
 from netgames_agents.studies.version import engine_digest
 

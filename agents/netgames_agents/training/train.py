@@ -6,17 +6,13 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from gymnasium.vector import VectorEnv
-from pettingzoo import AECEnv
 
 from netgames_agents.core.controller import Controller, is_learner
-from netgames_agents.core.environments import game_in
+from netgames_agents.core.environments import check_parallel, game_in, is_bare
 from netgames_agents.training.compiled import run_compiled
 from netgames_agents.training.plain import run_plain
 from netgames_env import checks
 from netgames_env.engine.state import Record
-from netgames_env.faces.parallel import ParallelNetworkGame
-from netgames_env.faces.vector import VectorNetworkGame
 from netgames_env.kernels.randomness import Seed
 
 MAX_RECORDED = 2**30  # numbers in one History
@@ -87,8 +83,7 @@ def train(
     drawn = game is not None and game.description.interaction != "all_neighbors"
     games = np.ones((steps if drawn else 1, runs))
     record = Record(np.empty((steps, runs)), games, np.empty((steps, n_actions, runs)))
-    bare = type(env) in (ParallelNetworkGame, VectorNetworkGame) and env.render_mode != "human"
-    if bare and isinstance(learner, Controller) and learner._is_compiled:
+    if is_bare(env) and env.render_mode != "human" and isinstance(learner, Controller) and learner._is_compiled:
         simulation = env._simulation
         if seed is not None or simulation.finished or not simulation.started:
             env.reset(seed=seed)
@@ -114,10 +109,3 @@ def check_pair(env: Any, learner: Any) -> None:
     if isinstance(learner, Controller):
         learner._check_fits(env)
         learner._check_can_learn(env)
-
-
-def check_parallel(env: Any) -> None:
-    is_vector = isinstance(env, VectorEnv) and game_in(env) is not None
-    if isinstance(env, AECEnv) or not (is_vector or hasattr(env, "possible_agents")):
-        hint = " Pass its vector_env." if hasattr(env, "vector_env") else ""
-        raise TypeError(f"env must be a ParallelEnv or a netgames vector_env, not {type(env).__name__}.{hint}")
