@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
@@ -109,25 +110,37 @@ class GroupGame:
 
     def table(self, size: int) -> np.ndarray:
         """Return the payoffs in a group as (2, size + 1), by action and cooperators. Impossible cells are 0."""
+        if isinstance(self.payoff, _Tables):
+            return self.payoff.of_size(size)
         table = np.zeros((2, size + 1))
         for action, counts in enumerate((range(1, size + 1), range(size))):
-            table[action, counts.start : counts.stop] = [
-                _payoff(f"payoff({action}, {count}, {size})", self.payoff(action, count, size)) for count in counts
-            ]
+            for count in counts:
+                value = self.payoff(action, count, size)
+                is_plain = type(value) is float and abs(value) <= MAX_PAYOFF
+                table[action, count] = value if is_plain else _payoff(f"payoff({action}, {count}, {size})", value)
         return table
 
     def tabulated(self, sizes: Iterable[int]) -> "GroupGame":
         """Return this game for the given group sizes only, as tables, which pickle where a lambda would not."""
-        return GroupGame(partial(_look_up, {size: self.table(size) for size in sizes}), name=self.name)
+        return GroupGame(_Tables({size: self.table(size) for size in sizes}), name=self.name)
 
     def __repr__(self) -> str:
         return f"<GroupGame {self.name!r}>"
 
 
-def _look_up(tables: dict[int, np.ndarray], action: int, cooperators: int, size: int) -> float:
-    if size not in tables:
-        raise ValueError("An environment's group game is only known for that network's groups. Pass the original game.")
-    return tables[size][action, cooperators]
+@dataclass(frozen=True)
+class _Tables:
+    by_size: dict[int, np.ndarray]
+
+    def __call__(self, action: int, cooperators: int, size: int) -> float:
+        return self.of_size(size)[action, cooperators]
+
+    def of_size(self, size: int) -> np.ndarray:
+        if size not in self.by_size:
+            raise ValueError(
+                "An environment's group game is only known for that network's groups. Pass the original game."
+            )
+        return self.by_size[size]
 
 
 def _payoff(what: str, value: Any) -> float:

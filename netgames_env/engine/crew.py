@@ -17,7 +17,7 @@ from netgames_env.kernels.compiler import inline
 _acquire = types.ExternalFunction("PyThread_acquire_lock", types.intc(types.uintp, types.intc))
 _release = types.ExternalFunction("PyThread_release_lock", types.void(types.uintp))
 _ARRIVED, _MAY_GO = range(2)
-_SPINS = 20_000  # about 0.1 ms of trying before a thread sleeps, as waking takes longer than most waits
+_SPINS = 2_000  # tries before a thread sleeps, as waking takes longer than most waits
 
 
 class Hand(NamedTuple):

@@ -1,30 +1,24 @@
-"""Compiling kernels, and caching them.
+"""Compiling kernels.
 
 Kernels check no bounds, raise nothing and allocate nothing: Python validates and allocates first.
 """
 
 import functools
-import hashlib
-import re
-import sys
 import types
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import event
 from numba.extending import typeof_impl
 
+from netgames_env.kernels.cache import CarefulCache, digest_of, short_hash
 from netgames_env.kernels.shortcuts import Helper
 
 F = TypeVar("F", bound=Callable[..., Any])
 
 _NEWEST_TESTED = (0, 68)  # later releases of Numba compile with their own pipeline
-_PACKAGES = ("netgames_env.", "netgames_agents.")
-_IMPORT = re.compile(rb"^from (netgames_\w+\.[\w.]+) import", re.MULTILINE)
-_COMPILED = re.compile(rb"kernels\.compiler import|NamedTuple|numba")
 # Without Numba's runtime there are no reference counts, which would cost more than a small step does.
 _OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 if numba.version_info.short <= _NEWEST_TESTED:
@@ -40,12 +34,14 @@ def kernel(function: F) -> F:
 
 @functools.cache
 def _kernel(function: Callable[..., Any]) -> Any:
-    digest = _digest(function)
+    digest = digest_of(function)
     function = _copy(function, f"{function.__qualname__}_{digest}")
     try:
-        return numba.njit(cache=digest is not None, **_OPTIONS)(function)
+        dispatcher = numba.njit(cache=digest is not None, **_OPTIONS)(function)
     except RuntimeError:  # no cache folder can be written
         return numba.njit(**_OPTIONS)(function)
+    dispatcher._cache = CarefulCache(dispatcher._cache)
+    return dispatcher
 
 
 def inline(function: F) -> F:
@@ -81,7 +77,7 @@ def bind(template: Callable[..., Any], **callees: Callable[..., Any]) -> Any:
     Passing them as arguments would do the same, but Numba could not cache the result.
     """
     names = [(name, callee.__module__, callee.__qualname__) for name, callee in callees.items()]
-    copy = _copy(template, f"{template.__qualname__}_{_hash(names)}", **callees)
+    copy = _copy(template, f"{template.__qualname__}_{short_hash(names)}", **callees)
     copy.__dict__["callees"] = tuple(map(inline, callees.values()))
     return inline(copy)
 
@@ -124,34 +120,3 @@ def _copy(function: F, name: str, **callees: Any) -> F:
     copy = types.FunctionType(function.__code__, scope, function.__name__, function.__defaults__, function.__closure__)
     copy.__qualname__ = name
     return cast(F, copy)
-
-
-def _digest(function: Callable[..., Any]) -> str | None:
-    """Hash all the source that a function can reach, since Numba watches only the file that defines it.
-
-    Returns None for a user's function, whose reach is unknown, and which is therefore never cached.
-    """
-    if not function.__module__.startswith(_PACKAGES):
-        return None
-    callees = [_digest(callee) for callee in getattr(function, "callees", ())]
-    return None if None in callees else _hash([_module_digest(function.__module__), *callees])
-
-
-@functools.cache
-def _module_digest(name: str) -> str:
-    """Hash a module, the constants that it sees, and the modules from which it can have kernels or their tuples."""
-    module, source = sys.modules[name], _source(name)
-    constants = {key: value for key, value in vars(module).items() if isinstance(value, int | float)}
-    imported = [found.decode() for found in _IMPORT.findall(source)]
-    return _hash(
-        [source, constants, *(_module_digest(other) for other in imported if _COMPILED.search(_source(other)))]
-    )
-
-
-@functools.cache
-def _source(name: str) -> bytes:
-    return Path(str(sys.modules[name].__file__)).read_bytes()
-
-
-def _hash(value: object) -> str:
-    return hashlib.sha256(repr(value).encode()).hexdigest()[:12]

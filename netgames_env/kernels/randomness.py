@@ -50,7 +50,9 @@ def replica_keys(seed: Seed, replicas: int, stream: int) -> np.ndarray:
     if isinstance(seed, Sequence | np.ndarray) and not isinstance(seed, str) and np.ndim(seed):
         if len(seed) != replicas:
             raise ValueError(f"Give one seed, or one for each of the {replicas} replicas, not {len(seed)}.")
-        return np.concatenate([replica_keys(checks.integer("seed", one, 0), 1, stream) for one in seed])
+        seeds = [checks.integer("seed", one, 0) for one in seed]
+        keys = {one: replica_keys(one, 1, stream) for one in set(seeds)}
+        return np.concatenate([keys[one] for one in seeds])
     entropy = None if seed is None else checks.integer("seed", seed, 0)
     return np.random.SeedSequence(entropy, spawn_key=(stream,)).generate_state(replicas, np.uint64)
 

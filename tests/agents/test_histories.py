@@ -6,6 +6,7 @@ from numpy.testing import assert_array_equal
 from loops import vector_loop
 from netgames_agents import CoordinatedQ, IndependentQ, train
 from netgames_agents.core.store import Growth
+from netgames_agents.learners import independent_q
 from netgames_env import netgames_v0
 
 both = pytest.mark.parametrize("make", [IndependentQ, CoordinatedQ])
@@ -31,3 +32,27 @@ def test_reaching_the_cap_is_a_clear_error_and_leaves_the_learner_usable(make):
         train(env, learner, 10_000)
     assert 10 < learner.steps < 10_000
     assert len(learner.act(env.reset()[0])) == 10
+
+
+@pytest.mark.parametrize(("interaction", "memory"), [("all_neighbors", 1), ("matching", 1), ("all_neighbors", 3)])
+def test_a_row_for_every_history_gives_the_numbers_of_the_store(interaction, memory, monkeypatch):
+    def run():
+        env = netgames_v0.vector_env(3, interaction=interaction, memory=memory, max_cycles=9)
+        learner = IndependentQ(env, horizon=3, epsilon=0.3, seed=0)
+        return learner.state.store is None, train(env, learner, 500, seed=0).payoff
+
+    whole, payoffs = run()
+    monkeypatch.setattr(independent_q, "_FEW_STATES", 0)
+    still_whole, stored = run()
+    assert (whole, still_whole) == (True, False)
+    assert_array_equal(payoffs, stored)
+
+
+def test_the_longest_horizon_remembers_what_observations_would_show():
+    def histories(memory):
+        env = netgames_v0.vector_env(1, memory=memory)
+        learner = IndependentQ(env, horizon=23, epsilon=1, seed=0)
+        train(env, learner, 60, seed=0)
+        return learner.state.histories.record
+
+    assert_array_equal(histories(1), histories(22))

@@ -1,6 +1,7 @@
 import copy
 import os
 import signal
+import types
 
 import numpy as np
 import pytest
@@ -10,6 +11,7 @@ from pettingzoo.utils import BaseParallelWrapper
 
 from loops import dict_loop
 from netgames_agents import CoordinatedQ, IndependentQ, train
+from netgames_agents.training import compiled
 from netgames_env import netgames_v0
 
 MATCHING = {"interaction": "matching", "max_cycles": 9, "memory": 3}
@@ -66,7 +68,9 @@ def test_the_env_is_left_as_the_dict_loop_leaves_it(steps):
 
 
 @pytest.mark.parametrize(("reward", "horizon"), [("sum", 1), ("team", 1), ("mean", 3)])
-def test_threads_that_share_one_replica_give_the_numbers_of_one(reward, horizon):
+def test_threads_that_share_one_replica_give_the_numbers_of_one(reward, horizon, monkeypatch):
+    monkeypatch.setattr(compiled._Sharing, "is_on", property(lambda _: True, lambda *_: None), raising=False)
+
     def run(threads):
         env = netgames_v0.vector_env(1, n_agents=16_001, reward=reward, max_cycles=7)
         payoff = train(env, IndependentQ(env, horizon=horizon, seed=0), 30, threads=threads).payoff
@@ -114,3 +118,11 @@ def test_bad_calls_are_refused_before_anything_happens(call, message):
     with pytest.raises((ValueError, TypeError), match=message):
         call(env)
     assert env.agents == []
+
+
+def test_threads_stop_sharing_a_replica_while_that_is_slower(monkeypatch):
+    clock = iter([1.0, 1.1, 1.2, 1.3, 1.8])
+    monkeypatch.setattr(compiled, "time", types.SimpleNamespace(perf_counter=clock.__next__))
+    sharing = compiled._Sharing()
+    states = [(sharing.turns(pace), sharing.is_on) for pace in (4, 2, 40, 4, 4)]
+    assert states == [(True, True), (False, True), (True, False), (False, False), (True, True)]

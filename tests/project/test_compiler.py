@@ -44,3 +44,34 @@ def test_editing_a_callee_in_another_file_is_noticed(tmp_path):
     callee.write_text(callee.read_text(encoding="utf-8").replace("uint64(27)", "uint64(26) "), encoding="utf-8")
     compiled, after = run(code, **options)
     assert (compiled, after == before) == ("True", False)
+
+
+def test_a_users_state_stays_out_of_the_cache(tmp_path):
+    (tmp_path / "mine.py").write_text(
+        "import typing, netgames_agents.rules as r\n"
+        "class State(typing.NamedTuple): action: int\n"
+        "class Mine(r.RuleLearner):\n"
+        "    choose = lambda state, turn, lane: state.action\n"
+        "    def __init__(self, env): super().__init__(env); self.state = State(1)\n"
+    )
+    code = (
+        "import {0}, netgames_env as e; env = e.netgames_v0.parallel_env(); seen = env.reset()[0]; one = {0}.{1}(env); "
+        "result = one.update(seen, acts := one.act(seen), acts, seen, dict.fromkeys(seen, False), None)"
+    )
+    options = {"cwd": tmp_path, "env": {**os.environ, "NUMBA_CACHE_DIR": str(tmp_path / "cache")}}
+    run(code.format("mine", "Mine"), **options)
+    (tmp_path / "mine.py").unlink()
+    assert run(code.format("netgames_agents", "Constant"), **options) == ["True", "None"]
+
+
+def test_code_that_was_saved_under_other_types_is_not_run(tmp_path):
+    code = (
+        "import numpy as np; from netgames_env.faces.actions import actions_from_array as check; "
+        "result = [check(np.array([[1, 2, 3]], kind), 1, 3, 4).sum().item() for kind in (np.int16, np.int64)]"
+    )
+    options = {"env": {**os.environ, "NUMBA_CACHE_DIR": str(tmp_path)}}
+    assert run(code, **options) == ["True", "[6,", "6]"]
+    first, second = tmp_path.rglob("*_narrow*.nbc")
+    first.write_bytes(second.read_bytes())  # as two processes can leave it
+    assert run(code, **options) == ["True", "[6,", "6]"]
+    assert run(code, **options) == ["False", "[6,", "6]"]

@@ -4,11 +4,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from netgames_agents.core.observations import NONE, commonest_action, own_action, rounds_in
+from netgames_agents.core.observations import NONE, commonest_action, own_action
 from netgames_agents.core.turn import Turn
 from netgames_agents.core.view import View
 from netgames_env import checks
-from netgames_env.kernels.compiler import inline
+from netgames_env.kernels.compiler import constant, inline
 
 
 class Histories(NamedTuple):
@@ -16,8 +16,10 @@ class Histories(NamedTuple):
 
     depth: int  # rounds, or 0 where the observation is the state
     base: int
-    with_opponents: bool  # whether a round holds the opponents' commonest action beside the agent's own
+    shown: tuple[int, ...]  # compile-time constants: how many of the rounds observations show,
+    with_opponents: tuple[int, ...]  # and whether a round holds the opponents' commonest action beside the agent's own
     n_states: int
+    oldest: int  # the place value of the oldest round
     record: np.ndarray  # (lanes,) the last history seen, for rounds that observations no longer show
 
 
@@ -29,8 +31,11 @@ def make_histories(view: View, horizon: int, with_opponents: bool) -> Histories 
     if view.description is None:
         if depth:
             raise ValueError("In this environment the observation is the state. Use horizon=1.")
-        return Histories(0, base, False, view.n_states + 1, np.zeros(view.lanes, np.int64))
-    return Histories(depth, base, with_opponents, base**depth, np.zeros(view.lanes, np.int64)) if depth else None
+        return Histories(0, base, (), (), view.n_states + 1, 1, np.zeros(view.lanes, np.int64))
+    if not depth:
+        return None
+    shown, record = constant(min(depth, view.description.memory)), np.zeros(view.lanes, np.int64)
+    return Histories(depth, base, shown, constant(with_opponents), base**depth, base ** (depth - 1), record)
 
 
 @inline
@@ -40,20 +45,19 @@ def history_before(histories: Histories, turn: Turn, lane: Any) -> int:
 
 @inline
 def history_after(histories: Histories, turn: Turn, lane: Any, before: int) -> int:
-    return _history(histories, turn, turn.next_observations, lane, turn.updates + 1, before * histories.base)
+    older = np.int64(np.uint64(before) % np.uint64(histories.oldest)) * histories.base
+    return _history(histories, turn, turn.next_observations, lane, turn.updates + 1, older)
 
 
 @inline
-def _history(histories: Histories, turn: Turn, observations: np.ndarray, lane: Any, step: int, recorded: int) -> int:
-    if histories.depth == 0:
+def _history(histories: Histories, turn: Turn, observations: np.ndarray, lane: Any, step: int, recorded: Any) -> int:
+    if len(histories.shown) == 0:
         return int(observations[0, lane])
-    history, unit = 0, 1
-    for back in range(min(histories.depth, rounds_in(turn))):
+    history, unit, begun = 0, 1, True
+    for back in range(len(histories.shown)):
         own = own_action(turn, observations, lane, back)
-        if own == NONE:
-            return history
-        digit = 1 + own
-        if histories.with_opponents:
+        digit, begun = 1 + own, begun & (own != NONE)
+        if len(histories.with_opponents):
             digit += len(turn.action_set) * (1 + commonest_action(turn, observations, lane, back, step))
-        history, unit = history + digit * unit, unit * histories.base
-    return history if unit == histories.n_states else history + recorded % histories.n_states - recorded % unit
+        history, unit = history + digit * unit * begun, unit * histories.base
+    return history + (recorded - np.int64(np.uint64(recorded) % np.uint64(unit))) * begun

@@ -99,8 +99,11 @@ class Pools:
         host, member = np.concatenate([network.edge_index, [np.arange(network.n_agents)] * 2], axis=1)
         self.members = ragged.compact(ragged.from_owners(host, member, network.n_agents))
         self.seats = float(len(host))
-        pools = set(zip(self.start.tolist(), self.sizes.tolist(), strict=True))
-        self.least = min(self._totals(start, size).min() / size for start, size in pools)
+        sizes, first, self.hosts = np.unique(self.sizes, return_index=True, return_counts=True)
+        self.totals = {
+            size: self._totals(self.start[host], size) for size, host in zip(sizes.tolist(), first, strict=True)
+        }
+        self.least = min(total.min() / size for size, total in self.totals.items())
 
     def action_values(self, actions: np.ndarray) -> np.ndarray:
         values = np.zeros((*actions.shape, 2))
@@ -108,8 +111,7 @@ class Pools:
         return values
 
     def optimum(self) -> Optimum:
-        sizes, first, hosts = np.unique(self.sizes, return_index=True, return_counts=True)
-        totals = {size: self._totals(self.start[host], size) for size, host in zip(sizes.tolist(), first, strict=True)}
+        sizes, totals, hosts = list(self.totals), self.totals, self.hosts
         none, everyone, most = hosts @ np.array([(total[0], total[-1], total.max()) for total in totals.values()])
         scale = self.seats * np.abs(self.table).max()
         known = bracket(max(none, everyone), most, scale)

@@ -16,11 +16,13 @@ from netgames_env import checks
 from netgames_env.kernels.compiler import inline
 from netgames_env.kernels.randomness import Seed
 
+_FEW_STATES = 200
+
 
 class QState(NamedTuple):
     q: np.ndarray  # (rows, actions, lanes) a row is a role, or a role and a history
     histories: Histories | None
-    store: Store | None
+    store: Store | None  # None where every history has its row from the start
 
 
 @inline
@@ -52,7 +54,7 @@ def remember(state: QState, turn: Turn, lane: Any) -> None:
 def _row(histories: Histories | None, store: Any, turn: Turn, lane: Any) -> Any:
     if histories is None:
         return role_of(turn, lane)
-    return find_row(store, lane, _key(history_before(histories, turn, lane), role_of(turn, lane)))
+    return _row_for(store, turn, lane, history_before(histories, turn, lane), role_of(turn, lane), False)
 
 
 @inline
@@ -61,14 +63,17 @@ def _rows(histories: Histories | None, store: Any, turn: Turn, lane: Any) -> tup
     if histories is None:
         return role, next_role
     before = history_before(histories, turn, lane)
-    row = claim_row(store, lane, _key(before, role))
+    row = _row_for(store, turn, lane, before, role, True)
     histories.record[lane] = after = history_after(histories, turn, lane, before)
-    return row, find_row(store, lane, _key(after, next_role))
+    return row, _row_for(store, turn, lane, after, next_role, False)
 
 
 @inline
-def _key(history: int, role: Any) -> Any:
-    return np.uint64(2 * history) + role
+def _row_for(store: Store | None, turn: Turn, lane: Any, history: int, role: Any, claim: bool) -> Any:
+    if store is None:
+        return np.uint64(history * len(turn.role_set)) + role
+    key = np.uint64(2 * history) + role
+    return claim_row(store, lane, key) if claim else find_row(store, lane, key)
 
 
 @inline
@@ -117,10 +122,12 @@ class IndependentQ(RuleLearner):
             self.state = QState(self.table(), None, None)
             return
         self.rounds_read = histories.depth
-        self._growth = Growth(1 + histories.n_states * view.roles, view.n_actions * view.lanes, max_cells)
-        q = self.table(rows=self._growth.first_rows())
+        states = histories.n_states * view.roles
+        self._growth = Growth(1 + states, view.n_actions * view.lanes, max_cells)
+        few = states <= _FEW_STATES and states * self._growth.row_cells <= min(max_cells, MAX_CELLS)
+        q = self.table(rows=states if few else self._growth.first_rows())
         q[:, np.arange(view.n_actions)[:, None] >= np.repeat(view.sizes, view.replicas)] = -np.inf
-        self.state = QState(q, histories, make_store(len(q), view.lanes))
+        self.state = QState(q, histories, None if few else make_store(len(q), view.lanes))
 
     @property
     def q(self) -> np.ndarray:
@@ -138,4 +145,6 @@ class IndependentQ(RuleLearner):
         self.state = self.state._replace(store=store, q=q)
 
     def _is_sound(self) -> bool:
-        return is_sound(self.state.store, len(self.state.q))
+        histories = self.state.histories
+        in_range = histories is None or 0 <= histories.record.min() <= histories.record.max() < histories.n_states
+        return in_range and is_sound(self.state.store, len(self.state.q))

@@ -20,7 +20,7 @@ from netgames_env.engine.simulation import Simulation
 from netgames_env.engine.state import Record, Rules, World
 from netgames_env.kernels.lanes import put_replicas, take_replicas
 
-_STRETCH_SECONDS = 0.1
+_STRETCH_SECONDS, _TRIAL_SECONDS = 0.1, 0.01
 _AGENTS_PER_THREAD = 5_000  # at least, where threads share a replica
 _LANES_IN_CACHE = 8_192
 _WORTH_COPYING = 20_000  # agent-steps of one replica
@@ -56,36 +56,62 @@ def run_compiled(
     # Compile first, while Ctrl-C still works at once.
     whole = simulation.rules, simulation.world, learner._mind(), np.zeros(0, bool), record, 0
     loop(*whole, alone(simulation.rules, simulation.replicas), stretch(0, 0, 0))
+    sharing, crew_size = _Sharing(), _crew_size(simulation, learner, threads)
     while done < steps:
         learner._reserve()
         since = done
         with (
             _deferred_interrupt() as interrupts,
-            _jobs(simulation, learner, record, threads) as jobs,
+            _jobs(simulation, learner, record, threads, crew_size if sharing.is_on else 1) as jobs,
             ThreadPoolExecutor(threads) as pool,
         ):
             spread: Any = pool.map if min(threads, len(jobs)) > 1 else map
             while not interrupts and (count := int(min(length, steps - done, *(learner._room(j.mind) for j in jobs)))):
                 start, part = time.perf_counter(), stretch(done, done + count, since)
                 simulation.clock, simulation.round = [*spread(loop, *zip(*jobs, strict=True), repeat(part))][-1]
+                pace = (time.perf_counter() - start + 1e-9) / count
                 simulation.played = True
                 learner._count(count, count)
                 done += count
-                length = max(1, min(16 * length, int(count * _STRETCH_SECONDS / (time.perf_counter() - start + 1e-9))))
+                length = max(1, min(16 * length, int(_STRETCH_SECONDS / pace)))
                 progress(count)
+                if crew_size > 1 and sharing.turns(pace):
+                    length = max(1, int(_TRIAL_SECONDS / pace))
+                    break
+
+
+class _Sharing:
+    """Whether threads share one replica. They wait for each other, so on a busy machine one alone can be faster."""
+
+    def __init__(self) -> None:
+        self.is_on, self._pace_alone, self._again = False, 0.0, 0.0
+
+    def turns(self, pace: float) -> bool:
+        """Take the seconds per step of the last stretch, and return whether to change. The first is run alone."""
+        was_on, now = self.is_on, time.perf_counter()
+        if not was_on:
+            self._pace_alone, self.is_on = pace, now > self._again
+        elif pace > 1.2 * self._pace_alone:
+            self.is_on, self._again = False, now + 5 * _STRETCH_SECONDS
+        return self.is_on != was_on
+
+
+def _crew_size(simulation: Simulation, learner: Controller, threads: int) -> int:
+    can_share = simulation.replicas == 1 and learner._divisible and simulation.play is play_neighbors
+    return max(1, min(threads, simulation.rules.n_agents // _AGENTS_PER_THREAD)) if can_share else 1
 
 
 @contextmanager
-def _jobs(simulation: Simulation, learner: Controller, record: Record, threads: int) -> Iterator[list[_Job]]:
+def _jobs(
+    simulation: Simulation, learner: Controller, record: Record, threads: int, crew_size: int
+) -> Iterator[list[_Job]]:
     """Divide the work: by replicas, which are copied apart and back, or else by the agents of the only one."""
     rules, replicas, state = simulation.rules, simulation.replicas, (simulation.world, learner._mind())
     width = _width(rules.n_agents, replicas, threads, learner._vectorised, len(record.payoff))
     never = np.zeros(rules.n_agents * width, bool)
     with ExitStack() as stack:
         if width == replicas:
-            size = min(threads, rules.n_agents // _AGENTS_PER_THREAD)
-            shared = size > 1 and replicas == 1 and learner._divisible and simulation.play is play_neighbors
-            hands = stack.enter_context(crew(rules, size)) if shared else [alone(rules, replicas)]
+            hands = stack.enter_context(crew(rules, crew_size)) if crew_size > 1 else [alone(rules, replicas)]
             yield [_Job(rules, *state, never, record, 0, hand) for hand in hands]
             return
         jobs = []
