@@ -10,7 +10,7 @@ plugins:
       handlers:
         python:
           paths: [., agents]
-          options: {show_root_heading: true, show_root_full_path: false, show_source: false, heading_level: 3, merge_init_into_class: true, docstring_options: {warnings: false}}
+          options: {show_root_heading: true, show_root_full_path: false, show_source: false, heading_level: 3, merge_init_into_class: true, filters: ["!^_"], docstring_options: {warnings: false}}
 validation:
   anchors: warn
 nav:

@@ -1,4 +1,4 @@
-"""The public names. `netgames_agents` loads them when one is first used."""
+"""The learners, training, scoring, Max-Sum and studies."""
 
 from netgames_agents.core.group import Group
 from netgames_agents.core.schedules import Exponential, Linear

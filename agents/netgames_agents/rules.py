@@ -6,7 +6,7 @@ from netgames_agents.core.rule_learner import RuleLearner
 from netgames_agents.core.tables import add_to_played, epsilon_greedy, highest, played
 from netgames_agents.core.turn import CHOICE, SAMPLING, Turn, actions_of, chance, role_of
 from netgames_env.kernels.compiler import inline
-from netgames_env.kernels.lanes import SHARED, laid_out
+from netgames_env.kernels.lanes import SHARED, T, laid_out
 from netgames_env.kernels.randomness import draw, uniform
 
 __all__ = [
@@ -22,7 +22,10 @@ __all__ = [
     "shared",
 ]
 
-shared = laid_out(SHARED)
+
+def shared(named_tuple: T) -> T:
+    """Mark a named tuple of tables that all agents and replicas only read."""
+    return laid_out(SHARED)(named_tuple)
 
 
 @inline

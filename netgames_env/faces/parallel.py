@@ -55,12 +55,14 @@ class ParallelNetworkGame(NetworkGame, ParallelEnv):
         return self._box(self.n_agents * self.description.observation_size)
 
     def reset(self, seed: int | None = None, options: Any = None) -> tuple[Observations, Infos]:
+        """Start an episode. Without a seed, the random stream goes on."""
         self._simulation.reset(seed)
         self._everyone = list(self._falses)
         self._show()
         return self._observations(), {agent: {} for agent in self._falses}
 
     def step(self, actions: Any) -> tuple[Observations, dict[str, float], dict[str, bool], dict[str, bool], Infos]:
+        """Play a round, with an action for every agent."""
         simulation, falses = self._simulation, self._falses
         simulation.check_running()
         simulation.world.actions[:] = actions_from_dict(actions, falses, len(simulation.rules.actions))

@@ -65,6 +65,7 @@ class VectorNetworkGame(NetworkGame, VectorEnv):
         return self._simulation.observations(), {}
 
     def step(self, actions: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, dict[str, Any]]:
+        """Play a round in every replica, with actions of shape (envs, agents)."""
         simulation, replicas = self._simulation, self.num_envs
         simulation.check_running()
         simulation.world.actions[:] = actions_from_array(actions, replicas, self.n_agents, self.description.n_actions)

@@ -14,6 +14,7 @@ from netgames_env.kernels.randomness import below, happens
 
 @inline
 def highest(table: np.ndarray, row: Any, turn: Turn, lane: Any) -> float:
+    """Return the highest entry in the agent's row."""
     best = table[row, 0, lane]
     for action in actions_of(turn):
         best = max(best, table[row, action, lane])
@@ -32,6 +33,7 @@ def played(table: np.ndarray, row: Any, turn: Turn, lane: Any) -> float:
 
 @inline
 def add_to_played(table: np.ndarray, row: Any, turn: Turn, lane: Any, change: float) -> None:
+    """Add to the entry of the action just played."""
     for action in actions_of(turn):
         table[row, action, lane] += change if turn.actions[lane] == action else 0.0
 

@@ -111,6 +111,7 @@ def make_turn(mind: Mind, seen: Experience, learning: bool) -> Turn:
 
 @inline
 def actions_of(turn: Turn) -> range:
+    """Return the range of the actions, whose length is known when compiling."""
     return range(len(turn.action_set))
 
 

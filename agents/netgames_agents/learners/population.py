@@ -59,6 +59,7 @@ class Population(Controller):
         self._vectorised = all(learner._vectorised for learner in ours)
 
     def act(self, observations: Any, *, explore: bool = True) -> Any:
+        """Return all the learners' actions together."""
         greedy = {} if explore is True else {"explore": explore}
         return self._merge([learner.act(observations, **greedy) for learner in self.learners])
 

@@ -26,6 +26,8 @@ Tables = Sequence[ArrayLike] | np.ndarray
 
 
 class Solution(NamedTuple):
+    """An assignment: `actions` by variable, the tables' sum `value` there, and whether it is `exact`, a certain optimum."""
+
     actions: np.ndarray  # (variables,)
     value: float  # the sum of the tables at `actions`
     exact: bool  # whether the method guarantees that no assignment is better
