@@ -188,7 +188,7 @@ def test_what_is_ambiguous_or_broken_is_refused(read, content, message):
     [
         ("1 2\n2 3\n", "no third column"),
         ("source,target,weigth\n1,2,3\n", "Did you mean 'weigth'"),
-        ("source,target,weight\n1,2,3\n2,3,\n", "line 3: the weight '' must be a number"),
+        ("source,target,weight\n1,2,3\n2,3,\n", "line 3: the weight is empty. Fill it in"),
         ("1 2 3\n2 3 -1\n", "line 2: the weight '-1'"),
         ("1;2;1,250\n2;3;4\n", "line 1: the weight '1,250' may be a fraction or thousands"),
     ],
@@ -203,3 +203,20 @@ def test_a_missing_or_cut_file(read, tmp_path):
         netgames_v0.parallel_env(network=tmp_path / "friends.csv")
     with pytest.raises(ValueError, match="cannot be unzipped"):
         read(gzip.compress(b"1 2\n" * 99)[:-9], "a.gz")
+
+
+@pytest.mark.parametrize(
+    ("typed", "weight"),
+    [("1,200.5", 1200.5), ("1.200,5", 1200.5), ("1\xa0200,5", 1200.5), ("1 200", 1200), ("1,200,000", 1.2e6)],
+)
+def test_marks_between_thousands_are_dropped_where_they_are_no_decimal_mark(tmp_path, typed, weight):
+    (tmp_path / "links.csv").write_text(f'source,target,w\nann,bo,"{typed}"\nbo,cy,2\n', encoding="utf-8")
+    env = netgames_v0.parallel_env(network=tmp_path / "links.csv", weight="w")
+    assert env.graph["ann"]["bo"]["w"] == weight
+
+
+def test_names_that_differ_only_in_case_are_pointed_out(tmp_path):
+    (tmp_path / "links.csv").write_text("source,target,hours\nann,bo,1\nBo,cy,2\n")
+    said = str(netgames_v0.parallel_env(network=tmp_path / "links.csv").description.network)
+    assert "'bo' and 'Bo' taken for different nodes" in said
+    assert "with no weights" in said

@@ -17,8 +17,8 @@ print(bool(compiled), result)
 """
 
 
-def run(code, **options):
-    command = [sys.executable, "-c", COUNT_COMPILING.format(code)]
+def run(code, before="", **options):
+    command = [sys.executable, "-c", before + COUNT_COMPILING.format(code)]
     return subprocess.run(command, check=True, capture_output=True, text=True, **options).stdout.split()
 
 
@@ -75,3 +75,15 @@ def test_code_that_was_saved_under_other_types_is_not_run(tmp_path):
     first.write_bytes(second.read_bytes())  # as two processes can leave it
     assert run(code, **options) == ["True", "[6,", "6]"]
     assert run(code, **options) == ["False", "[6,", "6]"]
+
+
+def test_numbas_own_pipeline_gives_the_same_numbers(tmp_path):
+    code = (
+        "import sys, netgames_agents as a, netgames_env as e; env = e.netgames_v0.vector_env(5, n_agents=300); "
+        "result = a.train(env, a.IndependentQ(env, horizon=2, seed=0), 50, seed=0).payoff.sum().hex(); "
+        "print(env.reset()[0].sum(), 'netgames_env.kernels.pipeline' in sys.modules)"
+    )
+    newer = "import numba; numba.version_info = numba.version_info._replace(short=(99, 0))\n"
+    theirs = run(code, newer, env={**os.environ, "NUMBA_CACHE_DIR": str(tmp_path)})
+    assert theirs[1:3] == ["False", "True"]
+    assert theirs[::3] == run(code)[::3]

@@ -1,4 +1,5 @@
 import csv
+import io
 
 import numpy as np
 import pytest
@@ -127,3 +128,17 @@ def test_a_users_learner_takes_options_and_joins_a_mix_in_any_order(tmp_path):
         tmp_path, *options, "--learners", "own_learners:Coin(p=1)", "own_learners:Coin(p=0)+constant(action=1, hubs=1)"
     )
     assert [float(row["payoff"]) for row in rows] == [1, 2.5]
+
+
+def test_the_table_prints_where_the_output_takes_only_ascii(tmp_path, monkeypatch):
+    monkeypatch.setattr("sys.stdout", io.TextIOWrapper(printed := io.BytesIO(), "ascii", write_through=True))
+    assert main(["compare", "--learners", "independent_q", "--steps", "9", "--out", str(tmp_path)]) == 0
+    assert b"Nash gap" in printed.getvalue()
+
+
+def test_a_sweep_cannot_be_watched_and_other_files_are_not_overwritten(tmp_path, capsys):
+    assert main(["watch", "--learners", "wpl(epsilon=[0.1, 0.2])", "--out", str(tmp_path / "a.gif")]) == 2
+    assert "is a sweep" in capsys.readouterr().err
+    (tmp_path / "curves.png").write_text("mine")
+    assert main(["compare", "--steps", "9", "--out", str(tmp_path)]) == 2
+    assert (tmp_path / "curves.png").read_text() == "mine"

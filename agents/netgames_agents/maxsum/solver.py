@@ -26,7 +26,7 @@ Tables = Sequence[ArrayLike] | np.ndarray
 
 
 class Solution(NamedTuple):
-    """An assignment: `actions` by variable, the tables' sum `value` there, and whether it is `exact`, a certain optimum."""
+    """`actions` by variable, the tables' sum `value` there, and whether it is `exact`, and so a certain optimum."""
 
     actions: np.ndarray  # (variables,)
     value: float  # the sum of the tables at `actions`

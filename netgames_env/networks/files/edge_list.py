@@ -3,6 +3,7 @@
 import re
 from collections.abc import Hashable
 from decimal import Decimal
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,6 +14,7 @@ from netgames_env.networks.files.table import Table, problem, read_table, split,
 from netgames_env.networks.network import Network
 
 _INTEGER = re.compile(r"0|-?[1-9]\d{0,17}", re.ASCII)
+_GROUPED = re.compile(r"[1-9]\d{0,2}([.,'\s])\d{3}(\1\d{3})*((?!\1)[.,]\d+)?")
 _FLOAT = re.compile(r"-?(?:0|[1-9]\d*)\.0+|-?\d(?:\.\d+)?[eE]\+\d\d", re.ASCII)  # as pandas and NumPy write ids
 
 
@@ -48,10 +50,22 @@ def read_edge_list(text: str, weight: str | None) -> Network:
     network.notes += ["directed"] * bool(np.any(one_way))
     network.notes += [f"line {line} taken for a title or a header" for line in layout.skipped]
     network.notes += [f"{len(table.comments):,} comment lines"] * bool(table.comments)
-    network.notes += ["links from columns {} and {} of {}".format(*np.add(layout.ends, 1), cells.shape[1])] * (
-        cells.shape[1] > 2
-    )
+    if cells.shape[1] > 2:
+        unweighted = ", with no weights: the weight option names their column" * (weight is None)
+        network.notes.append(
+            "links from columns {} and {} of {}".format(*np.add(layout.ends, 1), cells.shape[1]) + unweighted
+        )
+    network.notes += _lookalikes(labels) if isinstance(labels[0], str) else []
     return network
+
+
+def _lookalikes(names: list[Any]) -> list[str]:
+    """Name a pair that may be one node typed in two ways. Merging them would be wrong for ids that tell case apart."""
+    first: dict[str, str] = {}
+    for name in names:
+        if (other := first.setdefault(name.casefold().rstrip("."), name)) != name:
+            return [f"{other!r} and {name!r} taken for different nodes"]
+    return []
 
 
 def _agents(ends: np.ndarray, lines: np.ndarray) -> tuple[np.ndarray, list[Hashable]]:
@@ -114,14 +128,22 @@ def _weight_column(table: Table, layout: Layout, weight: str) -> int:
     return layout.header.index(weight.lower())
 
 
+def _ungrouped(number: str) -> str:
+    """Drop the marks between thousands, where they cannot be a decimal mark: 1,200.5 or 1.200,5 or 1 200."""
+    match = len(number) > 4 and _GROUPED.fullmatch(number)
+    return number.replace(match[1], "") if match and (match[1] not in ".," or match[2] or match[3]) else number
+
+
 def _weights(column: np.ndarray, lines: np.ndarray, separator: str) -> np.ndarray:
     codes, found = pd.factorize(column)
-    texts = [text.strip() for text in found]
+    texts = [_ungrouped(text.strip()) for text in found]
 
     def refuse(code: int, cause: str) -> ValueError:
         return problem(lines[np.argmax(codes == code)], f"the weight {texts[code]!r} {cause}")
 
     for code, text in enumerate(texts):
+        if not text:
+            raise problem(lines[np.argmax(codes == code)], "the weight is empty. Fill it in, or remove the link.")
         if not is_number(text) or text.startswith("-"):
             raise refuse(code, "must be a number that is not negative. Correct it, or leave out the weight option.")
     # A mark before exactly three digits may part thousands, unless other weights show it to be the decimal one.
