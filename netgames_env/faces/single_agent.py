@@ -60,22 +60,24 @@ class FocalEnv(_OneAgent):
     """`netgames/Focal-v0`: one agent, among others that follow a policy.
 
     Args:
-        focal: The agent, by name or number.
+        focal: The agent, by name, by number, or by its node's label as text.
         policy: A function from all the agents' observations to their actions, or a learner, which then plays
             greedily. The focal agent's action in it is ignored. By default the others play at random.
     """
 
     def __init__(
-        self, *, focal: int | str = 0, policy: Any = None, render_mode: str | None = None, **arguments: Any
+        self, *, focal: int | str = "agent_0", policy: Any = None, render_mode: str | None = None, **arguments: Any
     ) -> None:
         checks.no_unknown(arguments, ["focal", "policy", *ARGUMENTS])
         if policy is not None and (isinstance(policy, type) or not (callable(policy) or hasattr(policy, "act"))):
             raise TypeError(f"policy must be a learner or a function from observations to actions, not {policy!r}.")
         super().__init__(render_mode, arguments)
         names = self.parallel_env.possible_agents
-        self.focal = (
-            names[checks.integer("focal", focal, 0, len(names) - 1)] if isinstance(focal, numbers.Real) else focal
-        )
+        network = self.parallel_env.description.network
+        if isinstance(focal, numbers.Real):
+            network.check_not_a_label(checks.integer("focal", focal, 0))
+            focal = names[checks.integer("focal", focal, 0, len(names) - 1)]
+        self.focal = names[network.by_label[focal]] if focal not in names and focal in network.by_label else focal
         self.observation_space = self.parallel_env.observation_space(str(self.focal))
         self.action_space = self.parallel_env.action_space(str(self.focal))
         self._policy = policy

@@ -70,6 +70,13 @@ def _helper(function: Any) -> Any:
     return numba.njit(forceinline=function.inlined, no_cpython_wrapper=True, **_OPTIONS)(function)
 
 
+def result_type(function: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:
+    """Compile a helper for these types of arguments, as a kernel that calls it would, and return its result's type."""
+    helper = _helper(inline(function))
+    helper.compile(arguments)
+    return helper.overloads[arguments].signature.return_type
+
+
 @functools.cache
 def bind(template: Callable[..., Any], **callees: Callable[..., Any]) -> Any:
     """Return an `inline` copy of `template` that calls `callees` by their names.

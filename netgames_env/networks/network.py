@@ -83,6 +83,21 @@ class Network:
         network.notes = [f"{count:,} {change}" for change, count in changes.items() if count]
         return network
 
+    @cached_property
+    def by_label(self) -> dict[str, int]:
+        """The agents by their nodes' labels as text, which cannot be taken for agents' numbers."""
+        return {str(label): agent for agent, label in sorted(enumerate(self.labels), key=lambda p: type(p[1]) is str)}
+
+    def check_not_a_label(self, number: int) -> None:
+        """Refuse an agent's number that is also the label of another agent's node."""
+        if (not isinstance(self.labels, range) or self.labels.start) and self.by_label.get(
+            str(number), number
+        ) != number:
+            raise ValueError(
+                f"{number} could be an agent's number or a node's label. Write \"{number}\" in quotes for that node, "
+                f'or "agent_{number}" for the agent with that number.'
+            )
+
     def __str__(self) -> str:
         weighted = "" if self.weights is None else " weighted"
         return "; ".join([f"{self.n_agents:,} nodes, {self.n_links:,}{weighted} links", *self.notes])

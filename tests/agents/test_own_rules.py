@@ -8,7 +8,7 @@ from numpy.testing import assert_array_equal
 
 from loops import vector_loop
 from netgames_agents import evaluate, train
-from netgames_agents.rules import RuleLearner, random, shared
+from netgames_agents.rules import RuleLearner, inline, random, shared
 from netgames_env import netgames_v0
 
 
@@ -59,3 +59,50 @@ def test_loading_rebuilds_shared_tables_from_the_same_seed_and_options(tmp_path)
     learner = Drawn(env, scale={0: 0.5}, seed=3)
     learner.save(tmp_path / "drawn")
     assert_array_equal(Drawn.load(tmp_path / "drawn", env).state.by_last_action, learner.state.by_last_action)
+
+
+class Table(NamedTuple):
+    q: np.ndarray
+    rate: float
+
+
+def unmarked(x):
+    return x
+
+
+def sets_a_number(state, turn, lane):
+    state.rate = 0.5
+    return 0
+
+
+@inline
+def coin():
+    return np.random.random() < 0.5  # noqa: NPY002
+
+
+@pytest.mark.parametrize(
+    ("rule", "message"),
+    [
+        (lambda state, turn, lane: int(coin()), "a generator that no seed reaches"),
+        (lambda state, turn, lane: 2 * random(turn, lane), "must return an integer in every branch"),
+        (lambda state, turn, lane: 0 if lane else None, "must return an integer in every branch"),
+        (lambda state, turn, lane: int((state.q[0, :, lane] / 2)[0]), "cannot make arrays"),
+        (lambda state, turn, lane: unmarked(0), "cannot use unmarked.*mark it @inline"),
+        (lambda state, turn, lane: int(turn.reward[lane]), "turn has no 'reward'. Did you mean 'rewards'"),
+        (sets_a_number, "state.rate cannot be set"),
+        (lambda state, turn, lane: 1 + int(2 * random(turn, lane)), "an action that does not exist"),
+        (lambda state, turn, lane: -256, "an action that does not exist"),
+    ],
+)
+def test_a_newcomers_mistake_is_named(rule, message):
+    env = netgames_v0.parallel_env()
+    learner = type("Mine", (Markov,), {"choose": rule})(env, Table(np.zeros((1, 2, 10)), 0.1))
+    with pytest.raises((TypeError, ValueError), match=f"Mine.choose.*{message}"):
+        learner.act(env.reset()[0])
+
+
+@pytest.mark.parametrize("state", [None, {"q": 1}, Table({}, 0.1)])
+def test_a_state_that_cannot_be_compiled_is_named(state):
+    env = netgames_v0.parallel_env()
+    with pytest.raises(TypeError, match=r"Markov.*state"):
+        train(env, Markov(env, state), 1)

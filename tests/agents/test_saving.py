@@ -89,7 +89,7 @@ def test_a_newer_or_damaged_file(saved, change, message):
 @pytest.mark.parametrize(
     ("make", "arguments", "message"),
     [
-        (CoordinatedQ, {"network_seed": 1}, "network is"),
+        (CoordinatedQ, {"network_seed": 1}, "its network had other links"),
         (CoordinatedQ, {"n_agents": 11}, "agents is 11 here, and was 10"),
         (CoordinatedQ, {"game": "climbing"}, "actions is 3 here"),
         (IndependentQ, {}, r"Use CoordinatedQ\.load"),

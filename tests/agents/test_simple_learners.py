@@ -141,3 +141,11 @@ def test_a_reaction_to_random_pairings_is_scored_as_an_estimate():
     scores = [evaluate(env, population, seed=100 * seed) for seed in range(4)]
     assert all(score.estimated for score in scores)
     assert np.ptp([score.payoff for score in scores]) < 0.3
+
+
+def test_a_number_is_refused_where_it_is_another_nodes_label():
+    env = netgames_v0.parallel_env(network=nx.path_graph([1, 4, 2, 50]))
+    assert Constant(env, agents=["1", "50", 2, "agent_1"]).agents == ["agent_0", "agent_1", "agent_2", "agent_3"]
+    for number in (1, 50):
+        with pytest.raises(ValueError, match=f'Write "{number}" in quotes'):
+            Constant(env, agents=[number])

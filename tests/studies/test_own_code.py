@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from netgames_agents.studies import own_code
+from netgames_agents import run_study
 from netgames_agents.studies.identity import code_of
 
 LEARNERS = {
@@ -27,11 +27,10 @@ def test_a_change_is_seen_in_any_module_that_the_learner_reaches(tmp_path, monke
         "front": "from .deep import f\ndef g(): return f()",
         "unrelated": "x = 99",
     }
-    if installed:
-        monkeypatch.setattr(own_code.sysconfig, "get_path", lambda kind: tmp_path)
 
     def hashed(folder, old="", new=""):
         (tmp_path / folder / "kit").mkdir(parents=True)
+        (tmp_path / folder / ("kit-1.dist-info" if installed else "kit.egg-info")).mkdir()
         for name, source in files.items():
             (tmp_path / folder / "kit" / f"{name}.py").write_text(source.replace(old, new))
         monkeypatch.syspath_prepend(tmp_path / folder)
@@ -42,3 +41,18 @@ def test_a_change_is_seen_in_any_module_that_the_learner_reaches(tmp_path, monke
                 del sys.modules[name]
 
     assert hashed("a") == hashed("b", "99", "98") != hashed("c", "1234", "4321")
+
+
+def test_workers_run_the_code_and_values_that_are_loaded(tmp_path, monkeypatch):
+    (tmp_path / "choices.py").write_text("ACTION = 0\ndef pick(): return ACTION")
+    (tmp_path / "picker.py").write_text(
+        "import choices\nclass Picker:\n def __init__(self, env): pass\n def update(self, *step): pass\n"
+        " def act(self, seen, explore=True): return dict.fromkeys(seen, choices.pick())"
+    )
+    monkeypatch.syspath_prepend(tmp_path)
+    study = {"steps": 3, "runs": 1, "learners": importlib.import_module("picker").Picker}
+    assert run_study(study, tmp_path / "a").payoff.item() == 3
+    monkeypatch.setattr("choices.ACTION", 1)
+    assert run_study(study, tmp_path / "b").payoff.item() == 1
+    with pytest.raises(ValueError, match="code has changed"):
+        run_study(study, tmp_path / "a")

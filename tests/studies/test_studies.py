@@ -1,3 +1,4 @@
+import pickle
 import sqlite3
 import tracemalloc
 from pathlib import Path
@@ -14,6 +15,7 @@ from netgames_agents.cli import main
 from netgames_agents.studies import execution, runs
 from netgames_agents.studies.grid import make_grid
 from netgames_agents.studies.identity import code_of
+from netgames_agents.studies.packing import Packer
 from netgames_agents.studies.source import Source
 from netgames_agents.studies.statistics import bin_edges
 from netgames_agents.studies.tables import TABLES, option_column
@@ -192,6 +194,51 @@ def test_no_option_can_take_the_name_of_a_figure(tmp_path):
     run_study(SMALL | {"per_agent": True, "greedy_curve": True}, tmp_path)
     columns = {column for name in TABLES for column in read_study(tmp_path, name)} - {"learner"}
     assert [column for column in columns if option_column(column) == column] == []
+
+
+def test_a_mix_can_draw_its_agents_anew_in_each_run(tmp_path):
+    mix = {"mix": [{"learner": "constant", "action": "defect", "random": 3}, "constant"]}
+    study = {"steps": 2, "runs": 6, "per_agent": True, "env": {"network": "ring"}, "learners": mix}
+    assert_frame_equal(run_study(study, tmp_path / "a"), run_study(study, tmp_path / "b", workers=1))
+    defects = read_study(tmp_path / "a", "agents").greedy_share_1.to_numpy().reshape(6, 10)
+    assert defects.sum(axis=1).tolist() == [3] * 6
+    assert len(np.unique(defects, axis=0)) > 1
+
+
+def test_a_mix_is_swept_and_matches_its_control(tmp_path):
+    mix = [{"learner": "constant", "action": 1, "hubs": [0, 1]}, {"learner": "constant", "action": [0, 1]}]
+    env = {"network": "star", "n_agents": 5}
+    table = run_study({"steps": 2, "runs": 1, "env": env, "learners": {"mix": mix}}, tmp_path / "a")
+    assert table[["hubs", "mix2.action", "payoff"]].values.tolist() == [[0, 0, 3], [0, 1, 1], [1, 0, 2.5], [1, 1, 1]]
+    assert set(table.learner) == {"constant(action=1) + constant"}
+    learners = [{"learner": "wpl", "epsilon": 0.3}, {"mix": [{"learner": "constant", "hubs": 1}, "wpl"]}]
+    assert run_study({"steps": 2, "runs": 1, "learners": learners}, tmp_path / "b").epsilon.tolist() == [0.3, 0.1]
+
+
+def test_a_worker_keeps_a_compiled_learners_rules_from_job_to_job():
+    packer, cell = Packer(), make_grid(Source({"learners": CompiledCoin}), {}).cells[0]
+    jobs = [packer.pack([runs.Task(cell, [run])]) for run in range(2)]
+    first, second = (pickle.loads(job[0][1]).cell.player.members[0].make.choose for job in jobs)
+    assert first is second
+
+
+class Switch(Coin):
+    """Everyone changes action at step 600."""
+
+    def __init__(self, env):
+        self.steps = 0
+
+    def act(self, observations, explore=True):
+        return dict.fromkeys(observations, int(self.steps >= 600))
+
+    def update(self, *step):
+        self.steps += 1
+
+
+def test_a_level_payoff_does_not_hide_that_the_actions_changed(tmp_path):
+    run_study({"steps": 2_000, "runs": 1, "env": {"game": "coordination"}, "learners": Switch}, tmp_path)
+    summary = read_study(tmp_path, "summary").iloc[0]
+    assert (summary.steps_to_converge, summary.steps_to_converge_actions) == (0, pytest.approx(600, abs=40))
 
 
 def test_plain_learners_in_a_mix_draw_independently():

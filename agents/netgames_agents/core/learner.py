@@ -138,10 +138,9 @@ class Learner(Controller):
         ignored = () if cls._uses_network else ("reward", "interaction", "kind of game")
         for what, value in view.identity.items():
             if what not in ignored and saved.get(what) != value:
-                raise ValueError(
-                    f"it was saved for another environment: {what} is {value} here, and was {saved.get(what)} there. "
-                    "Make the environment as it was."
-                )
+                change = f"{what} is {value} here, and was {saved.get(what)} there"
+                change = "its network had other links or weights" if what == "network" else change
+                raise ValueError(f"it was saved for another environment: {change}. Make the environment as it was.")
         own = np.flatnonzero(arrays["own"]).tolist()
         agents: Any = {} if len(own) == view.n_agents else {"agents": [view.names[agent] for agent in own]}
         learner = cls(env, **header["options"], **agents)

@@ -7,10 +7,11 @@ import numpy as np
 
 from netgames_agents.core.controller import Kernel
 from netgames_agents.core.learner import Learner
+from netgames_agents.core.rule_checks import check_rules
 from netgames_agents.core.turn import Experience, Mind, Turn, make_turn, plays
 from netgames_env import checks
 from netgames_env.kernels.compiler import bind, inline
-from netgames_env.kernels.lanes import arrays_in, by_replica, span
+from netgames_env.kernels.lanes import by_replica, span
 
 MAX_TABLE_CELLS = 2**29
 
@@ -24,11 +25,15 @@ choose = learn = remember = prepare = _nothing  # the templates' callees, which 
 
 
 def _act(mind: Mind, seen: Experience, first: int, last: int) -> None:
-    turn = make_turn(mind, seen, False)
+    turn, faulty = make_turn(mind, seen, False), np.False_
     for run in range(len(mind.control.first)):
         for lane in _lanes(mind, run, turn.replicas, first, last):
             # Other kernels index by action unchecked, so a faulty rule must not get an impossible one past here.
-            turn.actions[lane] = min(np.uint8(choose(mind.state, turn, lane)), np.uint8(len(turn.action_set) - 1))
+            action = np.uint64(choose(mind.state, turn, lane))
+            turn.actions[lane] = min(action, np.uint64(len(turn.action_set) - 1))
+            faulty |= action >= np.uint64(len(turn.action_set))
+    if faulty:
+        mind.control.faulty[0] = True
 
 
 def _learn(mind: Mind, seen: Experience, first: int, last: int) -> None:
@@ -61,6 +66,7 @@ class RuleLearner(Learner):
     learn: ClassVar[Callable[..., None]] = _nothing
     remember: ClassVar[Callable[..., None]] = _nothing
     prepare: ClassVar[Callable[..., None]] = _nothing
+    state: Any = None
     _is_users = False
     _runs_anywhere = False  # on other environments than ours too
 
@@ -89,6 +95,15 @@ class RuleLearner(Learner):
             )
         return np.zeros((rows, self.n_actions, self.lanes))
 
+    def _count(self, acts: int, updates: int) -> None:
+        super()._count(acts, updates)
+        if self._control.faulty[0]:
+            self._control.faulty[0] = False
+            raise ValueError(
+                f"{type(self).__name__}.choose returned an action that does not exist. Return one from 0 to "
+                f"{self.n_actions - 1}, and start again with a new learner."
+            )
+
     def _action(self, action: int | str) -> int:
         """Check an action that is given by number or by name."""
         if isinstance(action, str) and self._view.description is not None:
@@ -112,11 +127,9 @@ class RuleLearner(Learner):
     @property
     def _kernels(self) -> tuple[Kernel, Kernel]:
         rules = type(self)
-        for path, array, layout in arrays_in(self.state) if self._is_users else ():
-            if layout is None and array.size and array.shape[-1:] != (self.lanes,):
-                raise ValueError(
-                    f"state{path.replace('/', '.')} has shape {array.shape}, but its last axis must be the "
-                    f"{self.lanes} lanes. Put tables that all agents only read into a named tuple marked @shared."
-                )
+        if self._is_users:
+            planes, lanes = np.zeros((0, 0), np.float32), np.zeros(0)
+            seen = Experience(*self._shape, planes, lanes.astype(np.uint8), lanes, planes, lanes > 0, 0, True)
+            check_rules(self, make_turn(self._mind(), seen, True))
         learning = bind(_learn, learn=rules.learn, remember=rules.remember, prepare=rules.prepare)
         return bind(_act, choose=rules.choose), learning

@@ -39,11 +39,12 @@ class Control(NamedTuple):
     own: np.ndarray  # (agents,)
     first: np.ndarray  # (runs,)
     last: np.ndarray  # (runs,) exclusive
+    faulty: np.ndarray  # (1,) set by a kernel that met an impossible action, since it cannot raise
 
 
 def control_of(own: np.ndarray) -> Control:
     edges = np.flatnonzero(np.diff(own, prepend=False, append=False))
-    return Control(own, edges[::2].copy(), edges[1::2].copy())
+    return Control(own, edges[::2].copy(), edges[1::2].copy(), np.zeros(1, bool))
 
 
 @passed_whole

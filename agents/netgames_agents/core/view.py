@@ -82,20 +82,17 @@ class View:
     def _index(self, agent: Any, what: str) -> int:
         named_by_number = self.description is None and agent in self._numbers
         if isinstance(agent, numbers.Integral) and not named_by_number:
+            if self.description is not None:
+                self.description.network.check_not_a_label(int(agent))
             return checks.integer(f"An agent's number in {what}", agent, 0, self.n_agents - 1)
-        if agent not in self._numbers and agent in self._nodes:
-            return self._nodes[agent]
+        nodes = {} if self.description is None or agent in self._numbers else self.description.network.by_label
+        if agent in nodes:
+            return nodes[agent]
         if agent not in self._numbers:
             raise ValueError(
-                f"Unknown agent {agent!r} in {what}. {checks.suggestion(agent, [*self._nodes, *map(str, self.names)])}"
+                f"Unknown agent {agent!r} in {what}. {checks.suggestion(agent, [*nodes, *map(str, self.names)])}"
             )
         return self._numbers[agent]
-
-    @cached_property
-    def _nodes(self) -> dict[str, int]:
-        """The agents by their nodes' labels as text, which cannot be taken for agents' numbers."""
-        labels = () if self.description is None else self.description.network.labels
-        return {str(label): agent for agent, label in sorted(enumerate(labels), key=lambda pair: type(pair[1]) is str)}
 
     @cached_property
     def _numbers(self) -> dict[Any, int]:

@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 from matplotlib import rc_context
+from matplotlib.colors import Normalize
 from matplotlib.figure import Figure
 
 from netgames_agents.core.files import replacing
@@ -101,7 +102,7 @@ def learning_curves(summaries: Sequence[Summary], greedy: bool = False) -> Itera
             games = list(grouped([group[0] for group in page], ["game"]).values())
             by_game = len(games) > 1 and len({len(group) for group in games}) == 1 and 1 < len(games[0]) <= 3
             sharing = {"columns": len(games[0]), "sharey": "row"} if by_game else {"sharey": len(games) == 1}
-            figure, axes = panels(len(page), extra_height=0.1 * len(lines), **sharing)
+            figure, axes = panels(len(page), extra_height=(0.1 if len(page) > 2 else 0.25) * len(lines), **sharing)
             handles, best = {}, {}
             for panel, group in zip(axes, page, strict=True):
                 for summary in group:
@@ -128,8 +129,10 @@ def action_shares(summaries: Sequence[Summary]) -> Iterator[Titled]:
     for summary in summaries:
         by_actions[tuple(summary.cell.actions)].append(summary)
     for actions, group in by_actions.items():
-        for page in pages(group, _PANELS):
-            figure, axes = panels(len(page), extra_height=0.2, sharey=True)
+        lines = len(grouped(group, [key for key in keys if not is_env_column(key)]))
+        columns = lines if 1 < lines <= 5 and len(group) % lines == 0 else None  # a column for each learner
+        for page in pages(group, _PANELS - _PANELS % (columns or 1)):
+            figure, axes = panels(len(page), columns, extra_height=0.2, sharey=True)
             for panel, summary in zip(axes, page, strict=True):
                 shares = summary.curves[1 : 1 + len(actions)]
                 areas = panel.stackplot(summary.middles, shares, colors=palette(len(actions)) / 255, linewidth=0)
@@ -142,6 +145,7 @@ def action_shares(summaries: Sequence[Summary]) -> Iterator[Titled]:
 
 def heat_maps(summaries: Sequence[Summary]) -> Iterator[Titled]:
     """The final payoff over a learner's two most finely swept settings, with a panel for each choice of the others."""
+    by_game = {game: [s.figures["payoff"] for s in group] for (game,), group in grouped(summaries, ["game"]).items()}
     for (learner,), group in grouped(summaries, ["learner"]).items():
         keys = sorted(varying(group), key=lambda key: (key == "game", -len(grouped(group, [key]))))
         if len(keys) < 2:
@@ -149,7 +153,9 @@ def heat_maps(summaries: Sequence[Summary]) -> Iterator[Titled]:
         for page in pages(grouped(group, keys[2:]).values(), _PANELS):
             figure, axes = panels(len(page), extra_height=0.8)
             for panel, cells in zip(axes, page, strict=True):
-                _heat_map(figure, panel, cells, keys[0], keys[1])
+                # All the maps of one game have one scale, so that their colors can be compared.
+                scale = [payoff for (game,) in grouped(cells, ["game"]) for payoff in by_game[game]]
+                _heat_map(figure, panel, cells, keys[0], keys[1], Normalize(min(scale), max(scale)))
                 set_title(
                     panel,
                     caption(
@@ -160,12 +166,12 @@ def heat_maps(summaries: Sequence[Summary]) -> Iterator[Titled]:
             yield f"Final payoff per game: {title(learner)}", figure
 
 
-def _heat_map(figure: Figure, panel: Any, cells: list[Summary], across: str, up: str) -> None:
+def _heat_map(figure: Figure, panel: Any, cells: list[Summary], across: str, up: str, scale: Normalize) -> None:
     xs, ys = ({value: place for place, (value,) in enumerate(grouped(cells, [key]))} for key in (across, up))
     payoffs = np.full((len(ys), len(xs)), np.nan)
     for summary in cells:
         payoffs[ys[summary.cell.columns.get(up)], xs[summary.cell.columns.get(across)]] = summary.figures["payoff"]
-    image = panel.imshow(payoffs, cmap="cividis", origin="lower", aspect="auto")
+    image = panel.imshow(payoffs, cmap="cividis", norm=scale, origin="lower", aspect="auto")
     figure.colorbar(image, ax=panel, label="Payoff per game")
     for axis, key, values in ((panel.xaxis, across, xs), (panel.yaxis, up, ys)):
         ticks = list(values.items())[:: -(-len(values) // 8)]

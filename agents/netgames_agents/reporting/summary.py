@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from netgames_agents.reporting.labels import varying
 from netgames_agents.studies.statistics import SHORTEST
-from netgames_agents.studies.tables import Summary
+from netgames_agents.studies.tables import Row, Summary
 
 
 class TextTable(NamedTuple):
@@ -21,7 +21,7 @@ def summary_table(summaries: Sequence[Summary]) -> TextTable:
     figures = [summary.figures for summary in summaries]
     runs, rows = sorted({row["runs"] for row in figures}), []
     for summary, row in zip(summaries, figures, strict=True):
-        margin, steps = row["payoff_high"] - row["payoff"], row["steps_to_converge"]
+        margin = row["payoff_high"] - row["payoff"]
         rows.append(
             [
                 *("" if (value := summary.cell.columns.get(key)) is None else str(value) for key in keys),
@@ -29,7 +29,7 @@ def summary_table(summaries: Sequence[Summary]) -> TextTable:
                 "~" * row["estimated"] + _number(row["greedy_payoff"]),
                 _number(row["optimum"]) + ("" if row["optimum_proved"] else f" to {_number(row['upper_bound'])}"),
                 "~" * row["estimated"] + _number(row["nash_gap"], row["greedy_payoff"]),
-                f"{steps:,}" if steps is not None else "not yet" if row["steps"] >= SHORTEST else "too short",
+                _convergence(row),
             ]
         )
     over = f"{runs[0]}" if len(runs) == 1 else f"{runs[0]} to {runs[-1]}"
@@ -39,13 +39,22 @@ def summary_table(summaries: Sequence[Summary]) -> TextTable:
         "greedy: the learned policy's payoff per game, without exploration."
         + " ~ marks one that rests on a sample." * any(row["estimated"] for row in figures),
         "Nash gap: the most that one agent could gain in a round by leaving the learned policy.",
-        "steps to converge: until the mean payoff settles, which is not before the learner's exploration has.",
+        "steps to converge: until the mean payoff settles, which is not before the learner's exploration has."
+        + " In brackets: the shares of the actions, if much later." * any("(" in row[-1] for row in rows),
     ]
     if short := sum(row["runs"] < row["planned_runs"] for row in figures):
         notes.append(f"{short} rows rest on fewer runs than were planned: see runs in summary.csv.")
     if not all(row["optimum_proved"] for row in figures):
         notes.append("optimum: where it is not proved, from the best value found to an upper bound.")
     return TextTable([*keys, "payoff", "greedy", "optimum", "Nash gap", "steps to\nconverge"], rows, 5, notes)
+
+
+def _convergence(row: Row) -> str:
+    step, actions = row["steps_to_converge"], row["steps_to_converge_actions"]
+    if step is None:
+        return "not yet" if row["steps"] >= SHORTEST else "too short"
+    later = " (actions not yet)" if actions is None else f" (actions {actions:,})" if actions > 2 * step else ""
+    return (f"{step:,}" if step else "flat") + later
 
 
 def _number(value: float, beside: float | None = None) -> str:

@@ -54,13 +54,18 @@ class Setting:
 
 
 class Member(NamedTuple):
-    """A learner, and the agents that it takes in a mix: these, the `hubs` best linked, or else the rest."""
+    """A learner, and its agents in a mix: these, the `hubs` best linked, some at `random`, or the rest."""
 
     make: Any
     name: str  # its class's, unless the user has given another
     options: dict[str, Any]
     agents: Any = None
     hubs: int | None = None
+    random: int | None = None
+
+    @property
+    def share(self) -> list[Any]:
+        return [self.agents, self.hubs] + [self.random] * (self.random is not None)
 
     @property
     def is_compiled(self) -> bool:
@@ -79,7 +84,7 @@ class Player:
 
     @cached_property
     def stated(self) -> list[Any]:
-        return [[m.name, without_defaults(m.make, m.options), canonical([m.agents, m.hubs])] for m in self.members]
+        return [[m.name, without_defaults(m.make, m.options), canonical(m.share)] for m in self.members]
 
     @cached_property
     def key(self) -> str:
@@ -103,26 +108,22 @@ class Player:
             return _build(self.members[0], 0, env, seed)
         degrees, free = env.description.network.degrees, np.ones(env.n_agents, bool)
         learners, view = list[Any](), view_of(env)
-        for member in sorted(self.members, key=lambda member: (member.agents is None, member.hubs is None)):
-            agents = member.agents
-            if agents is None:
-                count = None if member.hubs is None else checks.integer("hubs", member.hubs, 1, int(free.sum()) - 1)
-                agents = np.flatnonzero(free)[np.argsort(-degrees[free], kind="stable")[:count]].tolist()
-            numbers = view.indices(agents, "agents")
-            _check_not_labels(() if member.agents is None else agents, env.description.network.labels)
-            learners.append(_build(member, len(learners), env, seed, agents=[view.names[agent] for agent in numbers]))
+        for member in sorted(self.members, key=lambda m: (m.agents is None, m.hubs is None, m.random is None)):
+            if member.agents is not None:
+                numbers = view.indices(member.agents, "agents")
+            elif member.hubs is not None:
+                count = checks.integer("hubs", member.hubs, 0, int(free.sum()) - 1)
+                numbers = np.flatnonzero(free)[np.argsort(-degrees[free], kind="stable")[:count]].tolist()
+            elif member.random is not None:
+                count = checks.integer("random", member.random, 0, int(free.sum()) - 1)
+                rng = np.random.default_rng(seed_from(str(seed), len(learners), "agents"))
+                numbers = rng.choice(np.flatnonzero(free), count, replace=False).tolist()
+            else:
+                numbers = np.flatnonzero(free).tolist()
+            if numbers or not free.any():  # a sweep over a number of agents may begin at 0
+                learners.append(_build(member, len(learners), env, seed, agents=[view.names[i] for i in numbers]))
             free[numbers] = False
         return Population(env, learners)
-
-
-def _check_not_labels(agents: Sequence[Any], labels: Sequence[Any]) -> None:
-    nodes = set(map(str, labels)) if len(agents) else set()
-    for agent in agents:
-        if not isinstance(agent, str) and str(agent) in nodes and str(labels[agent]) != str(agent):
-            raise ValueError(
-                f"Agent number {agent} is the node {labels[agent]}, and another node is called {agent}. Write "
-                f'"{agent}" in quotes for that node, or "agent_{agent}" for the first.'
-            )
 
 
 def _build(member: Member, place: int, env: Any, seed: Any, **more: Any) -> Any:
@@ -168,7 +169,8 @@ class Cell:
     def batches(self) -> bool:
         """Whether runs can be replicas of one environment. Not where a cap or a sampled score would link them."""
         capped = self.player.is_compiled and any(issubclass(m.make, CoordinatedQ) for m in self.player.members)
-        return self.setting.one_network and self.player.is_compiled and self.player.is_steady and not capped
+        alike = self.setting.one_network and all(member.random is None for member in self.player.members)
+        return alike and self.player.is_compiled and self.player.is_steady and not capped
 
     def make(self, runs: Sequence[int]) -> tuple[Any, Any, int | list[int]]:
         """Return the environment, the learner, and the seed for the environment. All follow from the settings alone."""

@@ -1,6 +1,7 @@
 """Expanding a study into its cells, and checking each before anything runs."""
 
 import difflib
+import math
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -8,13 +9,14 @@ from typing import Any, NamedTuple
 from netgames_agents.core.controller import rehearsal_of
 from netgames_agents.learners.registry import LEARNERS
 from netgames_agents.studies.cells import Cell, Member, Player, Protocol, Setting
+from netgames_agents.studies.columns import ENV_DEFAULTS, Choice, has_degree, mixes, show_defaults
 from netgames_agents.studies.identity import parameters_of
 from netgames_agents.studies.source import Place, Source
 from netgames_agents.studies.statistics import FINAL_SHARE
 from netgames_agents.studies.tables import option_column
 from netgames_agents.studies.values import choices, combinations, game_columns, make_game, make_option, shown
 from netgames_env import checks
-from netgames_env.faces.common import ARGUMENTS, NetworkGame
+from netgames_env.faces.common import ARGUMENTS
 from netgames_env.games import as_game
 from netgames_env.networks.generators import DEFAULT_DEGREE, GENERATORS, RANDOM_NETWORKS
 from netgames_env.networks.network import Network
@@ -24,10 +26,10 @@ FORMAT = 1
 DEFAULT_RUNS, DEFAULT_STEPS = 15, 30_000
 MAX_CELLS, MAX_RUNS, MAX_STEPS = 100_000, 1_000_000, 10**10
 _KEYS = ("format", "name", "seed", "runs", "steps", "final_steps", "greedy_curve", "per_agent", "env", "learners")
-_ENV_DEFAULTS = parameters_of(NetworkGame)
 _ENV_KEYS = tuple(key for key in ARGUMENTS if key != "render_mode")
 _ENTRY_KEYS = ("label", "runs", "env", "own_networks")
-_MEMBER_KEYS = ("learner", "agents", "hubs")
+_SHARE_KEYS = ("agents", "hubs", "random")
+_MEMBER_KEYS = ("learner", *_SHARE_KEYS)
 
 Placed = dict[str, tuple[Any, Place]]  # each key's value, and where it was written
 
@@ -76,7 +78,7 @@ class _Expander:
                         self._check_player(player, env, options, place)
                     if earlier is None or earlier.runs < runs:
                         cells[cell.key] = cell
-        _show_defaults(list(cells.values()))
+        show_defaults(list(cells.values()))
         name = study.get("name", "study" if self.source.path is None else self.source.path.stem)
         ordered = {key: number for number, key in enumerate(self.sizes)}
         in_order = sorted(cells.values(), key=lambda cell: ordered[cell.setting.key])
@@ -134,18 +136,18 @@ class _Expander:
         self._known(own, _ENV_KEYS, own_place)
         for table, place in self._tables(shared, ("env",)):
             self._known(table, _ENV_KEYS, place)
-            placed: Placed = {key: (_ENV_DEFAULTS[key].default, place) for key in ("game", "network")}
+            placed: Placed = {key: (ENV_DEFAULTS[key].default, place) for key in ("game", "network")}
             placed |= {
                 key: (value, (*at, key))
                 for part, at in ((table, place), (own, own_place))
                 for key, value in part.items()
             }
             swept = list(self._sweep(placed))
-            if "mean_degree" in placed and "network" not in own and not any(map(_has_degree, swept)):
+            if "mean_degree" in placed and "network" not in own and not any(map(has_degree, swept)):
                 with self.at(*placed["mean_degree"][1]):
                     raise ValueError(f"mean_degree applies only to {', '.join(RANDOM_NETWORKS)}. Leave it out.")
             for values in swept:
-                if not _has_degree(values):
+                if not has_degree(values):
                     values.pop("mean_degree", None)  # it has no effect, so no row may claim it
                 with self.at(*placed["game"][1]):
                     game = as_game(make_game(values["game"]))
@@ -182,11 +184,10 @@ class _Expander:
             self._known(given, ["mix", *_ENTRY_KEYS], place)
             parts = [self._members(part, at, _MEMBER_KEYS) for part, at in self._tables(entry["mix"], (*place, "mix"))]
             with self.at(*place, "mix"):
-                if len(parts) < 2 or any(len(part) > 1 for part in parts):
-                    raise ValueError("A mix takes at least two learners, and no sweeps. Give each mix its own table.")
-            members = tuple(part[0][0] for part in parts)
-            names = [_with_options(*part[0][:3]) for part in parts]
-            yield Player(members, {"learner": str(entry.get("label", " + ".join(names)))}), {}
+                if len(parts) < 2:
+                    raise ValueError("A mix takes at least two learners.")
+                checks.integer("The number of cells", math.prod(map(len, parts)), 1, MAX_CELLS)
+            yield from ((player, {}) for player in mixes(parts, entry.get("label")))
             return
         for member, name, columns, placed in self._members(given, place, ("learner", *_ENTRY_KEYS, "mix")):
             yield (
@@ -198,7 +199,7 @@ class _Expander:
                 placed,
             )
 
-    def _members(self, table: Any, place: Place, keys: tuple[str, ...]) -> list[tuple[Member, str, Any, Placed]]:
+    def _members(self, table: Any, place: Place, keys: tuple[str, ...]) -> list[Choice]:
         table = table if isinstance(table, Mapping) else {"learner": table}
         with self.at(*place, "learner"):
             if "learner" not in table:
@@ -214,24 +215,21 @@ class _Expander:
             if any(p.kind is p.VAR_KEYWORD for p in parameters):
                 accepted += [key for key in table if key != "seed"]
             self._known(table, dict.fromkeys([*accepted, *keys]), place)
-            if "agents" in table and "hubs" in table:
-                with self.at(*place, "hubs"):
-                    raise ValueError("Give a learner its agents, or a number of hubs, but not both.")
-            placed = {key: (value, (*place, key)) for key, value in table.items() if key not in keys}
+            share = {key: table[key] for key in _SHARE_KEYS if key in table and key in keys}
+            if len(share) > 1:
+                with self.at(*place, list(share)[1]):
+                    raise ValueError("Give a learner {} or {}, but not both.".format(*share))
+            placed = {key: (value, (*place, key)) for key, value in table.items() if key not in keys or key in share}
             for values in self._sweep(placed):
                 options = {}
                 for key, value in values.items():
                     with self.at(*placed[key][1]):
                         options[key] = make_option(value)
-                member = Member(
-                    make,
-                    name if isinstance(name, str) and name not in LEARNERS and ":" not in name else make.__name__,
-                    options,
-                    table.get("agents"),
-                    table.get("hubs"),
-                )
                 columns = {key: shown(value) for key, value in options.items()}
-                found.append((member, name if isinstance(name, str) else make.__name__, columns, placed))
+                taken = {key: options.pop(key) for key in share}
+                is_given = isinstance(name, str) and name not in LEARNERS and ":" not in name
+                member = Member(make, name if is_given else make.__name__, options, **taken)
+                found.append(Choice(member, name if isinstance(name, str) else make.__name__, columns, placed))
         return found
 
     def _learner(self, name: Any) -> Any:
@@ -271,29 +269,3 @@ class _Expander:
                 break
             with self.at(*place):
                 raise
-
-
-def _with_options(member: Member, name: str, columns: dict[str, Any]) -> str:
-    stated = columns | {"agents": member.agents, "hubs": member.hubs}
-    options = ", ".join(f"{key}={value}" for key, value in stated.items() if value is not None)
-    return f"{name}({options})" if options else name
-
-
-def _has_degree(arguments: Mapping[str, Any]) -> bool:
-    return isinstance(arguments["network"], str) and arguments["network"] in RANDOM_NETWORKS
-
-
-def _show_defaults(cells: list[Cell]) -> None:
-    """Where one cell states a setting, show the others' defaults for it: pandas drops blanks from a grouping."""
-    players = [cell.player for cell in cells if len(cell.player.members) == 1]
-    options = dict.fromkeys(key for player in players for key in player.members[0].options)
-    for player in players:
-        own = parameters_of(player.members[0].make)
-        for key in options:
-            if key in own and own[key].default is not None and own[key].default is not own[key].empty:
-                player.columns.setdefault(option_column(key), shown(own[key].default))
-    arguments = dict.fromkeys(key for cell in cells for key in cell.setting.arguments if key != "network_seed")
-    for setting in (cell.setting for cell in cells):
-        for key in arguments:
-            if _ENV_DEFAULTS[key].default is not None and (key != "mean_degree" or _has_degree(setting.arguments)):
-                setting.columns.setdefault(key, _ENV_DEFAULTS[key].default)

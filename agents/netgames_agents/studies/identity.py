@@ -8,9 +8,8 @@ import hashlib
 import inspect
 import json
 import numbers
-import sys
 import types
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -132,11 +131,8 @@ def code_of(thing: Any) -> str:
             own = [type(item), getattr(item, "__dict__", None)] if has_parts else []
             return visit([*inner, *own, getattr(item, "args", None), getattr(item, "keywords", None)])
         names = _names_in(item.__code__)
-        used = [(name, item.__globals__[name]) for name in sorted(names) if name in item.__globals__]
-        modules = list(_imports_in(item.__code__, item.__globals__.get("__package__") or ""))
-        for _, module in used:
-            modules += _submodules(module, names)
-        imported = sorted(files(modules).items())
+        used = list(_named(item.__globals__, sorted(names), is_own))
+        imported = sorted(files(list(_imports_in(item.__code__, item.__globals__.get("__package__") or ""))).items())
         closure = [cell.cell_contents for cell in item.__closure__ or ()]
         return visit([item.__code__, item.__defaults__, item.__kwdefaults__, closure, used, imported])
 
@@ -153,12 +149,14 @@ def _imports_in(code: types.CodeType, package: str) -> Iterator[str]:
             yield from _imports_in(inner, package)
 
 
-def _submodules(module: Any, names: set[str]) -> Iterator[str]:
-    """Yield those that code with these names can reach as attributes, as in `package.module.function()`."""
-    for name in names if isinstance(module, types.ModuleType) else ():
-        if inner := sys.modules.get(f"{module.__name__}.{name}"):
-            yield f"{module.__name__}.{name}"
-            yield from _submodules(inner, names)
+def _named(scope: dict[str, Any], names: list[str], is_own: Callable[[str], bool], *outer: Any) -> Iterator[Any]:
+    """Yield what code with these names can reach in a scope, also as in `package.module.function()`."""
+    for name in filter(scope.__contains__, names):
+        value = scope[name]
+        if not (isinstance(value, types.ModuleType) and is_own(value.__name__)):
+            yield name, value
+        elif value not in outer:
+            yield name, list(_named(vars(value), names, is_own, *outer, value))
 
 
 def _names_in(code: types.CodeType) -> set[str]:

@@ -1,11 +1,12 @@
 """Finding the user's own source files, without running them."""
 
 import ast
+import functools
 import importlib.util
 import sys
-import sysconfig
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
+from types import ModuleType
 
 _OURS = ("netgames_env", "netgames_agents")
 
@@ -18,8 +19,21 @@ def is_users(module_name: str | None) -> bool:
     """Whether a module is neither ours nor installed."""
     if module_name is None or is_ours_or_standard(module_name):
         return False
-    installed = [sysconfig.get_path(kind) for kind in ("purelib", "platlib")]
-    return not any(place.is_relative_to(folder) for place in _places(module_name) for folder in installed)
+    return not any(_holds_installed(place.parent) for place in _places(module_name))
+
+
+@functools.cache
+def _holds_installed(folder: Path) -> bool:
+    return folder.name in ("site-packages", "dist-packages") or any(folder.glob("*.dist-info"))
+
+
+def users_modules() -> list[ModuleType]:
+    """Return those that have been imported from source, but for the main script."""
+    loaded = [(name, getattr(module, "__dict__", {})) for name, module in list(sys.modules.items())]
+    from_source = [
+        name for name, own in loaded if own.get("__name__") == name and str(own.get("__file__")).endswith(".py")
+    ]
+    return [sys.modules[name] for name in from_source if name != "__main__" and is_users(name)]
 
 
 def sources_of(names: Iterable[str], is_own: Callable[[str], bool]) -> dict[str, bytes]:

@@ -7,14 +7,23 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from netgames_agents.studies.statistics import Moments, bin_edges, steps_to_converge
+from netgames_agents.studies.statistics import SHARES, Moments, bin_edges, steps_to_converge
 from netgames_agents.studies.store import Store, StoredCell
 from netgames_env.faces.common import ARGUMENTS
 
 Row = dict[str, Any]
 _AVERAGED = ("payoff", "greedy_payoff", "optimum", "upper_bound", "nash_gap", "agents", "links", "payoff_range")
 _OTHER_COLUMNS = (
-    *("payoff_low", "payoff_high", "steps_to_converge", "actual_degree", "optimum_proved", "estimated", "runs"),
+    *(
+        "payoff_low",
+        "payoff_high",
+        "steps_to_converge",
+        "steps_to_converge_actions",
+        "actual_degree",
+        "optimum_proved",
+        "estimated",
+        "runs",
+    ),
     *("planned_runs", "steps", "final_steps", "seed", "run", "step", "agent", "node", "degree", "format_version"),
 )
 _INTERNAL = ("noise", "payoff_range")
@@ -70,6 +79,7 @@ def summaries(store: Store) -> Iterator[Summary]:
             "payoff_low": payoff - margin,
             "payoff_high": payoff + margin,
             "steps_to_converge": steps_to_converge(curves.mean[0], steps, payoff, noise, mean.pop("payoff_range")),
+            "steps_to_converge_actions": _actions_converge(cell, curves.mean, mean, mean["agents"] * figures.count),
             **mean,
             "agents": round(mean["agents"]),
             "links": links,
@@ -83,6 +93,15 @@ def summaries(store: Store) -> Iterator[Summary]:
             "seed": cell.protocol["seed"],
         }
         yield Summary(cell, row, curves.mean, curves.margin)
+
+
+def _actions_converge(cell: StoredCell, curves: np.ndarray, final: Row, samples: float) -> int | None:
+    """A payoff can be level while the whole population changes its action."""
+    steps = [
+        steps_to_converge(curve, cell.protocol["steps"], final[f"share_{action}"], 0.5 / math.sqrt(samples), SHARES)
+        for action, curve in enumerate(curves[1 : 1 + len(cell.actions)])
+    ]
+    return None if None in steps else max(step or 0 for step in steps)
 
 
 def run_rows(store: Store) -> Iterator[Row]:

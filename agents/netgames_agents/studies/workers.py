@@ -2,16 +2,13 @@
 
 import os
 import signal
-import sys
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, CancelledError, Future, ThreadPoolExecutor, wait
 from typing import Any
 
-import cloudpickle
-
-from netgames_agents.studies.own_code import is_users
+from netgames_agents.studies.packing import Packer, unpack_and_do
 from netgames_agents.studies.runs import Outcome, Task, do_tasks
 from netgames_agents.studies.version import engine_digest
 
@@ -98,13 +95,14 @@ class Processes(Workers):
     def __init__(self, count: int) -> None:
         self.capacity, self._count = 2 * count, count
         self._pool: Any = None
+        self._packer = Packer()
 
     def submit(self, job: Job) -> Future[list[Outcome]]:
         from loky import ProcessPoolExecutor
 
         if self._pool is None:
             self._pool = ProcessPoolExecutor(self._count, initializer=_follow_parent, initargs=(os.getpid(),))
-        return self._pool.submit(_unpack_and_do, _pack(job), engine_digest())
+        return self._pool.submit(unpack_and_do, self._packer.pack(job), engine_digest())
 
     def restart(self) -> None:
         self.close()
@@ -126,6 +124,7 @@ class Cluster(Workers):
                 "A scheduler needs Dask. Install netgames with its extra: pip install '.[dask]'."
             ) from None
         self._client = Client(address, set_as_default=False)
+        self._packer = Packer()
         self._executor = self._client.get_executor(pure=False)
 
     @property
@@ -133,47 +132,11 @@ class Cluster(Workers):
         return max(8, 2 * sum(self._client.nthreads().values()))  # workers may come and go
 
     def submit(self, job: Job) -> Future[list[Outcome]]:
-        return self._executor.submit(_unpack_and_do, _pack(job), engine_digest())
+        return self._executor.submit(unpack_and_do, self._packer.pack(job), engine_digest())
 
     def close(self) -> None:
         self._executor.shutdown(wait=False)
         self._client.close()
-
-
-def _pack(job: Job) -> list[tuple[str, bytes | str]]:
-    """Return each task's cell, and the task or why it cannot be sent.
-
-    Users' learners travel as code, since their files may not be where the worker is.
-    """
-    names = {member.make.__module__ for task in job for member in task.cell.player.members}
-    modules = [sys.modules[name] for name in names if name != "__main__" and name in sys.modules and is_users(name)]
-    packed: list[tuple[str, bytes | str]] = []
-    for module in modules:
-        cloudpickle.register_pickle_by_value(module)
-    for task in job:
-        try:
-            packed.append((task.cell.key, cloudpickle.dumps(task)))
-        except Exception as error:
-            packed.append((task.cell.key, f"{error}. Keep open files and the like out of what its class refers to."))
-    for module in modules:
-        cloudpickle.unregister_pickle_by_value(module)
-    return packed
-
-
-def _unpack_and_do(job: list[tuple[str, bytes | str]], engine: str) -> list[Outcome]:
-    outcomes = []
-    for cell, packed in job:
-        try:
-            task: Any = packed if isinstance(packed, str) else cloudpickle.loads(packed)
-        except Exception as error:
-            task = f"{error}. Install what it imports on every worker."
-        unsent = isinstance(task, str)
-        outcomes += (
-            [Outcome(cell, [], {}, f"The learner cannot be sent to a worker: {task}")]
-            if unsent
-            else do_tasks([task], engine)
-        )
-    return outcomes
 
 
 def _follow_parent(parent: int) -> None:

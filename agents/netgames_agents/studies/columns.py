@@ -1,0 +1,61 @@
+"""Which settings a study's tables show for each cell."""
+
+import inspect
+import itertools
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple
+
+from netgames_agents.studies.cells import Cell, Member, Player
+from netgames_agents.studies.identity import parameters_of
+from netgames_agents.studies.tables import option_column
+from netgames_agents.studies.values import shown
+from netgames_env.faces.common import NetworkGame
+from netgames_env.networks.generators import RANDOM_NETWORKS
+
+ENV_DEFAULTS = parameters_of(NetworkGame)
+
+
+class Choice(NamedTuple):
+    """One point of the sweep in a learner's table."""
+
+    member: Member
+    name: str
+    columns: dict[str, Any]
+    placed: Any  # where its options were written
+
+
+def mixes(parts: list[list[Choice]], label: Any) -> Iterator[Player]:
+    """Yield a mix for each choice from every part. What is swept gets a column, and the rest stands in its name."""
+    swept = [
+        [key for key in part[0].columns if len({repr(choice.columns[key]) for choice in part}) > 1] for part in parts
+    ]
+    users = Counter(key for part in parts for key in part[0].columns)
+    for chosen in itertools.product(*parts):
+        names, columns = [], {}
+        for place, (choice, keys) in enumerate(zip(chosen, swept, strict=True), 1):
+            fixed = ", ".join(f"{key}={value}" for key, value in choice.columns.items() if key not in keys)
+            names.append(f"{choice.name}({fixed})" if fixed else choice.name)
+            for key in keys:
+                columns[option_column(key) if users[key] == 1 else f"mix{place}.{key}"] = choice.columns[key]
+        name = " + ".join(names) if label is None else str(label)
+        yield Player(tuple(choice.member for choice in chosen), {"learner": name} | columns)
+
+
+def has_degree(arguments: Mapping[str, Any]) -> bool:
+    return isinstance(arguments["network"], str) and arguments["network"] in RANDOM_NETWORKS
+
+
+def show_defaults(cells: list[Cell]) -> None:
+    """Where one cell states a setting, show the others' defaults for it: pandas drops blanks from a grouping."""
+    players = [cell.player for cell in cells]
+    options = dict.fromkeys(key for player in players if len(player.members) == 1 for key in player.members[0].options)
+    for player, key in itertools.product(players, options):
+        values = [m.options.get(key, own[key].default) for m in player.members if key in (own := parameters_of(m.make))]
+        if len(values) == 1 and values[0] is not None and values[0] is not inspect.Parameter.empty:
+            player.columns.setdefault(option_column(key), shown(values[0]))
+    arguments = dict.fromkeys(key for cell in cells for key in cell.setting.arguments if key != "network_seed")
+    for setting in (cell.setting for cell in cells):
+        for key in arguments:
+            if ENV_DEFAULTS[key].default is not None and (key != "mean_degree" or has_degree(setting.arguments)):
+                setting.columns.setdefault(key, ENV_DEFAULTS[key].default)
