@@ -4,10 +4,11 @@ This is the only file that uses Numba's private methods. Without it, kernels com
 """
 
 import gc
+import inspect
 from collections import Counter
 from typing import Any
 
-from numba.core import codegen, compiler, compiler_machinery, ir, lowering, typed_passes
+from numba.core import codegen, compiler, compiler_machinery, ir, lowering, typed_passes, untyped_passes
 
 # They mark where variables die, for reference counts, and fuse expressions over arrays. Kernels have neither.
 _NEEDLESS = (typed_passes.IRLegalization, typed_passes.NopythonRewrites)
@@ -77,7 +78,9 @@ class Pipeline(compiler.Compiler):
 
     def define_pipelines(self) -> Any:
         (manager,) = super().define_pipelines()
-        kept = [(step, name) for step, name in manager.passes if step not in _NEEDLESS]
+        nested = any(map(inspect.iscode, self.state.func_id.code.co_consts))
+        needless = _NEEDLESS if nested else (*_NEEDLESS, untyped_passes.InlineClosureLikes)
+        kept = [(step, name) for step, name in manager.passes if step not in needless]
         manager.passes = [(_Lowering if step is typed_passes.NativeLowering else step, name) for step, name in kept]
         manager.finalize()
         return [manager]

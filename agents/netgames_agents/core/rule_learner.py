@@ -25,13 +25,13 @@ choose = learn = remember = prepare = _nothing  # the templates' callees, which 
 
 
 def _act(mind: Mind, seen: Experience, first: int, last: int) -> None:
-    turn, faulty = make_turn(mind, seen, False), np.False_
+    turn, faulty = make_turn(mind, seen, False), False
     for run in range(len(mind.control.first)):
         for lane in _lanes(mind, run, turn.replicas, first, last):
             # Other kernels index by action unchecked, so a faulty rule must not get an impossible one past here.
             action = np.uint64(choose(mind.state, turn, lane))
             turn.actions[lane] = min(action, np.uint64(len(turn.action_set) - 1))
-            faulty |= action >= np.uint64(len(turn.action_set))
+            faulty |= bool(action >= np.uint64(len(turn.action_set)))
     if faulty:
         mind.control.faulty[0] = True
 
