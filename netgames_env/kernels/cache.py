@@ -11,6 +11,7 @@ from typing import Any
 from numba import types
 
 _PACKAGES = ("netgames_env.", "netgames_agents.")
+_PIPELINE = hashlib.sha256(Path(__file__).with_name("pipeline.py").read_bytes()).hexdigest()
 _IMPORT = re.compile(rb"^from (netgames_\w+\.[\w.]+) import", re.MULTILINE)
 _COMPILED = re.compile(rb"kernels\.compiler import|NamedTuple|numba")
 
@@ -51,7 +52,7 @@ def digest_of(function: Callable[..., Any]) -> str | None:
     if not function.__module__.startswith(_PACKAGES):
         return None
     callees = [digest_of(callee) for callee in getattr(function, "callees", ())]
-    return None if None in callees else short_hash([_module_digest(function.__module__), *callees])
+    return None if None in callees else short_hash([_PIPELINE, _module_digest(function.__module__), *callees])
 
 
 @functools.cache

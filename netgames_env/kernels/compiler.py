@@ -40,7 +40,8 @@ def _kernel(function: Callable[..., Any]) -> Any:
         dispatcher = numba.njit(cache=digest is not None, **_OPTIONS)(function)
     except RuntimeError:  # no cache folder can be written
         return numba.njit(**_OPTIONS)(function)
-    dispatcher._cache = CarefulCache(dispatcher._cache)
+    if hasattr(dispatcher, "_cache"):  # not under NUMBA_DISABLE_JIT
+        dispatcher._cache = CarefulCache(dispatcher._cache)
     return dispatcher
 
 

@@ -1,6 +1,6 @@
 """Numba's pipeline, without the work that kernels do not need. It halves the time to compile.
 
-This is the only file that uses Numba's private methods. Without it, kernels compute the same.
+It leans on Numba's private methods, so only tested releases get it. Without it, kernels compute the same.
 """
 
 import gc

@@ -88,11 +88,15 @@ class Network:
         """The agents by their nodes' labels as text, which cannot be taken for agents' numbers."""
         return {str(label): agent for agent, label in sorted(enumerate(self.labels), key=lambda p: type(p[1]) is str)}
 
+    @cached_property
+    def has_other_numbers(self) -> bool:
+        """Whether any node's label is the number of another agent."""
+        plain = isinstance(self.labels, range) and not self.labels.start
+        return not plain and any(label.isdecimal() and label != str(agent) for label, agent in self.by_label.items())
+
     def check_not_a_label(self, number: int) -> None:
         """Refuse an agent's number that is also the label of another agent's node."""
-        if (not isinstance(self.labels, range) or self.labels.start) and self.by_label.get(
-            str(number), number
-        ) != number:
+        if self.has_other_numbers and self.by_label.get(str(number), number) != number:
             raise ValueError(
                 f"{number} could be an agent's number or a node's label. Write \"{number}\" in quotes for that node, "
                 f'or "agent_{number}" for the agent with that number.'

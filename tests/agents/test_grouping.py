@@ -72,3 +72,10 @@ def test_users_groups_by_name_or_number():
 def test_bad_groupings_are_refused(options, message):
     with pytest.raises((ValueError, TypeError), match=message):
         CoordinatedQ(netgames_v0.parallel_env(n_agents=100), **options)
+
+
+def test_a_learners_groups_can_be_given_back_whatever_the_labels():
+    env = netgames_v0.parallel_env(network=nx.path_graph(range(1, 7)))
+    groups = CoordinatedQ(env, grouping="acyclic").groups
+    assert groups[0].members[0] == "agent_0"
+    assert CoordinatedQ(env, grouping=groups).groups == groups

@@ -106,3 +106,17 @@ def test_a_state_that_cannot_be_compiled_is_named(state):
     env = netgames_v0.parallel_env()
     with pytest.raises(TypeError, match=r"Markov.*state"):
         train(env, Markov(env, state), 1)
+
+
+def test_rules_from_a_mixin_are_guarded_too_and_may_have_no_state():
+    class Rules:
+        def choose(state, turn, lane):
+            return 2 * int(turn.observations[0, lane])
+
+    class Mixed(Rules, RuleLearner):
+        state = ()
+
+    env = netgames_v0.parallel_env()
+    assert not Mixed._divisible
+    with pytest.raises(ValueError, match="an action that does not exist"):
+        train(env, Mixed(env), 2)

@@ -98,3 +98,12 @@ def test_a_newer_or_damaged_file(saved, change, message):
 def test_a_file_for_something_else(saved, make, arguments, message):
     with pytest.raises(ValueError, match=message):
         make.load(saved, netgames_v0.parallel_env(**arguments))
+
+
+def test_a_file_with_a_store_opens_where_a_new_learner_would_have_none():
+    env, twin_env = (netgames_v0.parallel_env(network="ring", n_agents=4) for _ in range(2))
+    loaded = IndependentQ.load(Path(__file__).with_name("saved") / "format-1-store.npz", env)
+    twin = IndependentQ(twin_env, horizon=3, seed=0)
+    train(twin_env, twin, 500, seed=0)
+    assert (loaded.state.store is None, twin.state.store is None) == (False, True)
+    assert_array_equal(train(env, loaded, 200, seed=1).payoff, train(twin_env, twin, 200, seed=1).payoff)

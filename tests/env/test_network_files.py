@@ -215,6 +215,15 @@ def test_marks_between_thousands_are_dropped_where_they_are_no_decimal_mark(tmp_
     assert env.graph["ann"]["bo"]["w"] == weight
 
 
+def test_one_weight_shows_what_a_mark_means_in_all(tmp_path):
+    file = tmp_path / "links.tsv"
+    file.write_text("source\ttarget\tw\na\tb\t1.200.000\nb\tc\t1.200\nc\td\t950\n")
+    assert netgames_v0.parallel_env(network=file, weight="w").description.network.weights.tolist() == [1.2e6, 1200, 950]
+    file.write_text(file.read_text().replace("950", "9.5"))
+    with pytest.raises(ValueError, match=r"parts thousands in some weights, but not in '9\.5'"):
+        netgames_v0.parallel_env(network=file, weight="w")
+
+
 def test_names_that_differ_only_in_case_are_pointed_out(tmp_path):
     (tmp_path / "links.csv").write_text("source,target,hours\nann,bo,1\nBo,cy,2\n")
     said = str(netgames_v0.parallel_env(network=tmp_path / "links.csv").description.network)

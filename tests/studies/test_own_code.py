@@ -13,6 +13,7 @@ LEARNERS = {
     "attribute": "import kit.deep\nclass L:\n def act(self): return kit.deep.f()",
     "late import": "class L:\n def act(self):\n  from kit.deep import f\n  return f()",
     "relative import": "class L:\n def act(self):\n  from . import deep\n  return deep.f()",
+    "getattr": "from kit import deep\nclass L:\n def act(self): return getattr(deep, 'f')()",
     "helper's helper": "from kit import front\nclass L:\n def act(self): return front.g()",
 }
 
@@ -56,3 +57,21 @@ def test_workers_run_the_code_and_values_that_are_loaded(tmp_path, monkeypatch):
     assert run_study(study, tmp_path / "b").payoff.item() == 1
     with pytest.raises(ValueError, match="code has changed"):
         run_study(study, tmp_path / "a")
+
+
+def test_a_package_arrives_whole_with_one_set_of_globals(tmp_path, monkeypatch):
+    (tmp_path / "box").mkdir()
+    (tmp_path / "box" / "__init__.py").write_text("")
+    (tmp_path / "box" / "dial.py").write_text(
+        "import functools\nACTION, SHIFT = 0, 9\ndef pick(): return ACTION + shift()\n"
+        "@functools.cache\ndef shift(): return SHIFT"
+    )
+    (tmp_path / "box" / "learner.py").write_text(
+        "import box.dial\nclass Dialled:\n def __init__(self, env, action=0): box.dial.ACTION = action\n"
+        " def update(self, *step): pass\n"
+        " def act(self, seen, explore=True): return dict.fromkeys(seen, box.dial.pick())"
+    )
+    monkeypatch.syspath_prepend(tmp_path)
+    learner = {"learner": importlib.import_module("box.learner").Dialled, "action": [1, 0]}
+    monkeypatch.setattr("box.dial.SHIFT", 0)
+    assert run_study({"steps": 3, "runs": 1, "learners": learner}, tmp_path / "out").payoff.tolist() == [1, 3]

@@ -23,11 +23,11 @@ class Grouping(NamedTuple):
     scopes: Ragged
     group: np.ndarray  # (scopes,) whose each is
 
-    def as_groups(self) -> list[Group]:
-        scopes = ragged.to_lists(self.scopes)
+    def as_groups(self, agents: Sequence[Any]) -> list[Group]:
+        members, scopes = ([tuple(agents[i] for i in one) for one in ragged.to_lists(lists)] for lists in self[:2])
         owned = ragged.from_owners(self.group, np.arange(len(scopes)), ragged.count(self.members))
-        pairs = zip(ragged.to_lists(self.members), ragged.to_lists(owned), strict=True)
-        return [Group(members, tuple(scopes[scope] for scope in chosen)) for members, chosen in pairs]
+        pairs = zip(members, ragged.to_lists(owned), strict=True)
+        return [Group(own, tuple(scopes[scope] for scope in chosen)) for own, chosen in pairs]
 
 
 def make_grouping(view: View, own: np.ndarray, grouping: Any, n_groups: int | None, graph: Any) -> Grouping:

@@ -50,7 +50,7 @@ class ForeignView(DictView):
         acted = True if actions is None else [agent in actions for agent in self.names]
         for agent in () if actions is None else actions.keys() - rewards.keys():
             raise ValueError(f"rewards has no entry for {agent}, who acted. Pass all that the environment gave.")
-        return control_of(control.own & (observations[0] > 0) & acted)
+        return control_of(control.own & (observations[0] > 0) & acted)._replace(faulty=control.faulty)
 
     def export(self, actions: np.ndarray, own: np.ndarray) -> dict[Any, int]:
         chosen = super().export(actions, own)

@@ -12,11 +12,6 @@ NONE = -1
 
 
 @inline
-def rounds_in(turn: Turn) -> int:
-    return (len(turn.observations) - 2 * (len(turn.role_set) - 1)) // (2 * len(turn.action_set))
-
-
-@inline
 def own_action(turn: Turn, observations: np.ndarray, lane: Any, back: int) -> int:
     """Return the agent's action, or NONE where the episode had not begun."""
     own = NONE

@@ -1,21 +1,19 @@
 """Checking a user's rules and state, and saying what is wrong in their terms and not in Numba's."""
 
-import dis
 import functools
+import random
 import re
-from itertools import pairwise
-from types import ModuleType
 from typing import Any
 
 import numba
 import numpy as np
 
+from netgames_agents.core.references import globals_of
 from netgames_agents.core.turn import Turn
 from netgames_env import checks
 from netgames_env.kernels.compiler import result_type
 from netgames_env.kernels.lanes import arrays_in
 
-_GENERATORS = ("random", "numpy.random")
 _HINTS = {
     r"NRT required|Only accept returning of array": "Rules cannot make arrays. Loop over actions_of(turn) instead.",
     r"Untyped global name '(\w+)'": "Rules cannot use {0}. If it is a function of yours, mark it @inline.",
@@ -26,7 +24,7 @@ _HINTS = {
 
 def check_rules(learner: Any, turn: Turn) -> None:
     state, name = getattr(learner, "state", None), type(learner).__name__
-    if not (isinstance(state, tuple) and hasattr(state, "_fields")):
+    if not isinstance(state, tuple):
         raise TypeError(
             f"{name}.__init__ must set self.state to a named tuple of numbers and arrays, not {state!r:.60}."
         )
@@ -62,11 +60,10 @@ def _check_rule(rule: Any, name: str, chooses: bool, types: tuple[Any, ...]) -> 
 
 def _draws_unseeded(rule: Any, seen: set[Any]) -> bool:
     seen.add(rule)
-    for step, following in pairwise(dis.get_instructions(rule)):
-        value = rule.__globals__.get(step.argval) if step.opname == "LOAD_GLOBAL" else None
-        home = value.__name__ if isinstance(value, ModuleType) else type(getattr(value, "__self__", None)).__module__
-        if home.lstrip("_").startswith(_GENERATORS) or (value is np and following.argval == "random"):
+    for value in globals_of(rule, lambda module: True):
+        inner = getattr(value, "py_func", value if hasattr(value, "inlined") else None)
+        if isinstance(getattr(value, "__self__", None), random.Random | np.random.RandomState):
             return True
-        if hasattr(value, "inlined") and value not in seen and _draws_unseeded(value, seen):
+        if inner is not None and inner not in seen and _draws_unseeded(inner, seen):
             return True
     return False

@@ -14,6 +14,7 @@ from netgames_env.kernels.compiler import bind, inline
 from netgames_env.kernels.lanes import by_replica, span
 
 MAX_TABLE_CELLS = 2**29
+RULES = ("choose", "learn", "remember", "prepare")
 
 
 @inline
@@ -72,11 +73,10 @@ class RuleLearner(Learner):
 
     def __init_subclass__(cls) -> None:
         """Assume nothing of a user's rules: they may read observations and others' state, and act at random."""
-        if not cls.__module__.startswith("netgames_agents.") and {"choose", "learn", "remember", "prepare"} & set(
-            vars(cls)
-        ):
+        if not all(getattr(cls, role, _nothing).__module__.startswith("netgames_agents.") for role in RULES):
+            inherited = cls.rounds_read if cls._is_users and not set(RULES) & set(vars(cls)) else 1
             cls._steady, cls._divisible, cls._is_users = False, False, True
-            cls.rounds_read = vars(cls).get("rounds_read", 1)
+            cls.rounds_read = vars(cls).get("rounds_read", inherited)
 
     def __init__(self, env: Any, **options: Any) -> None:
         super().__init__(env, **options)

@@ -77,14 +77,15 @@ def evaluate(env: Any, policy: Any, *, rounds: int | None = None, episodes: int 
         policy._check_fits(env)
     wanted = None if episodes is None else checks.integer("episodes", episodes, 1, 10**6)
     expectation = expectation_of(game._simulation)
-    played = episodes_of(env, game, policy, 1 if steady else rounds, checks.integer("seed", seed, 0))
+    rounds = 1 if steady else rounds
+    played = episodes_of(env, game, policy, rounds, checks.integer("seed", seed, 0))
     samples = (_average(expectation, episode) for episode in played)
     first = totals = next(samples)
     varied, done = np.zeros(game.num_envs, bool), 1
-    most = 2 if steady else min(max(_AGENT_ROUNDS // (game.n_agents * rounds), 2), 20)
+    most = min(max(_AGENT_ROUNDS // (game.n_agents * rounds), 2), 20)
     while done < max(2, wanted or (most if varied.any() else 2)):  # a second one always, to tell if they differ
         sample, done = next(samples), done + 1
-        for ours, theirs in zip(first, sample, strict=True):
+        for ours, theirs in zip(first[:2], sample[:2], strict=True):
             varied |= (ours != theirs).reshape(len(varied), -1).any(axis=1)
         totals = totals if wanted == 1 else tuple(map(np.add, totals, sample))
     by_agent, gaps, shares = (total / (wanted or done) for total in totals)

@@ -173,8 +173,10 @@ class CoordinatedQ(Learner):
 
     @property
     def groups(self) -> list[Group]:
-        """The groups, with agents by number."""
-        return self._grouping.as_groups()
+        """The groups, with agents by number, or by name where the nodes have other numbers as labels."""
+        view = self._view
+        by_name = view.description is not None and view.description.network.has_other_numbers
+        return self._grouping.as_groups(view.names if by_name else range(view.n_agents))
 
     @property
     def exact(self) -> bool:

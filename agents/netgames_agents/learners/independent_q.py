@@ -125,9 +125,18 @@ class IndependentQ(RuleLearner):
         states = histories.n_states * view.roles
         self._growth = Growth(1 + states, view.n_actions * view.lanes, max_cells)
         few = states <= _FEW_STATES and states * self._growth.row_cells <= min(max_cells, MAX_CELLS)
-        q = self.table(rows=states if few else self._growth.first_rows())
+        self._start(histories, states if few else None)
+
+    def _start(self, histories: Histories, rows: int | None) -> None:
+        """Make the table, with all its `rows`, or with a store that hands them out."""
+        view, q = self._view, self.table(rows=rows or self._growth.first_rows())
         q[:, np.arange(view.n_actions)[:, None] >= np.repeat(view.sizes, view.replicas)] = -np.inf
-        self.state = QState(q, histories, None if few else make_store(len(q), view.lanes))
+        self.state = QState(q, histories, None if rows else make_store(len(q), view.lanes))
+
+    def _restore(self, header: dict[str, Any], arrays: dict[str, np.ndarray]) -> None:
+        if self.state.histories is not None and "state/store/rows" in arrays:  # the file decides
+            self._start(self.state.histories, None)
+        super()._restore(header, arrays)
 
     @property
     def q(self) -> np.ndarray:

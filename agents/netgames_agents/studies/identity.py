@@ -2,18 +2,18 @@
 
 import argparse
 import dataclasses
-import dis
 import functools
 import hashlib
 import inspect
 import json
 import numbers
 import types
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
 
+from netgames_agents.core.references import globals_of, steps_of
 from netgames_agents.studies.own_code import imported_names, is_ours_or_standard, is_users, sources_of
 from netgames_env.games import Game, GroupGame
 from netgames_env.networks.network import Network
@@ -130,36 +130,16 @@ def code_of(thing: Any) -> str:
         if not is_code:
             own = [type(item), getattr(item, "__dict__", None)] if has_parts else []
             return visit([*inner, *own, getattr(item, "args", None), getattr(item, "keywords", None)])
-        names = _names_in(item.__code__)
-        used = list(_named(item.__globals__, sorted(names), is_own))
-        imported = sorted(files(list(_imports_in(item.__code__, item.__globals__.get("__package__") or ""))).items())
+        used = list(globals_of(item, is_own))
+        imported = sorted(files(list(_imports_in(item))).items())
         closure = [cell.cell_contents for cell in item.__closure__ or ()]
         return visit([item.__code__, item.__defaults__, item.__kwdefaults__, closure, used, imported])
 
     return digest(visit(thing))
 
 
-def _imports_in(code: types.CodeType, package: str) -> Iterator[str]:
-    steps = [step for step in dis.get_instructions(code) if step.opname != "EXTENDED_ARG"]
+def _imports_in(function: Any) -> Iterator[str]:
+    steps, package = steps_of(function.__code__), function.__globals__.get("__package__") or ""
     for level, names, step in zip(steps, steps[1:], steps[2:], strict=False):
         if step.opname == "IMPORT_NAME":
             yield from imported_names(step.argval, level.argval, names.argval or (), package)
-    for inner in code.co_consts:
-        if isinstance(inner, types.CodeType):
-            yield from _imports_in(inner, package)
-
-
-def _named(scope: dict[str, Any], names: list[str], is_own: Callable[[str], bool], *outer: Any) -> Iterator[Any]:
-    """Yield what code with these names can reach in a scope, also as in `package.module.function()`."""
-    for name in filter(scope.__contains__, names):
-        value = scope[name]
-        if not (isinstance(value, types.ModuleType) and is_own(value.__name__)):
-            yield name, value
-        elif value not in outer:
-            yield name, list(_named(vars(value), names, is_own, *outer, value))
-
-
-def _names_in(code: types.CodeType) -> set[str]:
-    return set(code.co_names).union(
-        *(_names_in(inner) for inner in code.co_consts if isinstance(inner, types.CodeType))
-    )

@@ -3,53 +3,95 @@
 import functools
 import io
 from collections.abc import Sequence
+from types import ModuleType
 from typing import Any
 
 import cloudpickle
 
-from netgames_agents.core.rule_learner import RuleLearner
+from netgames_agents.core.rule_learner import RULES
 from netgames_agents.studies.own_code import is_users, users_modules
 from netgames_agents.studies.runs import Outcome, Task, do_tasks
 
 Packed = list[tuple[str, bytes | str]]  # each task's cell, and the task or why it cannot be sent
+_CACHED = type(functools.cache(len))
+_OF_THE_IMPORT = ("__builtins__", "__loader__", "__spec__")
 
 
 class Packer:
     def __init__(self) -> None:
-        self._modules, self._packed_class = users_modules(), functools.cache(cloudpickle.dumps)
+        self._modules = users_modules()
+        self._packed_rule = functools.cache(lambda rule: self._dump(rule, []))
 
     def pack(self, job: Sequence[Task]) -> Packed:
         packed: Packed = []
         for module in self._modules:
             cloudpickle.register_pickle_by_value(module)
         for task in job:
+            own = [member.make for member in task.cell.player.members if getattr(member.make, "_is_users", False)]
             try:
-                _Pickler(file := io.BytesIO(), self._packed_class).dump(task)
-                packed.append((task.cell.key, file.getvalue()))
+                packed.append((task.cell.key, self._dump(task, [getattr(make, r) for make in own for r in RULES])))
             except Exception as error:
-                packed.append(
-                    (task.cell.key, f"{error}. Keep open files and the like out of the modules that it uses.")
-                )
+                packed.append((task.cell.key, f"{error}. Keep open files and the like out of the modules it uses."))
         for module in self._modules:
             cloudpickle.unregister_pickle_by_value(module)
         return packed
 
+    def _dump(self, item: Any, rules: list[Any]) -> bytes:
+        file = io.BytesIO()
+        _Pickler(file, self._modules, {id(rule): self._packed_rule(rule) for rule in rules}).dump(item)
+        return file.getvalue()
+
+
+class _Call:
+    """Arrives as the result of a call."""
+
+    def __init__(self, function: Any, *arguments: Any) -> None:
+        self._call = function, arguments
+
+    def __reduce__(self) -> Any:
+        return self._call
+
 
 class _Pickler(cloudpickle.Pickler):
-    """Has a worker unpack a user's compiled learner only once, since each new copy of its rules is compiled anew."""
+    """Sends a module and its functions with one set of globals, where cloudpickle would give each its own."""
 
-    def __init__(self, file: io.BytesIO, packed_class: Any) -> None:
+    def __init__(self, file: io.BytesIO, modules: list[ModuleType], packed_rules: dict[int, bytes]) -> None:
         super().__init__(file)
-        self._packed_class = packed_class
+        self._rules, self._shells = packed_rules, {}
+        for module in modules:
+            self._shells[id(module)] = shell = _Call(
+                _empty_module, module.__name__, module.__package__, module.__file__
+            )
+            self.globals_ref[id(vars(module))] = _Call(vars, shell)
 
     def reducer_override(self, item: Any) -> Any:
-        if isinstance(item, type) and issubclass(item, RuleLearner) and is_users(item.__module__):
-            return _unpacked_class, (self._packed_class(item),)
+        if id(item) in self._rules:
+            return _unpacked_rule, (self._rules[id(item)],)
+        if id(item) in self._shells:
+            contents = {name: value for name, value in vars(item).items() if name not in _OF_THE_IMPORT}
+            return _same, (self._shells[id(item)],), contents
+        if isinstance(item, _CACHED) and is_users(item.__module__):  # it would be sent by name
+            return _cached, (item.__wrapped__, item.cache_parameters())
         return super().reducer_override(item)
 
 
-@functools.cache
-def _unpacked_class(packed: bytes) -> type:
+def _empty_module(name: str, package: str, file: str) -> ModuleType:
+    module = ModuleType(name)
+    module.__package__, module.__file__ = package, file
+    return module
+
+
+def _same(item: Any) -> Any:
+    return item
+
+
+def _cached(function: Any, parameters: dict[str, Any]) -> Any:
+    return functools.lru_cache(**parameters)(function)
+
+
+@functools.lru_cache
+def _unpacked_rule(packed: bytes) -> Any:
+    """Each new copy of a rule would be compiled anew. All else is fresh in each task."""
     return cloudpickle.loads(packed)
 
 

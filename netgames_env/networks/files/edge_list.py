@@ -128,15 +128,20 @@ def _weight_column(table: Table, layout: Layout, weight: str) -> int:
     return layout.header.index(weight.lower())
 
 
-def _ungrouped(number: str) -> str:
-    """Drop the marks between thousands, where they cannot be a decimal mark: 1,200.5 or 1.200,5 or 1 200."""
-    match = len(number) > 4 and _GROUPED.fullmatch(number)
-    return number.replace(match[1], "") if match and (match[1] not in ".," or match[2] or match[3]) else number
+def _ungrouped(numbers: list[str]) -> list[str]:
+    """Drop a mark between thousands, where some number shows that it is no decimal mark: 1,200.5 or 1.200.000."""
+    grouped = {number: match for number in numbers if len(number) > 4 and (match := _GROUPED.fullmatch(number))}
+    marks = {match[1] for match in grouped.values() if match[1] not in ".," or match[2] or match[3]}
+    for mark in marks & set(".,"):
+        for number in numbers:
+            if mark in number and not (number in grouped and grouped[number][1] == mark):
+                raise ValueError(f"{mark!r} parts thousands in some weights, but not in {number!r}. Write all alike.")
+    return [n.replace(grouped[n][1], "") if n in grouped and grouped[n][1] in marks else n for n in numbers]
 
 
 def _weights(column: np.ndarray, lines: np.ndarray, separator: str) -> np.ndarray:
     codes, found = pd.factorize(column)
-    texts = [_ungrouped(text.strip()) for text in found]
+    texts = _ungrouped([text.strip() for text in found])
 
     def refuse(code: int, cause: str) -> ValueError:
         return problem(lines[np.argmax(codes == code)], f"the weight {texts[code]!r} {cause}")
