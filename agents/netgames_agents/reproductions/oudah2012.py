@@ -16,7 +16,9 @@ OUR_CHOICES = (
     "(zero), episodes (100 rounds) and what converging means. Payoffs are per game, over the last 5,000 steps. As in "
     "the thesis, its groupings are pooled over 1 to 5 groups and horizons 1 to 3, with a new network for each run. "
     'A run that does not converge counts as 30,000 steps. We read "the same" as within 0.02, "all" as within 0.05 of '
-    'what all would earn, and "much more" as over 0.5.'
+    'what all would earn, and "much more" as over 0.5. A verdict says nothing of size, and among so many intervals a '
+    "few miss by chance. In the dilemma, independent learners end up defecting on both kinds of network, so whatever "
+    "parts their payoffs comes from exploration."
 )
 GROUPED = ("acyclic", "acyclic, delegates explore", "covering")
 COORDINATED = (*GROUPED, "default")
