@@ -127,6 +127,7 @@ def test_a_changed_file_learner_or_package_is_refused(tmp_path, monkeypatch):
         "import functools\n@functools.cache\ndef pick(): return 0\nclass L:\n def act(self): return pick()",
         "import types\nC = types.SimpleNamespace(a=0)\nclass L:\n def act(self): return C.a",
         "import functools\nclass L:\n @functools.cached_property\n def a(self): return 0",
+        "class L:\n def act(self):\n  try: from . import helper\n  except ImportError: return 0",
         "R = {}\nclass L:\n def act(self): return R\nR['l'], R['r'], R['a'] = L, R, 0",
     ],
 )

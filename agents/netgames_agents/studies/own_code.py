@@ -53,7 +53,7 @@ def sources_of(names: Iterable[str], is_own: Callable[[str], bool]) -> dict[str,
 def imported_names(module: str, level: int, names: Iterable[str], package: str) -> list[str]:
     """Return the modules that `from module import names` may load, with `level` dots in front, inside `package`."""
     base = ".".join(filter(None, [package.rsplit(".", level - 1)[0] if level else "", module]))
-    return [base, *(f"{base}.{name}" for name in names)]
+    return [base, *(f"{base}.{name}" for name in names)] if base else []
 
 
 def _imports(source: bytes, package: str) -> Iterator[str]:
