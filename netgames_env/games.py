@@ -11,23 +11,6 @@ from numpy.typing import ArrayLike
 
 from netgames_env import checks
 
-__all__ = [
-    "Game",
-    "GroupGame",
-    "battle_of_the_sexes",
-    "climbing",
-    "coordination",
-    "fully_stochastic_climbing",
-    "matching_pennies",
-    "partially_stochastic_climbing",
-    "penalty",
-    "prisoners_dilemma",
-    "public_goods",
-    "rock_paper_scissors",
-    "snowdrift",
-    "stag_hunt",
-]
-
 MAX_ACTIONS = 64
 MAX_PAYOFF = 1e100  # leaves room for any sum over links and steps
 
@@ -283,6 +266,8 @@ GAMES: dict[str, Callable[..., Game | GroupGame]] = {
     "fully_stochastic_climbing": fully_stochastic_climbing,
     "public_goods": public_goods,
 }
+__all__ = ["Game", "GroupGame"]
+__all__.extend(GAMES)
 
 
 def as_game(game: "str | Game | GroupGame | ArrayLike") -> Game | GroupGame:
@@ -297,4 +282,9 @@ def range_of_payoffs(game: Game | GroupGame, degrees: np.ndarray) -> float:
     if isinstance(game, Game):
         return float(np.ptp(game.payoffs))
     tables = map(game.table, np.unique(degrees + 1).tolist())
-    return float(np.ptp(np.concatenate([cells for table in tables for cells in (table[0, 1:], table[1, :-1])])))
+    return float(np.ptp(np.concatenate([possible_cells(table) for table in tables], axis=1)))
+
+
+def possible_cells(table: np.ndarray) -> np.ndarray:
+    """Return a group's table as (2, size), by action and the other players who cooperate."""
+    return np.array([table[0, 1:], table[1, :-1]])

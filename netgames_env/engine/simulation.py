@@ -12,7 +12,7 @@ from netgames_env.engine.round import advance, begin
 from netgames_env.engine.rules import INTERACTIONS, choose_kernels, make_rules, make_world
 from netgames_env.engine.state import REWARDS, Record
 from netgames_env.engine.totals import take_stock
-from netgames_env.games import Game, GroupGame
+from netgames_env.games import Game, GroupGame, possible_cells
 from netgames_env.kernels.compiler import Pinned, bind
 from netgames_env.kernels.lanes import writable
 from netgames_env.kernels.randomness import ENVIRONMENT, Seed, replica_keys
@@ -176,5 +176,5 @@ def _check_group_game(game: GroupGame, network: Network, interaction: str) -> No
 
 def _is_linear(table: np.ndarray) -> bool:
     """Whether each further cooperator changes an action's payoff by the same amount."""
-    bends = np.diff([table[0, 1:], table[1, :-1]], n=2)
+    bends = np.diff(possible_cells(table), n=2)
     return bool(np.all(np.abs(bends) <= 1e-12 * np.abs(table).max()))

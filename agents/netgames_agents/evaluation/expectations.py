@@ -40,7 +40,7 @@ class Pairs:
     def __init__(self, game: Game, network: Network, interaction: str) -> None:
         self.payoffs, self.network, self.by_role, self.exact = game.payoffs, network, interaction == "matching", True
         n, self.least = network.n_agents, self.payoffs.mean(axis=2).min()
-        self._by_role = np.array([self.payoffs[..., 0].T, self.payoffs[..., 1]], order="C")
+        self.against = np.array([self.payoffs[..., 0].T, self.payoffs[..., 1]], order="C")  # see `add_games`
         self.anyone = network.complete and interaction != "all_neighbors"  # every ordered pair meets equally often
         if self.anyone:
             self.seats = 2.0 * (n // 2 if self.by_role else n)
@@ -59,9 +59,9 @@ class Pairs:
     def action_values(self, actions: np.ndarray) -> np.ndarray:
         values = np.zeros((*actions.shape, len(self.payoffs)))
         if not self.anyone:
-            add_games(self.network.links, self.games, self._by_role, actions, values)
+            add_games(self.network.links, self.games, self.against, actions, values)
             return values
-        for role, (payoffs, others) in enumerate(zip(self._by_role, (actions[:, -1], actions[:, 0]), strict=True)):
+        for role, (payoffs, others) in enumerate(zip(self.against, (actions[:, -1], actions[:, 0]), strict=True)):
             counts = np.array([np.bincount(replica, minlength=len(payoffs)) for replica in others])
             against_all = (counts[..., None] * payoffs).sum(axis=1, keepdims=True)
             values[:, role * self.by_role] += self.games[0, 0] * (against_all - payoffs[others])
@@ -111,15 +111,14 @@ class Pools:
         return values
 
     def optimum(self) -> Optimum:
-        sizes, totals, hosts = list(self.totals), self.totals, self.hosts
-        none, everyone, most = hosts @ np.array([(total[0], total[-1], total.max()) for total in totals.values()])
+        none, everyone, most = self.hosts @ np.array([(t[0], t[-1], t.max()) for t in self.totals.values()])
         scale = self.seats * np.abs(self.table).max()
         known = bracket(max(none, everyone), most, scale)
-        if hosts @ 2.0 ** np.minimum(sizes, 64) > _SEARCH_CELLS:
+        if self.hosts @ 2.0 ** np.minimum(list(self.totals), 64) > _SEARCH_CELLS:
             return known
 
         def problem() -> tuple[MaxSum, Tables]:
-            tables = {size: total[_cooperators(size)] for size, total in totals.items()}
+            tables = {size: total[_cooperators(size)] for size, total in self.totals.items()}
             pools = ragged.to_lists(self.members)
             return MaxSum(pools, np.full(len(pools), 2)), [tables[size] for size in self.sizes.tolist()]
 
