@@ -42,7 +42,7 @@ class Simulation:
         interaction: str,
         reward: str,
         memory: int,
-        max_cycles: int,
+        max_cycles: int | None,
         replicas: int,
         observe_degree: bool = False,
     ) -> None:
@@ -84,12 +84,18 @@ class Simulation:
         self.played = False  # `world` holds a round
 
     @property
-    def max_cycles(self) -> int:
+    def max_cycles(self) -> int | None:
+        """The rounds in an episode, or None if play never ends."""
         return self._max_cycles
 
     @max_cycles.setter
-    def max_cycles(self, value: int) -> None:
-        self._max_cycles = checks.integer("max_cycles", value, 1, MAX_CYCLES)
+    def max_cycles(self, value: int | None) -> None:
+        self._max_cycles = None if value is None else checks.integer("max_cycles", value, 1, MAX_CYCLES)
+
+    @property
+    def episode_length(self) -> int:
+        """`max_cycles` for kernels, which need a number. Play that never ends gets one that no run reaches."""
+        return MAX_CYCLES if self._max_cycles is None else self._max_cycles
 
     @property
     def begin(self) -> Any:
@@ -123,7 +129,8 @@ class Simulation:
         self._pinned[1](self.rules, self.world, self.clock, self._hand, True, False)
         self.clock += 1
         self.round += 1
-        self.finished, self.played = self.round >= self._max_cycles, True
+        self.finished = self._max_cycles is not None and self.round >= self._max_cycles
+        self.played = True
 
     def check_started(self, what: str) -> None:
         if not self.started:

@@ -26,11 +26,11 @@ class AECNetworkGame(parallel_to_aec_wrapper):
         return self.env.render()
 
     @property
-    def max_cycles(self) -> int:
+    def max_cycles(self) -> int | None:
         return self.env.max_cycles
 
     @max_cycles.setter
-    def max_cycles(self, value: int) -> None:
+    def max_cycles(self, value: int | None) -> None:
         self.env.max_cycles = value
 
     def __getattr__(self, name: str) -> Any:

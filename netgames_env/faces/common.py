@@ -49,7 +49,7 @@ class NetworkGame:
         reward: "sum" or "mean" over the agent's games in the round, or "team", the population's mean sum.
         memory: The past rounds in an observation.
         observe_degree: Adds the agent's degree, as a share of the highest, to its observation.
-        max_cycles: The rounds after which every agent is truncated.
+        max_cycles: The rounds after which every agent is truncated. With None, play never ends.
         render_mode: None, "human", "rgb_array" or "ansi".
     """
 
@@ -69,7 +69,7 @@ class NetworkGame:
         reward: str = "sum",
         memory: int = 1,
         observe_degree: bool = False,
-        max_cycles: int = 100,
+        max_cycles: int | None = 100,
         render_mode: str | None = None,
     ) -> None:
         self.render_mode = None if render_mode is None else checks.one_of("render_mode", render_mode, RENDER_MODES)
@@ -123,11 +123,12 @@ class NetworkGame:
         return self._simulation.network.edge_index
 
     @property
-    def max_cycles(self) -> int:
+    def max_cycles(self) -> int | Any:  # not `| None`, which would fail callers that know their episodes end
+        """The rounds in an episode, or None if play never ends."""
         return self._simulation.max_cycles
 
     @max_cycles.setter
-    def max_cycles(self, value: int) -> None:
+    def max_cycles(self, value: int | None) -> None:
         self._simulation.max_cycles = value
 
     def _box(self, *shape: int) -> Box:

@@ -61,7 +61,7 @@ def evaluate(env: Any, policy: Any, *, rounds: int | None = None, episodes: int 
     Args:
         env: One of ours, parallel or vector, wrapped or not.
         policy: A learner, whose greedy actions are scored, or any callable from observations to actions.
-        rounds: In an episode. `max_cycles` by default, but at most 1,000.
+        rounds: In an episode. `max_cycles` by default, but at most 1,000, and 100 where that is None.
         episodes: To average over. By default two, and if those differ up to 20, fewer on large networks.
         seed: For the pairings that lead to later rounds' observations.
     """
@@ -71,7 +71,8 @@ def evaluate(env: Any, policy: Any, *, rounds: int | None = None, episodes: int 
         raise TypeError("evaluate needs the payoffs, so it takes only a netgames environment.")
     if isinstance(policy, type) or not (callable(policy) or is_learner(policy)):
         raise TypeError(f"policy must be a learner or a function from observations to actions, not {policy!r}.")
-    rounds = min(game.max_cycles, _MOST_ROUNDS) if rounds is None else checks.integer("rounds", rounds, 1, 2**31)
+    usual_rounds = 100 if game.max_cycles is None else min(game.max_cycles, _MOST_ROUNDS)
+    rounds = usual_rounds if rounds is None else checks.integer("rounds", rounds, 1, 2**31)
     steady = isinstance(policy, Controller) and policy._is_steady
     if isinstance(policy, Controller):
         policy._check_fits(env)

@@ -50,7 +50,7 @@ def run_compiled(
     length = max(1, (2**18 if learner._vectorised else 2**12) // len(simulation.world.actions))
 
     def stretch(first: int, last: int, since: int) -> Stretch:
-        episode = simulation.clock, simulation.round, simulation.max_cycles
+        episode = simulation.clock, simulation.round, simulation.episode_length
         return Stretch(first, last, first - since, *episode, learner.rounds_read > 0)
 
     # Compile first, while Ctrl-C still works at once.
