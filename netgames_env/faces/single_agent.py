@@ -11,6 +11,7 @@ from netgames_env import checks
 from netgames_env.faces.actions import one_action
 from netgames_env.faces.common import ARGUMENTS, RENDERING
 from netgames_env.faces.parallel import ParallelNetworkGame
+from netgames_env.policies import playing_copy
 
 Step = tuple[np.ndarray, float, bool, bool, dict[str, Any]]
 
@@ -61,8 +62,8 @@ class FocalEnv(_OneAgent):
 
     Args:
         focal: The agent, by name, by number, or by its node's label as text.
-        policy: A function from all the agents' observations to their actions, or a learner, which then plays
-            greedily. The focal agent's action in it is ignored. By default the others play at random.
+        policy: A function from all the agents' observations to their actions, or a learner, of which a new copy
+            plays each episode greedily. The focal agent's action is ignored. By default the others play at random.
     """
 
     def __init__(
@@ -80,12 +81,17 @@ class FocalEnv(_OneAgent):
         self.focal = names[network.by_label[focal]] if focal not in names and focal in network.by_label else focal
         self.observation_space = self.parallel_env.observation_space(str(self.focal))
         self.action_space = self.parallel_env.action_space(str(self.focal))
-        self._policy = policy
+        self._policy: Any = policy
 
     def reset(self, *, seed: int | None = None, options: Any = None) -> tuple[np.ndarray, dict[str, Any]]:
+        policy, player = self._policy, None
+        is_ours = hasattr(policy, "_rehearsal")
+        if hasattr(policy, "act") and not is_ours:  # first, so that a learner that cannot be copied changes nothing
+            player = playing_copy(policy, {id(env): env for env in (self, self.parallel_env)})
         self._observations = self._begin(seed)
+        skip = int(self.np_random.integers(2**40))
         # Our learners can follow an episode without learning, which keeps their memory and their ties fresh.
-        self._rehearsal = getattr(self._policy, "_rehearsal", lambda skip: None)(int(self.np_random.integers(2**40)))
+        self._rehearsal = policy._rehearsal(skip) if is_ours else player
         return self._observations[str(self.focal)].copy(), {}
 
     def step(self, action: Any) -> Step:
@@ -105,6 +111,4 @@ class FocalEnv(_OneAgent):
             return dict(zip(game.possible_agents, drawn.tolist(), strict=True))
         if self._rehearsal:
             return self._rehearsal[0](self._observations)
-        if hasattr(self._policy, "act"):
-            return self._policy.act(self._observations, explore=False)
         return self._policy(self._observations)

@@ -1,0 +1,57 @@
+"""Letting a plain Python learner play without changing it."""
+
+import copy
+import inspect
+from collections.abc import Callable, Mapping
+from functools import partial
+from typing import Any
+
+_STEP = ("observations", "actions", "rewards", "next_observations", "terminations", "truncations")
+
+
+def playing_copy(
+    learner: Any, memo: Mapping[int, Any] | None = None
+) -> tuple[Callable[[Any], Any], Callable[..., None]]:
+    """Return the greedy `act` of a new deep copy of a learner, and the method with which that copy follows each step.
+
+    That method is `remember` if the learner has it, and otherwise `update`. Both take the same arguments.
+
+    Args:
+        learner: An object with `act(observations, explore)`.
+        memo: What not to copy, as in `copy.deepcopy`. With `{id(env): other}`, the copy holds `other` wherever the
+            learner holds `env`. `other` may be `env` itself. The mapping is left as it is.
+    """
+    name = type(learner).__name__
+    try:
+        player = copy.deepcopy(learner, dict(memo or {}))
+    except Exception as error:
+        raise TypeError(
+            f"{name} plays as a copy, so that it stays as it is, but it cannot be copied: {error}. "
+            "Give it a __deepcopy__ method, or pass a function from observations to actions."
+        ) from error
+    if not _takes(player.act, "observations", explore=False):
+        raise TypeError(f"To play greedily, {name}.act must take explore=False.")
+    act = partial(player.act, explore=False)
+
+    method = "remember" if callable(getattr(player, "remember", None)) else "update"
+    follow = getattr(player, method, _ignore)
+    if not _takes(follow, *_STEP):
+        raise TypeError(f"{name}.{method} is called after each round, so it must take ({', '.join(_STEP)}).")
+    if player is learner or (inspect.isfunction(follow) and follow.__closure__):
+        raise TypeError(
+            f"{name} plays as a copy, so that it stays as it is, but the copy's {method} would change the original. "
+            "Write the learner as a class that keeps its state in attributes."
+        )
+    return act, follow
+
+
+def _takes(function: Callable[..., Any], *arguments: Any, **keywords: Any) -> bool:
+    try:
+        inspect.signature(function).bind(*arguments, **keywords)
+    except TypeError:
+        return False
+    return True
+
+
+def _ignore(*step: Any) -> None:
+    """Follow a step for a policy that has no memory."""
