@@ -6,7 +6,7 @@ from pettingzoo.utils.conversions import parallel_to_aec_wrapper
 
 from netgames_env.faces.actions import one_action
 
-_FORWARDED = ("game", "description", "graph", "edge_index", "stats", "n_agents")
+_FORWARDED = ("game", "description", "graph", "edge_index", "stats", "n_agents", "np_random")
 _SET_BY_RESET = ("agents", "agent_selection", "rewards", "terminations", "truncations", "infos", "_observations")
 
 

@@ -1,5 +1,6 @@
 """What all the interfaces share."""
 
+import copy
 import inspect
 import warnings
 from functools import cached_property
@@ -13,6 +14,7 @@ from netgames_env import checks
 from netgames_env.description import Description, agent_names
 from netgames_env.engine.simulation import MAX_MEMORY, Simulation, check_observed
 from netgames_env.games import Game, GroupGame, as_game
+from netgames_env.kernels.randomness import Seed
 from netgames_env.networks.generators import DEFAULT_DEGREE
 from netgames_env.networks.network import check_size
 from netgames_env.networks.sources import as_network
@@ -54,6 +56,8 @@ class NetworkGame:
     """
 
     num_envs = 1
+    _np_random: np.random.Generator | None = None  # Gymnasium's names, which its `np_random_seed` reads
+    _np_random_seed: Any = None
 
     @checks.known_arguments
     def __init__(
@@ -130,6 +134,24 @@ class NetworkGame:
     @max_cycles.setter
     def max_cycles(self, value: int | None) -> None:
         self._simulation.max_cycles = value
+
+    @property
+    def np_random(self) -> np.random.Generator:
+        """A generator for wrappers, seeded by `reset(seed=)`. The game itself never draws from it."""
+        if self._np_random is None:  # made on demand, since that takes longer than a reset
+            self._np_random = np.random.default_rng(self._np_random_seed)
+        return self._np_random
+
+    @np_random.setter
+    def np_random(self, generator: np.random.Generator) -> None:
+        self._np_random = generator
+        self._np_random_seed = -1  # Gymnasium's mark for an unknown seed
+
+    def _reset(self, seed: Seed) -> None:
+        self._simulation.reset(seed)
+        if seed is not None:
+            vars(self).update(_np_random=None, _np_random_seed=copy.copy(seed))
+        self._show()
 
     def _box(self, *shape: int) -> Box:
         return Box(0.0, 1.0, shape, np.float32)

@@ -56,9 +56,8 @@ class ParallelNetworkGame(NetworkGame, ParallelEnv):
 
     def reset(self, seed: int | None = None, options: Any = None) -> tuple[Observations, Infos]:
         """Start an episode. Without a seed, the random stream goes on."""
-        self._simulation.reset(seed)
+        self._reset(seed)
         self._everyone = list(self._falses)
-        self._show()
         return self._observations(), {agent: {} for agent in self._falses}
 
     def step(self, actions: Any) -> tuple[Observations, dict[str, float], dict[str, bool], dict[str, bool], Infos]:

@@ -17,15 +17,27 @@ from netgames_env.kernels.randomness import Seed
 class VectorNetworkGame(NetworkGame, VectorEnv):
     """`num_envs` replicas on one network, which takes the other arguments of `parallel_env`.
 
-    Observations are (envs, agents, d), actions and rewards (envs, agents), and done flags (envs,). An episode's last
-    step also resets, and leaves the episode's last observations in `infos["final_obs"]`.
+    Observations are (envs, agents, d), actions and rewards (envs, agents), and done flags (envs,).
+
+    Args:
+        num_envs: The number of replicas.
+        autoreset_mode: What follows an episode's last step, as a `gymnasium.vector.AutoresetMode` or its value.
+            Under "SameStep" that step also resets, and leaves the last observations in `infos["final_obs"]`.
+            Under "NextStep" the next step only resets, and pays 0. Under "Disabled" you call `reset`.
     """
 
     metadata = {"name": "netgames_v0", "autoreset_mode": AutoresetMode.SAME_STEP, **RENDERING}  # noqa: RUF012
+    _autoreset_mode = AutoresetMode.SAME_STEP
 
-    def __init__(self, num_envs: int = 1, **arguments: Any) -> None:
-        checks.no_unknown(arguments, ["num_envs", *ARGUMENTS])
+    def __init__(
+        self, num_envs: int = 1, *, autoreset_mode: AutoresetMode | str = AutoresetMode.SAME_STEP, **arguments: Any
+    ) -> None:
+        checks.no_unknown(arguments, ["num_envs", "autoreset_mode", *ARGUMENTS])
         self.num_envs = checks.integer("num_envs", num_envs, 1)
+        if not isinstance(autoreset_mode, AutoresetMode):
+            checks.one_of("autoreset_mode", autoreset_mode, [mode.value for mode in AutoresetMode])
+        self._autoreset_mode = AutoresetMode(autoreset_mode)
+        self.metadata = {**self.metadata, "autoreset_mode": self._autoreset_mode}
         super().__init__(**arguments)
 
     @classmethod
@@ -33,6 +45,10 @@ class VectorNetworkGame(NetworkGame, VectorEnv):
         env = cls.__new__(cls)
         env.num_envs, env.render_mode, env._weight, env._simulation = simulation.replicas, None, None, simulation
         return env
+
+    @property
+    def autoreset_mode(self) -> AutoresetMode:
+        return self._autoreset_mode
 
     # Spaces are made on demand, since a Box's bounds take more memory than the environment does.
     @cached_property
@@ -60,20 +76,26 @@ class VectorNetworkGame(NetworkGame, VectorEnv):
         """Start an episode in every replica. `seed` is one integer for all of them, or one each."""
         if isinstance(options, dict) and not np.all(options.get("reset_mask", True)):
             raise ValueError("The replicas run in step, so they can only be reset together. Leave out 'reset_mask'.")
-        self._simulation.reset(seed)
-        self._show()
+        self._reset(seed)
         return self._simulation.observations(), {}
 
     def step(self, actions: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, dict[str, Any]]:
         """Play a round in every replica, with actions of shape (envs, agents)."""
         simulation, replicas = self._simulation, self.num_envs
-        simulation.check_running()
-        simulation.world.actions[:] = actions_from_array(actions, replicas, self.n_agents, self.description.n_actions)
+        only_resets = simulation.finished and self._autoreset_mode is AutoresetMode.NEXT_STEP
+        if not only_resets:
+            simulation.check_running()
+        lanes = actions_from_array(actions, replicas, self.n_agents, self.description.n_actions)
+        if only_resets:
+            observations, _ = self.reset()
+            rewards = np.zeros((replicas, self.n_agents))
+            return observations, rewards, np.zeros(replicas, bool), np.zeros(replicas, bool), {}
+        simulation.world.actions[:] = lanes
         simulation.step()
         self._show()
         observations, rewards = simulation.observations(), simulation.rewards()
         truncations, infos = np.full(replicas, simulation.finished), {}
-        if simulation.finished:
+        if simulation.finished and self._autoreset_mode is AutoresetMode.SAME_STEP:
             infos = {"final_obs": observations, "_final_obs": truncations.copy()}
             infos |= {"final_info": {}, "_final_info": truncations.copy()}  # type: ignore[dict-item]
             observations, _ = self.reset()

@@ -1,7 +1,9 @@
+import gymnasium
 import numpy as np
 import pytest
-from gymnasium.vector import AutoresetMode, VectorEnv
-from numpy.testing import assert_array_equal
+from gymnasium.vector import AutoresetMode, SyncVectorEnv, VectorEnv
+from gymnasium.wrappers import vector as wrappers
+from numpy.testing import assert_allclose, assert_array_equal
 
 from loops import step_with
 from netgames_env import netgames_v0
@@ -65,3 +67,58 @@ def test_bad_seeds_are_refused(seed):
 def test_a_partial_reset_is_refused():
     with pytest.raises(ValueError, match="together"):
         netgames_v0.vector_env(2).reset(options={"reset_mask": np.array([True, False])})
+
+
+def ours_and_gymnasiums(mode):
+    arguments = {"interaction": "matching", "game": "fully_stochastic_climbing", "max_cycles": 3}
+    teams = [lambda: gymnasium.make("netgames/Team-v0", **arguments)] * 2
+    return netgames_v0.vector_env(2, autoreset_mode=mode.value, **arguments), SyncVectorEnv(teams, autoreset_mode=mode)
+
+
+def assert_same_play(ours, theirs):
+    assert_allclose(ours.reset(seed=[4, 5])[0].reshape(2, -1), theirs.reset(seed=[4, 5])[0])
+    for actions in np.random.default_rng(0).integers(3, size=(13, 2, 10)):
+        observations, rewards, terminations, truncations, infos = ours.step(actions)
+        expected = theirs.step(actions)
+        assert_allclose(observations.reshape(2, -1), expected[0])
+        assert_allclose(rewards.mean(axis=1), expected[1])
+        assert_array_equal([terminations, truncations], expected[2:4])
+        assert infos.keys() == expected[4].keys()
+        if infos:
+            assert_array_equal(infos["final_obs"].reshape(2, -1), np.stack(expected[4]["final_obs"]))
+        if truncations.any() and ours.metadata["autoreset_mode"] is AutoresetMode.DISABLED:
+            with pytest.raises(RuntimeError, match="Call reset"):
+                ours.step(actions)
+            first, second = (env.reset(options={"reset_mask": truncations})[0] for env in (ours, theirs))
+            assert_array_equal(first.reshape(2, -1), second)
+
+
+@pytest.mark.parametrize("mode", AutoresetMode)
+def test_each_autoreset_mode_is_gymnasiums(mode):
+    ours, theirs = ours_and_gymnasiums(mode)
+    assert netgames_v0.vector_env().metadata["autoreset_mode"] is AutoresetMode.SAME_STEP
+    assert ours.autoreset_mode is ours.metadata["autoreset_mode"] is mode
+    assert netgames_v0.vector_env(autoreset_mode=mode).autoreset_mode is mode
+    assert_same_play(ours, theirs)
+
+
+@pytest.mark.parametrize("wrapper", [wrappers.NormalizeObservation, wrappers.FlattenObservation])
+def test_gymnasiums_observation_wrappers(wrapper):
+    assert_same_play(*map(wrapper, ours_and_gymnasiums(AutoresetMode.NEXT_STEP)))
+
+
+@pytest.mark.parametrize("mode", ["next_step", None, 1])
+def test_an_unknown_autoreset_mode_is_refused(mode):
+    with pytest.raises(ValueError, match="NextStep"):
+        netgames_v0.vector_env(autoreset_mode=mode)
+
+
+@pytest.mark.parametrize("make", [netgames_v0.parallel_env, netgames_v0.env, netgames_v0.vector_env])
+def test_reset_seeds_the_generator_for_wrappers(make):
+    env, expected = make(), np.random.default_rng(3).random(2).tolist()
+    assert env.np_random.random() != make().np_random.random()
+    for _ in range(2):
+        env.reset(seed=3)
+        first = env.np_random.random()
+        env.reset()
+        assert [first, env.unwrapped.np_random.random()] == expected
