@@ -113,7 +113,7 @@ def test_a_changed_file_learner_or_package_is_refused(tmp_path, monkeypatch):
     assert_frame_equal(run(f"# Only a comment.\n{code}\nunrelated = 1"), before)
     with pytest.raises(ValueError, match="learner's code has changed"):
         run(code.replace("self.p > 0.5", "self.p > 0.4"))
-    monkeypatch.setattr(execution, "engine_digest", lambda: "other")
+    monkeypatch.setattr(execution, "RESULTS_VERSION", execution.RESULTS_VERSION + 1)
     with pytest.raises(ValueError, match="another version of netgames"):
         run(code, runs=2)
     file.write_text("1,2\n2,3\n3,1\n")
@@ -321,9 +321,9 @@ def test_format_1_still_opens_and_a_newer_one_is_refused(tmp_path):
     assert read_study(tmp_path).payoff.tolist() == [1]
     assert read_study(tmp_path, "agents").greedy_payoff.tolist() == [1, 1]
     assert read_study(tmp_path, "curves").share_1.tolist() == [1, 1]
-    database.execute("PRAGMA user_version = 2")
+    database.execute("PRAGMA user_version = 3")
     database.close()
-    with pytest.raises(ValueError, match=r"format 2.*Upgrade"):
+    with pytest.raises(ValueError, match=r"format 3.*Upgrade"):
         read_study(tmp_path)
 
 

@@ -9,7 +9,7 @@ from netgames_agents.studies.cells import Cell, code_by_learner
 from netgames_agents.studies.grid import Grid
 from netgames_agents.studies.jobs import BATCH, make_jobs, python_seconds, seconds_per_run
 from netgames_agents.studies.store import Store, StoredCell, describe, runs_left
-from netgames_agents.studies.version import engine_digest
+from netgames_agents.studies.version import RESULTS_VERSION
 from netgames_agents.studies.workers import Cluster, Processes, Threads, Workers
 from netgames_agents.training.train import cores
 from netgames_env import checks
@@ -23,17 +23,18 @@ def adopt(store: Store, grid: Grid, folder: Path) -> int:
     """Make the folder this study's, unless that would drop or mix results. Return the steps that are left to take."""
     code = code_by_learner(grid.cells)
     cells = {cell.key: _as_stored(cell, code) for cell in grid.cells}
-    counts, engine = ({}, None) if store.is_new else (store.counts(), store.engine)
+    counts = {} if store.is_new else store.counts()
+    results_version = store.results_version if counts else RESULTS_VERSION
     for old in [] if store.is_new else store.cells():
         if old.key in counts and (reason := _conflict(old, counts[old.key][1], cells)):
             raise ValueError(f"{folder} holds results of {describe(old.columns)}, {reason}. {_NEW_FOLDER}")
     left = sum(runs_left(cell, counts) * cell.protocol.steps for cell in grid.cells)
-    if left and engine not in (None, engine_digest()):
+    if left and results_version != RESULTS_VERSION:
         raise ValueError(
             f"{folder} holds results of another version of netgames ({store.versions()[0]['netgames']}), and new runs "
             f"might differ from them. {_NEW_FOLDER}"
         )
-    store.set_study(grid.name, engine or engine_digest(), list(cells.values()))
+    store.set_study(grid.name, results_version, list(cells.values()))
     return left
 
 

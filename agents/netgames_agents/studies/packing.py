@@ -95,7 +95,7 @@ def _unpacked_rule(packed: bytes) -> Any:
     return cloudpickle.loads(packed)
 
 
-def unpack_and_do(job: Packed, engine: str) -> list[Outcome]:
+def unpack_and_do(job: Packed, results_version: int) -> list[Outcome]:
     outcomes = []
     for cell, packed in job:
         try:
@@ -106,6 +106,6 @@ def unpack_and_do(job: Packed, engine: str) -> list[Outcome]:
         outcomes += (
             [Outcome(cell, [], {}, f"The learner cannot be sent to a worker: {task}")]
             if unsent
-            else do_tasks([task], engine)
+            else do_tasks([task], results_version)
         )
     return outcomes

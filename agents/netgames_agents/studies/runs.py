@@ -13,7 +13,7 @@ import numpy as np
 from netgames_agents.evaluation.evaluate import evaluate
 from netgames_agents.studies.cells import Cell
 from netgames_agents.studies.statistics import bin_edges, steps_to_converge
-from netgames_agents.studies.version import engine_digest, versions
+from netgames_agents.studies.version import RESULTS_VERSION, versions
 from netgames_agents.training.train import train
 from netgames_env.games import range_of_payoffs
 
@@ -41,12 +41,12 @@ class Task(NamedTuple):
 
 
 def do_tasks(
-    tasks: Sequence[Task], engine: str, threads: int = 1, progress: Callable[[int], Any] | None = None
+    tasks: Sequence[Task], results_version: int, threads: int = 1, progress: Callable[[int], Any] | None = None
 ) -> list[Outcome]:
     outcomes = []
     for cell, runs in tasks:
         try:
-            if engine != engine_digest():
+            if results_version != RESULTS_VERSION:
                 raise RuntimeError("This worker has another version of netgames. Install the same one everywhere.")
             with nullcontext() if cell.player.is_compiled else _GLOBAL_GENERATORS:
                 outcomes.append(Outcome(cell.key, _run(cell, runs, threads, progress), versions()))

@@ -1,5 +1,6 @@
 """A study's folder. Its results are in one SQLite file, whose transactions survive a crash or a full disk."""
 
+import functools
 import json
 import sqlite3
 from collections.abc import Callable, Iterator, Sequence
@@ -10,16 +11,20 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from netgames_agents.studies.cells import Cell
+from netgames_agents.studies.checksum import checksum_of_rows, checksum_of_tables
 from netgames_agents.studies.runs import Outcome, Result
 
-FILE, FORMAT = "study.sqlite", 1
-_TABLES = (
+FILE, FORMAT = "study.sqlite", 2
+_FORMAT_1 = (
     "CREATE TABLE study (name TEXT, engine TEXT)",
     "CREATE TABLE cells (key TEXT PRIMARY KEY, place INTEGER, about TEXT, error TEXT)",
     "CREATE TABLE versions (id INTEGER PRIMARY KEY, packages TEXT UNIQUE)",
     "CREATE TABLE runs (cell TEXT, run INTEGER, versions INTEGER, figures TEXT, curves BLOB, agents BLOB, "
     "PRIMARY KEY (cell, run))",
-    f"PRAGMA user_version = {FORMAT}",
+)
+_FORMAT_2 = (
+    "ALTER TABLE study RENAME COLUMN engine TO results_version",
+    "CREATE TABLE checksum (total INTEGER)",
 )
 
 
@@ -44,10 +49,16 @@ class Store:
         return self._db.execute("SELECT name FROM study").fetchone()[0]
 
     @property
-    def engine(self) -> str | None:
-        """The hash of the code that made the stored runs, or None if there are none."""
-        found = self._db.execute("SELECT engine FROM study WHERE EXISTS (SELECT 1 FROM runs)").fetchone()
-        return found and found[0]
+    def format(self) -> int:
+        """The file's format, or 0 before anything has been written."""
+        return self._db.execute("PRAGMA user_version").fetchone()[0]
+
+    @property
+    def results_version(self) -> int:
+        """The `RESULTS_VERSION` of the netgames that made the stored runs."""
+        if self.format == 1:
+            return 1
+        return int(self._db.execute("SELECT results_version FROM study").fetchone()[0])
 
     def cells(self) -> list[StoredCell]:
         if self._cells is None:
@@ -73,40 +84,88 @@ class Store:
             arrays = np.frombuffer(curves, "<f8").reshape(rows, -1), np.frombuffer(agents, "<f8")
             yield Result(run, json.loads(figures), arrays[0], arrays[1].reshape(2 + len(cell.actions), -1))
 
-    def set_study(self, name: str, engine: str, cells: Sequence[StoredCell]) -> None:
+    def set_study(self, name: str, results_version: int, cells: Sequence[StoredCell]) -> None:
+        fields = StoredCell._fields[1:-1]
+        abouts = [json.dumps({field: getattr(cell, field) for field in fields}) for cell in cells]
         with self._transaction():
-            if not self._db.execute("PRAGMA user_version").fetchone()[0]:
-                for statement in _TABLES:
-                    self._db.execute(statement)
-            self._db.execute("DELETE FROM study")
-            self._db.execute("DELETE FROM cells")
-            self._db.execute("INSERT INTO study VALUES (?, ?)", [name, engine])
-            fields = StoredCell._fields[1:-1]
-            rows = ((c.key, n, json.dumps(dict(zip(fields, c[1:-1], strict=True)))) for n, c in enumerate(cells))
-            self._db.executemany("INSERT INTO cells VALUES (?, ?, ?, NULL)", rows)
+            self._upgrade()
+            self._delete("study")
+            self._delete("cells")
+            self._insert("study", [(name, str(results_version))])
+            self._insert("cells", [(cell.key, place, abouts[place], None) for place, cell in enumerate(cells)])
 
     def add(self, outcomes: Sequence[Outcome]) -> None:
         with self._transaction():
-            rows, version_ids = [], dict[str, int]()
+            rows, version_id = [], functools.cache(self._version_id)
             for cell, results, versions, error in outcomes:
-                packages = json.dumps(versions)
                 if error is not None:
-                    self._db.execute("UPDATE cells SET error = ? WHERE key = ?", [error, cell])
-                elif packages not in version_ids:
-                    self._db.execute("INSERT OR IGNORE INTO versions (packages) VALUES (?)", [packages])
-                    (version_ids[packages],) = self._db.execute(
-                        "SELECT id FROM versions WHERE packages = ?", [packages]
-                    ).fetchone()
+                    ((key, place, about, _),) = self._delete("cells", "key = ?", cell)
+                    self._insert("cells", [(key, place, about, error)])
+                packages = json.dumps(versions)
                 rows += [
-                    (cell, r.run, version_ids[packages], json.dumps(r.figures), *map(_blob, r[2:])) for r in results
+                    (cell, run, version_id(packages), json.dumps(figures), _blob(curves), _blob(agents))
+                    for run, figures, curves, agents in results
                 ]
-            # Many rows to a statement, since each has to wait for the GIL again while threads are training.
-            for first in range(0, len(rows), 100):
-                part = rows[first : first + 100]
-                places = ", ".join(["(?, ?, ?, ?, ?, ?)"] * len(part))
-                self._db.execute(
-                    f"INSERT OR IGNORE INTO runs VALUES {places}", [value for row in part for value in row]
-                )
+            self._insert("runs", rows)
+
+    def verify(self) -> None:
+        """Raise a DatabaseError if the file is not as it was written."""
+        with self._db:
+            self._db.execute("BEGIN")  # another command may be adding runs
+            if self._db.execute("PRAGMA integrity_check(1)").fetchone()[0] != "ok":
+                raise sqlite3.DatabaseError("it fails SQLite's integrity check")
+            if self.format == 1:
+                self._verify_readable()
+            elif self._db.execute("SELECT total FROM checksum").fetchall() != [(checksum_of_tables(self._db),)]:
+                raise sqlite3.DatabaseError("its contents do not match their checksum")
+        self._cells = None
+
+    def _verify_readable(self) -> None:
+        """Format 1 has no checksum, so a changed number cannot be told."""
+        try:
+            self.versions()
+            for cell in self.cells():
+                list(self.results(cell))
+        except (ValueError, TypeError, KeyError) as error:
+            raise sqlite3.DatabaseError("a row cannot be read") from error
+
+    def _upgrade(self) -> None:
+        """Bring a new or an older file to the present format."""
+        if self.format == 0:
+            for statement in _FORMAT_1:
+                self._db.execute(statement)
+        if self.format < 2:
+            for statement in _FORMAT_2:
+                self._db.execute(statement)
+            self._db.execute("INSERT INTO checksum VALUES (?)", [checksum_of_tables(self._db)])
+            self._db.execute(f"PRAGMA user_version = {FORMAT}")
+
+    def _version_id(self, packages: str) -> int:
+        ids = dict(self._db.execute("SELECT packages, id FROM versions"))
+        if packages not in ids:
+            ids[packages] = len(ids) + 1
+            self._insert("versions", [(ids[packages], packages)])
+        return ids[packages]
+
+    def _insert(self, table: str, rows: Sequence[tuple[Any, ...]]) -> None:
+        added = 0
+        # Many rows to a statement, since each has to wait for the GIL again while threads are training.
+        for first in range(0, len(rows), 100):
+            part = rows[first : first + 100]
+            one_row = f"({', '.join('?' * len(part[0]))})"
+            statement = f"INSERT OR IGNORE INTO {table} VALUES {', '.join([one_row] * len(part))}"
+            added += self._db.execute(statement, [value for row in part for value in row]).rowcount
+        if added == len(rows):
+            self._db.execute("UPDATE checksum SET total = total + ?", [checksum_of_rows(rows)])
+        else:  # where the folder's lock does not hold, another command may have stored the same runs
+            self._db.execute("UPDATE checksum SET total = ?", [checksum_of_tables(self._db)])
+
+    def _delete(self, table: str, condition: str = "1", *values: Any) -> list[tuple[Any, ...]]:
+        """Remove the rows that meet the condition, and return them."""
+        rows = self._db.execute(f"SELECT * FROM {table} WHERE {condition}", values).fetchall()
+        self._db.execute(f"DELETE FROM {table} WHERE {condition}", values)
+        self._db.execute("UPDATE checksum SET total = total - ?", [checksum_of_rows(rows)])
+        return rows
 
     @property
     def is_new(self) -> bool:
@@ -139,16 +198,35 @@ def open_store(folder: Path, create: bool = False) -> Iterator[Store]:
         raise FileNotFoundError(f"{folder} holds no study. Give the folder that `netgames run` wrote to.")
     try:
         with closing(sqlite3.connect(path, timeout=600, isolation_level=None)) as connection:
-            store, version = Store(connection), connection.execute("PRAGMA user_version").fetchone()[0]
-            if version > FORMAT:
-                raise ValueError(f"{path} has format {version}, and this netgames reads up to {FORMAT}. Upgrade it.")
-            if not version and not (create and store.is_new):
-                raise ValueError(f"{path} holds no study. Run one into a new folder.")
+            store = Store(connection)
+            _check(store, path, create)
             yield store
-    except sqlite3.OperationalError as error:
-        raise OSError(f"Cannot use {path}: {error}. Finished runs are kept: make room, and run it again.") from None
     except sqlite3.DatabaseError as error:
+        if _is_about_access(error):
+            raise OSError(f"Cannot use {path}: {error}. Finished runs are kept: make room, and run it again.") from None
         raise ValueError(f"{path} is damaged: {error}. Restore it, or use a new folder.") from None
+
+
+def _check(store: Store, path: Path, create: bool) -> None:
+    try:
+        if create and store.is_new and store.format == 0:
+            return
+        if store.format > FORMAT:
+            raise ValueError(
+                f"{path} has format {store.format}, and this netgames reads up to {FORMAT}. Upgrade it. "
+                "If no newer netgames wrote the file, it is damaged."
+            )
+        if store.format < 1:
+            raise ValueError(f"{path} holds no study, or is damaged. Restore it, or use a new folder.")
+        store.verify()
+    except UnicodeDecodeError as error:  # SQLite's own complaint quotes the damaged text
+        raise sqlite3.DatabaseError("its list of tables cannot be read") from error
+
+
+def _is_about_access(error: sqlite3.DatabaseError) -> bool:
+    """Whether the disk or a lock is at fault. SQLite's generic error means a missing table or column here."""
+    code = getattr(error, "sqlite_errorcode", sqlite3.SQLITE_ERROR)
+    return isinstance(error, sqlite3.OperationalError) and code != sqlite3.SQLITE_ERROR
 
 
 @contextmanager

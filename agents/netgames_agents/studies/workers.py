@@ -10,7 +10,7 @@ from typing import Any
 
 from netgames_agents.studies.packing import Packer, unpack_and_do
 from netgames_agents.studies.runs import Outcome, Task, do_tasks
-from netgames_agents.studies.version import engine_digest
+from netgames_agents.studies.version import RESULTS_VERSION
 
 Job = list[Task]
 
@@ -79,7 +79,7 @@ class Threads(Workers):
         self._pool, self._stopping = ThreadPoolExecutor(count), False
 
     def submit(self, job: Job) -> Future[list[Outcome]]:
-        return self._pool.submit(do_tasks, job, engine_digest(), self._threads_each, self._report)
+        return self._pool.submit(do_tasks, job, RESULTS_VERSION, self._threads_each, self._report)
 
     def close(self) -> None:
         self._stopping = True
@@ -102,7 +102,7 @@ class Processes(Workers):
 
         if self._pool is None:
             self._pool = ProcessPoolExecutor(self._count, initializer=_follow_parent, initargs=(os.getpid(),))
-        return self._pool.submit(unpack_and_do, self._packer.pack(job), engine_digest())
+        return self._pool.submit(unpack_and_do, self._packer.pack(job), RESULTS_VERSION)
 
     def restart(self) -> None:
         self.close()
@@ -132,7 +132,7 @@ class Cluster(Workers):
         return max(8, 2 * sum(self._client.nthreads().values()))  # workers may come and go
 
     def submit(self, job: Job) -> Future[list[Outcome]]:
-        return self._executor.submit(unpack_and_do, self._packer.pack(job), engine_digest())
+        return self._executor.submit(unpack_and_do, self._packer.pack(job), RESULTS_VERSION)
 
     def close(self) -> None:
         self._executor.shutdown(wait=False)
