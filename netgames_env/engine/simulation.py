@@ -1,7 +1,7 @@
 """Replicas of one game on one network: the state behind every interface."""
 
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from netgames_env.engine.crew import alone
 from netgames_env.engine.round import advance, begin
 from netgames_env.engine.rules import INTERACTIONS, choose_kernels, make_rules, make_world
 from netgames_env.engine.state import REWARDS, Record
+from netgames_env.engine.stats import RoundStats
 from netgames_env.engine.totals import take_stock
 from netgames_env.games import Game, GroupGame, possible_cells
 from netgames_env.kernels.compiler import Pinned, bind
@@ -24,15 +25,10 @@ MAX_OBSERVED = 400_000_000  # numbers in the observations of all agents and repl
 MAX_CYCLES = 2**62
 
 
-class RoundStats(NamedTuple):
-    """One round in figures. On a vector env each has a leading axis over replicas."""
-
-    payoff: Any  # per game
-    action_shares: np.ndarray  # (A,) the share of the agents on each action
-
-
 class Simulation:
     """Steps replicas together. Its callers check the actions, and leave them in `world.actions`."""
+
+    _cleared_at: int | None = None  # the clock at which a reset cleared the picture
 
     def __init__(
         self,
@@ -124,6 +120,16 @@ class Simulation:
             self.clock += 1
         self._pinned[0](self.rules, self.world, self.clock)
         self.round, self.started, self.finished = 0, True, False
+        self._cleared_at = self.clock
+
+    def keep_last_round(self) -> None:
+        """Leave the last round in the picture. Call it after a reset that the user did not ask for."""
+        self._cleared_at = None
+
+    @property
+    def shows_a_round(self) -> bool:
+        """Whether the picture shows the last round played, and not agents who have yet to act."""
+        return self.played and self.clock != self._cleared_at
 
     def step(self) -> None:
         self._pinned[1](self.rules, self.world, self.clock, self._hand, True, False)
@@ -153,14 +159,16 @@ class Simulation:
         """Return a new array of (replicas, agents)."""
         return from_lanes(self.lane_rewards[None], self.replicas).reshape(self.replicas, -1)
 
-    def stats(self) -> RoundStats | None:
-        """Return the figures of the last round since the last seed, by replica."""
+    def stats(self, by_replica: bool = True) -> RoundStats | None:
+        """Return the last round since the last seed. A single replica can do without the axis over replicas."""
         if not self.played:
             return None
         runs = self.replicas
         record = Record(np.empty((1, runs)), np.empty((1, runs)), np.empty((1, self.game.n_actions, runs)))
         self.summarise(record, 0)
-        return RoundStats(record.payoff[0], record.shares[0].T)
+        payoff = record.payoff[0] if by_replica else record.payoff.item()
+        shares = record.shares[0].T if by_replica else record.shares.ravel()
+        return RoundStats.of_lanes(payoff, shares, self.world.actions, self.lane_rewards)
 
     def summarise(self, record: Record, step: int) -> None:
         self._pinned[2](self.rules, self.world, record, step)

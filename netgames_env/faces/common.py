@@ -3,6 +3,7 @@
 import copy
 import inspect
 import warnings
+from collections.abc import Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -164,8 +165,11 @@ class NetworkGame:
         if self.render_mode is None:
             warnings.warn("There is nothing to render: make the environment with a render_mode.", stacklevel=3)
             return None
+        return self._frames([replica])[0]
+
+    def _frames(self, replicas: Sequence[int]) -> tuple[Any, ...]:
         self._simulation.check_started("render")
-        return self._renderer.render(replica, checks.one_of("render_mode", self.render_mode, RENDER_MODES))
+        return self._renderer.render(replicas, checks.one_of("render_mode", self.render_mode, RENDER_MODES))
 
     def _show(self) -> None:
         if self.render_mode == "human":

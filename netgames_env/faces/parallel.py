@@ -8,7 +8,7 @@ from gymnasium.spaces import Box, Discrete, Space
 from pettingzoo import ParallelEnv
 
 from netgames_env.description import agent_names
-from netgames_env.engine.simulation import RoundStats
+from netgames_env.engine.stats import RoundStats
 from netgames_env.faces.actions import actions_from_dict
 from netgames_env.faces.common import RENDERING, NetworkGame
 
@@ -28,9 +28,8 @@ class ParallelNetworkGame(NetworkGame, ParallelEnv):
 
     @property
     def stats(self) -> RoundStats | None:
-        """The last round's payoff per game and shares of the actions, or None before the first."""
-        stats = self._simulation.stats()
-        return stats and RoundStats(float(stats.payoff[0]), stats.action_shares[0])
+        """The last round played, or None before the first."""
+        return self._simulation.stats(by_replica=False)
 
     def observation_space(self, agent: str) -> Space:
         if agent not in self._observation_spaces:

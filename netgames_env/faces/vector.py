@@ -8,7 +8,8 @@ from gymnasium.spaces import Box, MultiDiscrete
 from gymnasium.vector import AutoresetMode, VectorEnv
 
 from netgames_env import checks
-from netgames_env.engine.simulation import RoundStats, Simulation
+from netgames_env.engine.simulation import Simulation
+from netgames_env.engine.stats import RoundStats
 from netgames_env.faces.actions import actions_from_array
 from netgames_env.faces.common import ARGUMENTS, RENDERING, NetworkGame
 from netgames_env.kernels.randomness import Seed
@@ -69,7 +70,7 @@ class VectorNetworkGame(NetworkGame, VectorEnv):
 
     @property
     def stats(self) -> RoundStats | None:
-        """The last round's payoff per game and shares of the actions by replica, or None before the first."""
+        """The last round played, by replica, or None before the first."""
         return self._simulation.stats()
 
     def reset(self, *, seed: Seed = None, options: Any = None) -> tuple[np.ndarray, dict[str, Any]]:
@@ -99,10 +100,12 @@ class VectorNetworkGame(NetworkGame, VectorEnv):
             infos = {"final_obs": observations, "_final_obs": truncations.copy()}
             infos |= {"final_info": {}, "_final_info": truncations.copy()}  # type: ignore[dict-item]
             observations, _ = self.reset()
+            simulation.keep_last_round()
+            self._show()
         return observations, rewards, np.zeros(replicas, bool), truncations, infos
 
     def render(self) -> Any:
         """Return one frame for each replica. A window shows the first."""
         if self.render_mode in (None, "human"):
             return self._frame(0)
-        return tuple(self._frame(replica) for replica in range(self.num_envs))
+        return self._frames(range(self.num_envs))

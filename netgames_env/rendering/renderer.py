@@ -1,6 +1,7 @@
 """An environment's `render`, in each of its modes."""
 
 import warnings
+from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
 
@@ -28,10 +29,20 @@ class Renderer:
         """A copy draws the same, and opens a window of its own."""
         return Renderer, (self._simulation, self._fps)
 
-    def render(self, replica: int, mode: str) -> np.ndarray | str | None:
+    def render(self, replicas: Sequence[int], mode: str) -> tuple[np.ndarray | str | None, ...]:
+        """Return a frame for each of the replicas."""
         simulation = self._simulation
-        actions, payoff = last_round(simulation, replica) if simulation.round else (None, None)
-        caption = f"round {simulation.round:,}" + ("" if payoff is None else f"    payoff per game {payoff:.3g}")
+        stats = simulation.stats() if simulation.shows_a_round else None
+        if stats is None:
+            return tuple(self._frame(None, "round 0", mode) for _ in replicas)
+        which = f"round {simulation.round:,}" if simulation.round else "last round"
+        return tuple(
+            self._frame(stats.actions[replica], f"{which}    payoff per game {stats.payoff[replica]:.3g}", mode)
+            for replica in replicas
+        )
+
+    def _frame(self, actions: np.ndarray | None, caption: str, mode: str) -> np.ndarray | str | None:
+        simulation = self._simulation
         if mode == "ansi":
             return as_text(simulation.network, simulation.game.actions, actions, caption)
         if mode == "rgb_array":
