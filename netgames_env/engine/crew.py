@@ -9,13 +9,13 @@ from contextlib import contextmanager
 from typing import NamedTuple
 
 import numpy as np
-from numba import types
 
 from netgames_env.engine.state import Rules
 from netgames_env.kernels.compiler import inline
+from netgames_env.kernels.shortcuts import c_function
 
-_acquire = types.ExternalFunction("PyThread_acquire_lock", types.intc(types.uintp, types.intc))
-_release = types.ExternalFunction("PyThread_release_lock", types.void(types.uintp))
+_acquire = c_function("PyThread_acquire_lock", ctypes.c_int, ctypes.c_size_t, ctypes.c_int)
+_release = c_function("PyThread_release_lock", None, ctypes.c_size_t)
 _ARRIVED, _MAY_GO = range(2)
 _SPINS = 2_000  # tries before a thread sleeps, as waking takes longer than most waits
 

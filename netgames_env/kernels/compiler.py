@@ -9,22 +9,13 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, TypeVar, cast
 
-import numba
 from numba.core import event
 from numba.extending import typeof_impl
 
-from netgames_env.kernels.cache import CarefulCache, digest_of, short_hash
-from netgames_env.kernels.shortcuts import Helper
+from netgames_env.kernels import shortcuts
+from netgames_env.kernels.fingerprint import fingerprint
 
 F = TypeVar("F", bound=Callable[..., Any])
-
-_NEWEST_TESTED = (0, 68)  # later releases of Numba compile with their own pipeline
-# Without Numba's runtime there are no reference counts, which would cost more than a small step does.
-_OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
-if numba.version_info.short <= _NEWEST_TESTED:
-    from netgames_env.kernels.pipeline import Pipeline
-
-    _OPTIONS["pipeline_class"] = Pipeline
 
 
 def kernel(function: F) -> F:
@@ -34,15 +25,7 @@ def kernel(function: F) -> F:
 
 @functools.cache
 def _kernel(function: Callable[..., Any]) -> Any:
-    digest = digest_of(function)
-    function = _copy(function, f"{function.__qualname__}_{digest}")
-    try:
-        dispatcher = numba.njit(cache=digest is not None, **_OPTIONS)(function)
-    except RuntimeError:  # no cache folder can be written
-        return numba.njit(**_OPTIONS)(function)
-    if hasattr(dispatcher, "_cache"):  # not under NUMBA_DISABLE_JIT
-        dispatcher._cache = CarefulCache(dispatcher._cache)
-    return dispatcher
+    return shortcuts.jit_kernel(_copy(function, function.__qualname__))
 
 
 def inline(function: F) -> F:
@@ -63,19 +46,22 @@ _type_of_others = typeof_impl.dispatch(types.FunctionType)
 @typeof_impl.register(types.FunctionType)
 def _type_of(function: Any, context: Any) -> Any:
     """Know our helpers by their mark, which also travels with a user's rule that is sent to a worker as code."""
-    return Helper(_helper(function)) if hasattr(function, "inlined") else _type_of_others(function, context)
+    if not hasattr(function, "inlined"):
+        return _type_of_others(function, context)
+    return shortcuts.type_of_helper(_helper(function, fingerprint(function)))
 
 
 @functools.cache
-def _helper(function: Any) -> Any:
-    return numba.njit(forceinline=function.inlined, no_cpython_wrapper=True, **_OPTIONS)(function)
+def _helper(function: Any, code: str | None) -> Any:
+    """Make a new helper whenever the fingerprint `code` changes, so that no kernel is built from stale parts."""
+    name = function.__qualname__ if code is None else f"{function.__qualname__}_{code}"
+    return shortcuts.jit_helper(_copy(function, name), inlined=function.inlined)
 
 
 def result_type(function: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:
     """Compile a helper for these types of arguments, as a kernel that calls it would, and return its result's type."""
-    helper = _helper(inline(function))
-    helper.compile(arguments)
-    return helper.overloads[arguments].signature.return_type
+    helper = _helper(inline(function), fingerprint(function))
+    return shortcuts.result_type(helper, arguments)
 
 
 @functools.cache
@@ -84,10 +70,9 @@ def bind(template: Callable[..., Any], **callees: Callable[..., Any]) -> Any:
 
     Passing them as arguments would do the same, but Numba could not cache the result.
     """
-    names = [(name, callee.__module__, callee.__qualname__) for name, callee in callees.items()]
-    copy = _copy(template, f"{template.__qualname__}_{short_hash(names)}", **callees)
-    copy.__dict__["callees"] = tuple(map(inline, callees.values()))
-    return inline(copy)
+    for callee in callees.values():
+        inline(callee)
+    return inline(_copy(template, template.__qualname__, **callees))
 
 
 class Pinned:
@@ -99,7 +84,7 @@ class Pinned:
     def __call__(self, *arguments: Any) -> Any:
         self._calls += 1
         if self._calls == 50:  # pinning costs about as much as it saves in that many
-            self._entry = self._entry.compile(tuple(map(numba.typeof, arguments)))
+            self._entry = shortcuts.entry_point(self._entry, arguments)
         return self._entry(*arguments)
 
 
@@ -127,4 +112,5 @@ def _copy(function: F, name: str, **callees: Any) -> F:
     scope = {**function.__globals__, **callees} if callees else function.__globals__
     copy = types.FunctionType(function.__code__, scope, function.__name__, function.__defaults__, function.__closure__)
     copy.__qualname__ = name
+    copy.__kwdefaults__ = function.__kwdefaults__
     return cast(F, copy)

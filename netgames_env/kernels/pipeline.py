@@ -1,6 +1,6 @@
 """Numba's pipeline, without the work that kernels do not need. It halves the time to compile.
 
-It leans on Numba's private methods, so only tested releases get it. Without it, kernels compute the same.
+Without it, kernels compute the same. Needs Numba's internals: see `shortcuts.py`.
 """
 
 import gc
@@ -9,6 +9,10 @@ from collections import Counter
 from typing import Any
 
 from numba.core import codegen, compiler, compiler_machinery, ir, lowering, typed_passes, untyped_passes
+
+from netgames_env.kernels.fingerprint import fingerprint_of_this_module
+
+FINGERPRINT = fingerprint_of_this_module()
 
 # They mark where variables die, for reference counts, and fuse expressions over arrays. Kernels have neither.
 _NEEDLESS = (typed_passes.IRLegalization, typed_passes.NopythonRewrites)

@@ -1,47 +1,80 @@
-"""Types that spare Numba needless work. Neither changes what a kernel computes."""
+"""The gate to Numba's internals, which make kernels quicker to compile, to load and to run.
 
+Only the releases that we have tested get them. Later ones get Numba's public interface, and compute the same numbers.
+They have no cache on disk, because Numba's own would run a damaged file.
+"""
+
+import ctypes
+from collections.abc import Callable
 from typing import Any, TypeVar
 
 import numba
-from numba.core.imputils import lower_constant
-from numba.extending import models, register_model, typeof_impl
+import numpy as np
+from numba.extending import typeof_impl
+
+from netgames_env.kernels.fingerprint import fingerprint_of_this_module, short_hash
 
 T = TypeVar("T", bound=type)
 
+_NEWEST_TESTED = (0, 68)
+USE_INTERNALS = numba.version_info.short <= _NEWEST_TESTED and not numba.config.DISABLE_JIT
 
-class _WholeTuple(numba.types.NamedTuple):
-    pass
+_OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy"}
+if USE_INTERNALS:
+    from netgames_env.kernels import cache, numba_types, pipeline
+
+    # Without Numba's runtime there are no reference counts, which would cost more than a small step does.
+    _OPTIONS |= {"_nrt": False, "no_cfunc_wrapper": True, "pipeline_class": pipeline.Pipeline}
+    _COMPILER = short_hash([fingerprint_of_this_module(), numba_types.FINGERPRINT, pipeline.FINGERPRINT])
 
 
-@register_model(_WholeTuple)
-class _WholeTupleModel(models.TupleModel):
-    def get_argument_type(self) -> Any:
-        return self.get_value_type()
+def jit_kernel(function: Callable[..., Any]) -> Any:
+    """Return Numba's dispatcher for a function that Python calls."""
+    dispatcher = numba.njit(**_OPTIONS)(function)
+    if USE_INTERNALS:
+        dispatcher._cache = cache.KernelCache(function, _COMPILER)
+    return dispatcher
 
-    def as_argument(self, builder: Any, value: Any) -> Any:
-        return value
 
-    def from_argument(self, builder: Any, value: Any) -> Any:
-        return value
+def jit_helper(function: Callable[..., Any], *, inlined: bool) -> Any:
+    """Return Numba's dispatcher for a function that only kernels call."""
+    if USE_INTERNALS:
+        return numba.njit(forceinline=inlined, no_cpython_wrapper=True, **_OPTIONS)(function)
+    return numba.njit(forceinline=inlined, **_OPTIONS)(function)
+
+
+def type_of_helper(helper: Any) -> Any:
+    return numba_types.Helper(helper) if USE_INTERNALS else numba.typeof(helper)
+
+
+def result_type(helper: Any, argument_types: tuple[Any, ...]) -> Any:
+    """Compile a helper for these types, and return its result's type."""
+    if USE_INTERNALS:
+        helper.compile(argument_types)
+        return helper.overloads[argument_types].signature.return_type
+    compiled = numba.njit(argument_types, **_OPTIONS)(helper.py_func)
+    return compiled.nopython_signatures[0].return_type
+
+
+def entry_point(kernel: Any, arguments: tuple[Any, ...]) -> Any:
+    """Return what runs a kernel on arguments of these ones' types, if possible without checking them."""
+    return kernel.compile(tuple(map(numba.typeof, arguments))) if USE_INTERNALS else kernel
 
 
 def passed_whole(named_tuple: T) -> T:
     """Have kernels pass a large named tuple on as one value. Numba would take it apart and rebuild it in every call."""
-
-    @typeof_impl.register(named_tuple)
-    def _(value: Any, context: Any) -> Any:
-        parts = [typeof_impl(part, context) for part in value]
-        return None if None in parts else _WholeTuple(parts, named_tuple)
-
+    if USE_INTERNALS:
+        typeof_impl.register(named_tuple)(lambda value, context: numba_types.whole_tuple(named_tuple, value, context))
     return named_tuple
 
 
-class Helper(numba.types.Dispatcher):
-    """The type of a function that kernels call. Numba would compile it anew for each literal argument."""
-
-    def get_call_type(self, context: Any, args: Any, kws: Any) -> Any:
-        return super().get_call_type(context, tuple(map(numba.types.unliteral, args)), kws)
-
-
-register_model(Helper)(models.OpaqueModel)
-lower_constant(Helper)(lambda context, *_: context.get_dummy_value())
+def c_function(name: str, result: Any, *arguments: Any) -> Any:
+    """Let kernels call a function of Python's C API that needs no GIL. The types are numbers of `ctypes`, or None."""
+    if not USE_INTERNALS:
+        return ctypes.CFUNCTYPE(result, *arguments)((name, ctypes.pythonapi))
+    # Code that calls it by name, and not by address, can be cached.
+    returned = numba.void if result is None else numba.from_dtype(np.dtype(result))
+    signature = returned(*(numba.from_dtype(np.dtype(argument)) for argument in arguments))
+    function = numba.types.ExternalFunction(name, signature)
+    function.netgames_fingerprint = f"{name}{signature}"
+    return function

@@ -1,13 +1,12 @@
 """Copying between lanes and the order that users have, (replicas, agents, d), a square tile at a time."""
 
-from typing import Any
-
-import numba
 import numpy as np
-from llvmlite import ir
-from numba.extending import intrinsic
 
 from netgames_env.kernels.compiler import constant, kernel
+from netgames_env.kernels.shortcuts import USE_INTERNALS
+
+if USE_INTERNALS:
+    from netgames_env.kernels.tiles import copy_tile
 
 _VECTOR_BYTES = 64
 _WIDEST = 16  # rows of a tile, which must all fit into registers
@@ -33,7 +32,7 @@ def from_lanes(planes: np.ndarray, replicas: int) -> np.ndarray:
 
 
 def _is_plain(planes: np.ndarray, outer: np.ndarray) -> bool:
-    return outer.size < _WORTH_TILES or len(outer) == len(planes) == 1
+    return not USE_INTERNALS or outer.size < _WORTH_TILES or len(outer) == len(planes) == 1
 
 
 def _tiled(outer: np.ndarray) -> tuple[np.ndarray, tuple[int, ...]]:
@@ -48,49 +47,4 @@ def _transpose(planes: np.ndarray, matrix: np.ndarray, side: tuple[int, ...], in
     rows, columns = matrix.shape
     for column in range(0, columns, len(side)):
         for row in range(0, rows, len(side)):
-            _copy_tile(planes, matrix, min(row, rows - len(side)), min(column, columns - len(side)), side, inwards)
-
-
-@intrinsic
-def _copy_tile(_: Any, planes: Any, matrix: Any, row: Any, column: Any, side: Any, inwards: Any) -> Any:
-    """Load a tile's rows as vectors, transpose them in registers, and store them. LLVM does not find this itself.
-
-    `matrix[row, column]` corresponds to `planes[column % d, column // d * rows + row]`.
-    """
-
-    def emit(context: Any, builder: Any, _: Any, values: Any) -> None:
-        lanes, outer = context.make_array(planes)(context, builder, values[0]), values[1]
-        outer = context.make_array(matrix)(context, builder, outer)
-        depth, width, rows, columns = (builder.extract_value(a.shape, axis) for a in (lanes, outer) for axis in (0, 1))
-        vector = ir.VectorType(context.get_data_type(planes.dtype), len(side))
-
-        def at(array: Any, major: Any, stride: Any, minor: Any) -> Any:
-            place = builder.gep(array.data, [builder.add(builder.mul(major, stride), minor)])
-            return builder.bitcast(place, vector.as_pointer())
-
-        first_row, first_column = values[2:4]
-        in_planes, in_matrix = [], []
-        agent, plane = builder.udiv(first_column, depth), builder.urem(first_column, depth)
-        for step in range(len(side)):
-            in_matrix.append(at(outer, builder.add(first_row, rows.type(step)), columns, first_column))
-            in_planes.append(at(lanes, plane, width, builder.add(builder.mul(agent, rows), first_row)))
-            plane = builder.add(plane, depth.type(1))
-            wraps = builder.icmp_unsigned("==", plane, depth)
-            agent = builder.add(agent, builder.zext(wraps, depth.type))
-            plane = builder.select(wraps, depth.type(0), plane)
-        sources, targets = (in_matrix, in_planes) if len(inwards) else (in_planes, in_matrix)
-        turned = _transposed(builder, [builder.load(source, align=1) for source in sources])
-        for line, target in zip(turned, targets, strict=True):
-            builder.store(line, target, align=1)
-
-    return numba.void(planes, matrix, numba.intp, numba.intp, side, inwards), emit
-
-
-def _transposed(builder: Any, lines: list[Any]) -> list[Any]:
-    """Interleaving the first half of n lines with the second, log₂ n times over, transposes them."""
-    n, half = len(lines), len(lines) // 2
-    woven = [place + offset for place in range(n) for offset in (0, n)]
-    masks = [ir.VectorType(ir.IntType(32), n)(part) for part in (woven[:n], woven[n:])]
-    for _ in range(n.bit_length() - 1):
-        lines = [builder.shuffle_vector(lines[k], lines[half + k], mask) for k in range(half) for mask in masks]
-    return lines
+            copy_tile(planes, matrix, min(row, rows - len(side)), min(column, columns - len(side)), side, inwards)
