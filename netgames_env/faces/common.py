@@ -16,9 +16,8 @@ from netgames_env.description import Description, agent_names
 from netgames_env.engine.simulation import MAX_MEMORY, Simulation, check_observed
 from netgames_env.games import Game, GroupGame, as_game
 from netgames_env.kernels.randomness import Seed
-from netgames_env.networks.generators import DEFAULT_DEGREE
 from netgames_env.networks.network import check_size
-from netgames_env.networks.sources import as_network
+from netgames_env.networks.sources import as_network, check_degree
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -45,7 +44,7 @@ class NetworkGame:
         game: A name, a `Game` or `GroupGame`, an (A, A) symmetric game or an (A, A, 2) bimatrix.
         network: A name, a file's path, a networkx graph or a SciPy sparse adjacency matrix.
         n_agents: 10 for a generated network, else the network's own size.
-        mean_degree: Of a random, scale-free, small-world or regular network.
+        mean_degree: Of a random, scale-free, small-world or regular network. None means 4, or n_agents − 1 if less.
         network_seed: Fixes a generated network. `reset(seed=)` does not change it.
         weight: The link attribute that scales payoffs.
         interaction: "all_neighbors", "matching" or "random_neighbor".
@@ -67,7 +66,7 @@ class NetworkGame:
         game: str | Game | GroupGame | ArrayLike = "prisoners_dilemma",
         network: Any = "scale_free",
         n_agents: int | None = None,
-        mean_degree: float = DEFAULT_DEGREE,
+        mean_degree: float | None = None,
         network_seed: int = 0,
         weight: str | None = None,
         interaction: str = "all_neighbors",
@@ -84,9 +83,11 @@ class NetworkGame:
             size, rounds = checks.integer("n_agents", n_agents, 2), checks.integer("memory", memory, 1, MAX_MEMORY)
             check_size(size, 0)
             check_observed(self.num_envs, size, 2 * game.n_actions * rounds)
+        built = as_network(network, n_agents=n_agents, mean_degree=mean_degree, seed=network_seed, weight=weight)
+        check_degree(network, built, mean_degree)
         self._simulation = Simulation(
             game,
-            as_network(network, n_agents=n_agents, mean_degree=mean_degree, seed=network_seed, weight=weight),
+            built,
             interaction=interaction,
             reward=reward,
             memory=memory,

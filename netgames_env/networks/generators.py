@@ -25,8 +25,11 @@ def random(n: int, degree: float, rng: Generator) -> Network:
 
 def scale_free(n: int, degree: float, rng: Generator) -> Network:
     """Barabási and Albert's model: each newcomer links to degree / 2 agents, in proportion to their degrees."""
-    if degree < 2 and n > 2:
-        raise ValueError(f"A scale_free network is connected, so its mean_degree must be at least 2, not {degree:g}.")
+    least = min(2, n - 1)
+    if degree < least:
+        raise ValueError(
+            f"A scale_free network is connected, so its mean_degree must be at least {least}, not {degree:g}."
+        )
     due = np.floor(np.arange(n + 1) * max(_feasible(n, degree), 2) / 2).astype(np.int64)
     newcomers = np.repeat(np.arange(n), np.minimum(np.diff(due), np.arange(n)))
     ends = np.stack([newcomers, newcomers], axis=1).ravel()
@@ -116,11 +119,11 @@ def _pair(n: int, tails: np.ndarray, heads: np.ndarray) -> np.ndarray:
 
 
 def _feasible(n: int, degree: float) -> float:
-    """Return the degree. The default gives way to a population too small for it."""
-    if degree > n - 1 and degree != DEFAULT_DEGREE:
+    """Return the degree, if n agents can have it."""
+    if degree > n - 1:
         raise ValueError(f"With {n} agents, mean_degree can be at most {n - 1}, not {degree:g}.")
-    check_size(n, round(n * min(degree, n - 1) / 2))
-    return min(degree, n - 1)
+    check_size(n, round(n * degree / 2))
+    return degree
 
 
 GENERATORS: dict[str, Callable[[int, float, Generator], Network]] = {

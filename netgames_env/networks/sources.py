@@ -1,5 +1,6 @@
 """Turning the environment's `network` argument into a `Network`."""
 
+import math
 import os
 from pathlib import Path
 from typing import Any
@@ -7,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from netgames_env import checks
-from netgames_env.networks.generators import GENERATORS
+from netgames_env.networks.generators import DEFAULT_DEGREE, GENERATORS, RANDOM_NETWORKS
 from netgames_env.networks.graphs import from_adjacency, from_graph
 from netgames_env.networks.network import Network, check_size
 
@@ -16,23 +17,41 @@ REAL_NETWORKS = ("karate_club", "florentine_families", "les_miserables", "davis_
 NETWORKS = (*GENERATORS, *REAL_NETWORKS)
 
 
-def as_network(source: Any, *, n_agents: int | None, mean_degree: float, seed: int, weight: str | None) -> Network:
+def as_network(
+    source: Any, *, n_agents: int | None, mean_degree: float | None, seed: int, weight: str | None
+) -> Network:
     """Return the network for a name, a file, a networkx graph or a SciPy sparse adjacency matrix."""
     if n_agents is not None:
         n_agents = checks.integer("n_agents", n_agents, 2)
         check_size(n_agents, 0)
-    mean_degree = checks.number("mean_degree", mean_degree, 0)
+    if mean_degree is not None:
+        mean_degree = checks.number("mean_degree", mean_degree, 0)
     seed = checks.integer("network_seed", seed, 0)
     if weight is not None and not isinstance(weight, str):
         raise TypeError(f"weight must be the name of a link attribute, such as 'weight', or None, not {weight!r}.")
     if isinstance(source, str) and source in GENERATORS:
         if weight is not None:
             raise ValueError(f"A generated {source} network has no weights. Use weight=None, or pass your own graph.")
-        return GENERATORS[source](n_agents or DEFAULT_AGENTS, mean_degree, np.random.default_rng(seed))
+        n_agents = n_agents or DEFAULT_AGENTS
+        if mean_degree is None:
+            mean_degree = min(DEFAULT_DEGREE, n_agents - 1)
+        return GENERATORS[source](n_agents, mean_degree, np.random.default_rng(seed))
     network = _given_network(source, weight)
     if n_agents not in (None, network.n_agents):
         raise ValueError(f"The network has {network.n_agents} nodes, but n_agents is {n_agents}. Leave n_agents out.")
     return network
+
+
+def check_degree(source: Any, network: Network, mean_degree: float | None) -> None:
+    """Refuse a stated mean degree that neither shaped the network nor is true of it."""
+    if mean_degree is None or (isinstance(source, str) and source in RANDOM_NETWORKS):
+        return
+    actual = 2 * network.n_links / network.n_agents
+    if not math.isclose(mean_degree, actual):
+        raise ValueError(
+            f"mean_degree={mean_degree} would have no effect on this network, whose mean degree is {actual:g}. "
+            f"Leave it out, or choose a network that takes it: {', '.join(RANDOM_NETWORKS)}."
+        )
 
 
 def _given_network(source: Any, weight: str | None) -> Network:

@@ -79,7 +79,7 @@ def spoiled(value, data):
 ENVS = arguments(
     network=["scale_free", "random", "star", "lattice", nx.Graph([(0, 0), (2, 1)])],
     n_agents=[None, 3, 70, 600],
-    mean_degree=[4, 2],
+    mean_degree=[None, None, 2],
     network_seed=[0, 1],
     reward=["sum", "mean", "team"],
     memory=[1, 3],

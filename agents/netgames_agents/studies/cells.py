@@ -14,7 +14,7 @@ from netgames_agents.learners.coordinated_q import CoordinatedQ
 from netgames_agents.learners.population import Population
 from netgames_agents.studies.identity import canonical, code_of, digest, parameters_of, seed_from, without_defaults
 from netgames_env import checks, netgames_v0
-from netgames_env.networks.generators import RANDOM_NETWORKS
+from netgames_env.networks.generators import DEFAULT_DEGREE, RANDOM_NETWORKS
 from netgames_env.networks.sources import DEFAULT_AGENTS
 
 
@@ -30,6 +30,8 @@ class Setting:
         stated = without_defaults(netgames_v0.parallel_env, self.arguments)
         if stated.get("n_agents") == canonical(DEFAULT_AGENTS):
             del stated["n_agents"]
+        if stated.get("mean_degree") == canonical(DEFAULT_DEGREE):
+            del stated["mean_degree"]
         return stated | {key: canonical(self.arguments[key]) for key in ("network_seed",) if key in self.arguments}
 
     @cached_property

@@ -11,7 +11,7 @@ from netgames_agents.studies.identity import parameters_of
 from netgames_agents.studies.tables import option_column
 from netgames_agents.studies.values import shown
 from netgames_env.faces.common import NetworkGame
-from netgames_env.networks.generators import RANDOM_NETWORKS
+from netgames_env.networks.generators import DEFAULT_DEGREE, RANDOM_NETWORKS
 
 ENV_DEFAULTS = parameters_of(NetworkGame)
 
@@ -57,5 +57,7 @@ def show_defaults(cells: list[Cell]) -> None:
     arguments = dict.fromkeys(key for cell in cells for key in cell.setting.arguments if key != "network_seed")
     for setting in (cell.setting for cell in cells):
         for key in arguments:
-            if ENV_DEFAULTS[key].default is not None and (key != "mean_degree" or has_degree(setting.arguments)):
+            if key == "mean_degree" and has_degree(setting.arguments):
+                setting.columns.setdefault(key, DEFAULT_DEGREE)
+            elif ENV_DEFAULTS[key].default is not None:
                 setting.columns.setdefault(key, ENV_DEFAULTS[key].default)

@@ -1,0 +1,42 @@
+"""What would have no effect is refused."""
+
+import gymnasium
+import networkx as nx
+import numpy as np
+import pytest
+from numpy.testing import assert_array_equal
+
+from netgames_env import netgames_v0
+
+INTERFACES = {
+    "parallel": netgames_v0.parallel_env,
+    "aec": netgames_v0.env,
+    "vector": netgames_v0.vector_env,
+    "team": lambda **arguments: gymnasium.make("netgames/Team-v0", **arguments).unwrapped,
+    "focal": lambda **arguments: gymnasium.make("netgames/Focal-v0", **arguments).unwrapped,
+}
+every_interface = pytest.mark.parametrize("make", INTERFACES.values(), ids=INTERFACES)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ({"network": "lattice", "n_agents": 100, "mean_degree": 8}, "no effect.* is 4"),
+        ({"network": "ring", "mean_degree": 4}, "no effect.* is 2"),
+        ({"network": "star", "mean_degree": 4}, "no effect.* is 1.8"),
+        ({"network": "complete", "mean_degree": 4}, "no effect.* is 9"),
+        ({"network": "karate_club", "mean_degree": 4}, "no effect"),
+        ({"network": nx.path_graph(2), "mean_degree": 4}, "no effect"),
+        ({"network": "random", "n_agents": 3, "mean_degree": 4}, "at most 2"),
+        ({"network": "scale_free", "n_agents": 2, "mean_degree": 0.5}, "at least 1"),
+    ],
+)
+def test_a_mean_degree_without_effect(arguments, message):
+    with pytest.raises(ValueError, match=message):
+        netgames_v0.parallel_env(**arguments)
+
+
+@pytest.mark.parametrize(("network", "degree"), [("lattice", 4), ("ring", 2), ("complete", 9), ("scale_free", 4)])
+def test_a_mean_degree_may_state_the_truth(network, degree):
+    stated, left_out = (netgames_v0.parallel_env(network=network, mean_degree=value) for value in (degree, None))
+    assert_array_equal(stated.edge_index, left_out.edge_index)
