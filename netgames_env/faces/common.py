@@ -1,9 +1,10 @@
 """What all the interfaces share."""
 
 import copy
+import difflib
 import inspect
 import warnings
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -149,7 +150,9 @@ class NetworkGame:
         self._np_random = generator
         self._np_random_seed = -1  # Gymnasium's mark for an unknown seed
 
-    def _reset(self, seed: Seed) -> None:
+    def _reset(self, seed: Seed, options: Any) -> None:
+        if isinstance(options, Mapping):
+            _check_options(options)
         self._simulation.reset(seed)
         if seed is not None:
             vars(self).update(_np_random=None, _np_random_seed=copy.copy(seed))
@@ -184,3 +187,12 @@ class NetworkGame:
 
 
 ARGUMENTS = tuple(inspect.signature(NetworkGame).parameters)
+
+
+def _check_options(options: Mapping[Any, Any]) -> None:
+    """Refuse an option of `reset` that looks like one of our arguments. Trainers pass others of their own."""
+    ours = [*ARGUMENTS, "num_envs", "autoreset_mode", "seed"]
+    for key in options:
+        if matches := difflib.get_close_matches(str(key).lower(), ours, n=1, cutoff=0.85):
+            remedy = "Call reset(seed=...)" if matches == ["seed"] else f"Make an environment with {matches[0]}=..."
+            raise ValueError(f"The option {key!r} of reset would have no effect. {remedy} instead.")

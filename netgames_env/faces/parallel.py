@@ -55,7 +55,7 @@ class ParallelNetworkGame(NetworkGame, ParallelEnv):
 
     def reset(self, seed: int | None = None, options: Any = None) -> tuple[Observations, Infos]:
         """Start an episode. Without a seed, the random stream goes on."""
-        self._reset(seed)
+        self._reset(seed, options)
         self._everyone = list(self._falses)
         return self._observations(), {agent: {} for agent in self._falses}
 

@@ -25,8 +25,8 @@ class _OneAgent(gymnasium.Env):
         self.parallel_env = ParallelNetworkGame(render_mode=render_mode, **arguments)
         self.render_mode = render_mode
 
-    def _begin(self, seed: int | None) -> dict[str, np.ndarray]:
-        observations, _ = self.parallel_env.reset(seed=seed)
+    def _begin(self, seed: int | None, options: Any) -> dict[str, np.ndarray]:
+        observations, _ = self.parallel_env.reset(seed=seed, options=options)
         super().reset(seed=None if seed is None else int(seed))
         return observations
 
@@ -46,7 +46,7 @@ class TeamEnv(_OneAgent):
         self.action_space = MultiDiscrete(np.full(self.parallel_env.n_agents, self.parallel_env.game.n_actions))
 
     def reset(self, *, seed: int | None = None, options: Any = None) -> tuple[np.ndarray, dict[str, Any]]:
-        self._begin(seed)
+        self._begin(seed, options)
         return self.parallel_env.state(), {}
 
     def step(self, action: Any) -> Step:
@@ -88,7 +88,7 @@ class FocalEnv(_OneAgent):
         is_ours = hasattr(policy, "_rehearsal")
         if hasattr(policy, "act") and not is_ours:  # first, so that a learner that cannot be copied changes nothing
             player = playing_copy(policy, {id(env): env for env in (self, self.parallel_env)})
-        self._observations = self._begin(seed)
+        self._observations = self._begin(seed, options)
         skip = int(self.np_random.integers(2**40))
         # Our learners can follow an episode without learning, which keeps their memory and their ties fresh.
         self._rehearsal = policy._rehearsal(skip) if is_ours else player

@@ -77,7 +77,7 @@ class VectorNetworkGame(NetworkGame, VectorEnv):
         """Start an episode in every replica. `seed` is one integer for all of them, or one each."""
         if isinstance(options, dict) and not np.all(options.get("reset_mask", True)):
             raise ValueError("The replicas run in step, so they can only be reset together. Leave out 'reset_mask'.")
-        self._reset(seed)
+        self._reset(seed, options)
         return self._simulation.observations(), {}
 
     def step(self, actions: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, dict[str, Any]]:

@@ -40,3 +40,14 @@ def test_a_mean_degree_without_effect(arguments, message):
 def test_a_mean_degree_may_state_the_truth(network, degree):
     stated, left_out = (netgames_v0.parallel_env(network=network, mean_degree=value) for value in (degree, None))
     assert_array_equal(stated.edge_index, left_out.edge_index)
+
+
+@every_interface
+def test_reset_refuses_our_arguments_as_options_and_takes_any_others(make):
+    env = make()
+    for key in ("network_seed", "game", "max_cycle", "Num_Agents", "seed"):
+        with pytest.raises(ValueError, match=f"{key}.* would have no effect"):
+            env.reset(options={"level": 1, key: 3})
+    assert not getattr(env, "parallel_env", env).unwrapped._simulation.started
+    for options in ({"options": 1, "name": "a", "height": 2, "env_id": 0, 7: None}, {}, "anything"):
+        env.reset(options=options)
