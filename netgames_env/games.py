@@ -134,14 +134,17 @@ def _payoff_array(payoffs: ArrayLike) -> np.ndarray:
     shapes = "Give an (A, A) matrix for a symmetric game, or an (A, A, 2) bimatrix."
     if callable(payoffs):
         raise TypeError("The game is a function. Call it, as in games.stag_hunt(), or wrap it in GroupGame.")
-    if isinstance(payoffs, tuple | list) and len(payoffs) == 2 and all(getattr(p, "ndim", 0) == 2 for p in payoffs):
-        raise ValueError("Two matrices are ambiguous. For the two players' payoffs, give np.stack([A, B], axis=-1).")
     try:
         table = np.array(payoffs)
     except ValueError:
         raise ValueError(f"The payoffs are ragged: their rows or cells differ in length. {shapes}") from None
     if table.dtype.kind not in "biuf":
         raise TypeError(f"The payoffs must be real numbers, not {payoffs!r:.80}. {shapes}")
+    if isinstance(payoffs, tuple | list) and table.ndim == 3 and len(table) == 2 and not _has_tuple_cells(payoffs):
+        raise ValueError(
+            "Two matrices are ambiguous. For the two players' payoffs, give np.stack([A, B], axis=-1). "
+            "For rows of cells, write each cell as a (row, column) tuple in a list of lists, or give one array."
+        )
     if table.ndim < 2 or table.shape[0] != table.shape[1] or table.shape[2:] not in ((), (2,)):
         raise ValueError(f"The payoffs have shape {table.shape}, which is not square. {shapes}")
     checks.integer("The number of actions", len(table), 1, MAX_ACTIONS)
@@ -149,6 +152,13 @@ def _payoff_array(payoffs: ArrayLike) -> np.ndarray:
     for cell in np.argwhere(~(np.abs(table) <= MAX_PAYOFF)):
         _payoff(f"The payoff at {cell.tolist()}", table[tuple(cell)])
     return table
+
+
+def _has_tuple_cells(rows: Sequence[Any]) -> bool:
+    """Whether it is a list of lists of tuples. Only that tells a 2 × 2 bimatrix from a pair of 2 × 2 matrices."""
+    if not (isinstance(rows, list) and all(isinstance(row, list) for row in rows)):
+        return False
+    return all(isinstance(cell, tuple) for row in rows for cell in row)
 
 
 def _action_names(names: Sequence[str] | None, count: int) -> tuple[str, ...]:

@@ -2,6 +2,8 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
+from netgames_agents.commands.notation import game_from
+from netgames_agents.studies.values import make_game
 from netgames_env import Game, GroupGame, games, netgames_v0
 
 CLIMBING = [[11, -30, 0], [-30, 7, 6], [0, 0, 5]]
@@ -31,6 +33,18 @@ def test_matching_pennies_is_zero_sum():
     assert not games.matching_pennies().payoffs.sum(axis=2).any()
 
 
+def test_the_ways_to_write_a_bimatrix():
+    cells = [[[2, 1], [3, 4]], [[5, 6], [7, 8]]]
+    for game in (
+        Game([[(2, 1), (3, 4)], [(5, 6), (7, 8)]]),
+        Game(np.array(cells)),
+        make_game({"matrix": cells}),
+        make_game(game_from(str(cells))),
+        make_game(game_from("2,1 3,4; 5,6 7,8")),
+    ):
+        assert game.payoffs.tolist() == cells
+
+
 def test_a_game_keeps_its_own_copy():
     matrix = np.eye(2)
     game = Game(matrix)
@@ -50,6 +64,12 @@ def test_a_game_keeps_its_own_copy():
         ([["a", "b"], ["c", "d"]], "real numbers"),
         (None, "real numbers"),
         ((np.eye(2), np.eye(2)), "np.stack"),
+        (([[3, 0], [5, 1]], [[3, 5], [0, 1]]), "np.stack"),
+        ([[[3, 0], [5, 1]], [[3, 5], [0, 1]]], "np.stack"),
+        ((((3, 0), (5, 1)), ((3, 5), (0, 1))), "np.stack"),
+        (([(3, 0), (5, 1)], [(3, 5), (0, 1)]), "np.stack"),
+        ([np.eye(2), [[3, 5], [0, 1]]], "np.stack"),
+        ((CLIMBING, CLIMBING), "np.stack"),
         (games.stag_hunt, "Call it"),
         (np.zeros((0, 0)), "number of actions"),
         (np.zeros((65, 65)), "number of actions"),

@@ -55,13 +55,20 @@ def make_game(value: Any) -> Any:
     if "matrix" in options:
         checks.no_unknown(options, ["matrix", "common", "name", "actions"])
         make = Game.common if checks.flag("common", options.pop("common", False)) else Game
-        return make(options.pop("matrix"), **options)
+        return make(_with_tuple_cells(options.pop("matrix")), **options)
     if "name" not in options:
         raise ValueError("A game needs a name, with any parameters, or a matrix.")
     factory = GAMES[checks.one_of("game", options.pop("name"), GAMES)]
     if options and not inspect.signature(factory).parameters:
         raise ValueError(f"{value['name']} has no parameters. To change its payoffs, give a matrix.")
     return checks.known_arguments(factory)(**options)
+
+
+def _with_tuple_cells(matrix: Any) -> Any:
+    """A study file has no tuples, so there a list in a row is a (row, column) cell."""
+    if not (isinstance(matrix, list) and all(isinstance(row, list) for row in matrix)):
+        return matrix
+    return [[tuple(cell) if isinstance(cell, list) else cell for cell in row] for row in matrix]
 
 
 def make_option(value: Any) -> Any:
