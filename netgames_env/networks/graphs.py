@@ -14,9 +14,12 @@ def from_graph(graph: Any, weight: str | None) -> Network:
     index = {label: agent for agent, label in enumerate(graph)}
     ends = np.fromiter((index[end] for link in graph.edges() for end in link), np.int64)
     weights = None if weight is None or not len(ends) else _weights(graph, weight)
-    return Network.from_pairs(
+    network = Network.from_pairs(
         len(index), ends[::2], ends[1::2], weights=weights, directed=graph.is_directed(), labels=list(index)
     )
+    if weight is not None:
+        network.note_missing_weights(sum(weight not in attributes for _, _, attributes in graph.edges(data=True)))
+    return network
 
 
 def _weights(graph: Any, weight: str) -> np.ndarray:

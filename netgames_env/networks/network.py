@@ -23,7 +23,7 @@ class Network:
         labels: Each agent's node, as the user named it.
         complete: Whether everyone is linked to everyone without those links being given.
         columns: The width of the grid, for a lattice.
-        notes: What was merged or dropped when it was read.
+        notes: What was merged, dropped or filled in when it was read.
     """
 
     def __init__(
@@ -101,6 +101,11 @@ class Network:
                 f"{number} could be an agent's number or a node's label. Write \"{number}\" in quotes for that node, "
                 f'or "agent_{number}" for the agent with that number.'
             )
+
+    def note_missing_weights(self, count: int) -> None:
+        """Note how many of the given links had no weight, and so got 1."""
+        if count:
+            self.notes.append(f"{count:,} links without a weight given weight 1")
 
     def __str__(self) -> str:
         weighted = "" if self.weights is None else " weighted"

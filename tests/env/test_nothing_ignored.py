@@ -2,7 +2,6 @@
 
 import gymnasium
 import networkx as nx
-import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
@@ -51,3 +50,28 @@ def test_reset_refuses_our_arguments_as_options_and_takes_any_others(make):
     assert not getattr(env, "parallel_env", env).unwrapped._simulation.started
     for options in ({"options": 1, "name": "a", "height": 2, "env_id": 0, 7: None}, {}, "anything"):
         env.reset(options=options)
+
+
+@pytest.mark.parametrize("write", [None, nx.write_graphml, nx.write_gml, nx.write_edgelist])
+def test_links_without_a_weight_are_counted(write, tmp_path):
+    network = nx.Graph([(0, 1, {"weight": 2.0}), (1, 2), (2, 3), (3, 4, {"weight": 1.0})])
+    if write:
+        write(network, tmp_path / "links")
+        network = tmp_path / "links"
+    weighted, plain = (netgames_v0.parallel_env(network=network, weight=name) for name in ("weight", None))
+    assert "; 2 links without a weight given weight 1" in str(weighted.description.network)
+    assert "without a weight" not in str(plain.description.network)
+    assert weighted.graph.size("weight") == 5
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "*Vertices 4\n*Edges\n1 2 1\n2 3\n*Edgeslist\n3 4\n",
+        "%%MatrixMarket matrix coordinate pattern symmetric\n3 3 2\n2 1\n3 2\n",
+    ],
+)
+def test_links_without_a_value_are_counted(text, tmp_path):
+    (tmp_path / "links").write_text(text)
+    env = netgames_v0.parallel_env(network=tmp_path / "links", weight="any")
+    assert "; 2 links without a weight" in str(env.description.network)

@@ -47,6 +47,8 @@ def read_edge_list(text: str, weight: str | None) -> Network:
     network = Network.from_pairs(
         len(labels), tails, heads, weights=weights, directed=bool(np.any(one_way)), labels=labels
     )
+    if weight is not None:
+        network.note_missing_weights(table.without_attributes)
     network.notes += ["directed"] * bool(np.any(one_way))
     network.notes += [f"line {line} taken for a title or a header" for line in layout.skipped]
     network.notes += [f"{len(table.comments):,} comment lines"] * bool(table.comments)

@@ -6,12 +6,13 @@ import numpy as np
 
 from netgames_env.networks.network import Network, check_size
 
+_Link = tuple[int, int, float, bool]  # tail, head, weight, and whether the file left the weight out
 _LINK_SECTIONS = ("*edges", "*arcs", "*edgeslist", "*arcslist", "*matrix")
 
 
 def read_pajek(text: str, weight: str | None) -> Network:
     labels: list[str | int] = []
-    links: list[tuple[int, int, float]] = []
+    links: list[_Link] = []
     section, matrix_row = "", 0
     for number, line in enumerate(text.replace("\t", " ").split("\n"), 1):
         if not line.strip() or line.lstrip().startswith("%"):
@@ -34,25 +35,29 @@ def read_pajek(text: str, weight: str | None) -> Network:
         except (ValueError, IndexError) as error:
             cause = "a field is missing" if isinstance(error, IndexError) else error
             raise ValueError(f"line {number}: {cause}. Correct or remove {line.strip()!r:.60}.") from None
-    tails, heads, weights = np.array(links).reshape(-1, 3).T
+    tails, heads, weights, missing = np.array(links).reshape(-1, 4).T
     names = labels if len(set(labels)) == len(labels) else range(1, len(labels) + 1)
     chosen = None if weight is None else weights
-    return Network.from_pairs(
+    network = Network.from_pairs(
         len(labels), tails.astype(int), heads.astype(int), weights=chosen, directed=True, labels=names
     )
+    if weight is not None:
+        network.note_missing_weights(int(missing.sum()))
+    return network
 
 
-def _links(section: str, fields: list[str], matrix_row: int, n: int) -> list[tuple[int, int, float]]:
+def _links(section: str, fields: list[str], matrix_row: int, n: int) -> list[_Link]:
     if section == "*matrix":
         if len(fields) != n or matrix_row > n:
             raise ValueError(f"the matrix must have {n} rows of {n} numbers")
-        return [(matrix_row - 1, head, float(value)) for head, value in enumerate(fields) if float(value)]
+        return [(matrix_row - 1, head, float(value), False) for head, value in enumerate(fields) if float(value)]
     tail = _vertex(fields[0], n)
-    if section.endswith("list"):
-        heads, value = [_vertex(field, n) for field in fields[1:]], 1.0
-    else:
-        heads, value = [_vertex(fields[1], n)], float(fields[2]) if len(fields) > 2 and not fields[2].isalpha() else 1.0
-    return [(tail, head, value) if "arcs" in section else (min(tail, head), max(tail, head), value) for head in heads]
+    is_list = section.endswith("list")
+    heads = [_vertex(field, n) for field in (fields[1:] if is_list else [fields[1]])]
+    missing = is_list or len(fields) == 2 or fields[2].isalpha()
+    value = 1.0 if missing else float(fields[2])
+    ends = [(tail, head) if "arcs" in section else (min(tail, head), max(tail, head)) for head in heads]
+    return [(*pair, value, missing) for pair in ends]
 
 
 def _vertex(field: str, n: int) -> int:

@@ -25,6 +25,7 @@ class Table(NamedTuple):
     separator: str
     above: list[Line]  # lines of another form before the rows: titles, or a header
     comments: list[Line]
+    without_attributes: int  # rows that end in networkx's {}
 
 
 def problem(line: int, cause: str) -> ValueError:
@@ -48,7 +49,9 @@ def read_table(text: str, weight: str | None) -> Table:
         number, place = number + text.count("\n", place, match.start()), match.start()
         comments.append(Line(number, match.group().strip()))
     text = _COMMENT.sub("", text) if comments else text
+    without_attributes = 0
     if "}" in text:
+        without_attributes = sum(match.group().strip() == "{}" for match in _ATTRIBUTES.finditer(text))
         text = _ATTRIBUTES.sub(lambda match: _attribute(match.group(), weight), text)
     head = _head(text)
     if not head:
@@ -63,7 +66,7 @@ def read_table(text: str, weight: str | None) -> Table:
     first = next(n for n, count in enumerate(counts) if count == usual or (separator != " " and count > 1))
     width = max(counts[first:]) if separator != " " else usual
     cells, lines = _parse(text.split("\n", head[first].number - 1)[-1], head[first].number, separator, max(width, 2))
-    return Table(cells, lines, separator, head[:first], comments)
+    return Table(cells, lines, separator, head[:first], comments, without_attributes)
 
 
 def _attribute(attributes: str, weight: str | None) -> str:
