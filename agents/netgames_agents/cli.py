@@ -88,6 +88,12 @@ def _add_settings(add: Any, agents: int, steps: int) -> None:
     )
     add("--weight", metavar="NAME", help="the link attribute or column that scales payoffs (default: none)")
     add("--steps", type=int, default=steps, metavar="N", help=f"rounds in each run (default: {steps})")
+    add(
+        "--max-cycles",
+        type=int,
+        metavar="N",
+        help="rounds in an episode, after which the agents' memory of play is cleared (default: unbroken play)",
+    )
     add("--seed", type=int, default=0, metavar="N", help="for the networks and the learners (default: 0)")
 
 

@@ -26,6 +26,7 @@ def env_table(options: Namespace, game: str, network: str, networks: list[str]) 
         "mean_degree": options.mean_degree if network in RANDOM_NETWORKS else None,
         "weight": options.weight if applies(lambda name: name not in GENERATORS) else None,
         "interaction": options.interaction,
+        "max_cycles": options.max_cycles,
     }
     return {key: value for key, value in table.items() if value is not None}
 

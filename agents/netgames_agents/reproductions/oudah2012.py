@@ -13,8 +13,9 @@ from netgames_env.rendering.style import COLORS
 OUR_CHOICES = (
     "The thesis gives no code, and leaves open: the networks' density (we use 20 links at random, and a scale-free "
     "tree), who explores, what a history holds (we use the scope's joint actions), ties (at random), starting values "
-    "(zero), episodes (100 rounds) and what converging means. Payoffs are per game, over the last 5,000 steps. As in "
-    "the thesis, its groupings are pooled over 1 to 5 groups and horizons 1 to 3, with a new network for each run. "
+    "(zero), episodes (play is unbroken) and what converging means. "
+    "Payoffs are per game, over the last 5,000 steps. As in the thesis, "
+    "its groupings are pooled over 1 to 5 groups and horizons 1 to 3, with a new network for each run. "
     'A run that does not converge counts as 30,000 steps. We read "the same" as within 0.02, "all" as within 0.05 of '
     'what all would earn, and "much more" as over 0.5. A verdict says nothing of size, and among so many intervals a '
     "few miss by chance. In the dilemma, independent learners end up defecting on both kinds of network, so whatever "

@@ -17,26 +17,36 @@ from netgames_env import checks, netgames_v0
 from netgames_env.networks.generators import DEFAULT_DEGREE, RANDOM_NETWORKS
 from netgames_env.networks.sources import DEFAULT_AGENTS
 
+UNBROKEN = "unbroken"  # max_cycles=None, in study files and tables
+
 
 @dataclass(frozen=True)
 class Setting:
-    """An environment's arguments. A network that is not generated has been read already."""
+    """An environment's arguments. Play is unbroken unless they hold `max_cycles`.
+
+    A network that is not generated has been read already.
+    """
 
     arguments: dict[str, Any]
     columns: dict[str, Any]
 
     @cached_property
     def stated(self) -> dict[str, Any]:
-        stated = without_defaults(netgames_v0.parallel_env, self.arguments)
-        if stated.get("n_agents") == canonical(DEFAULT_AGENTS):
-            del stated["n_agents"]
-        if stated.get("mean_degree") == canonical(DEFAULT_DEGREE):
-            del stated["mean_degree"]
+        """The arguments that differ from the environment's defaults, as JSON data."""
+        stated = without_defaults(netgames_v0.parallel_env, {"max_cycles": None} | self.arguments)
+        for key, usual in (("n_agents", DEFAULT_AGENTS), ("mean_degree", DEFAULT_DEGREE)):
+            if stated.get(key) == canonical(usual):
+                del stated[key]
         return stated | {key: canonical(self.arguments[key]) for key in ("network_seed",) if key in self.arguments}
 
     @cached_property
     def key(self) -> str:
         return digest(self.stated)
+
+    @cached_property
+    def seed_key(self) -> str:
+        """What seeds follow from. Unbroken play shares them with episodes of the environment's default length."""
+        return digest({key: value for key, value in self.stated.items() if (key, value) != ("max_cycles", None)})
 
     @cached_property
     def network_key(self) -> str:
@@ -49,7 +59,8 @@ class Setting:
 
     def make(self, study_seed: int, run: int, replicas: int | None, owner: str = "") -> Any:
         """Return a vector env of `replicas`, or a parallel env for None. An `owner` gets networks of its own."""
-        arguments: Any = {"network_seed": seed_from(study_seed, self.network_key + owner, run)} | self.arguments
+        network_seed = seed_from(study_seed, self.network_key + owner, run)
+        arguments: Any = {"network_seed": network_seed, "max_cycles": None} | self.arguments
         return (
             netgames_v0.parallel_env(**arguments) if replicas is None else netgames_v0.vector_env(replicas, **arguments)
         )
@@ -161,7 +172,15 @@ class Cell:
     @cached_property
     def key(self) -> str:
         """What makes two cells the same, but for the code of a user's learner."""
-        return digest([self.setting.key, self.player.key, self.protocol, self.own_networks])
+        return self._digest(self.setting.key)
+
+    @cached_property
+    def seed_key(self) -> str:
+        """What the seeds of the global generators follow from."""
+        return self._digest(self.setting.seed_key)
+
+    def _digest(self, setting_key: str) -> str:
+        return digest([setting_key, self.player.key, self.protocol, self.own_networks])
 
     @property
     def columns(self) -> dict[str, Any]:
@@ -178,8 +197,8 @@ class Cell:
         """Return the environment, the learner, and the seed for the environment. All follow from the settings alone."""
         seed, vector = self.protocol.seed, self.player.is_compiled
         env = self.setting.make(seed, runs[0], len(runs) if vector else None, self.player.key * self.own_networks)
-        env_seeds = [seed_from(seed, self.setting.key, run) for run in runs]
-        seeds = [seed_from(seed, self.setting.key, self.player.key, run) % 2**63 for run in runs]
+        env_seeds = [seed_from(seed, self.setting.seed_key, run) for run in runs]
+        seeds = [seed_from(seed, self.setting.seed_key, self.player.key, run) % 2**63 for run in runs]
         return env, self.player.make(env, seeds if vector else seeds[0]), env_seeds if vector else env_seeds[0]
 
 

@@ -6,14 +6,15 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
-from netgames_agents.studies.cells import Cell, Member, Player
+from netgames_agents.studies.cells import UNBROKEN, Cell, Member, Player
 from netgames_agents.studies.identity import parameters_of
 from netgames_agents.studies.tables import option_column
 from netgames_agents.studies.values import shown
 from netgames_env.faces.common import NetworkGame
 from netgames_env.networks.generators import DEFAULT_DEGREE, RANDOM_NETWORKS
 
-ENV_DEFAULTS = parameters_of(NetworkGame)
+ENV_DEFAULTS = {name: parameter.default for name, parameter in parameters_of(NetworkGame).items()}
+_SHOWN_DEFAULTS = ENV_DEFAULTS | {"mean_degree": DEFAULT_DEGREE, "max_cycles": UNBROKEN}
 
 
 class Choice(NamedTuple):
@@ -57,7 +58,5 @@ def show_defaults(cells: list[Cell]) -> None:
     arguments = dict.fromkeys(key for cell in cells for key in cell.setting.arguments if key != "network_seed")
     for setting in (cell.setting for cell in cells):
         for key in arguments:
-            if key == "mean_degree" and has_degree(setting.arguments):
-                setting.columns.setdefault(key, DEFAULT_DEGREE)
-            elif ENV_DEFAULTS[key].default is not None:
-                setting.columns.setdefault(key, ENV_DEFAULTS[key].default)
+            if _SHOWN_DEFAULTS[key] is not None and (key != "mean_degree" or has_degree(setting.arguments)):
+                setting.columns.setdefault(key, _SHOWN_DEFAULTS[key])

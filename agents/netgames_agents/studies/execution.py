@@ -5,7 +5,7 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any
 
-from netgames_agents.studies.cells import Cell, code_by_learner
+from netgames_agents.studies.cells import Cell
 from netgames_agents.studies.grid import Grid
 from netgames_agents.studies.jobs import BATCH, make_jobs, python_seconds, seconds_per_run
 from netgames_agents.studies.store import Store, StoredCell, describe, runs_left
@@ -19,14 +19,15 @@ _PROCESS_START_SECONDS = 2.0
 _NEW_FOLDER = "Nothing was changed. Give a new folder as --out."
 
 
-def adopt(store: Store, grid: Grid, folder: Path) -> int:
+def adopt(store: Store, grid: Grid, code: dict[Any, str], folder: Path) -> int:
     """Make the folder this study's, unless that would drop or mix results. Return the steps that are left to take."""
-    code = code_by_learner(grid.cells)
     cells = {cell.key: _as_stored(cell, code) for cell in grid.cells}
     counts = {} if store.is_new else store.counts()
     results_version = store.results_version if counts else RESULTS_VERSION
     for old in [] if store.is_new else store.cells():
         if old.key in counts and (reason := _conflict(old, counts[old.key][1], cells)):
+            if results_version != RESULTS_VERSION and reason.endswith("changed since"):
+                reason += ", or the netgames that stored them hashed it in another way"
             raise ValueError(f"{folder} holds results of {describe(old.columns)}, {reason}. {_NEW_FOLDER}")
     left = sum(runs_left(cell, counts) * cell.protocol.steps for cell in grid.cells)
     if left and results_version != RESULTS_VERSION:
@@ -46,12 +47,20 @@ def _conflict(old: StoredCell, last_run: int, cells: dict[str, StoredCell]) -> s
             return "and that network's labels have changed since"
         return f"with more runs than this study's {new.runs}" if last_run >= new.runs else None
     for new in cells.values():
+        if _is_unbroken_twin(new, old):
+            return "in episodes of 100 rounds, and this study plays unbroken. State max_cycles = 100 to keep them"
         if new.columns == old.columns:
             changed = [key for key in old.protocol if old.protocol[key] != new.protocol[key]]
             if changed:
                 return f"from a different study, with {changed[0]} = {old.protocol[changed[0]]}"
             return "and that network, game or learner has changed since"
     return "from a different study: this one has no such cell"
+
+
+def _is_unbroken_twin(new: StoredCell, old: StoredCell) -> bool:
+    """Whether they differ only in that the old cell has the environment's default `max_cycles`."""
+    unbroken = old.settings | {"env": {"max_cycles": None} | old.settings["env"]}
+    return "max_cycles" not in old.settings["env"] and (new.settings, new.protocol) == (unbroken, old.protocol)
 
 
 def _as_stored(cell: Cell, code: dict[Any, str]) -> StoredCell:

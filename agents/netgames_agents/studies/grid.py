@@ -8,13 +8,21 @@ from typing import Any, NamedTuple
 
 from netgames_agents.core.controller import rehearsal_of
 from netgames_agents.learners.registry import LEARNERS
-from netgames_agents.studies.cells import Cell, Member, Player, Protocol, Setting
+from netgames_agents.studies.cells import UNBROKEN, Cell, Member, Player, Protocol, Setting
 from netgames_agents.studies.columns import ENV_DEFAULTS, Choice, has_degree, mixes, show_defaults
 from netgames_agents.studies.identity import parameters_of
 from netgames_agents.studies.source import Place, Source
 from netgames_agents.studies.statistics import FINAL_SHARE
 from netgames_agents.studies.tables import option_column
-from netgames_agents.studies.values import choices, combinations, game_columns, make_game, make_option, shown
+from netgames_agents.studies.values import (
+    choices,
+    combinations,
+    episode_length,
+    game_columns,
+    make_game,
+    make_option,
+    shown,
+)
 from netgames_env import checks
 from netgames_env.faces.common import ARGUMENTS
 from netgames_env.games import as_game
@@ -136,7 +144,7 @@ class _Expander:
         self._known(own, _ENV_KEYS, own_place)
         for table, place in self._tables(shared, ("env",)):
             self._known(table, _ENV_KEYS, place)
-            placed: Placed = {key: (ENV_DEFAULTS[key].default, place) for key in ("game", "network")}
+            placed: Placed = {key: (ENV_DEFAULTS[key], place) for key in ("game", "network")}
             placed |= {
                 key: (value, (*at, key))
                 for part, at in ((table, place), (own, own_place))
@@ -149,10 +157,17 @@ class _Expander:
             for values in swept:
                 if not has_degree(values):
                     values.pop("mean_degree", None)  # it has no effect, so no row may claim it
+                elif values.get("mean_degree", DEFAULT_DEGREE) is None:
+                    values["mean_degree"] = DEFAULT_DEGREE
+                if "max_cycles" in values:
+                    with self.at(*placed["max_cycles"][1]):
+                        values["max_cycles"] = episode_length(values["max_cycles"])
                 with self.at(*placed["game"][1]):
                     game = as_game(make_game(values["game"]))
                 columns = {key: shown(value) for key, value in values.items()} | game_columns(values["game"], game)
                 arguments = values | {"game": game}
+                if "max_cycles" in values and values["max_cycles"] is None:
+                    columns["max_cycles"] = UNBROKEN
                 if not (isinstance(values["network"], str) and values["network"] in GENERATORS):
                     with self.at(*placed["network"][1]):
                         columns["network"], arguments["network"] = self._network(

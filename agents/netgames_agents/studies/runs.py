@@ -61,7 +61,7 @@ def do_tasks(
 
 def _run(cell: Cell, runs: Sequence[int], threads: int, progress: Callable[[int], Any] | None) -> list[Result]:
     if not cell.player.is_compiled:  # a plain learner may draw from the global generators
-        random.seed(f"{cell.key} {runs[0]}")
+        random.seed(f"{cell.seed_key} {runs[0]}")
         np.random.seed(random.getrandbits(32))  # noqa: NPY002
     env, learner, seed = cell.make(runs)
     env.reset(seed=seed)

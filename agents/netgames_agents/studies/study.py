@@ -5,6 +5,7 @@ from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from netgames_agents.studies.cells import code_by_learner
 from netgames_agents.studies.execution import adopt, check_workers, execute
 from netgames_agents.studies.export import FILES, write_tables
 from netgames_agents.studies.grid import Grid, make_grid
@@ -64,9 +65,10 @@ def run_grid(
     for name in (*FILES, "claims.csv", "curves.png", "report.html"):
         if (out / name).exists() and not (out / FILE).exists():
             raise ValueError(f"{out / name} is not from this study, and would be overwritten. Use another folder.")
+    code = code_by_learner(grid.cells)
     out.mkdir(parents=True, exist_ok=True)
     with only_writer(out, notify), open_store(out, create=True) as store:
-        if steps := adopt(store, grid, out):
+        if steps := adopt(store, grid, code, out):
             with bar(steps) as progress:
                 execute(store, grid, workers, scheduler, progress)
         write_tables(store, out)

@@ -10,6 +10,7 @@ import numpy as np
 
 from netgames_agents.core.group import Group
 from netgames_agents.core.schedules import SCHEDULES, Schedule
+from netgames_agents.studies.cells import UNBROKEN
 from netgames_agents.studies.identity import canonical, digest
 from netgames_env import checks
 from netgames_env.games import GAMES, Game, GroupGame
@@ -80,6 +81,15 @@ def make_option(value: Any) -> Any:
         raise ValueError(f"The schedule has no {missing[0]}. Give it start, end and steps.")
     kind = SCHEDULES[checks.one_of("schedule", value.get("schedule", "linear"), SCHEDULES)]
     return kind(value["start"], value["end"], value["steps"])
+
+
+def episode_length(value: Any) -> Any:
+    """Return the environment's `max_cycles`. TOML has no None, so a word stands for it."""
+    if not isinstance(value, str):
+        return value
+    if value != UNBROKEN:
+        raise ValueError(f'max_cycles must be a number of rounds or "{UNBROKEN}", not {value!r}.')
+    return None
 
 
 def game_columns(value: Any, game: Game | GroupGame) -> dict[str, Any]:
