@@ -9,6 +9,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from netgames_agents.studies.errors import text_of
+
 
 class _Names(argparse.Action):
     """Collects names that come with spaces or commas between them, or with the option repeated."""
@@ -108,7 +110,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     try:
         return importlib.import_module(f"netgames_agents.commands.{options.command}").run(options)
     except (ValueError, TypeError, OSError, MemoryError) as error:
-        print(f"netgames {options.command}: error: {error}", file=sys.stderr)
+        print(f"netgames {options.command}: error: {text_of(error)}", file=sys.stderr)
         return 2
     except KeyboardInterrupt:
         print(

@@ -13,16 +13,9 @@ from netgames_agents.studies.columns import ENV_DEFAULTS, Choice, has_degree, mi
 from netgames_agents.studies.identity import parameters_of
 from netgames_agents.studies.source import Place, Source
 from netgames_agents.studies.statistics import FINAL_SHARE
+from netgames_agents.studies.sweeps import choices, combinations, count_choices
 from netgames_agents.studies.tables import option_column
-from netgames_agents.studies.values import (
-    choices,
-    combinations,
-    episode_length,
-    game_columns,
-    make_game,
-    make_option,
-    shown,
-)
+from netgames_agents.studies.values import episode_length, game_columns, make_game, make_option, shown
 from netgames_env import checks
 from netgames_env.faces.common import ARGUMENTS
 from netgames_env.games import as_game
@@ -53,6 +46,18 @@ def make_grid(source: Source, own_learners: Mapping[str, Any]) -> Grid:
     return _Expander(source, own_learners).grid()
 
 
+def _as_table(learner: Any) -> Mapping[str, Any]:
+    return learner if isinstance(learner, Mapping) else {"learner": learner}
+
+
+def _placed(table: Mapping[str, Any], place: Place) -> Placed:
+    return {key: (value, (*place, key)) for key, value in table.items()}
+
+
+def _combinations(placed: Placed) -> Iterator[dict[str, Any]]:
+    return combinations({key: value for key, (value, _) in placed.items()})
+
+
 class _Expander:
     def __init__(self, source: Source, own_learners: Mapping[str, Any]) -> None:
         self.source, self.at = source, source.at
@@ -70,8 +75,9 @@ class _Expander:
             if checks.integer("format", study.get("format", FORMAT), 1) > FORMAT:
                 raise ValueError("The study is in a newer format. Upgrade netgames.")
         protocol, cells = self._protocol(study), dict[str, Cell]()
-        for entry, place in self._tables(study.get("learners"), ("learners",)):
-            entry = {"learner": entry} if not isinstance(entry, Mapping) else entry
+        entries = [(_as_table(entry), place) for entry, place in self._tables(study.get("learners"), ("learners",))]
+        self._check_size(study.get("env", {}), entries)
+        for entry, place in entries:
             with self.at(*((*place, "runs") if "runs" in entry else ("runs",))):
                 runs = checks.integer("runs", entry.get("runs", study.get("runs", DEFAULT_RUNS)), 1, MAX_RUNS)
             with self.at(*place, "own_networks"):
@@ -131,26 +137,47 @@ class _Expander:
             with self.at(*place, key):
                 checks.one_of("key", key, keys)
 
-    def _sweep(self, placed: Placed) -> Iterator[dict[str, Any]]:
-        size = 1
+    def _check_size(self, shared_env: Any, entries: list[tuple[Mapping[str, Any], Place]]) -> None:
+        """Refuse a study of too many cells, before any sweep is expanded."""
+        total = 0
+        for entry, place in entries:
+            envs = self._env_tables(shared_env, entry.get("env", {}), (*place, "env"))
+            settings = sum(self._count(placed) for placed, _ in envs)
+            if "mix" in entry:
+                members = [_placed(_as_table(part), at) for part, at in self._tables(entry["mix"], (*place, "mix"))]
+            else:
+                members = [_placed({key: entry[key] for key in entry if key not in _ENTRY_KEYS}, place)]
+            total += settings * math.prod(map(self._count, members))
+            self._limit(total, place)
+
+    def _count(self, placed: Placed) -> int:
+        count = 1
         for key, (value, place) in placed.items():
             with self.at(*place):
-                size *= len(choices(key, value))
-                checks.integer("The number of cells", size, 1, MAX_CELLS)
-        return combinations({key: value for key, (value, _) in placed.items()})
+                count *= count_choices(key, value)
+            self._limit(count, place)
+        return count
 
-    def _settings(self, shared: Any, own: Any, own_place: Place) -> Iterator[tuple[Setting, Any]]:
-        """Yield each setting with an environment for it. A learner's own `env` table overrides the study's."""
+    def _limit(self, count: int, place: Place) -> None:
+        if count > MAX_CELLS:
+            with self.at(*place):
+                raise ValueError(
+                    f"The study has at least {count:,} cells, past the limit of {MAX_CELLS:,}. "
+                    "Sweep fewer values, or split it into several studies."
+                )
+
+    def _env_tables(self, shared: Any, own: Any, own_place: Place) -> Iterator[tuple[Placed, Place]]:
+        """Yield each of the study's `env` tables, overridden by a learner's own, and its place."""
         self._known(own, _ENV_KEYS, own_place)
         for table, place in self._tables(shared, ("env",)):
             self._known(table, _ENV_KEYS, place)
-            placed: Placed = {key: (ENV_DEFAULTS[key], place) for key in ("game", "network")}
-            placed |= {
-                key: (value, (*at, key))
-                for part, at in ((table, place), (own, own_place))
-                for key, value in part.items()
-            }
-            swept = list(self._sweep(placed))
+            defaults: Placed = {key: (ENV_DEFAULTS[key], place) for key in ("game", "network")}
+            yield defaults | _placed(table, place) | _placed(own, own_place), place
+
+    def _settings(self, shared: Any, own: Any, own_place: Place) -> Iterator[tuple[Setting, Any]]:
+        """Yield each setting with an environment for it."""
+        for placed, place in self._env_tables(shared, own, own_place):
+            swept = list(_combinations(placed))
             if "mean_degree" in placed and "network" not in own and not any(map(has_degree, swept)):
                 with self.at(*placed["mean_degree"][1]):
                     raise ValueError(f"mean_degree applies only to {', '.join(RANDOM_NETWORKS)}. Leave it out.")
@@ -201,7 +228,6 @@ class _Expander:
             with self.at(*place, "mix"):
                 if len(parts) < 2:
                     raise ValueError("A mix takes at least two learners.")
-                checks.integer("The number of cells", math.prod(map(len, parts)), 1, MAX_CELLS)
             yield from ((player, {}) for player in mixes(parts, entry.get("label")))
             return
         for member, name, columns, placed in self._members(given, place, ("learner", *_ENTRY_KEYS, "mix")):
@@ -215,7 +241,7 @@ class _Expander:
             )
 
     def _members(self, table: Any, place: Place, keys: tuple[str, ...]) -> list[Choice]:
-        table = table if isinstance(table, Mapping) else {"learner": table}
+        table = _as_table(table)
         with self.at(*place, "learner"):
             if "learner" not in table:
                 self._known(dict.fromkeys(difflib.get_close_matches("learner", map(str, table))), keys, place)
@@ -235,7 +261,7 @@ class _Expander:
                 with self.at(*place, list(share)[1]):
                     raise ValueError("Give a learner {} or {}, but not both.".format(*share))
             placed = {key: (value, (*place, key)) for key, value in table.items() if key not in keys or key in share}
-            for values in self._sweep(placed):
+            for values in _combinations(placed):
                 options = {}
                 for key, value in values.items():
                     with self.at(*placed[key][1]):

@@ -9,6 +9,7 @@ from typing import Any
 import cloudpickle
 
 from netgames_agents.core.rule_learner import RULES
+from netgames_agents.studies.errors import text_of
 from netgames_agents.studies.own_code import is_users, users_modules
 from netgames_agents.studies.runs import Outcome, Task, do_tasks
 
@@ -31,7 +32,12 @@ class Packer:
             try:
                 packed.append((task.cell.key, self._dump(task, [getattr(make, r) for make in own for r in RULES])))
             except Exception as error:
-                packed.append((task.cell.key, f"{error}. Keep open files and the like out of the modules it uses."))
+                packed.append(
+                    (
+                        task.cell.key,
+                        f"{text_of(error).rstrip('.')}. Keep open files and the like out of the modules it uses.",
+                    )
+                )
         for module in self._modules:
             cloudpickle.unregister_pickle_by_value(module)
         return packed
@@ -101,7 +107,7 @@ def unpack_and_do(job: Packed, results_version: int) -> list[Outcome]:
         try:
             task: Any = packed if isinstance(packed, str) else cloudpickle.loads(packed)
         except Exception as error:
-            task = f"{error}. Install what it imports on every worker."
+            task = f"{text_of(error).rstrip('.')}. Install what it imports on every worker."
         unsent = isinstance(task, str)
         outcomes += (
             [Outcome(cell, [], {}, f"The learner cannot be sent to a worker: {task}")]

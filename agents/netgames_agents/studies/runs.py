@@ -12,6 +12,7 @@ import numpy as np
 
 from netgames_agents.evaluation.evaluate import evaluate
 from netgames_agents.studies.cells import Cell
+from netgames_agents.studies.errors import text_of
 from netgames_agents.studies.statistics import bin_edges, steps_to_converge
 from netgames_agents.studies.version import RESULTS_VERSION, versions
 from netgames_agents.training.train import train
@@ -54,7 +55,7 @@ def do_tasks(
             raise
         except (Exception, SystemExit) as error:
             where = traceback.extract_tb(error.__traceback__)[-1]
-            message = f"{type(error).__name__}: {error} ({where.filename}, line {where.lineno})"
+            message = f"{type(error).__name__}: {text_of(error)} ({where.filename}, line {where.lineno})"
             outcomes.append(Outcome(cell.key, [], versions(), message))
     return outcomes
 

@@ -7,6 +7,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from netgames_agents.studies.errors import text_of
+
 Place = tuple[str | int, ...]  # such as ("learners", 1, "alpha")
 
 
@@ -39,7 +41,7 @@ class Source:
         except (ValueError, TypeError, FileNotFoundError) as error:
             if getattr(error, "placed", False) or not self._name_places:
                 raise
-            placed = ValueError(f"{self.describe(place)}: {error}")
+            placed = ValueError(f"{self.describe(place)}: {text_of(error)}")
             placed.placed = True  # type: ignore[attr-defined]
             raise placed from None
 

@@ -1,51 +1,16 @@
-"""The values in a study: how lists sweep, and how tables stand for games and schedules."""
+"""The values in a study: how tables stand for games and schedules."""
 
 import inspect
-import itertools
 import numbers
-from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
 
-from netgames_agents.core.group import Group
 from netgames_agents.core.schedules import SCHEDULES, Schedule
 from netgames_agents.studies.cells import UNBROKEN
 from netgames_agents.studies.identity import canonical, digest
 from netgames_env import checks
 from netgames_env.games import GAMES, Game, GroupGame
-
-_NEVER_SWEPT = ("matrix", "actions", "agents", "mix")  # their values are lists
-
-
-def combinations(table: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
-    """Yield every choice of one item from each list, also in the tables inside."""
-    for values in itertools.product(*(choices(key, value) for key, value in table.items())):
-        yield dict(zip(table, values, strict=True))
-
-
-def choices(key: str, value: Any) -> list[Any]:
-    if isinstance(value, range) or (isinstance(value, np.ndarray) and value.ndim == 1):
-        value = np.asarray(value).tolist()
-    if isinstance(value, list) and value and all(isinstance(item, Group) for item in value):
-        return [value]
-    if key in _NEVER_SWEPT or (key == "game" and _is_matrix(value)):
-        return [value]
-    if key == "initial" and isinstance(value, list) and np.ndim(value[:1]) == 1:  # one list of shares
-        return [value]
-    if isinstance(value, list) and not value:
-        raise ValueError(f"The list of {key} is empty. Give at least one value.")
-    items = value if isinstance(value, list) else [value]
-    return [choice for item in items for choice in (combinations(item) if isinstance(item, dict) else [item])]
-
-
-def _is_matrix(value: Any) -> bool:
-    """A list of matrices can have the shape of a bimatrix, so only rows of numbers are taken as they stand."""
-    if not (isinstance(value, list) and value and all(isinstance(row, list) for row in value)):
-        return False
-    if any(isinstance(cell, list) for row in value for cell in row):
-        raise ValueError("This could be one bimatrix or several games. Write each game as { matrix = [...] }.")
-    return True
 
 
 def make_game(value: Any) -> Any:
