@@ -19,6 +19,7 @@ from netgames_agents.studies.packing import Packer
 from netgames_agents.studies.source import Source
 from netgames_agents.studies.statistics import bin_edges
 from netgames_agents.studies.tables import TABLES, option_column
+from netgames_agents.studies.workers import Workers
 from netgames_env import games
 
 SMALL = {"steps": 200, "runs": 3, "env": {"network": ["random", "ring"]}, "learners": [{"learner": "independent_q"}]}
@@ -221,6 +222,27 @@ def test_a_worker_keeps_a_compiled_learners_rules_from_job_to_job():
     jobs = [packer.pack([runs.Task(cell, [run])]) for run in range(2)]
     first, second = (pickle.loads(job[0][1]).cell.player.members[0].make.choose for job in jobs)
     assert first is second
+
+
+@pytest.mark.parametrize(("steps", "jobs"), [(10**7, 128), (10, 4)])
+def test_long_runs_are_cut_for_the_workers_that_a_cluster_has_yet_to_get(tmp_path, monkeypatch, steps, jobs):
+    sent = []
+
+    class EmptyCluster(Workers):
+        capacity = 8
+
+        def outcomes(self, jobs):
+            sent.extend(jobs)
+            return []
+
+        def close(self):
+            pass
+
+    monkeypatch.setattr(execution, "Cluster", lambda address, notify: EmptyCluster())
+    study = {"steps": steps, "runs": 128, "env": {"network": "ring"}, "learners": "independent_q"}
+    run_study(study, tmp_path, scheduler="unused")
+    assert len(sent) == jobs
+    assert [run for job in sent for task in job for run in task.runs] == list(range(128))
 
 
 class Switch(Coin):

@@ -1,5 +1,6 @@
 """Real processes that are interrupted, killed, starved of disk, or run two at once."""
 
+import json
 import os
 import shutil
 import signal
@@ -133,3 +134,17 @@ def test_dask_gives_the_same_numbers_though_a_worker_is_killed(folder, tmp_path)
         assert stored(folder / "dask") < RUNS
         assert finish(process) == 0, process.said
     assert_unbroken(folder / "dask")
+
+
+def test_a_scheduler_without_workers_is_named_and_so_is_its_loss(folder, tmp_path):
+    pytest.importorskip("distributed")
+    file = tmp_path / "scheduler.json"
+    with dask(tmp_path / "scheduler", "scheduler", "--port", "0", "--scheduler-file", file) as scheduler:
+        wait_for(lambda: file.exists() and file.read_text().rstrip().endswith("}"))
+        address = json.loads(file.read_text())["address"]
+        process = start(folder, "lost", "--scheduler", address)
+        assert any("Waiting for workers" in line for line in process.stderr)
+        scheduler.kill()
+        assert finish(process) == 2
+    assert f"Lost the Dask scheduler at {address}" in process.said
+    assert "Traceback" not in process.said

@@ -7,7 +7,7 @@ from typing import Any
 
 from netgames_agents.studies.cells import Cell
 from netgames_agents.studies.grid import Grid
-from netgames_agents.studies.jobs import BATCH, make_jobs, python_seconds, seconds_per_run
+from netgames_agents.studies.jobs import BATCH, LARGE_CLUSTER, make_jobs, python_seconds, seconds_per_run
 from netgames_agents.studies.store import Store, StoredCell, describe, runs_left
 from netgames_agents.studies.version import RESULTS_VERSION
 from netgames_agents.studies.workers import Cluster, Processes, Threads, Workers
@@ -79,7 +79,12 @@ def check_workers(workers: int | None, scheduler: str | None) -> None:
 
 
 def execute(
-    store: Store, grid: Grid, workers: int | None, scheduler: str | None, progress: Callable[[int], Any]
+    store: Store,
+    grid: Grid,
+    workers: int | None,
+    scheduler: str | None,
+    progress: Callable[[int], Any],
+    notify: Callable[[str], Any],
 ) -> None:
     """Make the runs that are missing. A cell that fails is noted in the store, and the others go on."""
     counts, failed, count = store.counts(), set[str](), workers or cores()
@@ -95,7 +100,7 @@ def execute(
     pool: Workers
     in_python = sum(number * python_seconds(cell) for cell, number in tasks)
     if scheduler is not None:
-        pool = Cluster(scheduler)
+        pool = Cluster(scheduler, notify)
         count = pool.capacity // 2
     elif all(cell.player.is_ours for cell in grid.cells) and (
         count == 1 or in_python < _PROCESS_START_SECONDS + in_kernels / 10
@@ -104,7 +109,7 @@ def execute(
     else:
         pool = Processes(min(count, sum(runs for _, runs in left)))
     steps = grid.cells[0].protocol.steps
-    jobs = make_jobs(grid, missing, in_kernels + in_python, count)
+    jobs = make_jobs(grid, missing, in_kernels + in_python, count, 0 if scheduler is None else LARGE_CLUSTER)
     with closing(pool):
         for outcomes in pool.outcomes(kept for job in jobs if (kept := [t for t in job if t.cell.key not in failed])):
             store.add(outcomes)

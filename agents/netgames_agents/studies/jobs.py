@@ -7,6 +7,7 @@ from netgames_agents.studies.grid import Grid
 from netgames_agents.studies.runs import Task
 
 BATCH = 64  # runs on one network that are made together, however long they take
+LARGE_CLUSTER = 256  # workers, for which jobs are cut because a scheduler cannot tell how many are yet to come
 _JOB_SECONDS = 0.5
 _MOST_REPLICAS, _MOST_LANES = 128, 2**18
 
@@ -25,9 +26,13 @@ def python_seconds(cell: Cell) -> float:
 
 
 def make_jobs(
-    grid: Grid, missing: Callable[[Cell], Sequence[int]], seconds: float, workers: int
+    grid: Grid, missing: Callable[[Cell], Sequence[int]], seconds: float, workers: int, to_come: int = 0
 ) -> Iterator[list[Task]]:
-    """Yield jobs of about `_JOB_SECONDS`, or shorter ones if the `seconds` in all would leave workers idle."""
+    """Yield jobs of about `_JOB_SECONDS`, or shorter ones if the `seconds` in all would leave workers idle.
+
+    Batches are narrowed so that `to_come` workers would each get one, unless that makes them too short to send.
+    """
+    longest = max(_JOB_SECONDS, seconds / max(to_come, 1))
     target, job, cost = min(_JOB_SECONDS, seconds / (4 * workers)), [], 0.0
     for cell in grid.cells:
         runs, each, width = missing(cell), seconds_per_run(grid, cell), 1
@@ -37,6 +42,7 @@ def make_jobs(
                 4 * _MOST_REPLICAS // (cell.setting.arguments["game"].n_actions + 2),
             )
             width = max(1, min(room, max(int(target / each), BATCH), -(-len(runs) // workers)))
+            width = max(1, min(width, int(longest / each))) if to_come else width
         for first in range(0, len(runs), width):
             job.append(Task(cell, runs[first : first + width]))
             cost += python_seconds(cell) + each * len(job[-1].runs)

@@ -70,7 +70,7 @@ def run_grid(
     with only_writer(out, notify), open_store(out, create=True) as store:
         if steps := adopt(store, grid, code, out):
             with bar(steps) as progress:
-                execute(store, grid, workers, scheduler, progress)
+                execute(store, grid, workers, scheduler, progress, notify)
         write_tables(store, out)
         return [f"{describe(cell.columns)}: {cell.error}" for cell in store.cells() if cell.error]
 

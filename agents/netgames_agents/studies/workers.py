@@ -6,6 +6,7 @@ import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, CancelledError, Future, ThreadPoolExecutor, wait
+from contextlib import contextmanager
 from typing import Any
 
 from netgames_agents.studies.packing import Packer, unpack_and_do
@@ -13,13 +14,15 @@ from netgames_agents.studies.runs import Outcome, Task, do_tasks
 from netgames_agents.studies.version import RESULTS_VERSION
 
 Job = list[Task]
+Pending = Future[list[Outcome]]
+_POLL_SECONDS = 1.0  # between looks at how many workers there are
 
 
 class Workers:
     capacity: int  # jobs to keep in flight
     reports_steps = False  # whether it tells of progress within a job
 
-    def submit(self, job: Job) -> Future[list[Outcome]]:
+    def submit(self, job: Job) -> Pending:
         raise NotImplementedError
 
     def restart(self) -> None:
@@ -30,14 +33,17 @@ class Workers:
 
     def outcomes(self, jobs: Iterable[Job]) -> Iterator[list[Outcome]]:
         """Yield the jobs' outcomes as they come. Only a few jobs exist at a time."""
-        waiting, flying = iter(jobs), dict[Future[list[Outcome]], Job]()
+        waiting, flying = iter(jobs), dict[Pending, Job]()
         while True:
             while len(flying) < self.capacity and (job := next(waiting, None)):
                 flying[self._submit_or_fail(job)] = job
             if not flying:
                 return
-            done, suspects = wait(flying, return_when=FIRST_COMPLETED).done, []
-            for future in wait(flying).done if any(map(self._died, done)) else done:
+            done = self._wait(flying)
+            if any(map(self._died, done)):
+                done = self._wait_for_all(flying)
+            suspects = []
+            for future in done:
                 job = flying.pop(future)
                 if self._died(future):
                     suspects += job
@@ -46,26 +52,37 @@ class Workers:
             if suspects:
                 yield from self._one_by_one(suspects)
 
+    def _wait(self, futures: Iterable[Pending]) -> set[Pending]:
+        """Return those that are done, as soon as one is. There may be none yet."""
+        return wait(futures, _POLL_SECONDS, FIRST_COMPLETED).done
+
+    def _wait_for_all(self, futures: Iterable[Pending]) -> set[Pending]:
+        waiting = set(futures)
+        while waiting:
+            waiting -= self._wait(waiting)
+        return set(futures)
+
     def _one_by_one(self, suspects: Job) -> Iterator[list[Outcome]]:
         """A worker that dies takes other tasks with it. Alone, only the one that kills it fails."""
         self.restart()
         for task in suspects:
             future = self._submit_or_fail([task])
+            self._wait_for_all([future])
             if self._died(future):
                 self.restart()
                 yield [Outcome(task.cell.key, [], {}, "Its worker died, by a crash or for lack of memory.")]
             else:
                 yield future.result()
 
-    def _submit_or_fail(self, job: Job) -> Future[list[Outcome]]:
+    def _submit_or_fail(self, job: Job) -> Pending:
         try:
             return self.submit(job)
         except BrokenExecutor as error:
-            failed = Future[list[Outcome]]()
+            failed = Pending()
             failed.set_exception(error)
             return failed
 
-    def _died(self, future: Future[list[Outcome]]) -> bool:
+    def _died(self, future: Pending) -> bool:
         return isinstance(future.exception(), BrokenExecutor) or type(future.exception()).__name__ == "KilledWorker"
 
 
@@ -78,7 +95,7 @@ class Threads(Workers):
         self.capacity, self._threads_each, self._progress = 2 * count, threads_each, progress
         self._pool, self._stopping = ThreadPoolExecutor(count), False
 
-    def submit(self, job: Job) -> Future[list[Outcome]]:
+    def submit(self, job: Job) -> Pending:
         return self._pool.submit(do_tasks, job, RESULTS_VERSION, self._threads_each, self._report)
 
     def close(self) -> None:
@@ -97,7 +114,7 @@ class Processes(Workers):
         self._pool: Any = None
         self._packer = Packer()
 
-    def submit(self, job: Job) -> Future[list[Outcome]]:
+    def submit(self, job: Job) -> Pending:
         from loky import ProcessPoolExecutor
 
         if self._pool is None:
@@ -116,27 +133,68 @@ class Processes(Workers):
 class Cluster(Workers):
     """Jobs carry their networks and learners with them, and results come back, so no disk is shared."""
 
-    def __init__(self, address: str) -> None:
+    def __init__(self, address: str, notify: Callable[[str], Any]) -> None:
         try:
             from distributed import Client
         except ImportError:
             raise ValueError(
                 "A scheduler needs Dask. Install netgames with its extra: pip install '.[dask]'."
             ) from None
-        self._client = Client(address, set_as_default=False)
+        try:
+            self._client = Client(address, set_as_default=False)
+        except OSError:
+            raise ConnectionError(
+                f"No Dask scheduler answers at {address}. Check that it is running, and that this is its address."
+            ) from None
+        self._address, self._notify = address, notify
         self._packer = Packer()
         self._executor = self._client.get_executor(pure=False)
+        self._threads: int | None = None
+        self._counted_at = 0.0
+
+    @property
+    def threads(self) -> int:
+        """Those of all its workers, which may come and go. Says so whenever it finds that there are none."""
+        if self._threads is None or time.monotonic() - self._counted_at >= _POLL_SECONDS:
+            with self._connected():
+                threads = sum(self._client.nthreads().values())
+            if threads == 0 and self._threads != 0:
+                self._notify(f"Waiting for workers: the Dask scheduler at {self._address} has none.")
+            self._threads, self._counted_at = threads, time.monotonic()
+        return self._threads
 
     @property
     def capacity(self) -> int:  # type: ignore[override]
-        return max(8, 2 * sum(self._client.nthreads().values()))  # workers may come and go
+        return max(8, 2 * self.threads)
 
-    def submit(self, job: Job) -> Future[list[Outcome]]:
-        return self._executor.submit(unpack_and_do, self._packer.pack(job), RESULTS_VERSION)
+    def submit(self, job: Job) -> Pending:
+        packed = self._packer.pack(job)
+        with self._connected():
+            return self._executor.submit(unpack_and_do, packed, RESULTS_VERSION)
 
     def close(self) -> None:
-        self._executor.shutdown(wait=False)
-        self._client.close()
+        self._client.close()  # the scheduler drops a client's jobs when it leaves
+
+    def _wait(self, futures: Iterable[Pending]) -> set[Pending]:
+        done = super()._wait(futures)
+        if self._client.status != "running" or any(future.cancelled() for future in done):
+            raise self._lost()
+        return done
+
+    @contextmanager
+    def _connected(self) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:  # Dask raises several kinds once its scheduler has gone
+            if isinstance(error, OSError) or self._client.status != "running":
+                raise self._lost() from error
+            raise
+
+    def _lost(self) -> ConnectionError:
+        return ConnectionError(
+            f"Lost the Dask scheduler at {self._address}: it stopped, restarted or cannot be reached. "
+            "Finished runs are kept. Run the study again with the same folder to go on."
+        )
 
 
 def _follow_parent(parent: int) -> None:
