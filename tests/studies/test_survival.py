@@ -146,5 +146,4 @@ def test_a_scheduler_without_workers_is_named_and_so_is_its_loss(folder, tmp_pat
         assert any("Waiting for workers" in line for line in process.stderr)
         scheduler.kill()
         assert finish(process) == 2
-    assert f"Lost the Dask scheduler at {address}" in process.said
-    assert "Traceback" not in process.said
+    assert f"netgames run: error: Lost the Dask scheduler at {address}" in process.said

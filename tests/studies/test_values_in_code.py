@@ -84,7 +84,7 @@ VALUES = [
     "Settings(N)",
     "Pair(0); SCALE = N",
     "[first, second, [first, second][N - 1]]",
-    "N, logging.getLogger('mine'), threading.Lock(), threading.RLock(), sys.stderr, object(), typing.Optional[int]",
+    "N, logging.getLogger('mine'), threading.Lock(), threading.RLock(), sys.__stderr__, object(), typing.Optional[int]",
     "N, random.random, random.choice, np.random.rand",
 ]
 

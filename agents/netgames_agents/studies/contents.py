@@ -27,13 +27,15 @@ _WITHOUT_CONTENT = (
 _GLOBAL_GENERATORS = (random.seed.__self__, np.random.mtrand._rand)  # type: ignore[attr-defined]
 
 
-def has_no_content(item: Any) -> bool:
-    """Whether it holds nothing that a result could depend on. A study seeds the global generators for each run."""
-    if isinstance(item, _WITHOUT_CONTENT) or any(item is generator for generator in _GLOBAL_GENERATORS):
-        return True
-    if item is sys.stdout or item is sys.stderr:
-        return True
-    return isinstance(item, io.IOBase) and (item.closed or not item.readable())
+def stand_in_for(item: Any) -> str | None:
+    """Return a fixed word for an object that holds nothing that a result could depend on, and None for any other."""
+    if isinstance(item, _WITHOUT_CONTENT):
+        return type(item).__name__
+    if any(item is generator for generator in _GLOBAL_GENERATORS):  # a study seeds them for each run
+        return "global generator"
+    if isinstance(item, io.IOBase) and (item is sys.stdout or item is sys.stderr or item.closed or not item.readable()):
+        return "output"
+    return None
 
 
 def contents_of(item: Any) -> Any:

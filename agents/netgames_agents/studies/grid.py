@@ -182,10 +182,8 @@ class _Expander:
                 with self.at(*placed["mean_degree"][1]):
                     raise ValueError(f"mean_degree applies only to {', '.join(RANDOM_NETWORKS)}. Leave it out.")
             for values in swept:
-                if not has_degree(values):
+                if not has_degree(values) or values.get("mean_degree") is None:
                     values.pop("mean_degree", None)  # it has no effect, so no row may claim it
-                elif values.get("mean_degree", DEFAULT_DEGREE) is None:
-                    values["mean_degree"] = DEFAULT_DEGREE
                 if "max_cycles" in values:
                     with self.at(*placed["max_cycles"][1]):
                         values["max_cycles"] = episode_length(values["max_cycles"])

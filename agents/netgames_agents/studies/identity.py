@@ -17,7 +17,7 @@ from typing import Any
 import numpy as np
 
 from netgames_agents.core.references import globals_of, steps_of
-from netgames_agents.studies.contents import contents_of, has_no_content, pickled_parts
+from netgames_agents.studies.contents import contents_of, pickled_parts, stand_in_for
 from netgames_agents.studies.own_code import imported_names, is_ours_or_standard, is_users, sources_of
 from netgames_env.games import Game, GroupGame
 from netgames_env.networks.network import Network
@@ -145,8 +145,8 @@ class _Walk:
             return [item.__name__, self._files([item.__name__])]
         if isinstance(item, types.CodeType):
             return [item.co_code.hex(), item.co_names, [self.visit(constant) for constant in item.co_consts]]
-        if has_no_content(item):
-            return type(item).__name__
+        if word := stand_in_for(item):
+            return word
         if "cython_function" in type(item).__name__:  # Cython exports no class to test for
             return [item.__module__, item.__qualname__]
         if isinstance(item, type | types.FunctionType) and self._is_known_by_name(item):
