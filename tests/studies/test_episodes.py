@@ -65,6 +65,8 @@ def test_another_word_for_the_length_is_refused():
 def test_a_folder_of_format_1_holds_the_cells_of_100_rounds(tmp_path):
     with closing(sqlite3.connect(tmp_path / "study.sqlite")) as database:
         database.executescript(Path(__file__).with_name("format-1.sql").read_text())
+        key = "16a7926608b490288ca3"  # what release 0.1.0 gives this cell
+        database.executescript(f"UPDATE cells SET key = '{key}'; UPDATE runs SET cell = '{key}'")
     before = read_study(tmp_path)
     study = {"steps": 2, "runs": 1, "per_agent": True, "learners": {"learner": "constant", "action": 1}}
     with pytest.raises(ValueError, match="State max_cycles = 100"):

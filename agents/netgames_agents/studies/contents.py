@@ -14,7 +14,7 @@ from typing import Any
 
 import numpy as np
 
-_WITHOUT_CONTENT = (
+_WITHOUT_CONTENT: tuple[type, ...] = (
     logging.Logger,
     logging.LoggerAdapter,
     type(threading.Lock()),

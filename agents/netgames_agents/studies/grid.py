@@ -19,7 +19,7 @@ from netgames_agents.studies.values import episode_length, game_columns, make_ga
 from netgames_env import checks
 from netgames_env.faces.common import ARGUMENTS
 from netgames_env.games import as_game
-from netgames_env.networks.generators import DEFAULT_DEGREE, GENERATORS, RANDOM_NETWORKS
+from netgames_env.networks.generators import GENERATORS, RANDOM_NETWORKS
 from netgames_env.networks.network import Network
 from netgames_env.networks.sources import REAL_NETWORKS, as_network
 
@@ -209,7 +209,7 @@ class _Expander:
         if key not in self.networks:
             path = self.source.folder / source if named and source not in REAL_NETWORKS else None
             found = path if path is not None and (path.exists() or path.suffix) else source
-            network = as_network(found, n_agents=None, mean_degree=DEFAULT_DEGREE, seed=0, weight=weight)
+            network = as_network(found, n_agents=None, mean_degree=None, seed=0, weight=weight)
             graphs = list(dict.fromkeys(given for given, _ in [*self.networks, key]))
             self.networks[key] = (
                 (str(source) if named else getattr(source, "name", "") or f"graph {graphs.index(key[0]) + 1}"),
