@@ -6,6 +6,7 @@ from typing import Any
 
 from netgames_env import netgames_v0
 from netgames_env.adapters import needs_extra
+from netgames_env.adapters.limits import check_rewards_fit
 
 with needs_extra("benchmarl", "benchmarl", "torchrl", "tensordict", "torch"):
     from benchmarl.environments import TaskClass
@@ -22,10 +23,13 @@ class BenchMARLTask(TaskClass):
     """
 
     def __init__(self, *, name: str | None = None, **arguments: Any) -> None:
-        game = netgames_v0.parallel_env(**arguments).game  # so that a wrong argument is refused here
+        env = netgames_v0.parallel_env(**arguments)  # so that a wrong argument is refused here
+        check_rewards_fit(env)
+        if env.max_cycles is None:
+            raise ValueError("BenchMARL scores whole episodes, so they must end. Give max_cycles a number of rounds.")
         if name is not None and not isinstance(name, str):
             raise TypeError(f"name must be a string, not {name!r}.")
-        super().__init__(name or game.name, arguments)
+        super().__init__(name or env.game.name, arguments)
 
     def get_env_fun(
         self, num_envs: int, continuous_actions: bool, seed: int | None, device: Any

@@ -1,5 +1,6 @@
 """`vector_env` as a Stable-Baselines3 `VecEnv`."""
 
+import time
 from collections.abc import Iterable
 from typing import Any
 
@@ -8,11 +9,25 @@ from gymnasium.spaces import Box, Discrete
 
 from netgames_env import checks, netgames_v0
 from netgames_env.adapters import needs_extra
+from netgames_env.adapters.limits import check_autoreset, check_rewards_fit
 
 with needs_extra("sb3", "stable_baselines3", "torch"):
+    from stable_baselines3.common.monitor import Monitor
     from stable_baselines3.common.vec_env import VecEnv
 
 Indices = int | Iterable[int] | None
+
+
+class _LastInfo(dict[str, Any]):
+    """The info of an episode's last step. `VecMonitor` would replace its return with that of a single agent."""
+
+    def copy(self) -> "_LastInfo":
+        return _LastInfo(self)
+
+    def __setitem__(self, key: str, value: Any) -> None:
+        if key == "episode" and key in self:
+            value = {**value, "r": self[key]["r"]}
+        super().__setitem__(key, value)
 
 
 class SB3Env(VecEnv):
@@ -20,10 +35,15 @@ class SB3Env(VecEnv):
 
     Takes the arguments of `vector_env`, which it keeps as `self.vector_env`. `self.num_envs` is replicas × agents,
     and agent i of replica r is number r × agents + i.
+
+    Stable-Baselines3 scores a policy by only some of its environments. So each one reports, in `info["episode"]`, the
+    mean return of all the agents in all the replicas.
     """
 
     def __init__(self, num_envs: int = 1, **arguments: Any) -> None:
         self.vector_env = envs = netgames_v0.vector_env(num_envs, **arguments)
+        check_autoreset(envs)
+        check_rewards_fit(envs)
         seen = envs.single_observation_space
         super().__init__(
             envs.num_envs * envs.n_agents,
@@ -32,6 +52,8 @@ class SB3Env(VecEnv):
         )
         self._seed: int | None = None
         self._actions: np.ndarray | None = None
+        self._made_at = time.time()
+        self._begin_episode()
 
     def seed(self, seed: int | None = None) -> list[int | None]:
         """Seed the next reset, as `vector_env.reset(seed=)` does."""
@@ -41,27 +63,29 @@ class SB3Env(VecEnv):
     def reset(self) -> np.ndarray:
         observations, _ = self.vector_env.reset(seed=self._seed)
         self._seed = self._actions = None
+        self._begin_episode()
         return observations.reshape(self.num_envs, -1)
 
     def step_async(self, actions: np.ndarray) -> None:
-        if np.shape(actions) not in ((self.num_envs,), (self.num_envs, 1)):
-            raise ValueError(
-                f"Actions must have shape (replicas × agents,) = ({self.num_envs},), not {np.shape(actions)}."
-            )
-        self._actions = np.reshape(actions, (self.vector_env.num_envs, -1))
+        actions = np.asarray(actions)
+        if actions.shape not in ((self.num_envs,), (self.num_envs, 1)):
+            raise ValueError(f"Actions must have shape (replicas × agents,) = ({self.num_envs},), not {actions.shape}.")
+        self._actions = actions.reshape(self.vector_env.num_envs, -1)
 
     def step_wait(self) -> tuple[np.ndarray, np.ndarray, np.ndarray, list[dict[str, Any]]]:
         actions, self._actions = self._actions, None
         if actions is None:
             raise RuntimeError("There are no actions to play. Call step_async() before step_wait().")
         observations, rewards, _, truncations, extras = self.vector_env.step(actions)
-        infos: list[dict[str, Any]]
+        self._returns += rewards
+        self._rounds += 1
         if truncations[0]:  # the replicas run in step
-            last = extras["final_obs"].reshape(self.num_envs, -1)
-            infos = [{"TimeLimit.truncated": True, "terminal_observation": seen} for seen in last]
+            infos = self._last_infos(extras["final_obs"].reshape(self.num_envs, -1))
+            dones = np.ones(self.num_envs, bool)
+            self._begin_episode()
         else:
             infos = [{"TimeLimit.truncated": False} for _ in range(self.num_envs)]
-        dones = np.full(self.num_envs, truncations[0])
+            dones = np.zeros(self.num_envs, bool)
         return observations.reshape(self.num_envs, -1), rewards.astype(np.float32).ravel(), dones, infos
 
     def close(self) -> None:
@@ -81,10 +105,31 @@ class SB3Env(VecEnv):
     def env_method(self, method_name: str, *args: Any, indices: Indices = None, **kwargs: Any) -> list[Any]:
         """Call a method of the vector env once, and return its result for every agent."""
         self._check_everyone(indices)
-        return [getattr(self.vector_env, method_name)(*args, **kwargs)] * self.num_envs
+        result = getattr(self.vector_env, method_name)(*args, **kwargs)
+        if method_name == "reset":
+            self._begin_episode()
+        return [result] * self.num_envs
 
     def env_is_wrapped(self, wrapper_class: type, indices: Indices = None) -> list[bool]:
-        return [False] * len(self._chosen(indices))
+        """Claim a `Monitor`, so that `evaluate_policy` takes returns from `info["episode"]`."""
+        monitored = wrapper_class is Monitor
+        if monitored and self.vector_env.max_cycles is None:  # `evaluate_policy` would wait forever
+            raise ValueError(
+                "With max_cycles=None no episode ends, so there is no return to evaluate or monitor. "
+                "Use another SB3Env that has max_cycles, or netgames_agents.evaluate."
+            )
+        return [monitored] * len(self._chosen(indices))
+
+    def _begin_episode(self) -> None:
+        self._returns = np.zeros((self.vector_env.num_envs, self.vector_env.n_agents))
+        self._rounds = 0
+
+    def _last_infos(self, observations: np.ndarray) -> list[dict[str, Any]]:
+        episode = {"r": float(self._returns.mean()), "l": self._rounds, "t": time.time() - self._made_at}
+        return [
+            _LastInfo({"TimeLimit.truncated": True, "terminal_observation": seen, "episode": episode.copy()})
+            for seen in observations
+        ]
 
     def _chosen(self, indices: Indices) -> list[int]:
         return [range(self.num_envs)[index] for index in self._get_indices(indices)]

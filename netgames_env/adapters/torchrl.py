@@ -6,6 +6,7 @@ import numpy as np
 
 from netgames_env import checks, netgames_v0
 from netgames_env.adapters import needs_extra
+from netgames_env.adapters.limits import check_autoreset, check_rewards_fit
 
 with needs_extra("torchrl", "torchrl", "tensordict", "torch"):
     import torch
@@ -31,6 +32,8 @@ class TorchRLEnv(EnvBase):
 
     def __init__(self, num_envs: int = 1, *, seed: int | None = None, device: Any = "cpu", **arguments: Any) -> None:
         envs = netgames_v0.vector_env(num_envs, **arguments)
+        check_autoreset(envs)
+        check_rewards_fit(envs)
         super().__init__(device=device, batch_size=(envs.num_envs,))
         self.vector_env = envs
         self.group_map = {GROUP: list(envs.possible_agents)}

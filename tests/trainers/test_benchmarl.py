@@ -125,6 +125,12 @@ def test_an_experiment_reloads_from_its_checkpoint(tmp_path):
 def test_mistakes():
     with pytest.raises(TypeError, match="Did you mean 'reward'"):
         BenchMARLTask(rewards="team")
+    with pytest.raises(TypeError, match="autoreset_mode"):
+        BenchMARLTask(autoreset_mode="NextStep")
+    with pytest.raises(ValueError, match="Give max_cycles a number"):
+        BenchMARLTask(max_cycles=None)
+    with pytest.raises(ValueError, match="float32"):
+        BenchMARLTask(game=[[3e38, 0], [0, 0]])
     with pytest.raises(TypeError, match="name must be a string"):
         BenchMARLTask(name=1)
     with pytest.raises(ValueError, match="discrete actions only"):

@@ -1,11 +1,14 @@
 import numpy as np
+import pandas as pd
 import pytest
 import supersuit
 import torch
 from numpy.testing import assert_allclose, assert_array_equal
 from stable_baselines3 import DQN, PPO
+from stable_baselines3.common.callbacks import EvalCallback
 from stable_baselines3.common.evaluation import evaluate_policy
-from stable_baselines3.common.vec_env import VecCheckNan, VecFrameStack, VecMonitor
+from stable_baselines3.common.logger import configure
+from stable_baselines3.common.vec_env import VecCheckNan, VecFrameStack, VecMonitor, VecNormalize
 
 from netgames_env import netgames_v0
 from netgames_env.adapters.sb3 import SB3Env
@@ -93,6 +96,87 @@ def test_the_librarys_wrappers_and_evaluation_work():
     assert evaluate_policy(model, env, n_eval_episodes=40) == (2 * ROUNDS, 0)
 
 
+# Whatever is played, the hub earns 2 × 11 a round and each leaf 2.
+STAR = {"game": [[2, 2], [2, 2]], "network": "star", **PLAIN}
+STAR_RETURN = ROUNDS * (22 + 11 * 2) / 12
+wrappers = pytest.mark.parametrize(
+    "wrap",
+    [
+        lambda env: env,
+        VecMonitor,
+        VecNormalize,
+        lambda env: VecNormalize(VecMonitor(env)),
+        lambda env: VecMonitor(VecNormalize(env)),
+    ],
+    ids=["bare", "monitor", "normalize", "monitor inside", "monitor outside"],
+)
+
+
+class Defector:
+    def predict(self, observations, **ignored):
+        return np.ones(len(observations), int), None
+
+
+@wrappers
+@pytest.mark.parametrize("replicas", [1, 3])
+@pytest.mark.parametrize("episodes", [1, 10, 36, 50])
+def test_evaluate_policy_gives_the_populations_mean_return(wrap, replicas, episodes):
+    returns, lengths = evaluate_policy(
+        Defector(), wrap(SB3Env(replicas, **STAR)), episodes, return_episode_rewards=True
+    )
+    assert_allclose(returns, [STAR_RETURN] * episodes)
+    assert lengths == [ROUNDS] * episodes
+
+
+@wrappers
+def test_the_callback_and_the_log_give_the_populations_mean_return(wrap, tmp_path):
+    callback = EvalCallback(wrap(SB3Env(2, **STAR)), eval_freq=ROUNDS, verbose=0)
+    model = PPO("MlpPolicy", wrap(SB3Env(2, **STAR)), n_steps=ROUNDS, batch_size=96, stats_window_size=5, seed=0)
+    model.set_logger(configure(str(tmp_path), ["csv"]))
+    model.learn(96, callback=callback)
+    log = pd.read_csv(tmp_path / "progress.csv").mean()
+    assert_allclose([callback.last_mean_reward, log["eval/mean_reward"], log["rollout/ep_rew_mean"]], STAR_RETURN)
+
+
+@pytest.mark.parametrize("reset", [SB3Env.reset, lambda env: env.env_method("reset")])
+def test_a_return_covers_every_replica_and_only_its_own_episode(reset):
+    env = SB3Env(3, **RANDOM)
+    env.seed(0)
+    env.reset()
+    env.step(np.zeros(36, int))
+    reset(env)
+    for episode in np.random.default_rng(0).integers(3, size=(2, ROUNDS, 36)):
+        _, rewards, _, infos = zip(*map(env.step, episode), strict=True)
+        assert_allclose([info["episode"]["r"] for info in infos[-1]], np.sum(rewards) / 36, rtol=1e-6)
+
+
+def test_endless_play_trains_and_is_not_evaluated():
+    env = SB3Env(max_cycles=None)
+    model = PPO("MlpPolicy", env, n_steps=120, batch_size=1_200, n_epochs=1, seed=0).learn(1_200)
+    assert not model.rollout_buffer.episode_starts[1:].any()
+    for score in (lambda: evaluate_policy(model, env), lambda: evaluate_policy(model, VecMonitor(env))):
+        with pytest.raises(ValueError, match="no episode ends"):
+            score()
+
+
+@pytest.mark.parametrize("max_cycles", [ROUNDS, None])
+def test_supersuits_frame_skip_adds_up_rounds(max_cycles):
+    env = supersuit.frame_skip_v0(netgames_v0.parallel_env(**STAR | {"max_cycles": max_cycles}), 3)
+    env.reset(seed=0)
+    rewards = [env.step(dict.fromkeys(env.agents, 0))[1]["agent_1"] for _ in range(2)]
+    assert rewards == [3 * 2, 2 if max_cycles else 3 * 2]
+
+
+def test_the_seed_fixes_supersuits_random_frame_skip():
+    def skips(seed):
+        env = supersuit.frame_skip_v0(netgames_v0.parallel_env(**STAR | {"max_cycles": None}), (1, 3))
+        env.reset(seed=seed)
+        return [env.step(dict.fromkeys(env.agents, 0))[1]["agent_1"] / 2 for _ in range(30)]
+
+    assert skips(0) == skips(0) != skips(1)
+    assert set(skips(0)) == {1, 2, 3}
+
+
 def test_attributes_methods_and_frames_reach_the_vector_env():
     env = SB3Env(2, render_mode="ansi", **PLAIN)
     env.set_attr("max_cycles", 1)
@@ -118,6 +202,9 @@ def test_render_tiles_the_replicas():
         (lambda env: env.seed(-1), ValueError, "seed must be at least 0"),
         (lambda env: env.set_attr("max_cycles", 3, indices=0), ValueError, "Leave out 'indices'"),
         (lambda env: env.env_method("reset", indices=[1]), ValueError, "Leave out 'indices'"),
+        (lambda env: SB3Env(autoreset_mode="NextStep"), ValueError, "Leave out autoreset_mode"),
+        (lambda env: SB3Env(autoreset_mode="Disabled"), ValueError, "Leave out autoreset_mode"),
+        (lambda env: SB3Env(game=[[3e38, 0], [0, 0]]), ValueError, "float32"),
         (lambda env: SB3Env(rewards="team"), TypeError, "Did you mean 'reward'"),
     ],
 )

@@ -90,6 +90,13 @@ def test_a_copy_keeps_its_seed(clone):
     assert (clone(env).reset() == env.reset()).all()
 
 
+def test_endless_play_is_never_done():
+    data = TorchRLEnv(2, seed=0, max_cycles=None).rollout(120)
+    assert data.shape == (2, 120)
+    assert not data["next", "done"].any()
+    assert data["agent", "observation"][:, 1:].any(-1).all()  # a reset would show as zeros
+
+
 def test_render_gives_the_first_replica():
     env = TorchRLEnv(2, render_mode="ansi")
     env.rollout(2)
@@ -104,6 +111,8 @@ def test_render_gives_the_first_replica():
         (lambda env, data: env.step(data.set(env.action_key, torch.full((2, 12), 2))), ValueError, "from 0 to 1"),
         (lambda env, data: env.step(data.set(env.action_key, torch.ones(2, 12, 2))), ValueError, "must have shape"),
         (lambda env, data: env.set_seed(0.5), TypeError, "seed must be an integer"),
+        (lambda env, data: TorchRLEnv(autoreset_mode="NextStep"), ValueError, "Leave out autoreset_mode"),
+        (lambda env, data: TorchRLEnv(game=[[3e38, 0], [0, 0]]), ValueError, "float32"),
         (lambda env, data: TorchRLEnv(rewards="team"), TypeError, "Did you mean 'reward'"),
     ],
 )
