@@ -18,7 +18,7 @@ def random(n: int, degree: float, rng: Generator) -> Network:
     """Erdős and Rényi's G(n, m): every graph with n × degree / 2 links is equally likely."""
     links = round(n * _feasible(n, degree) / 2)
     pairs = rng.choice(n * (n - 1) // 2, links, replace=False, shuffle=False)
-    pairs_before = np.cumsum(np.arange(n))  # of the pairs whose later agent is 1, 2, ...
+    pairs_before = np.cumsum(np.arange(n, dtype=np.int64))  # of the pairs whose later agent is 1, 2, ...
     later = np.searchsorted(pairs_before, pairs, side="right")
     return Network.from_pairs(n, pairs - pairs_before[later - 1], later)
 
@@ -115,7 +115,7 @@ def complete(n: int, degree: float, rng: Generator) -> Network:
 
 
 def _pair(n: int, tails: np.ndarray, heads: np.ndarray) -> np.ndarray:
-    return np.minimum(tails, heads) * n + np.maximum(tails, heads)
+    return np.minimum(tails, heads).astype(np.int64) * n + np.maximum(tails, heads)
 
 
 def _feasible(n: int, degree: float) -> float:

@@ -128,7 +128,7 @@ class Network:
     @cached_property
     def degrees(self) -> np.ndarray:
         if self.complete:
-            return np.full(self.n_agents, self.n_agents - 1)
+            return np.full(self.n_agents, self.n_agents - 1, np.int64)
         return np.bincount(self.links.ravel(), minlength=self.n_agents)
 
     @property

@@ -7,7 +7,7 @@ from scipy import sparse
 
 from netgames_env import netgames_v0
 from netgames_env.networks.generators import GENERATORS
-from netgames_env.networks.sources import REAL_NETWORKS
+from netgames_env.networks.sources import REAL_NETWORKS, as_network
 from oracles import graphs, links_of
 
 
@@ -117,3 +117,33 @@ def test_an_adjacency_matrix_is_the_same_as_its_graph(graph):
 def test_bad_networks_are_refused(arguments, message):
     with pytest.raises((ValueError, TypeError), match=message):
         netgames_v0.parallel_env(**arguments)
+
+
+class NumPyOnWindows:
+    """Before NumPy 2, the default integer on Windows has 32 bits, also as the type that sums are kept in."""
+
+    def __getattr__(self, name):
+        function = getattr(np, name)
+        if name not in ("arange", "full", "zeros", "cumsum", "array"):
+            return function
+
+        def narrowed(*arguments, **options):
+            result = function(*arguments, **options)
+            given = (*arguments, *options.values())
+            is_asked_for = any(part is np.int64 or getattr(part, "dtype", None) == np.int64 for part in given)
+            return result.astype(np.int32) if result.dtype == np.int64 and not is_asked_for else result
+
+        return narrowed
+
+
+@pytest.mark.parametrize("name", [name for name in GENERATORS if name != "regular"])  # networkx makes that one
+def test_large_networks_are_the_same_with_32_bit_integers(name, monkeypatch):
+    def make():
+        return as_network(name, n_agents=200_000, mean_degree=None, seed=0, weight=None)
+
+    expected = make()
+    for module in ("generators", "network"):
+        monkeypatch.setattr(f"netgames_env.networks.{module}.np", NumPyOnWindows())
+    network = make()
+    assert network.fingerprint == expected.fingerprint
+    assert network.degrees.sum(dtype=network.degrees.dtype) == 2 * network.n_links
