@@ -10,12 +10,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from netgames_env import checks
+from netgames_env.fixed import Fixed, read_only
 
 MAX_ACTIONS = 64
 MAX_PAYOFF = 1e100  # leaves room for any sum over links and steps
 
 
-class Game:
+class Game(Fixed):
     """A two-player game, from an (A, A) matrix of a symmetric game or an (A, A, 2) bimatrix.
 
     Attributes:
@@ -24,6 +25,8 @@ class Game:
         outcomes: (A, A, K, 2), the payoffs that each cell can give.
         probabilities: (A, A, K), the chance of each outcome.
     """
+
+    _fixed = ("actions", "outcomes", "probabilities")
 
     def __init__(self, payoffs: ArrayLike, *, name: str = "custom", actions: Sequence[str] | None = None) -> None:
         table = _payoff_array(payoffs)
@@ -55,18 +58,17 @@ class Game:
             raise ValueError(f"The cells must form a square: give each of the {len(cells)} rows {len(cells)} cells.")
         game = cls(np.zeros((len(cells), len(cells))), name=name, actions=actions)
         drawn = {(a, b): _distribution(cell, a, b) for a, row in enumerate(cells) for b, cell in enumerate(row)}
-        game.outcomes = np.zeros((len(cells), len(cells), max(len(chances) for _, chances in drawn.values()), 2))
-        game.probabilities = np.zeros(game.outcomes.shape[:3])
+        all_outcomes = np.zeros((len(cells), len(cells), max(len(chances) for _, chances in drawn.values()), 2))
+        probabilities = np.zeros(all_outcomes.shape[:3])
         for cell, (outcomes, chances) in drawn.items():
-            game.outcomes[cell][: len(chances)] = outcomes
-            game.probabilities[cell][: len(chances)] = chances
+            all_outcomes[cell][: len(chances)] = outcomes
+            probabilities[cell][: len(chances)] = chances
+        vars(game).update(outcomes=read_only(all_outcomes), probabilities=read_only(probabilities))
         return game
 
     @property
     def payoffs(self) -> np.ndarray:
-        expected = (self.outcomes * self.probabilities[..., None]).sum(axis=2)
-        expected.flags.writeable = False
-        return expected
+        return read_only((self.outcomes * self.probabilities[..., None]).sum(axis=2))
 
     @property
     def n_actions(self) -> int:
@@ -76,12 +78,13 @@ class Game:
         return f"<Game {self.name!r} with {self.n_actions} actions>"
 
 
-class GroupGame:
+class GroupGame(Fixed):
     """An n-player game that every agent hosts with its neighbors. Action 0 cooperates and action 1 defects.
 
     `payoff(action, cooperators, size)` is what one player gets from one group. Both counts include that player.
     """
 
+    _fixed = ("payoff",)
     n_actions = 2
     actions = ("cooperate", "defect")
 
@@ -94,7 +97,7 @@ class GroupGame:
     def table(self, size: int) -> np.ndarray:
         """Return the payoffs in a group as (2, size + 1), by action and cooperators. Impossible cells are 0."""
         if isinstance(self.payoff, _Tables):
-            return self.payoff.of_size(size)
+            return read_only(self.payoff.of_size(size))
         table = np.zeros((2, size + 1))
         for action, counts in enumerate((range(1, size + 1), range(size))):
             for count in counts:

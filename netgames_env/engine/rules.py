@@ -62,7 +62,7 @@ def make_rules(game: Game | GroupGame, network: Network, interaction: str, rewar
         memory=memory,
         reward=REWARDS.index(reward),
         seats=_seats(network if in_blocks or pair is challenge_a_neighbor else unlinked, in_blocks),
-        links=Links(linked.links[0], linked.links[1], _weights(linked)),
+        links=Links(linked.links[0].copy(), linked.links[1].copy(), _weights(linked)),
         payoffs=payoffs,
     )
 
@@ -117,7 +117,8 @@ def _seats(network: Network, in_blocks: bool) -> Seats:
 
 
 def _weights(network: Network) -> np.ndarray:
-    return np.ones(network.n_links, np.uint8) if network.weights is None else network.weights
+    """Return a new array. To Numba a read-only one has another type, for which it would compile again."""
+    return np.ones(network.n_links, np.uint8) if network.weights is None else network.weights.copy()
 
 
 def _matrix_payoffs(game: Game) -> Payoffs:

@@ -5,13 +5,18 @@ from typing import Any
 from pettingzoo.utils.conversions import parallel_to_aec_wrapper
 
 from netgames_env.faces.actions import one_action
+from netgames_env.faces.common import check_assignable, forwarded
 
-_FORWARDED = ("game", "description", "graph", "edge_index", "stats", "n_agents", "np_random")
+_FORWARDED = ("game", "description", "graph", "edge_index", "stats", "n_agents")
 _SET_BY_RESET = ("agents", "agent_selection", "rewards", "terminations", "truncations", "infos", "_observations")
 
 
 class AECNetworkGame(parallel_to_aec_wrapper):
     """PettingZoo's conversion, with each action checked when it is given and not at the end of the round."""
+
+    max_cycles = forwarded("max_cycles", "env")
+    render_mode = forwarded("render_mode", "env")
+    np_random = forwarded("np_random", "env")
 
     def step(self, action: Any) -> None:
         simulation = self.env._simulation
@@ -25,13 +30,9 @@ class AECNetworkGame(parallel_to_aec_wrapper):
     def render(self, *ignored: Any) -> Any:
         return self.env.render()
 
-    @property
-    def max_cycles(self) -> int | None:
-        return self.env.max_cycles
-
-    @max_cycles.setter
-    def max_cycles(self, value: int | None) -> None:
-        self.env.max_cycles = value
+    def __setattr__(self, name: str, value: Any) -> None:
+        check_assignable(name)
+        super().__setattr__(name, value)
 
     def __getattr__(self, name: str) -> Any:
         if name in _FORWARDED:

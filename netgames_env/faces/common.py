@@ -17,6 +17,7 @@ from netgames_env.description import Description, agent_names
 from netgames_env.engine.simulation import MAX_MEMORY, Simulation, check_observed
 from netgames_env.games import Game, GroupGame, as_game
 from netgames_env.kernels.randomness import Seed
+from netgames_env.networks.graphs import to_graph
 from netgames_env.networks.network import check_size
 from netgames_env.networks.sources import as_network, check_degree
 
@@ -25,17 +26,6 @@ if TYPE_CHECKING:
 
 RENDER_MODES = ["human", "rgb_array", "ansi"]
 RENDERING: dict[str, Any] = {"render_modes": RENDER_MODES, "render_fps": 30}
-_FIXED = (
-    "graph",
-    "network",
-    "mean_degree",
-    "network_seed",
-    "weight",
-    "interaction",
-    "reward",
-    "memory",
-    "observe_degree",
-)
 
 
 class NetworkGame:
@@ -115,14 +105,13 @@ class NetworkGame:
         return agent_names(self.n_agents)
 
     def __setattr__(self, name: str, value: Any) -> None:
-        if name in _FIXED:
-            raise AttributeError(f"{name} cannot be changed. Make a new environment.")
+        check_assignable(name)
         super().__setattr__(name, value)
 
     @cached_property
     def graph(self) -> "nx.Graph":
-        """The network as it is played. `agent_i` is its i-th node."""
-        return self._simulation.network.to_networkx(self._weight)
+        """The network as it is played, frozen. `agent_i` is its i-th node."""
+        return to_graph(self._simulation.network, self._weight)
 
     @property
     def edge_index(self) -> np.ndarray:
@@ -187,6 +176,24 @@ class NetworkGame:
 
 
 ARGUMENTS = tuple(inspect.signature(NetworkGame).parameters)
+_FIXED = {*ARGUMENTS, "num_envs", "autoreset_mode", "graph", "edge_index", "description"} - {
+    "max_cycles",
+    "render_mode",
+}
+
+
+def check_assignable(name: str) -> None:
+    """Refuse to assign what the environment was built from, since the game would not follow."""
+    if name in _FIXED:
+        raise AttributeError(f"{name} cannot be changed. Make a new environment.")
+
+
+def forwarded(name: str, inner: str) -> Any:
+    """Return a property that reads and assigns an attribute of the environment held in the attribute `inner`."""
+    return property(
+        lambda self: getattr(getattr(self, inner), name),
+        lambda self, value: setattr(getattr(self, inner), name, value),
+    )
 
 
 def _check_options(options: Mapping[Any, Any]) -> None:

@@ -9,8 +9,9 @@ from gymnasium.spaces import MultiDiscrete
 
 from netgames_env import checks
 from netgames_env.faces.actions import one_action
-from netgames_env.faces.common import ARGUMENTS, RENDERING
+from netgames_env.faces.common import ARGUMENTS, RENDERING, check_assignable, forwarded
 from netgames_env.faces.parallel import ParallelNetworkGame
+from netgames_env.fixed import Fixed
 from netgames_env.policies import playing_copy
 
 Step = tuple[np.ndarray, float, bool, bool, dict[str, Any]]
@@ -20,10 +21,15 @@ class _OneAgent(gymnasium.Env):
     """`parallel_env` is the game underneath, for its `graph` and `stats`, and for `evaluate`."""
 
     metadata = RENDERING
+    max_cycles = forwarded("max_cycles", "parallel_env")
+    render_mode = forwarded("render_mode", "parallel_env")
 
     def __init__(self, render_mode: str | None, arguments: dict[str, Any]) -> None:
         self.parallel_env = ParallelNetworkGame(render_mode=render_mode, **arguments)
-        self.render_mode = render_mode
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        check_assignable(name)
+        super().__setattr__(name, value)
 
     def _begin(self, seed: int | None, options: Any) -> dict[str, np.ndarray]:
         observations, _ = self.parallel_env.reset(seed=seed, options=options)
@@ -57,7 +63,7 @@ class TeamEnv(_OneAgent):
         return game.state(), sum(rewards.values()) / len(rewards), False, not game.agents, {}
 
 
-class FocalEnv(_OneAgent):
+class FocalEnv(Fixed, _OneAgent):
     """`netgames/Focal-v0`: one agent, among others that follow a policy.
 
     Args:
@@ -65,6 +71,8 @@ class FocalEnv(_OneAgent):
         policy: A function from all the agents' observations to their actions, or a learner, of which a new copy
             plays each episode greedily. The focal agent's action is ignored. By default the others play at random.
     """
+
+    _fixed = ("focal",)
 
     def __init__(
         self, *, focal: int | str = "agent_0", policy: Any = None, render_mode: str | None = None, **arguments: Any
@@ -78,10 +86,16 @@ class FocalEnv(_OneAgent):
         if isinstance(focal, numbers.Real):
             network.check_not_a_label(checks.integer("focal", focal, 0))
             focal = names[checks.integer("focal", focal, 0, len(names) - 1)]
-        self.focal = names[network.by_label[focal]] if focal not in names and focal in network.by_label else focal
-        self.observation_space = self.parallel_env.observation_space(str(self.focal))
-        self.action_space = self.parallel_env.action_space(str(self.focal))
+        if focal not in names and focal in network.by_label:
+            focal = names[network.by_label[focal]]
+        self.focal = str(focal)
+        self.observation_space = self.parallel_env.observation_space(self.focal)
+        self.action_space = self.parallel_env.action_space(self.focal)
         self._policy: Any = policy
+
+    @property
+    def policy(self) -> Any:
+        return self._policy
 
     def reset(self, *, seed: int | None = None, options: Any = None) -> tuple[np.ndarray, dict[str, Any]]:
         policy, player = self._policy, None
@@ -92,10 +106,10 @@ class FocalEnv(_OneAgent):
         skip = int(self.np_random.integers(2**40))
         # Our learners can follow an episode without learning, which keeps their memory and their ties fresh.
         self._rehearsal = policy._rehearsal(skip) if is_ours else player
-        return self._observations[str(self.focal)].copy(), {}
+        return self._observations[self.focal].copy(), {}
 
     def step(self, action: Any) -> Step:
-        game, focal = self.parallel_env, str(self.focal)
+        game, focal = self.parallel_env, self.focal
         game._simulation.check_running()
         action = one_action(focal, action, game.game.n_actions)
         before, actions = self._observations, {**self._others_actions(), focal: action}

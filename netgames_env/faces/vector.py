@@ -34,7 +34,7 @@ class VectorNetworkGame(NetworkGame, VectorEnv):
         self, num_envs: int = 1, *, autoreset_mode: AutoresetMode | str = AutoresetMode.SAME_STEP, **arguments: Any
     ) -> None:
         checks.no_unknown(arguments, ["num_envs", "autoreset_mode", *ARGUMENTS])
-        self.num_envs = checks.integer("num_envs", num_envs, 1)
+        vars(self)["num_envs"] = checks.integer("num_envs", num_envs, 1)
         if not isinstance(autoreset_mode, AutoresetMode):
             checks.one_of("autoreset_mode", autoreset_mode, [mode.value for mode in AutoresetMode])
         self._autoreset_mode = AutoresetMode(autoreset_mode)
@@ -44,7 +44,7 @@ class VectorNetworkGame(NetworkGame, VectorEnv):
     @classmethod
     def _around(cls, simulation: Simulation) -> Self:
         env = cls.__new__(cls)
-        env.num_envs, env.render_mode, env._weight, env._simulation = simulation.replicas, None, None, simulation
+        vars(env).update(num_envs=simulation.replicas, render_mode=None, _weight=None, _simulation=simulation)
         return env
 
     @property

@@ -1,12 +1,17 @@
-"""Networks from networkx graphs and SciPy adjacency matrices."""
+"""Networks from networkx graphs and SciPy adjacency matrices, and back to networkx."""
 
 import numbers
-from typing import Any
+from typing import TYPE_CHECKING, Any, NoReturn
 
 import numpy as np
 
 from netgames_env import checks
 from netgames_env.networks.network import Network, check_size
+
+if TYPE_CHECKING:
+    import networkx as nx
+
+_LINKS_AT_A_TIME = 100_000  # as Python lists they take more room than the graph does
 
 
 def from_graph(graph: Any, weight: str | None) -> Network:
@@ -53,3 +58,39 @@ def from_adjacency(matrix: Any, weighted: bool, labels: range | None = None) -> 
     return Network.from_pairs(
         matrix.shape[0], entries.row[kept], entries.col[kept], weights=weights, directed=directed, labels=labels
     )
+
+
+class _FrozenAttributes(dict[Any, Any]):
+    """A node's or a link's attributes, which `networkx.freeze` would leave open."""
+
+    __slots__ = ()
+
+    def _refuse(self, *arguments: Any, **keywords: Any) -> NoReturn:
+        raise TypeError("An environment's graph cannot be changed. Edit graph.copy(), and make a new environment.")
+
+    __setitem__ = __delitem__ = __ior__ = clear = pop = popitem = setdefault = update = _refuse
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _FrozenAttributes, (dict(self),)
+
+
+def to_graph(network: Network, weight: str | None) -> "nx.Graph":
+    """Return the network as a frozen undirected graph, with any weights under the attribute `weight`."""
+    import networkx as nx
+
+    labels = list(network.labels)
+    graph = nx.empty_graph(labels)
+    # networkx's own dicts are filled directly, so that all nodes and links without attributes share one empty dict.
+    neighbors, nothing = graph._adj, _FrozenAttributes()
+    graph._node.update(dict.fromkeys(labels, nothing))
+    for first in range(0, network.n_links, _LINKS_AT_A_TIME):
+        part = slice(first, first + _LINKS_AT_A_TIME)
+        rows, columns = network.links[:, part].tolist()
+        if network.weights is None:
+            attributes = [nothing] * len(rows)
+        else:
+            attributes = [_FrozenAttributes({weight: value}) for value in network.weights[part].tolist()]
+        for row, column, of_link in zip(rows, columns, attributes, strict=True):
+            neighbors[labels[row]][labels[column]] = of_link
+            neighbors[labels[column]][labels[row]] = of_link
+    return nx.freeze(graph)

@@ -3,19 +3,17 @@
 import hashlib
 from collections.abc import Hashable, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 import numpy as np
 
-if TYPE_CHECKING:
-    import networkx as nx
+from netgames_env.fixed import Fixed, read_only
 
 MAX_AGENTS = 10_000_000
 MAX_LINKS = 50_000_000
 MAX_WEIGHT = 1e100
 
 
-class Network:
+class Network(Fixed):
     """Agents 0 to n − 1, and the links between them.
 
     Attributes:
@@ -25,6 +23,8 @@ class Network:
         columns: The width of the grid, for a lattice.
         notes: What was merged, dropped or filled in when it was read.
     """
+
+    _fixed = ("n_agents", "links", "weights", "labels", "complete", "degrees")
 
     def __init__(
         self,
@@ -115,7 +115,7 @@ class Network:
     def links(self) -> np.ndarray:
         """(2, links): each link's row player, then its column player. A complete network lists them on demand."""
         check_size(self.n_agents, self.n_links)
-        return np.array(np.triu_indices(self.n_agents, 1), np.uint32)
+        return read_only(np.array(np.triu_indices(self.n_agents, 1), np.uint32))
 
     @property
     def n_links(self) -> int:
@@ -128,8 +128,8 @@ class Network:
     @cached_property
     def degrees(self) -> np.ndarray:
         if self.complete:
-            return np.full(self.n_agents, self.n_agents - 1, np.int64)
-        return np.bincount(self.links.ravel(), minlength=self.n_agents)
+            return read_only(np.full(self.n_agents, self.n_agents - 1, np.int64))
+        return read_only(np.bincount(self.links.ravel(), minlength=self.n_agents))
 
     @property
     def strengths(self) -> np.ndarray:
@@ -150,18 +150,6 @@ class Network:
         if not self.complete:
             digest.update(self.links.astype("<u4").tobytes() + self.link_weights.astype("<f8").tobytes())
         return digest.hexdigest()[:16]
-
-    def to_networkx(self, weight: str | None) -> "nx.Graph":
-        """Return the network as an undirected graph, with any weights under the attribute `weight`."""
-        import networkx as nx
-
-        pairs = ((self.labels[row], self.labels[column]) for row, column in self.links.T.tolist())
-        graph = nx.empty_graph(self.labels)
-        if self.weights is None:
-            graph.add_edges_from(pairs)
-        else:
-            graph.add_edges_from((*pair, {weight: w}) for pair, w in zip(pairs, self.weights.tolist(), strict=True))
-        return graph
 
 
 def check_size(n_agents: int, n_links: int) -> None:

@@ -1,5 +1,9 @@
 """What would have no effect is refused."""
 
+import copy
+import io
+import pickle
+
 import gymnasium
 import networkx as nx
 import pytest
@@ -75,3 +79,59 @@ def test_links_without_a_value_are_counted(text, tmp_path):
     (tmp_path / "links").write_text(text)
     env = netgames_v0.parallel_env(network=tmp_path / "links", weight="any")
     assert "; 2 links without a weight" in str(env.description.network)
+
+
+@every_interface
+def test_an_assignment_takes_effect_or_is_refused(make):
+    env = make()
+    for name in ("game", "network", "n_agents", "memory", "reward", "graph", "num_envs", "autoreset_mode"):
+        with pytest.raises(AttributeError, match=f"{name} cannot be changed"):
+            setattr(env, name, 2)
+    env.max_cycles = 7
+    env.render_mode = "ansi"
+    env.reset()
+    assert getattr(env, "parallel_env", env).unwrapped.max_cycles == 7
+    assert "round 0" in str(env.render())
+
+
+@pytest.mark.parametrize("name", ["focal", "policy"])
+def test_the_focal_agent_and_the_policy_stay(name):
+    with pytest.raises(AttributeError, match=name):
+        setattr(INTERFACES["focal"](), name, None)
+
+
+@pytest.mark.parametrize("clone", [lambda env: env, copy.deepcopy, lambda env: pickle.loads(pickle.dumps(env))])
+@pytest.mark.parametrize("game", ["climbing", "fully_stochastic_climbing"])
+def test_the_graph_the_network_and_the_game_are_frozen(game, clone):
+    env = netgames_v0.parallel_env(game=game, network="karate_club", weight="weight")
+    assert env.graph.size() == env.description.network.degrees.sum() / 2  # both are kept from here on
+    env = clone(env)
+    with pytest.raises(nx.NetworkXError, match="Frozen"):
+        env.graph.remove_edge(0, 1)
+    with pytest.raises(TypeError, match="cannot be changed"):
+        env.graph[0][1]["weight"] = 0
+    with pytest.raises(TypeError, match="cannot be changed"):
+        nx.set_node_attributes(env.graph, 0, "action")
+    network = env.description.network
+    for owner, names in ((network, ("links", "weights", "degrees")), (env.game, ("outcomes", "probabilities"))):
+        for name in names:
+            with pytest.raises(ValueError, match="read-only"):
+                getattr(owner, name)[0] = 0
+            with pytest.raises(AttributeError, match="cannot be changed"):
+                setattr(owner, name, None)
+
+
+def test_a_group_games_tables_are_frozen():
+    with pytest.raises(ValueError, match="read-only"):
+        netgames_v0.parallel_env(game="public_goods", network="ring").game.table(3)[0] = 0
+
+
+def test_a_frozen_graph_can_be_copied_edited_and_written():
+    graph = netgames_v0.parallel_env(network="ring", n_agents=4).graph
+    for editable in (graph.copy(), nx.Graph(graph), graph.to_directed()):
+        editable[0][1]["weight"] = 2
+        editable.nodes[0]["name"] = "ann"
+        assert editable[1][2] == editable.nodes[1] == graph[0][1] == {}
+    for write in (nx.write_graphml, nx.write_gexf, nx.write_gml, nx.write_pajek):
+        write(graph, file := io.BytesIO())
+        assert file.getvalue()
