@@ -13,6 +13,8 @@ import numpy as np
 P = ParamSpec("P")
 T = TypeVar("T")
 
+MAX_BYTES = 2_000_000_000  # of one thing that is made on demand, such as a graph, a space or a set of frames
+
 
 def suggestion(name: object, known: Iterable[str]) -> str:
     """Return a sentence or two with the nearest known name, and the choices where they are few."""
@@ -61,6 +63,15 @@ def _check_range(what: str, value: Any, least: float, most: float) -> None:
     if not least <= value <= most:
         allowed = f"at least {least:,}" if most == math.inf else f"from {least:,} to {most:,}"
         raise ValueError(f"{what} must be {allowed}, not {value}.")
+
+
+def fits(what: str, estimated_bytes: int, remedy: str) -> None:
+    """Refuse to make something that would take too much memory."""
+    if estimated_bytes > MAX_BYTES:
+        raise ValueError(
+            f"{what} would take about {estimated_bytes / 1e9:,.1f} GB, which is past the limit of "
+            f"{MAX_BYTES / 1e9:g} GB. {remedy}"
+        )
 
 
 def no_unknown(names: Iterable[str], known: Iterable[str]) -> None:

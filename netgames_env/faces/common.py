@@ -3,13 +3,14 @@
 import copy
 import difflib
 import inspect
+import math
 import warnings
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from gymnasium.spaces import Box
+from gymnasium.spaces import Box, MultiDiscrete
 from numpy.typing import ArrayLike
 
 from netgames_env import checks
@@ -26,6 +27,8 @@ if TYPE_CHECKING:
 
 RENDER_MODES = ["human", "rgb_array", "ansi"]
 RENDERING: dict[str, Any] = {"render_modes": RENDER_MODES, "render_fps": 30}
+_BOX_BYTES, _MULTI_DISCRETE_BYTES = 11, 25  # for each number in a space, while Gymnasium makes it
+_DO_WITHOUT_SPACES = "Lower num_envs, n_agents or memory, or read the sizes from env.description."
 
 
 class NetworkGame:
@@ -148,7 +151,12 @@ class NetworkGame:
         self._show()
 
     def _box(self, *shape: int) -> Box:
+        checks.fits(f"A space of shape {shape}", _BOX_BYTES * math.prod(shape), _DO_WITHOUT_SPACES)
         return Box(0.0, 1.0, shape, np.float32)
+
+    def _multi_discrete(self, *shape: int) -> MultiDiscrete:
+        checks.fits(f"A space of shape {shape}", _MULTI_DISCRETE_BYTES * math.prod(shape), _DO_WITHOUT_SPACES)
+        return MultiDiscrete(np.full(shape, self.description.n_actions))
 
     def close(self, **ignored: Any) -> None:
         if renderer := vars(self).pop("_renderer", None):

@@ -7,6 +7,7 @@ import numpy as np
 from gymnasium.spaces import Box, Discrete, Space
 from pettingzoo import ParallelEnv
 
+from netgames_env import checks
 from netgames_env.description import agent_names
 from netgames_env.engine.stats import RoundStats
 from netgames_env.faces.actions import actions_from_dict
@@ -43,10 +44,12 @@ class ParallelNetworkGame(NetworkGame, ParallelEnv):
 
     @property
     def observation_spaces(self) -> dict[str, Space]:
+        self._check_spaces_fit(900 + 10 * self.description.observation_size)
         return {agent: self.observation_space(agent) for agent in self.possible_agents}
 
     @property
     def action_spaces(self) -> dict[str, Space]:
+        self._check_spaces_fit(220)
         return {agent: self.action_space(agent) for agent in self.possible_agents}
 
     @cached_property
@@ -81,6 +84,10 @@ class ParallelNetworkGame(NetworkGame, ParallelEnv):
 
     def _observations(self) -> Observations:
         return dict(zip(self._falses, self._simulation.observations()[0], strict=True))
+
+    def _check_spaces_fit(self, bytes_each: int) -> None:
+        remedy = "All agents have equal spaces, so ask for one agent's."
+        checks.fits(f"The spaces of {self.n_agents:,} agents", bytes_each * self.n_agents, remedy)
 
     def _known(self, agent: str) -> str:
         if agent not in self._falses:

@@ -62,11 +62,11 @@ class VectorNetworkGame(NetworkGame, VectorEnv):
 
     @cached_property
     def single_action_space(self) -> MultiDiscrete:  # type: ignore[override]
-        return MultiDiscrete(np.full(self.n_agents, self.description.n_actions))
+        return self._multi_discrete(self.n_agents)
 
     @cached_property
     def action_space(self) -> MultiDiscrete:  # type: ignore[override]
-        return MultiDiscrete(np.full((self.num_envs, self.n_agents), self.description.n_actions))
+        return self._multi_discrete(self.num_envs, self.n_agents)
 
     @property
     def stats(self) -> RoundStats | None:

@@ -11,6 +11,7 @@ from netgames_env.networks.network import Network, check_size
 if TYPE_CHECKING:
     import networkx as nx
 
+_NODE_BYTES, _LINK_BYTES, _WEIGHT_BYTES = 400, 110, 220  # in a networkx graph
 _LINKS_AT_A_TIME = 100_000  # as Python lists they take more room than the graph does
 
 
@@ -78,6 +79,12 @@ def to_graph(network: Network, weight: str | None) -> "nx.Graph":
     """Return the network as a frozen undirected graph, with any weights under the attribute `weight`."""
     import networkx as nx
 
+    link_bytes = _LINK_BYTES if network.weights is None else _LINK_BYTES + _WEIGHT_BYTES
+    checks.fits(
+        f"A networkx graph of {network.n_agents:,} nodes and {network.n_links:,} links",
+        _NODE_BYTES * network.n_agents + link_bytes * network.n_links,
+        "Use env.edge_index, which has the links as an array.",
+    )
     labels = list(network.labels)
     graph = nx.empty_graph(labels)
     # networkx's own dicts are filled directly, so that all nodes and links without attributes share one empty dict.

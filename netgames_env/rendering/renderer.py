@@ -1,5 +1,6 @@
 """An environment's `render`, in each of its modes."""
 
+import sys
 import warnings
 from collections.abc import Sequence
 from functools import cached_property
@@ -7,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from netgames_env import checks
 from netgames_env.engine.simulation import Simulation
 from netgames_env.rendering.picture import Picture
 from netgames_env.rendering.text import as_text
@@ -32,6 +34,10 @@ class Renderer:
     def render(self, replicas: Sequence[int], mode: str) -> tuple[np.ndarray | str | None, ...]:
         """Return a frame for each of the replicas."""
         simulation = self._simulation
+        if len(replicas) > 1:
+            frame_bytes = sys.getsizeof(self._frame(np.zeros(simulation.network.n_agents, np.uint8), "", mode))
+            remedy = "Render an environment with fewer replicas, or read env.stats.actions."
+            checks.fits(f"The frames of {len(replicas):,} replicas", frame_bytes * len(replicas), remedy)
         stats = simulation.stats() if simulation.shows_a_round else None
         if stats is None:
             return tuple(self._frame(None, "round 0", mode) for _ in replicas)

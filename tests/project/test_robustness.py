@@ -77,6 +77,36 @@ for request in [
     assert subprocess.check_output([sys.executable, "-c", code], text=True).split() == ["refused"] * 11
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="needs a cap on memory")
+def test_graphs_frames_spaces_and_files_that_cannot_fit_are_refused(tmp_path):
+    with open(tmp_path / "huge.txt", "wb") as file:
+        file.truncate(2**32 + 1)  # sparse, so it takes no room
+    code = """
+import resource
+from netgames_env.netgames_v0 import *
+crowd = parallel_env(network="complete", n_agents=9_000, interaction="matching")
+watched = vector_env(5_000, render_mode="rgb_array")
+watched.reset()
+deep = vector_env(network="ring", n_agents=50_000, memory=1_000)
+wide = parallel_env(network="ring", n_agents=50_000, memory=1_000)
+used = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
+resource.setrlimit(resource.RLIMIT_AS, (used + 1_000_000_000,) * 2)
+for request in [
+    lambda: crowd.graph,
+    watched.render,
+    lambda: deep.observation_space,
+    lambda: wide.state_space,
+    lambda: wide.observation_spaces,
+    lambda: parallel_env(network="huge.txt"),
+]:
+    try:
+        request()
+    except ValueError as error:
+        print("past the limit" in str(error))
+"""
+    assert subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, text=True).split() == ["True"] * 6
+
+
 def test_odd_input_reaches_no_kernel_unchecked(tmp_path):
     checked = {**os.environ, "NUMBA_BOUNDSCHECK": "1", "NUMBA_CACHE_DIR": str(tmp_path)}
     script = Path(__file__).parent / "odd_input.py"

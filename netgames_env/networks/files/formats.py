@@ -27,11 +27,15 @@ _EXTENSIONS = {".graphml": "GraphML", ".gexf": "GEXF", ".gml": "GML"}
 
 
 def read_network(path: Path, weight: str | None) -> Network:
+    too_large = f"it is past the limit of {MAX_BYTES:,} bytes. Use a smaller network."
     try:
+        size = path.stat().st_size
+        if size > MAX_BYTES:
+            raise ValueError(too_large)
         with (gzip.open if path.suffix.lower() == ".gz" else open)(path, "rb") as file:
-            data = file.read(MAX_BYTES + 1 if path.suffix.lower() == ".gz" else min(path.stat().st_size, MAX_BYTES) + 1)
+            data = file.read(MAX_BYTES + 1 if path.suffix.lower() == ".gz" else size + 1)
         if len(data) > MAX_BYTES:
-            raise ValueError(f"it is past the limit of {MAX_BYTES:,} bytes. Use a smaller network.")
+            raise ValueError(too_large)
         return _parse(data.removeprefix(b"\xef\xbb\xbf"), Path(path.name.lower().removesuffix(".gz")).suffix, weight)
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
