@@ -45,23 +45,50 @@ def _enumerate(network: Network) -> np.ndarray | None:
 
 
 def _sample(network: Network) -> np.ndarray:
+    """Estimate each chance to the same relative accuracy, however small it is.
+
+    Counting how often a link is taken would give 0 for most links of a hub. But whenever a game is drawn, each of the
+    F links that are still free has the chance 1 / F, and the sum of those chances has the same mean. That sum is the
+    better estimate for an unlikely link, and the count for a likely one. They are weighed by the link's least chance.
+    """
     options = {"interaction": "matching", "reward": "sum", "memory": 1, "max_cycles": 1, "replicas": 1}
-    numbered = Network(
-        network.n_agents, network.links, np.arange(network.n_links, dtype=float)
-    )  # stakes name the links
+    numbered = Network(network.n_agents, network.links, np.arange(network.n_links, dtype=float))  # stakes name links
     simulation = Simulation(Game([[0]]), numbered, **options)  # type: ignore[arg-type]
     simulation.reset(0)
-    rounds, counts = (
-        max(20, min(_SAMPLED_WORK // (network.n_links + network.n_agents), 200_000)),
-        np.zeros(network.n_links),
-    )
-    _count_matches(simulation.rules, simulation.world, rounds, counts)
-    return counts / rounds
+    rounds = max(20, min(_SAMPLED_WORK // (network.n_links + network.n_agents), 200_000))
+    counts, chances = np.zeros((2, network.n_links))
+    matched_at, by_game = np.zeros(network.n_agents, np.uint32), np.zeros(network.n_agents)
+    _add_matchings(simulation.rules, simulation.world, rounds, counts, chances, matched_at, by_game)
+    least = 1 / (network.degrees[network.links].sum(axis=0) - 1)
+    return (least * counts + (1 - least) * chances) / rounds
 
 
 @kernel
-def _count_matches(rules: Rules, world: World, rounds: int, counts: np.ndarray) -> None:
+def _add_matchings(
+    rules: Rules,
+    world: World,
+    rounds: int,
+    counts: np.ndarray,
+    chances: np.ndarray,
+    matched_at: np.ndarray,
+    by_game: np.ndarray,
+) -> None:
+    """Add to each link's `counts` and `chances` (links,). The last two arrays are scratch space of (agents,)."""
+    row, column = rules.links.row, rules.links.column
     for clock in range(rounds):
         pair_by_matching(rules, world, clock)
-        for game in span(0, world.drawn[0]):
+        games = world.drawn[0]
+        matched_at[:] = games
+        for game in span(0, games):
             counts[int(world.stakes[game])] += 1
+            matched_at[world.pairs[0, game]] = matched_at[world.pairs[1, game]] = game
+            by_game[game] = 0
+        for link in span(0, len(row)):  # count the links that each game is the last chance of
+            by_game[min(matched_at[row[link]], matched_at[column[link]])] += 1
+        free, chance_so_far = float(len(row)), 0.0
+        for game in span(0, games):
+            chance_so_far += 1 / free
+            free -= by_game[game]
+            by_game[game] = chance_so_far
+        for link in span(0, len(row)):
+            chances[link] += by_game[min(matched_at[row[link]], matched_at[column[link]])]
