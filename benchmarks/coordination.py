@@ -54,7 +54,8 @@ def random_games():
 def thousand_agents():
     near = []
     for game, network, seed in itertools.product(GAMES, NETWORKS, range(3)):
-        env = netgames_v0.vector_env(2, game=game, network=network, n_agents=1_000, network_seed=seed)
+        network_seed = 0 if network == "lattice" else seed
+        env = netgames_v0.vector_env(2, game=game, network=network, n_agents=1_000, network_seed=network_seed)
         learner = CoordinatedQ(env, seed=seed)
         train(env, learner, 2_000)
         score = evaluate(env, learner)

@@ -27,6 +27,11 @@ def as_network(
     if mean_degree is not None:
         mean_degree = checks.number("mean_degree", mean_degree, 0)
     seed = checks.integer("network_seed", seed, 0)
+    if seed and not (isinstance(source, str) and source in RANDOM_NETWORKS):
+        raise ValueError(
+            f"network_seed={seed} would have no effect, since this network is not drawn at random. "
+            f"Leave it out, or choose a network that takes it: {', '.join(RANDOM_NETWORKS)}."
+        )
     if weight is not None and not isinstance(weight, str):
         raise TypeError(f"weight must be the name of a link attribute, such as 'weight', or None, not {weight!r}.")
     if isinstance(source, str) and source in GENERATORS:
