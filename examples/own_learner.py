@@ -3,13 +3,12 @@
 Each agent values an action by its recent mean reward, and picks by a softmax over those values.
 """
 
-import math
 from typing import NamedTuple
 
 import numpy as np
 
 from netgames_agents import evaluate, train
-from netgames_agents.rules import RuleLearner, actions_of, add_to_played, inline, played, random, role_of
+from netgames_agents.rules import RuleLearner, add_to_played, inline, played, role_of, softmax
 from netgames_env import netgames_v0
 
 
@@ -30,6 +29,9 @@ class Softmax:
         for agent, action in actions.items():
             self.values[agent][action] += self.alpha * (rewards[agent] - self.values[agent][action])
 
+    def remember(self, *step):
+        """`evaluate` calls this instead of `update`, so the values stay as they are while it is scored."""
+
 
 # To compile it, state the rule for one agent. A lane is one agent in one replica.
 # This form also keeps a table per role under matching, and skips the rounds that an agent sits out.
@@ -42,13 +44,7 @@ class State(NamedTuple):
 
 @inline
 def choose(state, turn, lane):
-    best, chosen = (-math.inf, 0.0), 0
-    for action in actions_of(turn):
-        noise = -math.log(-math.log(random(turn, lane, action)))
-        score = state.values[role_of(turn, lane), action, lane] + turn.explore * state.temperature * noise
-        if (score, noise) > best:  # the noise also breaks ties
-            best, chosen = (score, noise), action
-    return chosen
+    return softmax(state.values, role_of(turn, lane), turn, lane, state.temperature)
 
 
 @inline
@@ -58,8 +54,13 @@ def learn(state, turn, lane):
     add_to_played(state.values, role, turn, lane, turn.alpha * error)
 
 
+@inline
+def remember(state, turn, lane):
+    """`evaluate` runs only this, and not `learn`."""
+
+
 class CompiledSoftmax(RuleLearner):
-    choose, learn = choose, learn
+    choose, learn, remember = choose, learn, remember
 
     def __init__(self, env, *, alpha=0.1, temperature=1.0, agents=None, seed=None):
         super().__init__(env, alpha=alpha, agents=agents, seed=seed)

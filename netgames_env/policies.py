@@ -2,15 +2,18 @@
 
 import copy
 import inspect
+import random
 from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any
+
+import numpy as np
 
 _STEP = ("observations", "actions", "rewards", "next_observations", "terminations", "truncations")
 
 
 def playing_copy(
-    learner: Any, memo: Mapping[int, Any] | None = None
+    learner: Any, memo: Mapping[int, Any] | None = None, seed: int = 0
 ) -> tuple[Callable[[Any], Any], Callable[..., None]]:
     """Return the greedy `act` of a new deep copy of a learner, and the method with which that copy follows each step.
 
@@ -20,15 +23,10 @@ def playing_copy(
         learner: An object with `act(observations, explore)`.
         memo: What not to copy, as in `copy.deepcopy`. With `{id(env): other}`, the copy holds `other` wherever the
             learner holds `env`. `other` may be `env` itself. The mapping is left as it is.
+        seed: For the copy's random generators.
     """
     name = type(learner).__name__
-    try:
-        player = copy.deepcopy(learner, dict(memo or {}))
-    except Exception as error:
-        raise TypeError(
-            f"{name} plays as a copy, so that it stays as it is, but it cannot be copied: {error}. "
-            "Give it a __deepcopy__ method, or pass a function from observations to actions."
-        ) from error
+    player = private_copy(learner, memo or {}, seed)
     if not _takes(player.act, "observations", explore=False):
         raise TypeError(f"To play greedily, {name}.act must take explore=False.")
     act = partial(player.act, explore=False)
@@ -43,6 +41,32 @@ def playing_copy(
             "Write the learner as a class that keeps its state in attributes."
         )
     return act, follow
+
+
+def private_copy(learner: Any, memo: Mapping[int, Any], seed: int) -> Any:
+    """Return a deep copy whose random generators are seeded anew. Each episode's would otherwise draw the same."""
+    copies = dict(memo)
+    try:
+        player = copy.deepcopy(learner, copies)
+    except Exception as error:
+        raise TypeError(
+            f"{type(learner).__name__} plays as a copy, so that it stays as it is, but it cannot be copied: {error}. "
+            "Give it a __deepcopy__ method, or pass a function from observations to actions."
+        ) from error
+    for original, part in copies.items():
+        if original not in memo:
+            _reseed(part, seed)
+    return player
+
+
+def _reseed(part: Any, seed: int) -> None:
+    if isinstance(part, np.random.Generator):
+        bits = part.bit_generator
+        bits.state = type(bits)([int(part.integers(2**63)), seed]).state
+    elif isinstance(part, np.random.RandomState):
+        part.seed([part.randint(2**31 - 1), seed % 2**32])
+    elif isinstance(part, random.Random):
+        part.seed(f"{part.getrandbits(64)} {seed}")
 
 
 def _takes(function: Callable[..., Any], *arguments: Any, **keywords: Any) -> bool:

@@ -101,11 +101,11 @@ class FocalEnv(Fixed, _OneAgent):
         policy, player = self._policy, None
         is_ours = hasattr(policy, "_rehearsal")
         if hasattr(policy, "act") and not is_ours:  # first, so that a learner that cannot be copied changes nothing
-            player = playing_copy(policy, {id(env): env for env in (self, self.parallel_env)})
+            own_seed = int(self.np_random.integers(2**40)) if seed is None else checks.integer("seed", seed, 0)
+            player = playing_copy(policy, {id(env): env for env in (self, self.parallel_env)}, own_seed)
         self._observations = self._begin(seed, options)
-        skip = int(self.np_random.integers(2**40))
-        # Our learners can follow an episode without learning, which keeps their memory and their ties fresh.
-        self._rehearsal = policy._rehearsal(skip) if is_ours else player
+        own_seed = int(self.np_random.integers(2**40))
+        self._rehearsal = policy._rehearsal(own_seed) if is_ours else player
         return self._observations[self.focal].copy(), {}
 
     def step(self, action: Any) -> Step:

@@ -22,10 +22,15 @@ T = TypeVar("T", bound=type)
 
 def laid_out(layout: str) -> Callable[[T], T]:
     def mark(named_tuple: T) -> T:
-        named_tuple.layout = layout  # type: ignore[attr-defined]
+        named_tuple._layout = layout  # type: ignore[attr-defined]  # no field can have this name
         return named_tuple
 
     return mark
+
+
+def layout_of(state: Any, outer: str | None) -> str | None:
+    """Return how a part of a state is laid out: as it is marked, or else as the tuple around it is."""
+    return getattr(state, "_layout", outer)
 
 
 @inline
@@ -47,7 +52,7 @@ def by_replica(array: np.ndarray, replicas: int) -> np.ndarray:
 def take_replicas(state: Any, chosen: slice, replicas: int, layout: str | None = None) -> Any:
     """Return the state of some replicas, laid out as if there were no others. `put_replicas` writes it back."""
     if isinstance(state, tuple):
-        layout = getattr(state, "layout", layout)
+        layout = layout_of(state, layout)
         if layout == SHARED:
             return state
         return _like(state, [take_replicas(part, chosen, replicas, layout) for part in state])
@@ -69,12 +74,23 @@ def put_replicas(state: Any, chosen: slice, replicas: int, part: Any) -> None:
 
 def arrays_in(state: Any, path: str = "", layout: str | None = None) -> Iterator[tuple[str, np.ndarray, str | None]]:
     """Yield the path, the array and the layout of everything in a state that differs between replicas."""
-    layout = getattr(state, "layout", layout)
+    layout = layout_of(state, layout)
     if isinstance(state, np.ndarray):
         yield path, state, layout
     elif isinstance(state, tuple) and layout not in (SHARED, SCRATCH):
         for name, part in zip(getattr(state, "_fields", range(len(state))), state, strict=True):
             yield from arrays_in(part, f"{path}/{name}", layout)
+
+
+def map_leaves(change: Callable[[str, Any, str | None], Any], state: Any, path: str = "", layout: Any = None) -> Any:
+    """Return a state with `change(path, leaf, layout)` for each array and number. Scratch space stays as it is."""
+    layout = layout_of(state, layout)
+    if state is None or layout == SCRATCH:
+        return state
+    if not isinstance(state, tuple):
+        return change(path, state, layout)
+    parts = zip(getattr(state, "_fields", range(len(state))), state, strict=True)
+    return _like(state, [map_leaves(change, part, f"{path}/{name}", layout) for name, part in parts])
 
 
 def writable(state: Any) -> Any:

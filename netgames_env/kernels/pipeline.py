@@ -23,6 +23,8 @@ class _Lower(lowering.Lower):
 
     def init(self) -> None:
         super().init()
+        if self.func_ir.is_generator:  # it is entered again after each yield
+            return
         assigned = {label: [s.target.name for s in block.find_insts(ir.Assign)] for label, block in self.blocks.items()}
         times = Counter(name for names in assigned.values() for name in names)
         self._singly_assigned_vars |= {name for name in assigned[self.firstblk] if times[name] == 1}

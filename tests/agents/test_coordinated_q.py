@@ -1,4 +1,5 @@
 import itertools
+import tracemalloc
 from collections import defaultdict
 
 import networkx as nx
@@ -167,3 +168,13 @@ def test_a_group_game_that_pairs_cannot_represent_gets_a_table_per_pool():
 def test_other_groupings_refuse_roles():
     with pytest.raises(ValueError, match="only grouping='links'"):
         CoordinatedQ(netgames_v0.parallel_env(interaction="matching"), grouping="covering")
+
+
+def test_tables_that_would_take_gigabytes_are_refused_before_they_are_made():
+    env = netgames_v0.parallel_env(game="public_goods", network="star", n_agents=4_000)
+    tracemalloc.start()
+    with pytest.raises(ValueError, match=r"about 5.1 GB"):
+        CoordinatedQ(env)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 10**7

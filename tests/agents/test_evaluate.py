@@ -21,7 +21,7 @@ def fixed(as_row, as_column=None):
     return policy
 
 
-def check_score(score, profile, profiles, expected_payoffs, seats):
+def check_score(score, profile, profiles, expected_payoffs, seats, estimated=False):
     """`profile` holds each agent's strategy, and `expected_payoffs` turns one into each agent's payoff."""
     every = {other: expected_payoffs(other) for other in itertools.product(profiles, repeat=len(profile))}
     gains = [
@@ -32,7 +32,7 @@ def check_score(score, profile, profiles, expected_payoffs, seats):
     assert score.payoff == pytest.approx(every[profile].sum() / seats)
     assert score.nash_gap == pytest.approx(max(gains), abs=1e-9)
     assert score.optimum == pytest.approx(max(payoffs.sum() for payoffs in every.values()) / seats)
-    assert (score.proved, score.upper_bound, score.estimated) == (True, score.optimum, False)
+    assert (score.proved, score.upper_bound, score.estimated) == (True, score.optimum, estimated)
 
 
 @pytest.mark.parametrize("interaction", ["all_neighbors", "random_neighbor", "matching"])
@@ -55,7 +55,10 @@ def test_scores_match_enumeration(interaction, graph, rng, weight, complete):
     seats = sum(2 * chance * value for pairs, chance in rounds.items() for *_, value in pairs)
     profile = rng.integers(2, size=(roles, n)).tolist()
     strategies = list(itertools.product(range(2), repeat=roles))
-    check_score(evaluate(env, fixed(*profile)), tuple(zip(*profile, strict=True)), strategies, expected_payoffs, seats)
+    known = tuple(zip(*profile, strict=True)), strategies, expected_payoffs, seats
+    check_score(evaluate(env, fixed(*profile), rounds=1), *known)
+    # From the second round on, a function sees whom it has met, and could react to that.
+    check_score(evaluate(env, fixed(*profile)), *known, estimated=interaction != "all_neighbors")
 
 
 @given(rng=generators(), linear=st.booleans())
@@ -147,7 +150,7 @@ def test_ties_among_opponents_break_anew_in_each_round_as_they_do_in_training():
     learner = IndependentQ(env, horizon=2, seed=0)
     train(env, learner, 5_000)
     score = evaluate(env, learner)
-    learner._set_rates(alpha=0, epsilon=0)
+    learner.alpha = learner.epsilon = 0
     assert np.median(np.abs(score.payoff - train(env, learner, 1_000, seed=0).mean_payoff())) < 0.03
 
 

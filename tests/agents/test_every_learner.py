@@ -15,12 +15,16 @@ from netgames_agents import (
     IndependentQ,
     JointActionLearner,
     Population,
+    Random,
     TitForTat,
+    WinStayLoseShift,
     evaluate,
     train,
 )
 from netgames_agents.learners.registry import LEARNERS
+from netgames_agents.training import compiled
 from netgames_env import netgames_v0
+from netgames_env.engine.crew import crew
 from netgames_env.kernels.lanes import arrays_in
 
 PLAIN = {"max_cycles": 7}
@@ -140,3 +144,22 @@ def test_saving_and_loading_changes_no_number(make, arguments, tmp_path):
     learner.save(tmp_path / "learner.npz")
     second = train(env, type(learner).load(tmp_path / "learner.npz", env), STEPS - 23).payoff
     assert_array_equal(np.hstack([first, second]), trained(make, netgames_v0.vector_env(3, **arguments), 1))
+
+
+@pytest.mark.parametrize("make", [make for make in LEARNERS.values() if make._traits.divisible])
+def test_two_threads_that_share_a_replica_give_the_numbers_of_one(make, monkeypatch):
+    crews = []
+    monkeypatch.setattr(compiled._Sharing, "is_on", property(lambda _: True, lambda *_: None), raising=False)
+    monkeypatch.setattr(compiled, "crew", lambda rules, size: crews.append(size) or crew(rules, size))
+
+    def run(threads):
+        env = netgames_v0.vector_env(1, n_agents=10_001, **PLAIN)
+        if make in (TitForTat, WinStayLoseShift):  # they need someone to react to
+            others = Random(env, agents=range(0, 10_001, 3), seed=0)
+            learner = Population(env, [others, make(env, agents=[i for i in range(10_001) if i % 3], seed=0)])
+        else:
+            learner = make(env, seed=0)
+        return train(env, learner, STEPS, seed=0, threads=threads).payoff, env.stats.actions
+
+    np.testing.assert_equal(run(2), run(1))
+    assert set(crews) == {2}

@@ -117,6 +117,6 @@ def test_rules_from_a_mixin_are_guarded_too_and_may_have_no_state():
         state = ()
 
     env = netgames_v0.parallel_env()
-    assert not Mixed._divisible
+    assert not Mixed._traits.divisible
     with pytest.raises(ValueError, match="an action that does not exist"):
         train(env, Mixed(env), 2)

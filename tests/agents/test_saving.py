@@ -72,7 +72,7 @@ def test_a_truncated_file(saved, kept):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (lambda a: a.update(header=json.dumps(json.loads(a["header"].item()) | {"format": 2})), "format 2.*Upgrade"),
+        (lambda a: a.update(header=json.dumps(json.loads(a["header"].item()) | {"format": 3})), "format 3.*Upgrade"),
         (lambda a: a.update(keys=np.array([print], object)), "not a saved learner"),
         (lambda a: a.update(keys=a["keys"][:-1]), "keys does not fit"),
         (lambda a: a.pop("own"), "damaged"),

@@ -10,7 +10,7 @@ from numpy.testing import assert_array_equal
 from pettingzoo.utils import BaseParallelWrapper
 
 from loops import dict_loop
-from netgames_agents import CoordinatedQ, IndependentQ, train
+from netgames_agents import Constant, CoordinatedQ, IndependentQ, train
 from netgames_agents.training import compiled
 from netgames_env import netgames_v0
 
@@ -126,3 +126,11 @@ def test_threads_stop_sharing_a_replica_while_that_is_slower(monkeypatch):
     sharing = compiled._Sharing()
     states = [(sharing.turns(pace), sharing.is_on) for pace in (4, 2, 40, 4, 4)]
     assert states == [(True, True), (False, True), (True, False), (False, False), (True, True)]
+
+
+@pytest.mark.parametrize("wrap", [lambda env: env, BaseParallelWrapper])
+def test_the_last_round_stays_in_the_picture_and_the_stats(wrap):
+    env = netgames_v0.parallel_env(network="ring", render_mode="ansi")
+    train(wrap(env), Constant(env, action=1), steps=100)
+    assert "defect 100%" in env.render()
+    assert (env.stats.actions.tolist(), env.stats.rewards.tolist()) == ([1] * 10, [2] * 10)

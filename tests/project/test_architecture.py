@@ -15,6 +15,8 @@ ROOT = Path(__file__).parents[2]
 LAYERS = {  # each may import only from those before it
     "netgames_env": [
         "checks",
+        "fixed",
+        "policies",
         "kernels",
         "games",
         "networks",

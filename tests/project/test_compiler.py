@@ -231,6 +231,7 @@ RULE = """
 from typing import NamedTuple
 import netgames_agents.rules
 from netgames_agents import rules
+from netgames_agents.core.traits import Traits
 
 class State(NamedTuple):
     unused: int
@@ -242,6 +243,7 @@ def choose(state, turn, lane):
 class Mine(rules.RuleLearner):
     choose = choose
     state = State(0)
+    _traits = Traits(divisible=True)  # as our learners have. Other rules are checked, and so compiled, in each process.
 """
 
 

@@ -17,6 +17,7 @@ EXAMPLES = {
     "coordinated_q": "payoff per game 3, optimum 3",
     "own_learner": "compiled: payoff per game 1,",
     "social_learning": "JointActionLearner: 20 of 20",
+    "reading_neighbors": "Temptation 2.1: 0% cooperate",
     "stubborn_hubs": "With defectors on the hubs",
     "graph_coloring": "5 colors: 0 clashes",
 }

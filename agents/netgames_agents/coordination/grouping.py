@@ -14,7 +14,8 @@ from netgames_env.networks.graphs import from_graph
 from netgames_env.networks.network import Network
 
 GROUPINGS = ("links", "acyclic", "covering")
-MAX_SCOPES = 2**25
+MAX_SCOPES = 12_000_000
+_BYTES_PER_SCOPE = 320  # at the peak, while Max-Sum is planned
 DEFAULT_GROUPS = 3
 
 
@@ -30,7 +31,9 @@ class Grouping(NamedTuple):
         return [Group(own, tuple(scopes[scope] for scope in chosen)) for own, chosen in pairs]
 
 
-def make_grouping(view: View, own: np.ndarray, grouping: Any, n_groups: int | None, graph: Any) -> Grouping:
+def make_grouping(
+    view: View, own: np.ndarray, grouping: Any, n_groups: int | None, graph: Any, max_cells: int
+) -> Grouping:
     """Group the agents flagged in `own`. The actions of all others count as chance."""
     if isinstance(grouping, str):
         checks.one_of("grouping", grouping, GROUPINGS)
@@ -42,12 +45,12 @@ def make_grouping(view: View, own: np.ndarray, grouping: Any, n_groups: int | No
         if graph is not None:
             raise ValueError("Your own groups already say who coordinates with whom. Leave graph out.")
         return _users(view, own, grouping)
-    neighbors, agents = _neighbors(_network(view, graph)), np.flatnonzero(own)
+    neighbors, agents = _neighbors(_network(view, graph), max_cells), np.flatnonzero(own)
     description = view.description
     reach = 1 if description is None or graph is not None else description.reach
     if grouping == "links":
         pairwise = description is None or graph is not None or description.pairwise
-        found = _pairs(_within(neighbors, reach), own) if pairwise else _pools(neighbors, own)
+        found = _pairs(_within(neighbors, reach, max_cells), own) if pairwise else _pools(neighbors, own, max_cells)
         return _as_team(found) if description is not None and description.reward == "team" else found
     count = (
         min(DEFAULT_GROUPS, len(agents)) if n_groups is None else checks.integer("n_groups", n_groups, 1, len(agents))
@@ -55,9 +58,9 @@ def make_grouping(view: View, own: np.ndarray, grouping: Any, n_groups: int | No
     block = np.minimum(np.arange(len(agents)) // (len(agents) // count), count - 1)
     members = ragged.from_owners(block, agents, count)
     if grouping == "acyclic":
-        members = _take_in(members, _reached(members, neighbors, own))
+        members = _take_in(members, _reached(members, neighbors, own, max_cells))
         return Grouping(members, members, np.arange(count))
-    return Grouping(members, _reached(members, _within(neighbors, reach), own), np.arange(count))
+    return Grouping(members, _reached(members, _within(neighbors, reach, max_cells), own, max_cells), np.arange(count))
 
 
 def _network(view: View, graph: Any) -> Network:
@@ -74,21 +77,23 @@ def _network(view: View, graph: Any) -> Network:
     return Network.from_pairs(view.n_agents, *agents[from_graph(graph, None).links])
 
 
-def _neighbors(network: Network) -> Ragged:
+def _neighbors(network: Network, max_cells: int) -> Ragged:
     """Return each agent, with its neighbors."""
-    _check_scopes(2 * network.n_links)
+    _check_scopes(2 * network.n_links, max_cells)
     tails, heads = np.concatenate([network.edge_index, [np.arange(network.n_agents)] * 2], axis=1)
     return ragged.sort_each(ragged.from_owners(tails, heads, network.n_agents))
 
 
-def _within(neighbors: Ragged, reach: int) -> Ragged:
+def _within(neighbors: Ragged, reach: int, max_cells: int) -> Ragged:
     """Return the agents on whose actions each one's reward depends."""
-    return neighbors if reach == 1 else _reached(neighbors, neighbors, np.ones(ragged.count(neighbors), bool))
+    return (
+        neighbors if reach == 1 else _reached(neighbors, neighbors, np.ones(ragged.count(neighbors), bool), max_cells)
+    )
 
 
-def _reached(lists: Ragged, neighbors: Ragged, own: np.ndarray) -> Ragged:
+def _reached(lists: Ragged, neighbors: Ragged, own: np.ndarray, max_cells: int) -> Ragged:
     """Return the union of the neighborhoods of each list's agents."""
-    _check_scopes(int(ragged.lengths(neighbors)[lists.items].sum()))
+    _check_scopes(int(ragged.lengths(neighbors)[lists.items].sum()), max_cells)
     around = ragged.take(neighbors, lists.items)
     pairs = np.unique(ragged.owners(lists)[ragged.owners(around)] * len(own) + around.items)
     owner, agent = np.divmod(pairs, len(own))
@@ -103,9 +108,9 @@ def _pairs(depends_on: Ragged, own: np.ndarray) -> Grouping:
     return _each_alone(own, scopes, np.concatenate([agent[paired], alone]))
 
 
-def _pools(neighbors: Ragged, own: np.ndarray) -> Grouping:
+def _pools(neighbors: Ragged, own: np.ndarray, max_cells: int) -> Grouping:
     """Where pairs cannot represent a group game, an agent keeps a table for each pool that it is in."""
-    _check_scopes(int((ragged.lengths(neighbors) ** 2).sum()))
+    _check_scopes(int((ragged.lengths(neighbors) ** 2).sum()), max_cells)
     agent = ragged.owners(neighbors)
     pools = ragged.take(neighbors, neighbors.items[own[agent]])
     return _each_alone(own, ragged.keep(pools, own[pools.items]), agent[own[agent]])
@@ -157,17 +162,20 @@ def _users(view: View, own: np.ndarray, groups: Any) -> Grouping:
     return grouping
 
 
-def _check_scopes(count: int) -> None:
-    if count > MAX_SCOPES:
+def _check_scopes(count: int, max_cells: int) -> None:
+    most = max(MAX_SCOPES, max_cells // 16)
+    if count > most:
         raise ValueError(
-            f"The rewards here depend on {count:,} pairs of agents, and CoordinatedQ keeps tables for at most "
-            f"{MAX_SCOPES:,}. Use a smaller or sparser network, or IndependentQ."
+            f"The rewards here depend on {count:,} pairs of agents, whose tables would take about "
+            f"{count * _BYTES_PER_SCOPE / 1e9:,.1f} GB. CoordinatedQ keeps at most {most:,}. Use a smaller or sparser "
+            f"network, or IndependentQ. If you have the memory, pass max_cells={16 * count}."
         )
 
 
-def by_role(grouping: Grouping, n_agents: int, team: bool) -> Grouping:
+def by_role(grouping: Grouping, n_agents: int, team: bool, max_cells: int) -> Grouping:
     """Restate the links grouping over variables `role × n_agents + agent`: each role meets the others' opposite one."""
     scopes, groups = grouping.scopes, ragged.count(grouping.members)
+    _check_scopes(2 * ragged.count(scopes), max_cells)
     second = np.arange(len(scopes.items)) > scopes.start[ragged.owners(scopes)]
     both = ragged.join(*(Ragged(scopes.start, scopes.items + n_agents * (second ^ role)) for role in (False, True)))
     if team:

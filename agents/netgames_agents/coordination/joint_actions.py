@@ -7,7 +7,7 @@ import numpy as np
 from netgames_agents.coordination.state import CoordinatedState
 from netgames_agents.core.histories import Histories, history_after, history_before
 from netgames_agents.core.store import claim_row, find_row
-from netgames_agents.core.turn import CHOICE, DELEGATE, SAMPLING, SOLVING, Turn, chance, plays, role_of
+from netgames_agents.core.turn import CHOICE, DELEGATE, SAMPLING, SOLVING, Turn, chance, note_chance, plays, role_of
 from netgames_agents.maxsum.exact import ONE
 from netgames_agents.maxsum.search import search
 from netgames_env.kernels.compiler import inline, routine
@@ -120,6 +120,8 @@ def choose_actions(state: CoordinatedState, turn: Turn, replica: Any) -> None:
     if not _is_solved(state.histories, state, turn, replica):
         greedy = state.scratch.greedy
         solve(state.histories, state, turn, replica, BEFORE, turn.updates, greedy)
+        for agent in span(0, state.structure.n_agents):  # Max-Sum breaks its ties at random
+            note_chance(turn, lane_of(agent, replica, turn.replicas), True)
     explore(state, turn, replica, greedy, CHOICE, turn.acts)
     for agent in span(0, state.structure.n_agents):
         lane = lane_of(agent, replica, turn.replicas)

@@ -1,22 +1,21 @@
 """What `train` and `evaluate` ask of our own learners and populations, beyond `act` and `update`."""
 
-import inspect
 import math
 from collections.abc import Callable
-from functools import partial
 from typing import Any
 
+from netgames_agents.core.determinism import may_use_chance
+from netgames_agents.core.rehearsal import Rehearsal, Stage
+from netgames_agents.core.traits import NO_PROMISES, Traits
 from netgames_agents.core.turn import Experience
-from netgames_agents.core.view import View
+from netgames_env.policies import playing_copy
 
 Kernel = Callable[[Any, Experience, int, int], None]  # (mind, experience, first lane, last lane)
-Rehearsal = tuple[Callable[[Any], Any], Callable[..., None]]
 
 
 class Controller:
     rounds_read = 0  # the past rounds that it reads from observations
-    _divisible = True  # threads may share one replica, because learning writes only to an agent's own lane
-    _vectorised = True  # neighboring replicas run faster together
+    _traits: Traits = NO_PROMISES
 
     @property
     def _is_compiled(self) -> bool:
@@ -35,6 +34,11 @@ class Controller:
 
     def _mind(self) -> Any:
         """Return the kernels' first argument."""
+        raise NotImplementedError
+
+    @property
+    def _rates_in_force(self) -> Any:
+        """A value that changes whenever a rate is assigned, after which `_mind` must be called again."""
         raise NotImplementedError
 
     def _count(self, acts: int, updates: int) -> None:
@@ -56,11 +60,12 @@ class Controller:
         """Refuse an environment whose structure is not the one that it would learn by."""
         raise NotImplementedError
 
-    def _rehearsal(self, skip: int = 0, view: View | None = None) -> Rehearsal:
-        """Return a copy's greedy `act`, and an `update` with which that copy follows an episode but learns nothing.
+    def _rehearsal(self, seed: int = 0) -> Rehearsal:
+        """Return a copy at play, for `Focal-v0`."""
+        return self._rehearse(Stage(seed))
 
-        The copy skips `skip` steps' random draws, and takes and gives data as `view` does, if there is one.
-        """
+    def _rehearse(self, stage: Stage) -> Rehearsal:
+        """Return a copy that plays one episode greedily, with its memory running."""
         raise NotImplementedError
 
 
@@ -74,14 +79,12 @@ def is_learner(candidate: Any) -> bool:
     return not isinstance(candidate, type) and hasattr(candidate, "act") and hasattr(candidate, "update")
 
 
-def rehearsal_of(policy: Any, skip: int = 0, view: View | None = None) -> Rehearsal:
-    """`Controller._rehearsal`, also for a plain Python learner or a function."""
+def rehearsal_of(policy: Any, stage: Stage | None = None) -> Rehearsal:
+    """`Controller._rehearse`, also for a plain Python learner or a function."""
+    stage = stage or Stage()
     if isinstance(policy, Controller):
-        return policy._rehearsal(skip, view)
+        return policy._rehearse(stage)
     if not is_learner(policy):
-        return policy, lambda *step: None
-    try:
-        inspect.signature(policy.act).bind(None, explore=False)
-    except TypeError:
-        raise TypeError(f"To be scored, {type(policy).__name__}.act must take explore=False.") from None
-    return partial(policy.act, explore=False), lambda *step: None
+        return Rehearsal(policy, lambda *step: None, lambda: may_use_chance(policy), hears_rewards=False)
+    act, follow = playing_copy(policy, stage.copies, stage.seed)
+    return Rehearsal(act, follow, lambda: may_use_chance([act, follow]), hears_rewards=True)

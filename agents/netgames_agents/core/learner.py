@@ -1,29 +1,36 @@
 """The base of every compiled learner: the public methods, over two kernels that subclasses supply."""
 
 import copy
+import inspect
 from collections.abc import Iterable
 from functools import cached_property, partial
 from pathlib import Path
+from types import FrameType
 from typing import Any, Self
 
 import numpy as np
 
 from netgames_agents.core import saving
-from netgames_agents.core.controller import Controller, Rehearsal, as_written
+from netgames_agents.core.assignment import check_assignment, is_own_method
+from netgames_agents.core.controller import Controller, as_written
 from netgames_agents.core.environments import view_of
+from netgames_agents.core.neighbors import Neighbors
+from netgames_agents.core.rehearsal import Rehearsal, Stage
 from netgames_agents.core.schedules import Rate, pack
 from netgames_agents.core.turn import RATES, Control, Experience, Mind, control_of
-from netgames_agents.core.view import View
 from netgames_env import checks
 from netgames_env.kernels.compiler import Pinned, constant
 from netgames_env.kernels.lanes import arrays_in, writable
-from netgames_env.kernels.randomness import LEARNER, Seed, lane_keys, replica_keys
+from netgames_env.kernels.randomness import LEARNER, Seed, draw, lane_keys, replica_keys
+from netgames_env.policies import private_copy
 
 Agents = Iterable[str | int] | None
 
 
 class Learner(Controller):
     """One object that controls a population, or the part of it given as `agents`. Each replica learns alone.
+
+    Its rates, such as `epsilon`, are attributes that may be assigned. Its other options cannot be changed.
 
     Attributes:
         state: A named tuple of all that the learner has learned.
@@ -35,7 +42,8 @@ class Learner(Controller):
     _positional: bool
     _pinned: tuple[Any, tuple[Pinned, ...]] | None = None
     _uses_network = False
-    _steady = False  # its greedy actions are the same in every round
+    _neighbors: Neighbors | None = None
+    _is_rehearsing = False  # it is a copy that is being scored
 
     def __new__(cls, *env: Any, **options: Any) -> Self:
         """Keep the options, with which `load` makes the learner again."""
@@ -50,19 +58,45 @@ class Learner(Controller):
         *,
         agents: Agents = None,
         seed: Seed = None,
-        alpha: Rate = 0.0,
-        gamma: Rate = 0.0,
-        epsilon: Rate = 0.0,
+        alpha: Rate | None = None,
+        gamma: Rate | None = None,
+        epsilon: Rate | None = None,
     ) -> None:
         self._view = view = view_of(env)
-        self._rates: dict[str, Rate] = dict.fromkeys(RATES, 0.0)
-        self._set_rates(alpha=alpha, gamma=gamma, epsilon=epsilon)
+        self._rates: dict[str, Rate] = {}
+        given = {"alpha": alpha, "gamma": gamma, "epsilon": epsilon}
+        self._set_rates(**{name: rate for name, rate in given.items() if rate is not None})
         self._keys = lane_keys(replica_keys(seed, view.replicas, LEARNER), view.n_agents)
         own = np.full(view.n_agents, agents is None)
         if agents is not None:
             own[view.indices(agents, "agents")] = True
         self._control = control_of(own)
         self._acts = self._updates = 0
+        self._by_chance = np.zeros(view.lanes, bool)
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name[0] != "_" and self._assigns_rate(name, getattr(inspect.currentframe(), "f_back", None)):
+            self._set_rates(**{name: value})
+        else:
+            super().__setattr__(name, value)
+
+    def _assigns_rate(self, name: str, caller: FrameType | None) -> bool:
+        """Tell a rate from a plain attribute, and refuse an assignment that would be ignored."""
+        if name == "state" or isinstance(getattr(type(self), name, None), property):
+            return False
+        if name in vars(self).get("_rates", ()):
+            return True
+        is_read_in_python = hasattr(self, name) and not self._is_compiled
+        if is_read_in_python or is_own_method(caller, self):
+            return False
+        if name not in self._assignable:
+            check_assignment(self, name, self._assignable, RATES)
+        return name in self._assignable
+
+    @property
+    def _assignable(self) -> list[str]:
+        """The rates that its rules may read."""
+        return list(self._rates)
 
     @property
     def agents(self) -> list[Any]:
@@ -91,7 +125,7 @@ class Learner(Controller):
         experience = Experience(
             *self._shape, seen, actions, np.zeros(view.lanes), seen, np.zeros(view.lanes, bool), 0, explore
         )
-        self._entries[0](self._mind(control), experience, 0, view.lanes)
+        self._entries[0](self._mind(control, self._by_chance), experience, 0, view.lanes)
         self._count(explore, 0)
         return view.export(actions, control.own)
 
@@ -106,11 +140,17 @@ class Learner(Controller):
     ) -> None:
         """Learn from one step of all the agents. A truncation is not the end of the future, and a termination is."""
         view = self._view
+        if self._is_rehearsing and self._traits.steady and not self.rounds_read:
+            self._count(1, 0)  # it has nothing to remember, but breaks its ties anew
+            return
         experience = self._digest(observations, actions, rewards, next_observations, terminations)
-        self._reserve()
-        control = view.present(experience.observations, self._control, actions, rewards)
-        self._entries[1](self._mind(control), experience, 0, view.lanes)
-        self._count(0, 1)
+        if self._is_rehearsing and not self._learns_in_rehearsal:
+            control = self._nobody  # so only `remember` runs
+        else:
+            self._reserve()
+            control = view.present(experience.observations, self._control, actions, rewards)
+        self._entries[1](self._mind(control, self._by_chance), experience, 0, view.lanes)
+        self._count(self._is_rehearsing, 1)
 
     def save(self, path: str | Path) -> None:
         """Write the learner to exactly this path, whole or not at all."""
@@ -127,10 +167,10 @@ class Learner(Controller):
             raise TypeError("Only a learner whose options were given by name can be saved.")
         header: dict[str, Any] = {"learner": type(self).__name__, "options": self._options, "rates": self._rates}
         header |= {"acts": self._acts, "updates": self._updates, "environment": self._view.identity}
-        return header, self._arrays() | {"own": self._own}
+        return header, self._state_to_save() | {"keys": self._keys, "own": self._own}
 
-    def _arrays(self) -> dict[str, np.ndarray]:
-        return {f"state{name}": array for name, array, _ in arrays_in(self.state)} | {"keys": self._keys}
+    def _state_to_save(self) -> dict[str, np.ndarray]:
+        return {name: array for name, array, _ in arrays_in(self.state, "state")}
 
     @classmethod
     def _from_saved(cls, header: dict[str, Any], arrays: dict[str, np.ndarray], env: Any) -> Self:
@@ -149,16 +189,16 @@ class Learner(Controller):
 
     def _restore(self, header: dict[str, Any], arrays: dict[str, np.ndarray]) -> None:
         """Take over saved arrays. Kernels will trust them, so each must be what this learner would have made."""
-        self._set_rates(**header["rates"])
+        self._set_rates(**{name: rate for name, rate in header["rates"].items() if name in self._assignable})
         self._acts, self._updates = (checks.integer(key, header[key], 0, 2**59) for key in ("acts", "updates"))
-        while "state/store/rows" in arrays and len(self.state.store.rows) < len(arrays["state/store/rows"]):
-            self._grow()
-        for name, array in self._arrays().items():
-            if (arrays[name].shape, arrays[name].dtype) != (array.shape, array.dtype):
-                raise ValueError(f"it is damaged: {name} does not fit the learner. Use a whole copy.")
-            array[...] = arrays[name]
+        self._restore_state(arrays)
+        saving.copy_into(self._keys, arrays, "keys")
         if not self._is_sound():
             raise ValueError("it is damaged: it points outside its own tables. Use a whole copy.")
+
+    def _restore_state(self, arrays: dict[str, np.ndarray]) -> None:
+        for name, array, _ in arrays_in(self.state, "state"):
+            saving.copy_into(array, arrays, name)
 
     def _grow(self) -> None:
         """Enlarge the store of histories, where there is one."""
@@ -185,8 +225,14 @@ class Learner(Controller):
         vars(self).update({name: writable(value) for name, value in state.items()})
 
     def _set_rates(self, **rates: Rate) -> None:
-        self._rates |= rates
-        self._schedules = tuple(pack(name, self._rates[name]) for name in RATES)
+        merged = self._rates | rates
+        self._schedules = tuple(pack(name, merged.get(name, 0.0)) for name in RATES)  # this checks them
+        self._rates = merged
+        vars(self).update(rates)  # where they are read
+
+    @property
+    def _rates_in_force(self) -> Any:
+        return self._schedules
 
     @property
     def _is_compiled(self) -> bool:
@@ -223,8 +269,11 @@ class Learner(Controller):
             )
         return needed
 
-    def _mind(self, control: Control | None = None) -> Any:
-        return Mind(self.state, self._keys, control or self._control, self._schedules, self._acts, self._updates)
+    def _mind(self, control: Control | None = None, by_chance: np.ndarray | None = None) -> Any:
+        counts = self._acts, self._updates
+        return Mind(
+            self.state, self._keys, control or self._control, self._schedules, *counts, self._neighbors, by_chance
+        )
 
     def _count(self, acts: int, updates: int) -> None:
         self._acts += acts
@@ -244,19 +293,46 @@ class Learner(Controller):
 
     @property
     def _is_steady(self) -> bool:
-        return self._steady and self._is_compiled and getattr(self.state, "histories", None) is None
+        return self._traits.steady and self._is_compiled and not self.rounds_read
 
-    def _rehearsal(self, skip: int = 0, view: View | None = None) -> Rehearsal:
-        actor, histories = copy.copy(self), getattr(self.state, "histories", None)
-        if histories is not None:
-            actor.state = self.state._replace(histories=histories._replace(record=histories.record.copy()))
-        actor._view = view or self._view
-        actor._count(skip, 0)
-        nobody = control_of(np.zeros_like(self._own))
+    @property
+    def _learns_in_rehearsal(self) -> bool:
+        """Whether its memory of an episode may be part of its learning, which must then go on when it is scored."""
+        return not self._traits.steady
 
-        def follow(*step: Any) -> None:
-            if histories is not None:
-                self._entries[1](actor._mind(nobody), actor._digest(*step[:5]), 0, self._view.lanes)
-            actor._count(1, histories is not None)  # for new random draws in the next round
+    @property
+    def _hears_rewards(self) -> bool:
+        """Whether a reward can change a later action when it is scored."""
+        return not self._traits.steady
 
-        return partial(actor.act, explore=False), follow
+    def _state_to_rehearse(self) -> Any:
+        """Return a state with a copy of all that greedy play can change."""
+        return self.state if self._is_steady else copy.deepcopy(self.state)
+
+    @cached_property
+    def _nobody(self) -> Control:
+        return control_of(np.zeros_like(self._own))
+
+    def _rehearse(self, stage: Stage) -> Rehearsal:
+        if self._is_compiled:
+            actor = copy.copy(self)
+        else:  # a subclass may keep a memory in any attribute
+            kept = {id(part): part for part in (self.state, self._view, self._neighbors)}
+            actor = private_copy(self, {**(stage.copies or {}), **kept}, stage.seed)
+        actor.state = self._state_to_rehearse()
+        actor._view = stage.view or self._view
+        actor._keys = draw(self._keys, np.array([stage.seed % 2**64], np.uint64))
+        actor._by_chance = np.zeros_like(self._by_chance)
+        actor._is_rehearsing = True
+        act = partial(actor.act, explore=False)
+        return Rehearsal(act, actor.update, actor._was_left_to_chance, self._hears_rewards or not self._is_compiled)
+
+    def _was_left_to_chance(self) -> Any:
+        """Return, by replica, whether a draw may have decided an action that counts."""
+        if not self._is_compiled:
+            return True
+        decided, description = self._by_chance.reshape(self._view.n_agents, -1), self._view.description
+        if not self._traits.steady or description is None:
+            return decided.any(axis=0)
+        has_games = (description.network.degrees > 0) | (description.reach > 1)  # an isolated agent always has a tie
+        return decided[self._own & has_games].any(axis=0)

@@ -1,16 +1,16 @@
-"""Drawing among an agent's neighbors, for the learners that look at others."""
+"""From a lane to its agent and its neighbors. Lanes are numbered anew for each thread, so only these can tell."""
 
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from netgames_agents.core.turn import SAMPLING, Turn, chance, plays, role_of
-from netgames_agents.core.view import View
+from netgames_agents.core.turn import Turn, note_chance, rule_bits
 from netgames_agents.maxsum import ragged
-from netgames_env import checks
 from netgames_env.kernels.compiler import inline
-from netgames_env.kernels.lanes import SCRATCH, SHARED, laid_out, lane_of, span
-from netgames_env.kernels.randomness import below, draw
+from netgames_env.kernels.lanes import SHARED, laid_out, lane_of
+from netgames_env.kernels.randomness import below
+from netgames_env.networks.network import Network
 
 
 @laid_out(SHARED)
@@ -21,89 +21,65 @@ class Neighbors(NamedTuple):
     agent: np.ndarray  # (2 × links,)
 
 
-@laid_out(SCRATCH)
-class Sample(NamedTuple):
-    lanes: np.ndarray  # (observed + 1,) the agent's own, then those that it observes
-    candidates: np.ndarray  # (highest degree,) the lanes of its neighbors in the same role
-
-
-class Peers(NamedTuple):
-    """Whom an agent can observe: its neighbors that played the same role in this round."""
-
-    neighbors: Neighbors
-    sample: Sample
-    by_role: np.ndarray  # (roles, lanes) on a complete network, the lanes in each role, listed for each replica
-    in_role: np.ndarray  # (roles, replicas) how many there are
-
-
-def neighbors_in(view: View) -> Neighbors:
-    assert view.description is not None
-    network = view.description.network
-    tails, heads = np.zeros((2, 0), int) if network.complete else network.edge_index
-    lists = ragged.sort_each(ragged.from_owners(tails, heads, view.n_agents))
-    return Neighbors(view.n_agents, network.complete, lists.start, lists.items.astype(np.uint32))
-
-
-def peers_in(view: View, observed: int) -> Peers:
-    neighbors, observed = neighbors_in(view), min(checks.integer("observed", observed, 0), view.n_agents - 1)
-    sample = Sample(np.zeros(observed + 1, np.uint32), np.zeros(np.diff(neighbors.start).max(), np.uint32))
-    by_role = np.zeros((view.roles, view.lanes * neighbors.complete), np.uint32)
-    return Peers(neighbors, sample, by_role, np.zeros((view.roles, view.replicas), np.int64))
+def neighbors_in(network: Network) -> Neighbors:
+    tails, heads = np.zeros((2, 0), np.int64) if network.complete else network.edge_index
+    lists = ragged.sort_each(ragged.from_owners(tails, heads, network.n_agents))
+    return Neighbors(network.n_agents, network.complete, lists.start, lists.items.astype(np.uint32))
 
 
 @inline
-def _place_of(turn: Turn, lane: Any) -> tuple[Any, Any]:
+def place_of(turn: Turn, lane: Any) -> tuple[Any, Any]:
     """Return a lane's agent and replica. Dividing in 32 bits is several times faster."""
     agent = np.uint64(np.uint32(lane) // np.uint32(turn.replicas))
-    return agent, lane - lane_of(agent, 0, turn.replicas)
+    return agent, np.uint64(lane) - lane_of(agent, 0, turn.replicas)
 
 
 @inline
-def random_neighbor(neighbors: Neighbors, turn: Turn, lane: Any, bits: Any) -> Any:
-    """Return a neighbor's lane, or the agent's own if it has none."""
-    agent, replica = _place_of(turn, lane)
+def agent_of(turn: Turn, lane: Any) -> Any:
+    """Return the number of the agent in this lane: i for `agent_i`."""
+    return np.int64(place_of(turn, lane)[0])
+
+
+@inline
+def degree_of(turn: Turn, lane: Any) -> int:
+    """Return the agent's number of neighbors."""
+    neighbors, agent = turn.neighbors, place_of(turn, lane)[0]
     if neighbors.complete:
-        other = np.uint64(below(bits, neighbors.n_agents - 1))
-        return lane_of(other + np.uint64(other >= agent), replica, turn.replicas)
-    first, last = neighbors.start[agent], neighbors.start[agent + np.uint64(1)]
-    if first == last:
-        return lane
-    return lane_of(neighbors.agent[np.uint64(first + below(bits, last - first))], replica, turn.replicas)
+        return neighbors.n_agents - 1
+    return neighbors.start[agent + np.uint64(1)] - neighbors.start[agent]
 
 
 @inline
-def list_roles(state: Any, turn: Turn, first_lane: Any) -> None:
-    """A `prepare` rule for a state with `peers`."""
-    peers = state.peers
-    for replica in span(0, turn.replicas if peers.neighbors.complete else 0):
-        for role in range(len(turn.role_set)):
-            peers.in_role[role, replica] = 0
-        for agent in span(0, peers.neighbors.n_agents):
-            lane = lane_of(agent, replica, turn.replicas)
-            own = role_of(turn, lane)
-            peers.by_role[own, lane_of(peers.in_role[own, replica], replica, turn.replicas)] = lane
-            peers.in_role[own, replica] += plays(turn, lane)
+def neighbors_of(turn: Turn, lane: Any) -> Iterator[Any]:
+    """Yield the lanes of the agent's neighbors in its replica, in the order of their numbers."""
+    agent, replica = place_of(turn, lane)
+    return _lanes_around(turn.neighbors, agent, replica, turn.replicas, degree_of(turn, lane))
 
 
 @inline
-def observe_peers(peers: Peers, turn: Turn, lane: Any) -> int:
-    """Fill `peers.sample.lanes` with the agent and some peers, drawn without replacement, and return how many."""
-    (agent, replica), role, neighbors = _place_of(turn, lane), role_of(turn, lane), peers.neighbors
-    pool, first, stride, size = peers.by_role[role], replica, turn.replicas, peers.in_role[role, replica]
-    if not neighbors.complete:
-        pool, first, stride, size = peers.sample.candidates, np.uint64(0), 1, 0
-        for place in span(neighbors.start[agent], neighbors.start[agent + np.uint64(1)]):
-            other = lane_of(neighbors.agent[place], replica, turn.replicas)
-            pool[size] = other
-            size += plays(turn, other) & (role_of(turn, other) == role)
-    key, sample = chance(turn, lane, SAMPLING, turn.updates), peers.sample.lanes
-    sample[0], count, drawn = lane, 1, 0
-    while count < len(sample) and drawn < size:  # a shuffle that stops early
-        here, there = (
-            lane_of(drawn, first, stride),
-            lane_of(drawn + below(draw(key, drawn), size - drawn), first, stride),
-        )
-        pool[here], pool[there] = pool[there], pool[here]
-        sample[count] = pool[here]
-        count, drawn = count + (pool[here] != lane), drawn + 1
-    return count
+def _lanes_around(neighbors: Neighbors, agent: Any, replica: Any, replicas: int, degree: int) -> Iterator[Any]:
+    """A generator keeps a copy of its arguments, so this one is not given the whole turn."""
+    for place in range(degree):
+        yield lane_of(_neighbor_at(neighbors, agent, place), replica, replicas)
+
+
+@inline
+def random_neighbor(turn: Turn, lane: Any, number: int = 0) -> Any:
+    """Return a random neighbor's lane, or the agent's own if it has none. Each `number` gives an independent one."""
+    note_chance(turn, lane, degree_of(turn, lane) > 1)
+    return neighbor_drawn(turn, lane, rule_bits(turn, lane, number))
+
+
+@inline
+def neighbor_drawn(turn: Turn, lane: Any, bits: Any) -> Any:
+    agent, replica = place_of(turn, lane)
+    degree = degree_of(turn, lane)
+    other = _neighbor_at(turn.neighbors, agent, below(bits, degree)) if degree else agent
+    return lane_of(other, replica, turn.replicas)
+
+
+@inline
+def _neighbor_at(neighbors: Neighbors, agent: Any, place: Any) -> Any:
+    if neighbors.complete:
+        return np.uint64(place + (np.uint64(place) >= agent))
+    return np.uint64(neighbors.agent[np.uint64(neighbors.start[agent] + place)])

@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from netgames_agents.core.tables import any_flagged
-from netgames_agents.core.turn import OBSERVED_TIE, Turn, actions_of, chance
+from netgames_agents.core.tables import any_flagged, are_several
+from netgames_agents.core.turn import OBSERVED_TIE, Turn, actions_of, chance, note_chance
 from netgames_env.kernels.compiler import inline
 
 NONE = -1
@@ -31,5 +31,6 @@ def commonest_action(turn: Turn, observations: np.ndarray, lane: Any, back: int,
         most = max(most, observations[np.uint64(first + action), lane])
     for action in actions_of(turn):
         flags |= np.uint64(observations[np.uint64(first + action), lane] == most) << np.uint64(action)
+    note_chance(turn, lane, are_several(flags) & (most > 0))
     chosen = any_flagged(flags, turn, chance(turn, lane, OBSERVED_TIE, step - back))
     return chosen if most > 0 else NONE

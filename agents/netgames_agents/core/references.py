@@ -1,6 +1,8 @@
 """Reading off a function what it refers to."""
 
 import dis
+import functools
+import gc
 from collections.abc import Callable, Iterator
 from types import CodeType, ModuleType
 from typing import Any
@@ -24,3 +26,24 @@ def globals_of(function: Any, enters: Callable[[str], bool]) -> Iterator[Any]:
                     break
                 value = getattr(value, steps[place].argval)
             yield value
+
+
+def referents_of(function: Any) -> list[Any]:
+    """Return the globals that it loads, the variables that it closes over, and its arguments' defaults."""
+    closed_over = [value for cell in function.__closure__ or () for value in gc.get_referents(cell)]
+    defaults = [*(function.__defaults__ or ()), *(function.__kwdefaults__ or {}).values()]
+    return [*globals_of(function, lambda module: True), *closed_over, *defaults]
+
+
+@functools.cache
+def reached_by(rule: Any) -> list[Any]:
+    """Return a rule, and all that it refers to directly or through other compiled functions."""
+    reached = {id(rule): rule}
+    waiting = [rule]
+    while waiting:
+        for value in referents_of(waiting.pop()):
+            function = getattr(value, "py_func", value if hasattr(value, "inlined") else None)
+            if function is not None and id(value) not in reached:
+                waiting.append(function)
+            reached[id(value)] = value
+    return list(reached.values())

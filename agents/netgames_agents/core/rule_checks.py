@@ -8,21 +8,33 @@ from typing import Any
 import numba
 import numpy as np
 
-from netgames_agents.core.references import globals_of
+from netgames_agents.core.references import reached_by
 from netgames_agents.core.turn import Turn
 from netgames_env import checks
 from netgames_env.kernels.compiler import result_type
-from netgames_env.kernels.lanes import arrays_in
+from netgames_env.kernels.lanes import SHARED, arrays_in, map_leaves
 
 _HINTS = {
     r"NRT required|Only accept returning of array": "Rules cannot make arrays. Loop over actions_of(turn) instead.",
     r"Untyped global name '(\w+)'": "Rules cannot use {0}. If it is a function of yours, mark it @inline.",
     r"No definition for lowering .*\.(\w+) = ": "state.{0} cannot be set. Keep what changes in an array by lane.",
     r"Unknown attribute '(\w+)' of type Turn": "turn has no {0!r}. {nearest}",
+    r"setitem\(readonly array|Cannot modify readonly": (
+        "It writes to a @shared table, which all threads only read. Keep what changes in an array by lane."
+    ),
+    r"Unknown attribute 'complete' of type none": (
+        "It reaches its neighbors in a way that cannot be seen. Call degree_of or neighbors_of by name."
+    ),
+    r"getitem\(none": (
+        "The round has not been played when choose is called. Read actions and rewards in learn or remember, and "
+        "keep what choose needs in the state."
+    ),
 }
+_NOT_YET = dict.fromkeys(["actions", "rewards", "next_observations", "terminated"])
 
 
-def check_rules(learner: Any, turn: Turn) -> None:
+def check_rules(learner: Any, rules: dict[str, Any], turn: Turn) -> None:
+    """Compile each rule with only what it may use: shared tables are read-only, and `choose` has no round to see."""
     state, name = getattr(learner, "state", None), type(learner).__name__
     if not isinstance(state, tuple):
         raise TypeError(
@@ -35,16 +47,24 @@ def check_rules(learner: Any, turn: Turn) -> None:
                 f"{learner.lanes} lanes. Put tables that all agents only read into a named tuple marked @shared."
             )
     try:
-        types = numba.typeof(state), numba.typeof(turn), numba.uint64
+        state_type = numba.typeof(map_leaves(_read_only_if_shared, state))
     except ValueError:
         raise TypeError(f"{name}.state may hold only numbers, arrays of numbers and named tuples of those.") from None
-    for role in ("choose", "learn", "remember"):
-        _check_rule(getattr(type(learner), role), f"{name}.{role}", role == "choose", types)
+    for role, rule in rules.items():
+        given = turn._replace(**_NOT_YET) if role == "choose" else turn  # type: ignore[arg-type]
+        _check_rule(rule, f"{name}.{role}", role == "choose", (state_type, numba.typeof(given), numba.uint64))
+
+
+def _read_only_if_shared(path: str, leaf: Any, layout: str | None) -> Any:
+    if layout == SHARED and isinstance(leaf, np.ndarray):
+        leaf = leaf.view()
+        leaf.flags.writeable = False
+    return leaf
 
 
 @functools.cache
 def _check_rule(rule: Any, name: str, chooses: bool, types: tuple[Any, ...]) -> None:
-    if _draws_unseeded(rule, set()):
+    if any(map(_draws_unseeded, reached_by(rule))):
         raise TypeError(f"{name} uses a generator that no seed reaches. Use netgames_agents.rules.random(turn, lane).")
     try:
         result = result_type(rule, types)
@@ -58,12 +78,5 @@ def _check_rule(rule: Any, name: str, chooses: bool, types: tuple[Any, ...]) -> 
         raise TypeError(f"{name} must return an integer in every branch, not {result}.")
 
 
-def _draws_unseeded(rule: Any, seen: set[Any]) -> bool:
-    seen.add(rule)
-    for value in globals_of(rule, lambda module: True):
-        inner = getattr(value, "py_func", value if hasattr(value, "inlined") else None)
-        if isinstance(getattr(value, "__self__", None), random.Random | np.random.RandomState):
-            return True
-        if inner is not None and inner not in seen and _draws_unseeded(inner, seen):
-            return True
-    return False
+def _draws_unseeded(used: Any) -> bool:
+    return isinstance(getattr(used, "__self__", None), random.Random | np.random.RandomState)

@@ -1,17 +1,21 @@
 """Learners in which each agent follows a rule of its own, and the loops that apply the rule to every lane."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any, ClassVar
 
 import numpy as np
 
+from netgames_agents.core import saving
 from netgames_agents.core.controller import Kernel
 from netgames_agents.core.learner import Learner
+from netgames_agents.core.neighbors import degree_of, neighbors_in
+from netgames_agents.core.references import reached_by
 from netgames_agents.core.rule_checks import check_rules
+from netgames_agents.core.traits import NO_PROMISES
 from netgames_agents.core.turn import Experience, Mind, Turn, make_turn, plays
 from netgames_env import checks
 from netgames_env.kernels.compiler import bind, inline
-from netgames_env.kernels.lanes import by_replica, span
+from netgames_env.kernels.lanes import SHARED, by_replica, map_leaves, span
 
 MAX_TABLE_CELLS = 2**29
 RULES = ("choose", "learn", "remember", "prepare")
@@ -61,6 +65,8 @@ class RuleLearner(Learner):
     - `choose` returns the agent's action.
     - `learn` updates the state of an agent that played in the round.
     - `remember` runs after it for every agent, and `prepare` once before all of them.
+
+    `evaluate` plays a copy whose memory runs: that is `remember` if the class has one, and otherwise `learn`.
     """
 
     choose: ClassVar[Callable[..., int]]
@@ -68,22 +74,78 @@ class RuleLearner(Learner):
     remember: ClassVar[Callable[..., None]] = _nothing
     prepare: ClassVar[Callable[..., None]] = _nothing
     state: Any = None
-    _is_users = False
     _runs_anywhere = False  # on other environments than ours too
 
     def __init_subclass__(cls) -> None:
-        """Assume nothing of a user's rules: they may read observations and others' state, and act at random."""
-        if not all(getattr(cls, role, _nothing).__module__.startswith("netgames_agents.") for role in RULES):
-            inherited = cls.rounds_read if cls._is_users and not set(RULES) & set(vars(cls)) else 1
-            cls._steady, cls._divisible, cls._is_users = False, False, True
-            cls.rounds_read = vars(cls).get("rounds_read", inherited)
+        """Assume nothing of new rules: they may read observations and others' state, and act at random."""
+        if not _comes_with(cls, "_traits", RULES):
+            cls._traits = NO_PROMISES
+        if not _comes_with(cls, "rounds_read", RULES):
+            cls.rounds_read = 1
 
     def __init__(self, env: Any, **options: Any) -> None:
         super().__init__(env, **options)
-        if self._view.description is None and not self._runs_anywhere:
+        description = self._view.description
+        if description is None and not self._runs_anywhere:
             raise TypeError(
                 f"{type(self).__name__} needs a netgames environment. On others, use IndependentQ or CoordinatedQ."
             )
+        # Listing a large network's neighbors takes a while, so only rules that ask for them get them.
+        asks = any(used is degree_of for rule in self._new_rules().values() for used in reached_by(rule))
+        if description is not None and (asks or self._uses_network):
+            self._uses_network = True
+            self._neighbors = neighbors_in(description.network)
+
+    @classmethod
+    def _new_rules(cls) -> dict[str, Any]:
+        """Return the rules of which no class has promised anything, by their names."""
+        owners = {role: next((base for base in cls.__mro__ if role in vars(base)), RuleLearner) for role in RULES}
+        return {
+            role: getattr(cls, role)
+            for role, owner in owners.items()
+            if owner is not RuleLearner and vars(owner).get("_traits", NO_PROMISES) == NO_PROMISES
+        }
+
+    @property
+    def _assignable(self) -> list[str]:
+        in_turn = ["alpha", "gamma", "epsilon"] if self._new_rules() else []
+        return list(dict.fromkeys([*self._rates, *in_turn]))
+
+    @property
+    def _learns_in_rehearsal(self) -> bool:
+        has_memory_apart = type(self).remember is not _nothing and _comes_with(type(self), "remember", ["learn"])
+        return super()._learns_in_rehearsal and not has_memory_apart
+
+    @property
+    def _hears_rewards(self) -> bool:
+        rules = type(self)
+        return super()._hears_rewards and {rules.prepare, rules.learn, rules.remember} != {_nothing}
+
+    def _check_fits(self, env: Any) -> None:
+        super()._check_fits(env)
+        if not self._traits.steady:  # it may look at its neighbors in greedy play too
+            self._check_can_learn(env)
+
+    def _state_to_save(self) -> dict[str, np.ndarray]:
+        """Keep the shared tables and the numbers too, since the options may not give them again."""
+        leaves: dict[str, np.ndarray] = {}
+        map_leaves(lambda name, leaf, layout: leaves.setdefault(name, np.asarray(leaf)), self.state, "state")
+        return leaves
+
+    def _restore_state(self, arrays: dict[str, np.ndarray]) -> None:
+        def restored(name: str, leaf: Any, layout: str | None) -> Any:
+            if isinstance(leaf, np.ndarray) and layout != SHARED:
+                saving.copy_into(leaf := leaf.copy(), arrays, name)
+                return leaf
+            if name not in arrays:  # as in format 1
+                return leaf
+            if arrays[name].ndim != np.ndim(leaf):
+                raise ValueError(f"it is damaged: {name} does not fit the learner. Use a whole copy.")
+            if isinstance(leaf, np.ndarray):
+                return arrays[name]
+            return arrays[name][()] if isinstance(leaf, np.generic) else arrays[name].item()
+
+        self.state = map_leaves(restored, self.state, "state")
 
     def table(self, *, rows: int | None = None) -> np.ndarray:
         """Return zeros of (rows, actions, lanes), with one row per role by default."""
@@ -127,9 +189,19 @@ class RuleLearner(Learner):
     @property
     def _kernels(self) -> tuple[Kernel, Kernel]:
         rules = type(self)
-        if self._is_users:
+        if new_rules := self._new_rules():
             planes, lanes = np.zeros((0, 0), np.float32), np.zeros(0)
             seen = Experience(*self._shape, planes, lanes.astype(np.uint8), lanes, planes, lanes > 0, 0, True)
-            check_rules(self, make_turn(self._mind(), seen, True))
+            check_rules(self, new_rules, make_turn(self._mind(), seen, True))
         learning = bind(_learn, learn=rules.learn, remember=rules.remember, prepare=rules.prepare)
         return bind(_act, choose=rules.choose), learning
+
+
+def _comes_with(kind: type, name: str, rules: Iterable[str]) -> bool:
+    """Whether a class has an attribute from where it has these rules, or from further down its line of descent."""
+    for base in kind.__mro__:
+        if name in vars(base):
+            return True
+        if any(rule in vars(base) for rule in rules):
+            return False
+    return False

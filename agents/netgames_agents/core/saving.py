@@ -15,7 +15,7 @@ from netgames_agents.core.files import replacing
 from netgames_agents.core.group import Group
 from netgames_agents.core.schedules import SCHEDULES, Schedule
 
-FORMAT = 1
+FORMAT = 2  # 1 lacks the shared tables and the numbers in a state, which the learner's options then give
 
 
 def write(path: str | Path, header: dict[str, Any], arrays: dict[str, np.ndarray]) -> None:
@@ -37,6 +37,13 @@ def loading(path: str | Path, kind: str) -> Iterator[tuple[dict[str, Any], dict[
         raise ValueError(f"Cannot load {path}: it is damaged ({error!r}). Use a whole copy.") from None
     except ValueError as error:
         raise ValueError(f"Cannot load {path}: {error}") from None
+
+
+def copy_into(array: np.ndarray, arrays: dict[str, np.ndarray], name: str) -> None:
+    """Fill an array from the saved one of this name. Kernels will trust it, so it must have the same form."""
+    if (arrays[name].shape, arrays[name].dtype) != (array.shape, array.dtype):
+        raise ValueError(f"it is damaged: {name} does not fit the learner. Use a whole copy.")
+    array[...] = arrays[name]
 
 
 def _read(path: str | Path) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
@@ -63,6 +70,8 @@ def _read(path: str | Path) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
 
 
 def _encode(value: Any) -> Any:
+    if isinstance(value, np.ndarray) and value.dtype.kind in "biuf":
+        return {"$": "array", "of": [value.tolist(), value.dtype.name]}
     if isinstance(value, np.generic | np.ndarray):
         return value.tolist()
     if value is None or isinstance(value, str | int | float):
@@ -99,6 +108,7 @@ def _decode(table: dict[str, Any]) -> Any:
         return graph
     kinds: dict[str, Any] = {
         **SCHEDULES,
+        "array": np.array,
         "dict": lambda *items: dict(items),
         "group": Group,
         "tuple": lambda *items: items,

@@ -39,13 +39,14 @@ class Growth(NamedTuple):
         if rows >= self.possible:
             return math.inf
         free = rows - 1 - int(store.used.max())
-        return free if 4 * free >= rows or rows == self.max_cells // self.row_cells else 0
+        return free if 4 * free >= rows or rows >= self.max_cells // self.row_cells else 0
 
     def grow(self, store: Store, table: np.ndarray, axis: int) -> tuple[Store, np.ndarray]:
         """Return a store and a table with more rows along `axis`."""
         rows = table.shape[axis]
-        more = int(min(2 * rows, self.possible, self.max_cells // self.row_cells))
-        if more == rows:
+        most = int(min(self.possible, self.max_cells // self.row_cells))
+        more = 2 * rows if 4 * rows <= most else most  # old and new exist together, so the last step is a long one
+        if more <= rows:
             raise MemoryError(self._full(rows))
         larger = make_store(more, len(store.used))
         _rehash(store, larger)

@@ -3,13 +3,14 @@
 These select among all the actions instead of indexing by one, which lets a loop over lanes vectorise.
 """
 
+import math
 from typing import Any
 
 import numpy as np
 
-from netgames_agents.core.turn import CHOICE, Turn, actions_of, chance
+from netgames_agents.core.turn import CHOICE, Turn, actions_of, chance, note_chance
 from netgames_env.kernels.compiler import inline
-from netgames_env.kernels.randomness import below, happens
+from netgames_env.kernels.randomness import below, happens, uniform
 
 
 @inline
@@ -46,6 +47,27 @@ def epsilon_greedy(table: np.ndarray, row: Any, turn: Turn, lane: Any) -> int:
 
 
 @inline
+def softmax(table: np.ndarray, row: Any, turn: Turn, lane: Any, temperature: float) -> int:
+    """Return action a with a probability in proportion to exp(its entry / temperature).
+
+    When not exploring, and at a temperature of 0, it returns one of the best.
+    """
+    bits = chance(turn, lane, CHOICE, turn.acts)
+    if not turn.explore or temperature == 0:
+        return argmax(table, row, turn, lane, bits)
+    best = highest(table, row, turn, lane)
+    total = 0.0
+    for action in actions_of(turn):
+        total += math.exp((table[row, action, lane] - best) / temperature)
+    drawn = uniform(bits) * total
+    passed, chosen = 0.0, 0
+    for action in range(len(turn.action_set) - 1):
+        passed += math.exp((table[row, action, lane] - best) / temperature)
+        chosen += passed <= drawn
+    return chosen
+
+
+@inline
 def argmax(table: np.ndarray, row: Any, turn: Turn, lane: Any, bits: Any) -> int:
     """Return one of the best actions, at random."""
     return any_reaching(table, row, turn, lane, highest(table, row, turn, lane), bits)
@@ -57,7 +79,14 @@ def any_reaching(table: np.ndarray, row: Any, turn: Turn, lane: Any, bar: float,
     flags = np.uint64(0)
     for action in actions_of(turn):
         flags |= np.uint64(table[row, action, lane] >= bar) << np.uint64(action)
+    note_chance(turn, lane, are_several(flags))
     return any_flagged(flags, turn, bits)
+
+
+@inline
+def are_several(flags: Any) -> bool:
+    """Whether more than one bit is set."""
+    return flags & (flags - np.uint64(1)) != 0
 
 
 @inline

@@ -57,6 +57,8 @@ class Mind(NamedTuple):
     schedules: tuple[Packed, ...]  # one for each of RATES
     acts: int
     updates: int
+    neighbors: Any  # `Neighbors`, or None for rules that never look at the network
+    by_chance: Any  # (lanes,) set where a random draw has decided something. None in `train`, where nobody asks.
 
 
 class Turn(NamedTuple):
@@ -81,6 +83,8 @@ class Turn(NamedTuple):
     epsilon: float  # 0 when not exploring
     eta: float
     learning: bool  # and not acting
+    neighbors: Any
+    by_chance: Any
 
 
 @inline
@@ -107,6 +111,8 @@ def make_turn(mind: Mind, seen: Experience, learning: bool) -> Turn:
         value_at(epsilon, updates) if seen.explore else 0.0,
         value_at(eta, updates),
         learning,
+        mind.neighbors,
+        mind.by_chance,
     )
 
 
@@ -120,6 +126,31 @@ def actions_of(turn: Turn) -> range:
 def chance(turn: Turn, lane: Any, purpose: int, step: int) -> Any:
     """Return the 64 random bits of one lane, purpose and step."""
     return draw(turn.keys[lane], step * _PURPOSES + purpose)
+
+
+@inline
+def note_chance(turn: Turn, lane: Any, decided: Any) -> None:
+    """Note whether a draw has `decided` anything for this lane. `evaluate` then calls its score an estimate."""
+    _note(turn.by_chance, lane, decided)
+
+
+@inline
+def _note(by_chance: np.ndarray | None, lane: Any, decided: Any) -> None:
+    if by_chance is not None:
+        by_chance[lane] |= decided
+
+
+@inline
+def rule_bits(turn: Turn, lane: Any, number: int) -> Any:
+    """Return the random bits of a rule's draw `number`, for this lane and call."""
+    purpose, step = (SAMPLING, turn.updates) if turn.learning else (CHOICE, turn.acts)
+    return draw(chance(turn, lane, purpose, step), number)
+
+
+@inline
+def reward_of(turn: Turn, lane: Any) -> float:
+    """Return the reward that the agent in this lane got in the round just played."""
+    return turn.rewards[lane]
 
 
 @inline

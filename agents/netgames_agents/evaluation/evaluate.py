@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from gymnasium.vector import VectorEnv
@@ -10,11 +10,14 @@ from gymnasium.vector import VectorEnv
 from netgames_agents.core.controller import Controller, is_learner
 from netgames_agents.core.environments import check_parallel, game_in
 from netgames_agents.evaluation.expectations import Expectation, expectation_of
-from netgames_agents.evaluation.rollout import episodes_of
+from netgames_agents.evaluation.optimum import Optimum
+from netgames_agents.evaluation.rollout import Rollout
 from netgames_agents.evaluation.tallies import add_round
 from netgames_env import checks
 
 _MOST_ROUNDS = 1_000
+_ROUNDS_IF_UNBROKEN = 100
+_MOST_EPISODES = 20
 _AGENT_ROUNDS = 200_000  # to spend on further episodes
 
 
@@ -29,8 +32,7 @@ class Score:
             Averaged over the rounds, and by replica like `payoff`.
         proved: Whether `optimum` is certain.
         upper_bound: No joint action pays more per game. It equals `optimum` where that is proved.
-        estimated: Whether `payoff` and `nash_gap` rest on a sample: of episodes that differed,
-            or of the pairings under matching on a large network.
+        estimated: Whether `payoff` and `nash_gap` may rest on a sample. It is false only where no chance can enter.
         agent_payoffs: (agents,) each one's payoff in a round, over all its games. By replica on a vector env.
         agent_actions: (agents, actions) the share of the rounds and roles in which each takes each action. Likewise.
     """
@@ -44,6 +46,7 @@ class Score:
     agent_payoffs: np.ndarray = field(repr=False, compare=False)
     agent_actions: np.ndarray = field(repr=False, compare=False)
     _estimated: np.ndarray = field(repr=False, compare=False)  # by replica
+    _optima: list[Optimum] = field(repr=False, compare=False)  # as each replica would have it alone
 
     def __str__(self) -> str:
         caveat = "" if self.proved else f" (not proved: at most {self.upper_bound:.4g})"
@@ -60,10 +63,11 @@ def evaluate(env: Any, policy: Any, *, rounds: int | None = None, episodes: int 
 
     Args:
         env: One of ours, parallel or vector, wrapped or not.
-        policy: A learner, whose greedy actions are scored, or any callable from observations to actions.
+        policy: A learner, of which a copy plays greedily with its memory running, or any callable from observations
+            to actions.
         rounds: In an episode. `max_cycles` by default, but at most 1,000, and 100 where that is None.
-        episodes: To average over. By default two, and if those differ up to 20, fewer on large networks.
-        seed: For the pairings that lead to later rounds' observations.
+        episodes: To average over. By default up to 20 where chance can enter, and fewer on large networks.
+        seed: For the environment's draws, and a learner's.
     """
     check_parallel(env)
     game = game_in(env)
@@ -71,42 +75,68 @@ def evaluate(env: Any, policy: Any, *, rounds: int | None = None, episodes: int 
         raise TypeError("evaluate needs the payoffs, so it takes only a netgames environment.")
     if isinstance(policy, type) or not (callable(policy) or is_learner(policy)):
         raise TypeError(f"policy must be a learner or a function from observations to actions, not {policy!r}.")
-    usual_rounds = 100 if game.max_cycles is None else min(game.max_cycles, _MOST_ROUNDS)
-    rounds = usual_rounds if rounds is None else checks.integer("rounds", rounds, 1, 2**31)
-    steady = isinstance(policy, Controller) and policy._is_steady
+    if rounds is None:
+        rounds = _ROUNDS_IF_UNBROKEN if game.max_cycles is None else min(game.max_cycles, _MOST_ROUNDS)
+    rounds = checks.integer("rounds", rounds, 1, 2**31)
+    episodes = None if episodes is None else checks.integer("episodes", episodes, 1, 10**6)
+    seed = checks.integer("seed", seed, 0)
     if isinstance(policy, Controller):
         policy._check_fits(env)
-    wanted = None if episodes is None else checks.integer("episodes", episodes, 1, 10**6)
-    expectation = expectation_of(game._simulation)
-    rounds = 1 if steady else rounds
-    played = episodes_of(env, game, policy, rounds, checks.integer("seed", seed, 0))
-    samples = (_average(expectation, episode) for episode in played)
-    first = totals = next(samples)
-    varied, done = np.zeros(game.num_envs, bool), 1
-    most = min(max(_AGENT_ROUNDS // (game.n_agents * rounds), 2), 20)
-    while done < max(2, wanted or (most if varied.any() else 2)):  # a second one always, to tell if they differ
-        sample, done = next(samples), done + 1
-        for ours, theirs in zip(first[:2], sample[:2], strict=True):
-            varied |= (ours != theirs).reshape(len(varied), -1).any(axis=1)
-        totals = totals if wanted == 1 else tuple(map(np.add, totals, sample))
-    by_agent, gaps, shares = (total / (wanted or done) for total in totals)
-    payoff = by_agent.sum(axis=1) / expectation.seats
+
+    expectation, rollout = expectation_of(game._simulation), Rollout(env, policy, rounds)
+    sample, estimated = _sample(expectation, rollout, episodes, seed)
+    estimated |= not expectation.exact
+    payoff = sample.by_agent.sum(axis=1) / expectation.seats
+    optimum = expectation.optimum()
+    per_game = Optimum(float(optimum.value / expectation.seats), float(optimum.bound / expectation.seats))
+    optima = [per_game.given(seen) for seen in np.maximum(sample.best / expectation.seats, payoff).tolist()]
+    best = max(optima)
+    gaps, by_agent, shares = sample.gaps, sample.by_agent, sample.shares
     if not isinstance(env, VectorEnv):
         payoff, gaps, by_agent, shares = payoff.item(), gaps.item(), by_agent[0], shares[0]
-    optimum = expectation.optimum()
-    found, bound = float(optimum.value / expectation.seats), float(optimum.bound / expectation.seats)
-    estimated = varied | (not expectation.exact)
-    return Score(payoff, found, gaps, bool(optimum.proved), bound, bool(estimated.any()), by_agent, shares, estimated)
+    is_estimate = bool(estimated.any())
+    return Score(payoff, best.value, gaps, best.proved, best.bound, is_estimate, by_agent, shares, estimated, optima)
 
 
-def _average(expectation: Expectation, episode: Iterable[np.ndarray]) -> tuple[np.ndarray, ...]:
-    """Return, by replica, an episode's mean payoff of each agent, Nash gap, and share of each agent's actions."""
-    sums: tuple[np.ndarray, ...] = ()
-    previous, rounds = None, 0
+class _Means(NamedTuple):
+    """Some rounds' figures, by replica."""
+
+    by_agent: np.ndarray  # (replicas, agents) the mean payoff in a round
+    gaps: np.ndarray  # (replicas,) the mean Nash gap
+    shares: np.ndarray  # (replicas, agents, A) of each agent's actions
+    best: np.ndarray  # (replicas,) the highest total payoff in one round
+
+
+def _sample(expectation: Expectation, rollout: Rollout, episodes: int | None, seed: int) -> tuple[_Means, np.ndarray]:
+    """Return the means over enough episodes, and by replica whether chance could enter them."""
+    first = _average(expectation, rollout.episode(seed))
+    if rollout.is_compiled and not rollout.by_chance.any():
+        return first, rollout.by_chance
+    affordable = min(max(_AGENT_ROUNDS // (first.by_agent.shape[1] * rollout.rounds), 2), _MOST_EPISODES)
+    sums, best, done = list(first[:3]), first.best, 1
+    differed = np.zeros_like(rollout.by_chance)  # as they can for a function with a memory of its own
+    while done < (episodes or (affordable if (rollout.by_chance | differed).any() else 2)):
+        episode = _average(expectation, rollout.episode(seed + done))
+        differed |= (episode.by_agent != first.by_agent).any(axis=1) | (episode.gaps != first.gaps)
+        sums = [total + mean for total, mean in zip(sums, episode[:3], strict=True)]
+        best = np.maximum(best, episode.best)
+        done += 1
+    by_agent, gaps, shares = (total / done for total in sums)
+    return _Means(by_agent, gaps, shares, best), rollout.by_chance | differed
+
+
+def _average(expectation: Expectation, episode: Iterable[np.ndarray]) -> _Means:
+    sums, previous, rounds = None, None, 0
     for actions in episode:
         if previous is None or not np.array_equal(actions, previous):
             values = expectation.action_values(actions)
-        sums = sums or (np.zeros_like(values[:, 0, :, 0]), np.zeros(len(values)), np.zeros_like(values[:, 0]))
+        if sums is None:
+            replicas, _, n_agents, n_actions = values.shape
+            shares = np.zeros((replicas, n_agents, n_actions))
+            sums = _Means(np.zeros((replicas, n_agents)), np.zeros(replicas), shares, np.full(replicas, -np.inf))
         add_round(actions, values, *sums)
-        previous, rounds = actions, rounds + 1
-    return tuple(total / rounds for total in sums)
+        previous = actions
+        rounds += 1
+    if sums is None:
+        raise ValueError("The episode ended before any round was played, so there is nothing to score.")
+    return _Means(sums.by_agent / rounds, sums.gaps / rounds, sums.shares / rounds, sums.best)

@@ -18,6 +18,10 @@ class Optimum(NamedTuple):
     def proved(self) -> bool:
         return self.value >= self.bound
 
+    def given(self, seen: float) -> "Optimum":
+        """Return what is known once a joint action has been seen to pay this much."""
+        return Optimum(max(self.value, seen), max(self.bound, seen))
+
 
 def bracket(value: float, bound: float, scale: float) -> Optimum:
     """Close a gap that is only rounding. `scale` is the size of the sums involved."""

@@ -1,7 +1,6 @@
-"""Letting a policy play an episode in a copy of the environment, to see what it does."""
+"""Letting a policy play episodes in a copy of the environment, to see what it does."""
 
 import copy
-import itertools
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -10,43 +9,92 @@ from gymnasium.vector import VectorEnv
 
 from netgames_agents.core.controller import Controller, rehearsal_of
 from netgames_agents.core.environments import is_bare
+from netgames_agents.core.rehearsal import Rehearsal, Stage
 from netgames_agents.core.view import ArrayView, DictView, View
-from netgames_env.faces.common import NetworkGame
 from netgames_env.faces.vector import VectorNetworkGame
+from netgames_env.games import Game
 
 
-def episodes_of(env: Any, game: NetworkGame, policy: Any, rounds: int, seed: int) -> Iterator[Iterator[np.ndarray]]:
-    """Yield episodes without end, each as its rounds' actions (replicas, roles, agents)."""
-    simulation = game._simulation
-    constants = {
-        id(part): part for part in (simulation.rules, simulation.network, simulation.game, vars(game).get("graph"))
-    }
-    compiled = is_bare(env) and isinstance(policy, Controller) and policy._is_compiled
-    # Our own learners do the same on arrays as on dicts, which take far longer.
-    env = VectorNetworkGame._around(copy.deepcopy(simulation, constants)) if compiled else copy.deepcopy(env, constants)
-    game, vector = env.unwrapped, isinstance(env, VectorEnv)
-    simulation = game._simulation
-    simulation.max_cycles, game.render_mode = rounds + 1, None
-    view = (ArrayView if vector else DictView)(game.description, game.num_envs, True)
-    act, follow = rehearsal_of(policy, seed % 2**20 << 32, view if compiled else None)
+class Rollout:
+    """Attributes:
+    rounds: In an episode. One stands for all where a learner's actions cannot change.
+    is_compiled: Whether only our own kernels run, so that every random draw is seen.
+    by_chance: (replicas,) whether chance could enter any episode so far.
+    """
 
-    def episode(seed: int) -> Iterator[np.ndarray]:
-        observations, _ = env.reset(seed=[seed] * view.replicas if vector else seed)
-        for _ in range(rounds):
-            before = observations
-            if game.description.has_roles:
-                by_role, actions = _ask_both_roles(view, simulation.observations(), before, act)
-            else:
-                by_role, actions = None, act(before)
-            observations, rewards, terminations, truncations, _ = env.step(actions)
-            follow(before, actions, rewards, observations, terminations, truncations)
-            if by_role is not None and not np.array_equal(simulation.world.actions, view.actions(actions)):
+    def __init__(self, env: Any, policy: Any, rounds: int) -> None:
+        game, simulation = env.unwrapped, env.unwrapped._simulation
+        self._policy = policy
+        self.is_compiled = is_bare(env) and isinstance(policy, Controller) and policy._is_compiled
+        self.rounds = 1 if self.is_compiled and policy._is_steady else rounds
+        self.by_chance = np.full(game.num_envs, not is_bare(env))  # a wrapper may do anything
+
+        constants = simulation.rules, simulation.network, simulation.game, vars(game).get("graph")
+        self._copies = {id(part): part for part in constants}
+        if self.is_compiled:  # our own learners do the same on arrays as on dicts, which take far longer
+            self._env = VectorNetworkGame._around(copy.deepcopy(simulation, self._copies))
+        else:
+            self._env = copy.deepcopy(env, self._copies)
+        game = self._env.unwrapped
+        game.render_mode = None
+        if game.max_cycles is not None:
+            game.max_cycles = max(game.max_cycles, rounds)
+        self._simulation = game._simulation
+        self._view = (ArrayView if isinstance(self._env, VectorEnv) else DictView)(
+            game.description, game.num_envs, True
+        )
+
+        # A wrapper may change the actions, or play several rounds in one step. So note them where they arrive.
+        self._arrived: list[np.ndarray] = []
+        self._play_round = self._simulation.step
+        self._simulation.step = self._note_and_play  # type: ignore[method-assign]
+
+    def episode(self, seed: int) -> Iterator[np.ndarray]:
+        """Yield each round's actions as (replicas, roles, agents). A new copy of the policy plays each episode."""
+        env, replicas = self._env, self._view.replicas
+        vector = isinstance(env, VectorEnv)
+        self._arrived.clear()
+        observations, _ = env.reset(seed=[seed] * replicas if vector else seed)
+        player = rehearsal_of(self._policy, Stage(seed, self._view if self.is_compiled else None, self._copies))
+        left, is_over = self.rounds, False
+        while left and not is_over:
+            observations, is_over = self._step(player, observations)
+            for lanes in self._arrived[:left]:
+                yield lanes.reshape(len(lanes), -1, replicas).transpose(2, 0, 1).copy()
+                left -= 1
+            self._arrived.clear()
+        if not self.by_chance.all():
+            self.by_chance |= self._reacts_to_draws(player) or player.by_chance()
+
+    def _step(self, player: Rehearsal, before: Any) -> tuple[Any, bool]:
+        """Return the next observations, and whether the episode is over."""
+        by_role = None
+        if self._simulation.description.has_roles:
+            by_role, actions = _ask_both_roles(self._view, self._simulation.observations(), before, player.act)
+        else:
+            actions = player.act(before)
+        after, rewards, terminations, truncations, infos = self._env.step(actions)
+        if by_role is not None:
+            if not np.array_equal(self._arrived, [[self._view.actions(actions)]]):
                 raise ValueError("Under matching, evaluate needs actions as the policy gives them. Remove the wrapper.")
-            # Without roles, take the actions that arrived, since a wrapper may have translated them.
-            lanes = simulation.world.actions[None] if by_role is None else by_role
-            yield lanes.reshape(len(lanes), -1, view.replicas).transpose(2, 0, 1).copy()
+            self._arrived[0] = by_role
+        if isinstance(self._env, VectorEnv):
+            after, is_over = infos.get("final_obs", after), bool(np.any(terminations | truncations))
+        else:
+            is_over = all(terminations[agent] or truncations[agent] for agent in terminations)
+        player.follow(before, actions, rewards, after, terminations, truncations)
+        return after, is_over
 
-    return map(episode, itertools.count(seed))
+    def _note_and_play(self) -> None:
+        self._arrived.append(self._simulation.world.actions[None].copy())
+        self._play_round()
+
+    def _reacts_to_draws(self, player: Rehearsal) -> bool:
+        """Whether the environment's own draws can reach a later action, through observations or rewards."""
+        game = self._simulation.game
+        draws_pairs = self._simulation.description.interaction != "all_neighbors"
+        draws_payoffs = isinstance(game, Game) and game.outcomes.shape[2] > 1
+        return self.rounds > 1 and (draws_pairs or (draws_payoffs and player.hears_rewards))
 
 
 def _ask_both_roles(

@@ -4,6 +4,7 @@ from typing import Any, NamedTuple
 
 from netgames_agents.core.learner import Agents
 from netgames_agents.core.rule_learner import RuleLearner
+from netgames_agents.core.traits import Traits
 from netgames_agents.core.turn import Turn
 from netgames_env import checks
 from netgames_env.kernels.compiler import inline
@@ -23,7 +24,8 @@ class Constant(RuleLearner):
     """Always plays `action`."""
 
     choose = choose
-    _steady = True
+    rounds_read = 0
+    _traits = Traits(steady=True, divisible=True)
 
     @checks.known_arguments
     def __init__(self, env: Any, *, action: int | str = 0, agents: Agents = None, seed: Seed = None) -> None:

@@ -1,8 +1,9 @@
 """Coordinated Q-learning (Oudah 2012, §3; Zhang and Lesser 2011): groups learn tables, and Max-Sum joins them."""
 
+import copy
 import math
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -25,7 +26,8 @@ from netgames_agents.core.group import Group
 from netgames_agents.core.histories import Histories, make_histories
 from netgames_agents.core.learner import Agents, Learner
 from netgames_agents.core.schedules import Rate
-from netgames_agents.core.store import MAX_CELLS, is_sound
+from netgames_agents.core.store import MAX_CELLS, is_sound, make_store
+from netgames_agents.core.traits import Traits
 from netgames_agents.core.turn import Experience, Mind, Turn, make_turn, plays
 from netgames_agents.maxsum.exact import ONE
 from netgames_agents.maxsum.plan import cell_of
@@ -127,8 +129,8 @@ class CoordinatedQ(Learner):
     """
 
     state: CoordinatedState
-    _divisible = _vectorised = False
-    _uses_network = _steady = True
+    _traits = Traits(steady=True, vectorised=False)
+    _uses_network = True
 
     @checks.known_arguments
     def __init__(
@@ -143,7 +145,7 @@ class CoordinatedQ(Learner):
         epsilon: Rate | None = None,
         exploration: str = "agent",
         graph: Any = None,
-        max_cells: int = 4 * MAX_CELLS,
+        max_cells: int = MAX_CELLS,
         agents: Agents = None,
         seed: Seed = None,
     ) -> None:
@@ -152,7 +154,7 @@ class CoordinatedQ(Learner):
         histories = make_histories(view, horizon, with_opponents=False)
         by_delegate = checks.one_of("exploration", exploration, ("agent", "delegate")) == "delegate"
         max_cells = checks.integer("max_cells", max_cells, 1, 2**32 - 1)
-        self._grouping = tabled = make_grouping(view, self._own, grouping, n_groups, graph)
+        self._grouping = tabled = make_grouping(view, self._own, grouping, n_groups, graph, max_cells)
         given = {"alpha": alpha, "gamma": gamma, "epsilon": epsilon}
         defaults = zip(given.items(), default_rates(view, self._own, tabled, histories, gamma), strict=True)
         self._set_rates(**{name: default if rate is None else rate for (name, rate), default in defaults})
@@ -161,7 +163,7 @@ class CoordinatedQ(Learner):
                 raise ValueError(
                     "Under matching an agent has an action per role, which only grouping='links' represents."
                 )
-            tabled = by_role(tabled, view.n_agents, view.description.reward == "team")
+            tabled = by_role(tabled, view.n_agents, view.description.reward == "team", max_cells)
         remedy = "Use grouping='links', whose tables are over pairs of agents."
         if grouping == "links":
             remedy = (
@@ -186,6 +188,24 @@ class CoordinatedQ(Learner):
     @property
     def _kernels(self) -> tuple[Kernel, Kernel]:
         return _act, _learn
+
+    @classmethod
+    def _from_saved(cls, header: dict[str, Any], arrays: dict[str, np.ndarray], env: Any) -> Self:
+        if header["format"] == 1 and cls is CoordinatedQ:  # the default was higher
+            header["options"].setdefault("max_cells", 2**29)
+        return super()._from_saved(header, arrays, env)
+
+    def _restore_state(self, arrays: dict[str, np.ndarray]) -> None:
+        state = self.state
+        if state.store is not None:  # the file decides how many rows there are
+            rows = arrays["state/learned/tables"].shape[1]
+            learned = state.learned._replace(tables=state.learned.tables[:, :1].repeat(rows, axis=1))
+            self.state = state._replace(learned=learned, store=make_store(rows, len(state.store.used)))
+        super()._restore_state(arrays)
+
+    def _state_to_rehearse(self) -> CoordinatedState:
+        learned = self.state.learned._replace(messages=self.state.learned.messages.copy())
+        return self.state._replace(learned=learned, histories=copy.deepcopy(self.state.histories))
 
     def _room(self, mind: Any) -> float:
         state = mind.state

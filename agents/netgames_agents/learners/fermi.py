@@ -7,9 +7,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from netgames_agents.core.learner import Agents
-from netgames_agents.core.neighbors import Neighbors, neighbors_in, random_neighbor
+from netgames_agents.core.neighbors import neighbor_drawn
 from netgames_agents.core.rule_learner import RuleLearner
 from netgames_agents.core.schedules import Rate
+from netgames_agents.core.traits import Traits
 from netgames_agents.core.turn import CHOICE, SAMPLING, Turn, chance, plays
 from netgames_env import checks
 from netgames_env.kernels.compiler import inline
@@ -19,7 +20,6 @@ from netgames_env.kernels.randomness import Seed, below, happens, scramble, unif
 class FermiState(NamedTuple):
     strategy: np.ndarray  # (lanes,)
     noise: float
-    neighbors: Neighbors
 
 
 @inline
@@ -32,7 +32,7 @@ def choose(state: FermiState, turn: Turn, lane: Any) -> Any:
 def learn(state: FermiState, turn: Turn, lane: Any) -> None:
     """Adopt a random neighbor's action with probability 1 / (1 + exp((own reward − its reward) / K))."""
     bits = chance(turn, lane, SAMPLING, turn.updates)
-    model = random_neighbor(state.neighbors, turn, lane, bits)
+    model = neighbor_drawn(turn, lane, bits)
     if (turn.actions[model] != state.strategy[lane]) & (model != lane) & plays(turn, model):
         lead = (turn.rewards[lane] - turn.rewards[model]) / state.noise
         adopts = uniform(bits) * (1 + math.exp(min(max(lead, -40.0), 40.0))) < 1
@@ -53,7 +53,9 @@ class FermiImitation(RuleLearner):
 
     choose, learn = choose, learn
     state: FermiState
-    _uses_network = _steady = True
+    rounds_read = 0
+    _traits = Traits(steady=True, divisible=True)
+    _uses_network = True
 
     @checks.known_arguments
     def __init__(
@@ -72,4 +74,4 @@ class FermiImitation(RuleLearner):
         strategy = np.searchsorted(self._shares(initial).cumsum()[:-1], uniform(scramble(self._keys)), "right").astype(
             np.uint8
         )
-        self.state = FermiState(strategy, float(noise), neighbors_in(self._view))
+        self.state = FermiState(strategy, float(noise))

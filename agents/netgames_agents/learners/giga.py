@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from netgames_agents.core.traits import Traits
 from netgames_agents.core.turn import Turn, actions_of, role_of
 from netgames_agents.learners.gradients import GradientLearner, GradientState, excess, learn_value, projected
 from netgames_env.kernels.compiler import inline
@@ -21,3 +22,5 @@ class GIGA(GradientLearner):
     """Follows the gradient. It finds pure equilibria, and circles mixed ones. See `GradientLearner` for options."""
 
     learn = learn
+    rounds_read = 0
+    _traits = Traits(steady=True, divisible=True)

@@ -3,6 +3,7 @@
 import math
 from typing import Any
 
+from netgames_agents.core.traits import Traits
 from netgames_agents.core.turn import Turn, actions_of, role_of
 from netgames_agents.learners.gradients import GradientLearner, GradientState, excess, learn_value, projected
 from netgames_env.kernels.compiler import inline
@@ -29,4 +30,6 @@ class GIGAWoLF(GradientLearner):
     """Pulls GIGA's policy towards a slower one, which damps its circling. See `GradientLearner` for options."""
 
     learn = learn
+    rounds_read = 0
+    _traits = Traits(steady=True, divisible=True)
     _has_baseline = True

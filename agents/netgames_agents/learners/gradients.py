@@ -9,6 +9,7 @@ from netgames_agents.core.learner import Agents
 from netgames_agents.core.rule_learner import RuleLearner
 from netgames_agents.core.schedules import Rate
 from netgames_agents.core.tables import add_to_played, argmax, played
+from netgames_agents.core.traits import Traits
 from netgames_agents.core.turn import CHOICE, Turn, actions_of, chance, role_of
 from netgames_env import checks
 from netgames_env.kernels.compiler import inline
@@ -79,7 +80,8 @@ class GradientLearner(RuleLearner):
 
     choose = choose
     state: GradientState
-    _steady = True
+    rounds_read = 0
+    _traits = Traits(steady=True, divisible=True)
     _has_baseline = False
 
     @checks.known_arguments

@@ -6,6 +6,7 @@ from netgames_agents.core.learner import Agents
 from netgames_agents.core.schedules import Rate
 from netgames_agents.core.store import MAX_CELLS
 from netgames_agents.core.tables import add_to_played
+from netgames_agents.core.traits import Traits
 from netgames_agents.core.turn import Turn
 from netgames_agents.learners.independent_q import IndependentQ, QState, td_error
 from netgames_env import checks
@@ -24,6 +25,8 @@ class HystereticQ(IndependentQ):
     """An optimistic `IndependentQ`: bad news, which others' exploration may have caused, is learned at `beta`."""
 
     learn = learn
+    rounds_read = 0
+    _traits = Traits(steady=True, divisible=True)
 
     @checks.known_arguments
     def __init__(

@@ -1,5 +1,6 @@
 """Independent Q-learning (Oudah 2012, §2.3.2): each agent learns alone, and takes the others for the weather."""
 
+import copy
 import math
 from typing import Any, NamedTuple
 
@@ -11,6 +12,7 @@ from netgames_agents.core.rule_learner import RuleLearner
 from netgames_agents.core.schedules import Rate
 from netgames_agents.core.store import MAX_CELLS, Growth, Store, claim_row, find_row, is_sound, make_store
 from netgames_agents.core.tables import add_to_played, epsilon_greedy, highest, played
+from netgames_agents.core.traits import Traits
 from netgames_agents.core.turn import Turn, plays, role_in, role_of
 from netgames_env import checks
 from netgames_env.kernels.compiler import inline
@@ -100,7 +102,9 @@ class IndependentQ(RuleLearner):
 
     choose, learn, remember = choose, learn, remember
     state: QState
-    _runs_anywhere = _steady = True
+    rounds_read = 0
+    _traits = Traits(steady=True, divisible=True)
+    _runs_anywhere = True
 
     @checks.known_arguments
     def __init__(
@@ -125,18 +129,26 @@ class IndependentQ(RuleLearner):
         states = histories.n_states * view.roles
         self._growth = Growth(1 + states, view.n_actions * view.lanes, max_cells)
         few = states <= _FEW_STATES and states * self._growth.row_cells <= min(max_cells, MAX_CELLS)
-        self._start(histories, states if few else None)
+        self._start(histories, states if few else self._growth.first_rows(), stored=not few)
 
-    def _start(self, histories: Histories, rows: int | None) -> None:
-        """Make the table, with all its `rows`, or with a store that hands them out."""
-        view, q = self._view, self.table(rows=rows or self._growth.first_rows())
+    def _start(self, histories: Histories, rows: int, stored: bool) -> None:
+        """Make the table, with a row for every state, or with a store that hands them out."""
+        view, q = self._view, self.table(rows=rows)
         q[:, np.arange(view.n_actions)[:, None] >= np.repeat(view.sizes, view.replicas)] = -np.inf
-        self.state = QState(q, histories, None if rows else make_store(len(q), view.lanes))
+        self.state = QState(q, histories, make_store(rows, view.lanes) if stored else None)
 
-    def _restore(self, header: dict[str, Any], arrays: dict[str, np.ndarray]) -> None:
-        if self.state.histories is not None and "state/store/rows" in arrays:  # the file decides
-            self._start(self.state.histories, None)
-        super()._restore(header, arrays)
+    def _restore_state(self, arrays: dict[str, np.ndarray]) -> None:
+        histories = self.state.histories
+        if histories is not None and "state/store/rows" in arrays:  # the file decides
+            self._start(histories, len(arrays["state/q"]), stored=True)
+        super()._restore_state(arrays)
+        if histories is not None:  # kernels index by its constants, so those are never taken from a file
+            self.state = self.state._replace(histories=histories._replace(record=self.state.histories.record))  # type: ignore[union-attr]
+
+    def _state_to_rehearse(self) -> QState:
+        if not self._traits.steady:
+            return super()._state_to_rehearse()
+        return self.state._replace(histories=copy.deepcopy(self.state.histories))
 
     @property
     def q(self) -> np.ndarray:

@@ -4,8 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from netgames_agents.core.neighbors import observe_peers
+from netgames_agents.core.peers import observe_peers
 from netgames_agents.core.tables import any_flagged
+from netgames_agents.core.traits import Traits
 from netgames_agents.core.turn import TIE, Turn, chance, role_of
 from netgames_agents.learners.social import SocialLearner, SocialState
 from netgames_env.kernels.compiler import inline
@@ -34,3 +35,5 @@ class IndividualActionLearner(SocialLearner):
     """Sees the actions and payoffs of a few peers, but not their partners' actions. See `SocialLearner` for options."""
 
     learn = learn
+    rounds_read = 0
+    _traits = Traits(steady=True, vectorised=False)

@@ -4,9 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from netgames_agents.core.neighbors import list_roles, observe_peers
 from netgames_agents.core.observations import NONE, commonest_action
+from netgames_agents.core.peers import list_roles, observe_peers
 from netgames_agents.core.tables import argmax
+from netgames_agents.core.traits import Traits
 from netgames_agents.core.turn import TIE, Turn, actions_of, chance, role_of
 from netgames_agents.learners.social import SocialLearner, SocialState
 from netgames_env.kernels.compiler import inline
@@ -49,3 +50,4 @@ class JointActionLearner(SocialLearner):
 
     prepare, learn = prepare, learn
     rounds_read = 1
+    _traits = Traits(steady=True, vectorised=False)

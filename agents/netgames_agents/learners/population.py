@@ -1,21 +1,24 @@
 """Different learners for different agents."""
 
+import operator
 from collections.abc import Mapping, Sequence
-from functools import reduce
+from functools import partial, reduce
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 
 from netgames_agents.core import saving
-from netgames_agents.core.controller import Controller, Kernel, Rehearsal, as_written, is_learner, rehearsal_of
+from netgames_agents.core.controller import Controller, Kernel, as_written, is_learner, rehearsal_of
 from netgames_agents.core.environments import view_of
 from netgames_agents.core.learner import Learner
-from netgames_agents.core.turn import Experience
-from netgames_agents.core.view import View
+from netgames_agents.core.rehearsal import Rehearsal, Stage
+from netgames_agents.core.traits import Traits
+from netgames_agents.core.turn import RATES, Experience
 from netgames_agents.learners.registry import LEARNERS
 from netgames_env import checks
 from netgames_env.kernels.compiler import bind
+from netgames_env.policies import private_copy
 
 head: Any = None  # the template's callees, which `bind` supplies
 tail: Any = None
@@ -55,8 +58,15 @@ class Population(Controller):
             )
         ours = [learner for learner in self.learners if isinstance(learner, Learner)]
         self.rounds_read = max((learner.rounds_read for learner in ours), default=0)
-        self._divisible = all(learner._divisible for learner in ours)
-        self._vectorised = all(learner._vectorised for learner in ours)
+        self._traits = Traits(
+            divisible=all(learner._traits.divisible for learner in ours),
+            vectorised=all(learner._traits.vectorised for learner in ours),
+        )
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name in RATES and type(self) is Population:
+            raise AttributeError(f"A Population has no {name}. Assign it to one of its members, in `learners`.")
+        super().__setattr__(name, value)
 
     def act(self, observations: Any, *, explore: bool = True) -> Any:
         """Return all the learners' actions together."""
@@ -84,6 +94,7 @@ class Population(Controller):
             learners = []
             for number, member in enumerate(header["members"]):
                 own = {name.partition("/")[2]: array for name, array in arrays.items() if name.startswith(f"{number}/")}
+                member["format"] = header["format"]
                 learners.append(known[checks.one_of("learner", member["learner"], known)]._from_saved(member, own, env))
             return cls(env, learners)
 
@@ -113,6 +124,10 @@ class Population(Controller):
     def _mind(self) -> Any:
         return reduce(lambda rest, mind: (mind, rest), [learner._mind() for learner in reversed(self.learners)])
 
+    @property
+    def _rates_in_force(self) -> Any:
+        return [learner._rates_in_force for learner in self.learners]
+
     def _count(self, acts: int, updates: int) -> None:
         for learner in self.learners:
             learner._count(acts, updates)
@@ -130,20 +145,37 @@ class Population(Controller):
 
     def _check_fits(self, env: Any) -> None:
         self._view.check_same_form(view_of(env))
+        for learner in self.learners:
+            if isinstance(learner, Learner) and not learner._traits.steady:
+                learner._check_can_learn(env)
 
     def _check_can_learn(self, env: Any) -> None:
         for learner in self.learners:
             if isinstance(learner, Learner):
                 learner._check_can_learn(env)
 
-    def _rehearsal(self, skip: int = 0, view: View | None = None) -> Rehearsal:
-        acts, follows = zip(*(rehearsal_of(learner, skip, view) for learner in self.learners), strict=True)
+    def _rehearse(self, stage: Stage) -> Rehearsal:
+        parts = [rehearsal_of(learner, stage) for learner in self.learners]
+        members = list(map(_Rehearsing, parts))
+        kept = {id(self._view): self._view, id(self._columns): self._columns, id(self.learners): members}
+        actor = private_copy(self, {**(stage.copies or {}), **kept}, stage.seed)
+        is_plain = not as_written(self, Population)
 
-        def follow_all(*step: Any) -> None:
-            for follow in follows:
-                follow(*step)
+        def by_chance() -> Any:
+            return is_plain or reduce(operator.or_, [part.by_chance() for part in parts])
 
-        return lambda observations: self._merge([act(observations) for act in acts]), follow_all
+        hears_rewards = is_plain or any(part.hears_rewards for part in parts)
+        return Rehearsal(partial(actor.act, explore=False), actor.update, by_chance, hears_rewards)
+
+
+class _Rehearsing:
+    """A member of a population that is being scored."""
+
+    def __init__(self, rehearsal: Rehearsal) -> None:
+        self._act, self.update = rehearsal.act, rehearsal.follow
+
+    def act(self, observations: Any, explore: bool = False) -> Any:
+        return self._act(observations)
 
 
 def _chain(rest: Kernel, first: Kernel) -> Kernel:

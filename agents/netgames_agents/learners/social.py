@@ -5,10 +5,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from netgames_agents.core.learner import Agents
-from netgames_agents.core.neighbors import Peers, list_roles, peers_in
+from netgames_agents.core.peers import Peers, list_roles, peers_in
 from netgames_agents.core.rule_learner import RuleLearner
 from netgames_agents.core.schedules import Linear, Rate
 from netgames_agents.core.tables import epsilon_greedy
+from netgames_agents.core.traits import Traits
 from netgames_agents.core.turn import Turn, role_of
 from netgames_env import checks
 from netgames_env.kernels.compiler import inline
@@ -44,8 +45,9 @@ class SocialLearner(RuleLearner):
 
     choose, prepare = choose, list_roles
     state: SocialState
-    _divisible = _vectorised = False
-    _uses_network = _steady = True
+    rounds_read = 0
+    _traits = Traits(steady=True, vectorised=False)
+    _uses_network = True
 
     @checks.known_arguments
     def __init__(

@@ -3,6 +3,7 @@
 from typing import Any
 
 from netgames_agents.core.observations import NONE, commonest_action, own_action
+from netgames_agents.core.traits import Traits
 from netgames_agents.core.turn import Turn
 from netgames_agents.learners.constant import Constant, Favorite
 from netgames_env.kernels.compiler import inline
@@ -22,4 +23,4 @@ class TitForTat(Constant):
 
     choose = choose
     rounds_read = 1
-    _steady = False
+    _traits = Traits(steady=True, divisible=True)

@@ -3,7 +3,8 @@
 from typing import Any
 
 from netgames_agents.core.observations import NONE, commonest_action, own_action
-from netgames_agents.core.turn import CHOICE, Turn, chance
+from netgames_agents.core.traits import Traits
+from netgames_agents.core.turn import CHOICE, Turn, chance, note_chance
 from netgames_agents.learners.constant import Constant, Favorite
 from netgames_env.kernels.compiler import inline
 from netgames_env.kernels.randomness import below
@@ -17,6 +18,7 @@ def choose(state: Favorite, turn: Turn, lane: Any) -> int:
     )
     other = below(chance(turn, lane, CHOICE, turn.acts), len(turn.action_set) - 1)
     stays = (theirs == state.action) | (theirs == NONE)
+    note_chance(turn, lane, (own != NONE) & (not stays) & (len(turn.action_set) > 2))
     return state.action if own == NONE else own if stays else other + (other >= own)
 
 
@@ -28,4 +30,4 @@ class WinStayLoseShift(Constant):
 
     choose = choose
     rounds_read = 1
-    _steady = False
+    _traits = Traits(steady=True, divisible=True)

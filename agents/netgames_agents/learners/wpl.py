@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from netgames_agents.core.traits import Traits
 from netgames_agents.core.turn import Turn, actions_of, role_of
 from netgames_agents.learners.gradients import GradientLearner, GradientState, excess, learn_value, projected
 from netgames_env.kernels.compiler import inline
@@ -27,3 +28,5 @@ class WPL(GradientLearner):
     """Slows down as it nears a pure policy, and so spirals into mixed equilibria. See `GradientLearner` for options."""
 
     learn = learn
+    rounds_read = 0
+    _traits = Traits(steady=True, divisible=True)

@@ -61,6 +61,8 @@ class Setting:
         """Return a vector env of `replicas`, or a parallel env for None. An `owner` gets networks of its own."""
         network_seed = seed_from(study_seed, self.network_key + owner, run)
         arguments: Any = {"network_seed": network_seed, "max_cycles": None} | self.arguments
+        if arguments.get("network", "scale_free") not in RANDOM_NETWORKS:
+            del arguments["network_seed"]
         return (
             netgames_v0.parallel_env(**arguments) if replicas is None else netgames_v0.vector_env(replicas, **arguments)
         )
@@ -110,7 +112,9 @@ class Player:
     @property
     def is_steady(self) -> bool:
         """Whether its greedy actions are the same in every round, told without making it."""
-        return all(getattr(m.make, "_steady", False) and m.options.get("horizon", 1) == 1 for m in self.members)
+        return self.is_compiled and all(
+            m.make._traits.steady and not m.make.rounds_read and m.options.get("horizon", 1) == 1 for m in self.members
+        )
 
     @property
     def is_ours(self) -> bool:

@@ -15,7 +15,7 @@ _MOST_REPLICAS, _MOST_LANES = 128, 2**18
 def seconds_per_run(grid: Grid, cell: Cell) -> float:
     """A rough guess, which only decides how the work is divided."""
     agents = grid.sizes[cell.setting.key]
-    vectorised = all(getattr(member.make, "_vectorised", False) for member in cell.player.members)
+    vectorised = cell.player.is_compiled and all(member.make._traits.vectorised for member in cell.player.members)
     per_agent = 3e-6 if not cell.player.is_compiled else 1e-8 if vectorised else 1.5e-7
     return cell.protocol.steps * agents * per_agent
 

@@ -8,7 +8,7 @@ from typing import Any
 
 import cloudpickle
 
-from netgames_agents.core.rule_learner import RULES
+from netgames_agents.core.rule_learner import RuleLearner
 from netgames_agents.studies.errors import text_of
 from netgames_agents.studies.own_code import is_users, users_modules
 from netgames_agents.studies.runs import Outcome, Task, do_tasks
@@ -28,9 +28,10 @@ class Packer:
         for module in self._modules:
             cloudpickle.register_pickle_by_value(module)
         for task in job:
-            own = [member.make for member in task.cell.player.members if getattr(member.make, "_is_users", False)]
+            classes = [member.make for member in task.cell.player.members if isinstance(member.make, type)]
+            rules = [rule for make in classes if issubclass(make, RuleLearner) for rule in make._new_rules().values()]
             try:
-                packed.append((task.cell.key, self._dump(task, [getattr(make, r) for make in own for r in RULES])))
+                packed.append((task.cell.key, self._dump(task, rules)))
             except Exception as error:
                 packed.append(
                     (

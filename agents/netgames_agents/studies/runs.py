@@ -97,9 +97,6 @@ def _results(
     protocol, network, n = cell.protocol, env.description.network, env.n_agents
     payoff_range = range_of_payoffs(env.game, network.degrees)
     shared = {
-        "optimum": score.optimum,
-        "optimum_proved": score.proved,
-        "upper_bound": score.upper_bound,
         "agents": n,
         "links": network.n_links,
         "payoff_range": payoff_range,
@@ -115,6 +112,9 @@ def _results(
             "nash_gap": gaps[replica].item(),
             "steps_to_converge": steps_to_converge(curves[replica, 0], protocol.steps, payoff, noise, payoff_range),
             "noise": noise,
+            "optimum": score._optima[replica].value,
+            "optimum_proved": score._optima[replica].proved,
+            "upper_bound": score._optima[replica].bound,
             **shared,
             "estimated": bool(score._estimated[replica]),
             **{f"share_{action}": share / protocol.final_steps for action, share in enumerate(played)},

@@ -47,7 +47,7 @@ def run_compiled(
 ) -> None:
     """Train for as many steps as `record` has room for."""
     loop, steps, done = loop_for(simulation, learner._kernels), len(record.payoff), 0
-    length = max(1, (2**18 if learner._vectorised else 2**12) // len(simulation.world.actions))
+    length = max(1, (2**18 if learner._traits.vectorised else 2**12) // len(simulation.world.actions))
 
     def stretch(first: int, last: int, since: int) -> Stretch:
         episode = simulation.clock, simulation.round, simulation.episode_length
@@ -59,7 +59,7 @@ def run_compiled(
     sharing, crew_size = _Sharing(), _crew_size(simulation, learner, threads)
     while done < steps:
         learner._reserve()
-        since = done
+        since, rates = done, learner._rates_in_force
         with (
             _deferred_interrupt() as interrupts,
             _jobs(simulation, learner, record, threads, crew_size if sharing.is_on else 1) as jobs,
@@ -75,6 +75,8 @@ def run_compiled(
                 done += count
                 length = max(1, min(16 * length, int(_STRETCH_SECONDS / pace)))
                 progress(count)
+                if learner._rates_in_force != rates:  # `progress` has assigned one
+                    break
                 if crew_size > 1 and sharing.turns(pace):
                     length = max(1, int(_TRIAL_SECONDS / pace))
                     break
@@ -97,7 +99,7 @@ class _Sharing:
 
 
 def _crew_size(simulation: Simulation, learner: Controller, threads: int) -> int:
-    can_share = simulation.replicas == 1 and learner._divisible and simulation.play is play_neighbors
+    can_share = simulation.replicas == 1 and learner._traits.divisible and simulation.play is play_neighbors
     return max(1, min(threads, simulation.rules.n_agents // _AGENTS_PER_THREAD)) if can_share else 1
 
 
@@ -107,7 +109,7 @@ def _jobs(
 ) -> Iterator[list[_Job]]:
     """Divide the work: by replicas, which are copied apart and back, or else by the agents of the only one."""
     rules, replicas, state = simulation.rules, simulation.replicas, (simulation.world, learner._mind())
-    width = _width(rules.n_agents, replicas, threads, learner._vectorised, len(record.payoff))
+    width = _width(rules.n_agents, replicas, threads, learner._traits.vectorised, len(record.payoff))
     never = np.zeros(rules.n_agents * width, bool)
     with ExitStack() as stack:
         if width == replicas:

@@ -29,10 +29,13 @@ def run_plain(env: Any, learner: Any, record: Record, seed: Seed, progress: Call
                 record.payoff[step] = sum(rewards.values()) / len(rewards)
             else:
                 game._simulation.summarise(record, step)
-            if vector:
-                observations = after
+            # Unless a vector env resets in the same step, we do, so that every step is a round.
+            if env.unwrapped._simulation.finished if vector else not env.agents:
+                observations, _ = env.reset()
+                if game is not None:
+                    game._simulation.keep_last_round()
             else:
-                observations = {agent: after[agent] for agent in env.agents} if env.agents else env.reset()[0]
+                observations = after if vector else {agent: after[agent] for agent in env.agents}
             progress(1)
     finally:
         if type(env).__hash__ is not None:
@@ -42,7 +45,7 @@ def run_plain(env: Any, learner: Any, record: Record, seed: Seed, progress: Call
 def _current_observations(env: Any) -> Any:
     """Return None where the environment must be reset: it has no episode running, or they cannot be known."""
     game, vector = game_in(env), isinstance(env, VectorEnv)
-    if not (game._simulation.started if game is not None and vector else getattr(env, "agents", None)):
+    if not (_is_running(game) if game is not None and vector else getattr(env, "agents", None)):
         return None
     observations, position = _left_at.get(env, (None, None)) if type(env).__hash__ is not None else (None, None)
     if game is None or position == _position(env):
@@ -51,6 +54,10 @@ def _current_observations(env: Any) -> Any:
         return None
     current = game._simulation.observations()
     return current if vector else dict(zip(game.possible_agents, current[0], strict=True))
+
+
+def _is_running(game: Any) -> bool:
+    return game._simulation.started and not game._simulation.finished
 
 
 def _passes_observations(env: Any, game: Any) -> bool:

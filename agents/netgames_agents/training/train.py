@@ -1,6 +1,5 @@
 """`train`: the standard loop, compiled where it can be."""
 
-import os
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -88,7 +87,7 @@ def train(
         if seed is not None or simulation.finished or not simulation.started:
             env.reset(seed=seed)
         if threads is None:
-            work = steps * len(simulation.world.actions) * (1 if learner._vectorised else 20)
+            work = steps * len(simulation.world.actions) * (1 if learner._traits.vectorised else 20)
             threads = cores() if work > _WORTH_A_THREAD else 1
         run_compiled(simulation, learner, record, threads, progress)
     else:
@@ -98,7 +97,10 @@ def train(
 
 
 def cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    """Count the cores that this process may use, within any quota of its container."""
+    from loky import cpu_count
+
+    return cpu_count()
 
 
 def check_pair(env: Any, learner: Any) -> None:

@@ -1,0 +1,75 @@
+"""Drawing the peers that a social learner observes."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from netgames_agents.core.neighbors import place_of
+from netgames_agents.core.turn import SAMPLING, Turn, chance, plays, role_of
+from netgames_agents.core.view import View
+from netgames_env import checks
+from netgames_env.kernels.compiler import inline
+from netgames_env.kernels.lanes import SCRATCH, laid_out, lane_of, span
+from netgames_env.kernels.randomness import below, draw
+
+
+@laid_out(SCRATCH)
+class Sample(NamedTuple):
+    lanes: np.ndarray  # (observed + 1,) the agent's own, then those that it observes
+    candidates: np.ndarray  # (highest degree,) the lanes of its neighbors in the same role
+
+
+class Peers(NamedTuple):
+    """Whom an agent can observe: its neighbors that played the same role in this round."""
+
+    sample: Sample
+    by_role: np.ndarray  # (roles, lanes) on a complete network, the lanes in each role, listed for each replica
+    in_role: np.ndarray  # (roles, replicas) how many there are
+
+
+def peers_in(view: View, observed: int) -> Peers:
+    assert view.description is not None
+    network = view.description.network
+    observed = min(checks.integer("observed", observed, 0), view.n_agents - 1)
+    candidates = 0 if network.complete else network.degrees.max()
+    sample = Sample(np.zeros(observed + 1, np.uint32), np.zeros(candidates, np.uint32))
+    by_role = np.zeros((view.roles, view.lanes * network.complete), np.uint32)
+    return Peers(sample, by_role, np.zeros((view.roles, view.replicas), np.int64))
+
+
+@inline
+def list_roles(state: Any, turn: Turn, first_lane: Any) -> None:
+    """A `prepare` rule for a state with `peers`."""
+    peers = state.peers
+    for replica in span(0, turn.replicas if turn.neighbors.complete else 0):
+        for role in range(len(turn.role_set)):
+            peers.in_role[role, replica] = 0
+        for agent in span(0, turn.neighbors.n_agents):
+            lane = lane_of(agent, replica, turn.replicas)
+            own = role_of(turn, lane)
+            peers.by_role[own, lane_of(peers.in_role[own, replica], replica, turn.replicas)] = lane
+            peers.in_role[own, replica] += plays(turn, lane)
+
+
+@inline
+def observe_peers(peers: Peers, turn: Turn, lane: Any) -> int:
+    """Fill `peers.sample.lanes` with the agent and some peers, drawn without replacement, and return how many."""
+    (agent, replica), role, neighbors = place_of(turn, lane), role_of(turn, lane), turn.neighbors
+    pool, first, stride, size = peers.by_role[role], replica, turn.replicas, peers.in_role[role, replica]
+    if not neighbors.complete:
+        pool, first, stride, size = peers.sample.candidates, np.uint64(0), 1, 0
+        for place in span(neighbors.start[agent], neighbors.start[agent + np.uint64(1)]):
+            other = lane_of(neighbors.agent[place], replica, turn.replicas)
+            pool[size] = other
+            size += plays(turn, other) & (role_of(turn, other) == role)
+    key, sample = chance(turn, lane, SAMPLING, turn.updates), peers.sample.lanes
+    sample[0], count, drawn = lane, 1, 0
+    while count < len(sample) and drawn < size:  # a shuffle that stops early
+        here, there = (
+            lane_of(drawn, first, stride),
+            lane_of(drawn + below(draw(key, drawn), size - drawn), first, stride),
+        )
+        pool[here], pool[there] = pool[there], pool[here]
+        sample[count] = pool[here]
+        count, drawn = count + (pool[here] != lane), drawn + 1
+    return count

@@ -1,0 +1,193 @@
+"""The public kit's way to agents and neighbors, and the traits of rules that promise nothing."""
+
+from typing import NamedTuple
+
+import networkx as nx
+import numpy as np
+import pytest
+from numpy.testing import assert_array_equal
+
+from loops import vector_loop
+from netgames_agents import WPL, evaluate, rules, train
+from netgames_agents.core.traits import NO_PROMISES
+from netgames_agents.rules import (
+    RuleLearner,
+    agent_of,
+    degree_of,
+    inline,
+    neighbors_of,
+    random_neighbor,
+    reward_of,
+    shared,
+    softmax,
+)
+from netgames_env import netgames_v0
+
+
+class Notes(NamedTuple):
+    agent: np.ndarray
+    degree: np.ndarray
+    around: np.ndarray  # the neighbors' rewards in the last round, each times its number
+    drawn: np.ndarray  # (agents, lanes) how often each was the random neighbor
+
+
+@inline
+def toss(state, turn, lane):
+    return rules.random(turn, lane) < 0.5
+
+
+@inline
+def take_notes(state, turn, lane):
+    state.agent[lane] = agent_of(turn, lane)
+    state.degree[lane] = degree_of(turn, lane)
+    state.around[lane] = 0
+    for other in neighbors_of(turn, lane):
+        state.around[lane] += agent_of(turn, other) * reward_of(turn, other)
+    state.drawn[agent_of(turn, random_neighbor(turn, lane)), lane] += 1
+
+
+class Surveyor(RuleLearner):
+    choose, learn = toss, take_notes
+
+    def __init__(self, env):
+        super().__init__(env, seed=0)
+        self.state = Notes(*np.zeros((3, self.lanes)), np.zeros((env.n_agents, self.lanes)))
+
+
+@pytest.mark.parametrize("network", [nx.disjoint_union(nx.lollipop_graph(4, 2), nx.empty_graph(1)), "complete"])
+@pytest.mark.parametrize("threads", [1, 2, 5])
+def test_a_rule_finds_its_agent_and_neighbors_with_any_threads(network, threads):
+    env = netgames_v0.vector_env(5, network=network, n_agents=7, max_cycles=None)
+    learner = Surveyor(env)
+    train(env, learner, 2_000, seed=0, threads=threads)
+    adjacency, notes = nx.to_numpy_array(env.graph), Notes(*map(learner.by_agent, learner.state))
+    assert_array_equal(notes.agent, [range(7)] * 5)
+    assert_array_equal(notes.degree, [adjacency.sum(axis=1)] * 5)
+    assert_array_equal(notes.around, (env.stats.rewards * np.arange(7)) @ adjacency)
+    candidates = adjacency + np.diag(adjacency.sum(axis=1) == 0)
+    assert notes.drawn.mean(axis=0) / 2_000 == pytest.approx(candidates / candidates.sum(axis=1)[:, None], abs=0.025)
+
+
+def test_a_rule_that_knows_its_neighbors_refuses_another_network():
+    learner, other = Surveyor(netgames_v0.vector_env(2)), netgames_v0.vector_env(2, network_seed=1)
+    for call in (lambda: train(other, learner, 1), lambda: evaluate(other, learner)):
+        with pytest.raises(ValueError, match="another network"):
+            call()
+
+
+class Opinions(NamedTuple):
+    action: np.ndarray
+
+
+def hold(state, turn, lane):
+    return state.action[lane]
+
+
+def adopt(state, turn, lane):
+    state.action[lane] = state.action[random_neighbor(turn, lane)]
+
+
+class Voter(RuleLearner):
+    choose, learn = hold, adopt
+
+    def __init__(self, env):
+        super().__init__(env, seed=0)
+        self.state = Opinions(np.arange(self.lanes) % 2)
+
+
+def test_new_rules_promise_nothing_wherever_they_are_written(monkeypatch):
+    for rule in (hold, adopt):
+        monkeypatch.setattr(rule, "__module__", "netgames_agents.learners.voter")
+    members = {"__module__": "netgames_agents.learners.voter", "choose": hold, "learn": adopt}
+    for base in (RuleLearner, WPL):
+        moved = type("Moved", (base,), members)
+        assert (moved._traits, moved.rounds_read) == (NO_PROMISES, 1)
+    same_rules = type("Renamed", (WPL,), {})
+    assert (same_rules._traits, same_rules.rounds_read) == (WPL._traits, 0)
+
+
+def test_a_rule_that_reads_others_state_gives_the_same_numbers_in_every_loop():
+    env = netgames_v0.vector_env(1, n_agents=12_000)
+    expected = vector_loop(env, Voter(env), 40, 0)
+    assert_array_equal(train(env, Voter(env), 40, seed=0, threads=2).payoff, expected)
+
+
+class Values(NamedTuple):
+    table: np.ndarray
+    temperature: float
+
+
+class Boltzmann(RuleLearner):
+    def choose(state, turn, lane):
+        return softmax(state.table, 0, turn, lane, state.temperature)
+
+    def __init__(self, env, values, temperature):
+        super().__init__(env, seed=0)
+        self.state = Values(self.table() + np.array(values)[:, None], temperature)
+
+
+@pytest.mark.parametrize(
+    ("values", "temperature", "explore", "expected"),
+    [
+        ([0, 1, 2], 2.0, True, np.exp([0, 0.5, 1]) / np.exp([0, 0.5, 1]).sum()),
+        ([1e6, 1e6, -np.inf], 1e-3, True, [0.5, 0.5, 0]),
+        ([3, 1, 3], 0.0, True, [0.5, 0, 0.5]),
+        ([0, 2, 1], 9.0, False, [0, 1, 0]),
+    ],
+)
+def test_softmax_has_its_closed_form(values, temperature, explore, expected):
+    env = netgames_v0.vector_env(4_000, game="climbing")
+    actions = Boltzmann(env, values, temperature).act(env.reset()[0], explore=explore)
+    assert np.bincount(actions.ravel(), minlength=3) / actions.size == pytest.approx(expected, abs=0.012)
+
+
+@shared
+class Common(NamedTuple):
+    table: np.ndarray
+    level: int
+
+
+class Everything(NamedTuple):
+    histories: np.ndarray
+    store: Common
+    layout: float
+
+
+class Unseeded(RuleLearner):
+    def choose(state, turn, lane):
+        return state.store.table[0] > state.layout
+
+    def __init__(self, env, *, scale):
+        super().__init__(env)
+        rng = np.random.default_rng()
+        common = Common(rng.random(rng.integers(1, 50)) * scale.max(), int(rng.integers(10**9)))
+        self.state = Everything(rng.random(self.lanes), common, rng.random())
+
+
+def test_saving_keeps_all_of_a_state_whatever_its_names(tmp_path):
+    env = netgames_v0.vector_env(2)
+    learner = Unseeded(env, scale=np.array([1, 2]))
+    learner.epsilon = 0.25
+    learner.save(tmp_path / "all.npz")
+    loaded = Unseeded.load(tmp_path / "all.npz", env)
+    np.testing.assert_equal(loaded.state, learner.state)
+    assert (type(loaded.state.store.level), type(loaded.state.layout), loaded.epsilon) == (int, float, 0.25)
+    assert_array_equal(train(env, loaded, 3, threads=2).payoff, train(env, learner, 3).payoff)
+
+
+def count_together(state, turn, lane):
+    state.store.table[0] += 1
+
+
+@pytest.mark.parametrize(
+    ("members", "message"),
+    [
+        ({"learn": count_together}, "Mine.learn.*writes to a @shared table"),
+        ({"choose": lambda state, turn, lane: reward_of(turn, lane) > 0}, "Mine.choose.*has not been played"),
+        ({"choose": lambda state, turn, lane: turn.actions[lane]}, "Mine.choose.*has not been played"),
+    ],
+)
+def test_what_would_depend_on_the_threads_or_the_loop_is_refused(members, message):
+    env = netgames_v0.vector_env(2)
+    with pytest.raises(TypeError, match=message):
+        train(env, type("Mine", (Unseeded,), members)(env, scale=np.ones(1)), 1)
