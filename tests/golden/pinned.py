@@ -5,6 +5,7 @@ It adds new cases freely. It changes a number only after `RESULTS_VERSION` has b
 
 import json
 import sys
+import tempfile
 from functools import partial
 from itertools import product
 from pathlib import Path
@@ -12,11 +13,11 @@ from pathlib import Path
 import networkx as nx
 import numpy as np
 
-from netgames_agents import CoordinatedQ, HystereticQ, IndependentQ
+from netgames_agents import CoordinatedQ, HystereticQ, IndependentQ, evaluate, run_study
 from netgames_agents.learners.registry import LEARNERS
 from netgames_agents.studies.version import RESULTS_VERSION
 from netgames_env import Game, GroupGame, netgames_v0
-from netgames_env.networks.generators import GENERATORS
+from netgames_env.networks.generators import GENERATORS, RANDOM_NETWORKS
 
 FILE = Path(__file__).with_name("numbers.json")
 STEPS = 120
@@ -66,7 +67,8 @@ def checksum(values):
 
 
 def generated(name):
-    return [checksum(netgames_v0.parallel_env(network=name, n_agents=30, network_seed=5).edge_index)]
+    seed = 5 if name in RANDOM_NETWORKS else 0
+    return [checksum(netgames_v0.parallel_env(network=name, n_agents=30, network_seed=seed).edge_index)]
 
 
 def scripted(arguments):
@@ -97,6 +99,18 @@ def learning(make, arguments):
     return [checksum(played), checksum(paid), checksum(learner.act(env.reset(seed=6)[0], explore=False))]
 
 
+def scoring(make, arguments):
+    score = evaluate(*play(make, arguments)[:2], rounds=10, episodes=2)
+    return [checksum(score.payoff), checksum(score.nash_gap), score.optimum, checksum(score.agent_actions)]
+
+
+def study():
+    grid = {"network": ["scale_free", "ring"], "n_agents": 40, "interaction": ["all_neighbors", "matching"]}
+    with tempfile.TemporaryDirectory() as out:
+        runs = run_study({"steps": 2_000, "runs": 2, "env": grid, "learners": "independent_q"}, out, workers=1)
+    return [checksum(runs[column].fillna(-1)) for column in ("payoff", "greedy_payoff", "share_0", "steps_to_converge")]
+
+
 CASES = {
     **{f"environment: {name}": partial(generated, name) for name in GENERATORS},
     **{f"environment: {name}": partial(scripted, arguments) for name, arguments in SETTINGS.items()},
@@ -105,6 +119,9 @@ CASES = {
         for (name, make), (setting, arguments) in product(LEARNERS.items(), SETTINGS.items())
     },
     **{f"learning: {name}": partial(learning, *variant) for name, variant in VARIANTS.items()},
+    **{f"score: {name}": partial(scoring, make, {}) for name, make in LEARNERS.items()},
+    **{f"score: {name}": partial(scoring, VARIANTS["hysteretic_q horizon"][0], on) for name, on in SETTINGS.items()},
+    "study": study,
 }
 
 
