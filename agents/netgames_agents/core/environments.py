@@ -7,6 +7,7 @@ from gymnasium.vector import VectorEnv
 from pettingzoo import AECEnv
 
 from netgames_agents.core.foreign_view import ForeignView
+from netgames_agents.core.state_numbers import Countable
 from netgames_agents.core.view import ArrayView, DictView, View
 from netgames_env.faces.common import NetworkGame
 from netgames_env.faces.parallel import ParallelNetworkGame
@@ -46,7 +47,7 @@ def view_of(env: Any) -> View:
         same_agents = list(env.possible_agents) == game.possible_agents
         if same_agents and env.action_space(first) == Discrete(game.description.n_actions):
             space = env.observation_space(first)
-            if not isinstance(space, Discrete):
+            if not isinstance(space, Countable):
                 return DictView(game.description, 1, space == game.observation_space(first))  # type: ignore[attr-defined]
         return ForeignView(env)
     raise TypeError(f"env must be a PettingZoo ParallelEnv or a netgames vector_env, not {type(env).__name__}.")

@@ -1,50 +1,51 @@
 """The view of an environment that is not ours."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
-from gymnasium.spaces import Discrete
+from gymnasium.spaces import Discrete, MultiDiscrete
 
+from netgames_agents.core.state_numbers import Countable, count_states, state_number
 from netgames_agents.core.turn import Control, control_of
 from netgames_agents.core.view import DictView
 from netgames_env import checks
 from netgames_env.faces.actions import one_action
 from netgames_env.games import MAX_ACTIONS
 
-MAX_STATES = 2**24 - 1  # observations travel as float32
-
 
 class ForeignView(DictView):
-    """Anyone's ParallelEnv with Discrete spaces. In lanes, observation 0 stands for an agent that is not there."""
+    """Anyone's ParallelEnv with Discrete actions, and Discrete or MultiDiscrete observations.
+
+    In lanes an observation is one number from 1 on, and 0 stands for an agent that is not there.
+    """
 
     def __init__(self, env: Any) -> None:
         self.names = list(env.possible_agents)
         self._action_spaces = [env.action_space(agent) for agent in self.names]
         self._observation_spaces = [env.observation_space(agent) for agent in self.names]
-        for kind, spaces in (("action", self._action_spaces), ("observation", self._observation_spaces)):
-            for agent, space in zip(self.names, spaces, strict=True):
-                if not isinstance(space, Discrete):
-                    raise TypeError(
-                        f"The {kind} space of {agent} is {space}. Outside netgames' own environment, tabular "
-                        "learners need Discrete actions and observations: wrap the environment to provide them."
-                    )
+        self._check_spaces("action", self._action_spaces, Discrete)
+        self._check_spaces("observation", self._observation_spaces, Countable)
         self.description, self.replicas, self.standard_observations = None, 1, True
         self.n_agents, self.depth, self.roles = len(self.names), 1, 1
         self.sizes = np.array([space.n for space in self._action_spaces])
         self.n_actions = checks.integer("The number of actions", self.sizes.max(), 1, MAX_ACTIONS)
-        states = max(space.n for space in self._observation_spaces)
-        self.n_states = checks.integer("The number of observations", states, 1, MAX_STATES)
+        self.n_states = max(map(count_states, self.names, self._observation_spaces))
 
     @property
     def form(self) -> dict[str, Any]:
-        return super().form | {"actions by agent": self.sizes.tolist()}
+        form = super().form | {"actions by agent": self.sizes.tolist()}
+        sizes = [space.nvec.tolist() for space in self._observation_spaces if isinstance(space, MultiDiscrete)]
+        if sizes:  # with other sizes, the same number would stand for another observation
+            form["the sizes of the MultiDiscrete observations"] = sizes
+        return form
 
     def observations(self, observations: Any, needed: bool) -> np.ndarray:
-        return self._discrete(observations, self._observation_spaces, "observation").astype(np.float32)[None] + 1
+        states = self._numbered(observations, self._observation_spaces, "observations", state_number)
+        return states.astype(np.float32)[None] + 1
 
     def actions(self, actions: Any) -> np.ndarray:
-        return self._discrete(actions, self._action_spaces, "action").clip(0).astype(np.uint8)
+        return self._numbered(actions, self._action_spaces, "actions", _action_number).clip(0).astype(np.uint8)
 
     def present(self, observations: np.ndarray, control: Control, actions: Any = None, rewards: Any = None) -> Control:
         acted = True if actions is None else [agent in actions for agent in self.names]
@@ -59,13 +60,22 @@ class ForeignView(DictView):
     def _stack(self, values: Any, what: str) -> Sequence[Any]:
         return [[values.get(agent, 0) for agent in self.names]]
 
-    def _discrete(self, values: Any, spaces: list[Discrete], what: str) -> np.ndarray:
-        self._check_kind(values, f"{what}s")
+    def _check_spaces(self, kind: str, spaces: list[Any], allowed: Any) -> None:
+        for agent, space in zip(self.names, spaces, strict=True):
+            if not isinstance(space, allowed):
+                raise TypeError(
+                    f"The {kind} space of {agent} is {space}. Outside netgames' own environment, tabular learners need "
+                    "Discrete actions, and Discrete or MultiDiscrete observations: wrap the environment to give them."
+                )
+
+    def _numbered(self, values: Any, spaces: list[Any], what: str, number: Callable[..., int]) -> np.ndarray:
+        """Return the number of each agent's value in its space, or -1 where it has none."""
+        self._check_kind(values, what)
         for agent in values.keys() - self._numbers.keys():
-            raise ValueError(f"Unknown agent {agent!r} in {what}s. {checks.suggestion(agent, map(str, self.names))}")
-        return np.array(
-            [
-                one_action(agent, values[agent], int(space.n), int(space.start), what) if agent in values else -1
-                for agent, space in zip(self.names, spaces, strict=True)
-            ]
-        )
+            raise ValueError(f"Unknown agent {agent!r} in {what}. {checks.suggestion(agent, map(str, self.names))}")
+        pairs = zip(self.names, spaces, strict=True)
+        return np.array([number(agent, space, values[agent]) if agent in values else -1 for agent, space in pairs])
+
+
+def _action_number(agent: Any, space: Discrete, action: Any) -> int:
+    return one_action(agent, action, int(space.n), int(space.start))
