@@ -9,6 +9,7 @@ import networkx as nx
 import numpy as np
 import pytest
 from gymnasium.vector import VectorWrapper
+from gymnasium.wrappers.vector import DictInfoToList
 from pettingzoo.utils import BaseParallelWrapper
 
 from netgames_agents import Constant, CoordinatedQ, IndependentQ, Population, TitForTat, evaluate, train
@@ -184,7 +185,7 @@ def test_training_and_scoring_are_the_same_in_every_autoreset_mode(mode):
         return payoffs, evaluate(env, learner, episodes=2).payoff
 
     expected = run(netgames_v0.vector_env(2, max_cycles=7))
-    for wrap in (lambda env: env, VectorWrapper):
+    for wrap in (lambda env: env, VectorWrapper, DictInfoToList):
         np.testing.assert_equal(run(wrap(netgames_v0.vector_env(2, max_cycles=7, autoreset_mode=mode))), expected)
 
 

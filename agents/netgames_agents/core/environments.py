@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import numpy as np
 from gymnasium.spaces import Discrete
 from gymnasium.vector import VectorEnv
 from pettingzoo import AECEnv
@@ -51,3 +52,10 @@ def view_of(env: Any) -> View:
                 return DictView(game.description, 1, space == game.observation_space(first))  # type: ignore[attr-defined]
         return ForeignView(env)
     raise TypeError(f"env must be a PettingZoo ParallelEnv or a netgames vector_env, not {type(env).__name__}.")
+
+
+def observations_after(observations: Any, infos: Any) -> Any:
+    """Return what a vector env's round led to. Where the step also reset, its observations are the next episode's."""
+    if isinstance(infos, list):  # as from Gymnasium's DictInfoToList
+        return np.stack([info["final_obs"] for info in infos]) if "final_obs" in infos[0] else observations
+    return infos.get("final_obs", observations)

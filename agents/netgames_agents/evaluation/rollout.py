@@ -8,7 +8,7 @@ import numpy as np
 from gymnasium.vector import VectorEnv
 
 from netgames_agents.core.controller import Controller, rehearsal_of
-from netgames_agents.core.environments import is_bare
+from netgames_agents.core.environments import is_bare, observations_after
 from netgames_agents.core.rehearsal import Rehearsal, Stage
 from netgames_agents.core.view import ArrayView, DictView, View
 from netgames_env.faces.vector import VectorNetworkGame
@@ -79,7 +79,8 @@ class Rollout:
                 raise ValueError("Under matching, evaluate needs actions as the policy gives them. Remove the wrapper.")
             self._arrived[0] = by_role
         if isinstance(self._env, VectorEnv):
-            after, is_over = infos.get("final_obs", after), bool(np.any(terminations | truncations))
+            after = observations_after(after, infos)
+            is_over = bool(np.any(terminations | truncations))
         else:
             is_over = all(terminations[agent] or truncations[agent] for agent in terminations)
         player.follow(before, actions, rewards, after, terminations, truncations)

@@ -6,7 +6,7 @@ from typing import Any
 
 from gymnasium.vector import VectorEnv
 
-from netgames_agents.core.environments import game_in
+from netgames_agents.core.environments import game_in, observations_after
 from netgames_env.engine.state import Record
 from netgames_env.kernels.randomness import Seed
 
@@ -23,7 +23,7 @@ def run_plain(env: Any, learner: Any, record: Record, seed: Seed, progress: Call
         for step in range(len(record.payoff)):
             actions = learner.act(observations)
             after, rewards, terminations, truncations, infos = env.step(actions)
-            last = infos["final_obs"] if vector and "final_obs" in infos else after
+            last = observations_after(after, infos) if vector else after
             learner.update(observations, actions, rewards, last, terminations, truncations)
             if game is None:
                 record.payoff[step] = sum(rewards.values()) / len(rewards)
