@@ -191,3 +191,12 @@ def test_what_would_depend_on_the_threads_or_the_loop_is_refused(members, messag
     env = netgames_v0.vector_env(2)
     with pytest.raises(TypeError, match=message):
         train(env, type("Mine", (Unseeded,), members)(env, scale=np.ones(1)), 1)
+
+
+def test_an_option_that_is_only_named_like_a_rate_cannot_be_assigned():
+    class KeepsItsOwn(Boltzmann):
+        def __init__(self, env, *, alpha=0.1):
+            super().__init__(env, [0, 1], temperature=alpha)
+
+    with pytest.raises(AttributeError, match="alpha cannot be changed"):
+        KeepsItsOwn(netgames_v0.parallel_env()).alpha = 0

@@ -18,7 +18,7 @@ def check_assignment(learner: Any, name: str, rates: Collection[str], others: Co
     """Refuse an option, one of the `others`, and what looks like a misspelling of them or of the learner's `rates`."""
     kind = type(learner).__name__
     assignable = f" You can assign {', '.join(rates)}." if rates else ""
-    options = _options_of(type(learner))
+    options = options_of(type(learner))
     if name in options:
         raise AttributeError(f"{name} cannot be changed. Make a new {kind}.{assignable}")
     known = [*rates, *options, *others]
@@ -26,6 +26,6 @@ def check_assignment(learner: Any, name: str, rates: Collection[str], others: Co
         raise AttributeError(f"{kind} has no option {name!r}, so assigning it would change nothing.{assignable}")
 
 
-def _options_of(kind: type) -> set[str]:
+def options_of(kind: type) -> set[str]:
     parameters = list(inspect.signature(kind.__init__).parameters.values())[2:]  # type: ignore[misc]
     return {p.name for p in parameters if p.kind not in (p.VAR_KEYWORD, p.VAR_POSITIONAL)} | {"seed"}

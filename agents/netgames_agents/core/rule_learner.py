@@ -6,6 +6,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from netgames_agents.core import saving
+from netgames_agents.core.assignment import options_of
 from netgames_agents.core.controller import Kernel
 from netgames_agents.core.learner import Learner
 from netgames_agents.core.neighbors import degree_of, neighbors_in
@@ -108,7 +109,10 @@ class RuleLearner(Learner):
 
     @property
     def _assignable(self) -> list[str]:
-        in_turn = ["alpha", "gamma", "epsilon"] if self._new_rules() else []
+        if not self._new_rules():
+            return list(self._rates)
+        # An option that `__init__` did not pass on as a rate is kept elsewhere, such as in the state.
+        in_turn = [rate for rate in ("alpha", "gamma", "epsilon") if rate not in options_of(type(self))]
         return list(dict.fromkeys([*self._rates, *in_turn]))
 
     @property
