@@ -200,3 +200,16 @@ def test_an_option_that_is_only_named_like_a_rate_cannot_be_assigned():
 
     with pytest.raises(AttributeError, match="alpha cannot be changed"):
         KeepsItsOwn(netgames_v0.parallel_env()).alpha = 0
+
+
+def test_a_saved_field_that_a_new_learner_lacks_is_not_dropped_in_silence(tmp_path):
+    class SetLater(Boltzmann):
+        def __init__(self, env):
+            super().__init__(env, [0, 1], temperature=None)
+
+    env = netgames_v0.parallel_env()
+    learner = SetLater(env)
+    learner.state = learner.state._replace(temperature=2.0)
+    learner.save(tmp_path / "later.npz")
+    with pytest.raises(ValueError, match=r"holds state\.temperature"):
+        SetLater.load(tmp_path / "later.npz", env)

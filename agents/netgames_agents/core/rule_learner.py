@@ -137,6 +137,13 @@ class RuleLearner(Learner):
         return leaves
 
     def _restore_state(self, arrays: dict[str, np.ndarray]) -> None:
+        lost = sorted({name for name in arrays if name.startswith("state/")} - self._state_to_save().keys())
+        if lost:
+            raise ValueError(
+                f"it holds {lost[0].replace('/', '.')}, which a new {type(self).__name__} lacks. "
+                "Give that field a number or an array in __init__."
+            )
+
         def restored(name: str, leaf: Any, layout: str | None) -> Any:
             if isinstance(leaf, np.ndarray) and layout != SHARED:
                 saving.copy_into(leaf := leaf.copy(), arrays, name)
