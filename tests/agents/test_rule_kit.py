@@ -182,6 +182,7 @@ def count_together(state, turn, lane):
 @pytest.mark.parametrize(
     ("members", "message"),
     [
+        ({"remember": lambda self, *step: None}, r"Mine.remember is a rule.*\(state, turn, lane\)"),
         ({"learn": count_together}, "Mine.learn.*writes to a @shared table"),
         ({"choose": lambda state, turn, lane: reward_of(turn, lane) > 0}, "Mine.choose.*has not been played"),
         ({"choose": lambda state, turn, lane: turn.actions[lane]}, "Mine.choose.*has not been played"),

@@ -64,6 +64,9 @@ def _read_only_if_shared(path: str, leaf: Any, layout: str | None) -> Any:
 
 @functools.cache
 def _check_rule(rule: Any, name: str, chooses: bool, types: tuple[Any, ...]) -> None:
+    code = getattr(rule, "__code__", None)
+    if code is not None and not code.co_argcount - len(rule.__defaults__ or ()) <= 3 <= code.co_argcount:
+        raise TypeError(f"{name} is a rule, and not a method, so it must take (state, turn, lane).")
     if any(map(_draws_unseeded, reached_by(rule))):
         raise TypeError(f"{name} uses a generator that no seed reaches. Use netgames_agents.rules.random(turn, lane).")
     try:
