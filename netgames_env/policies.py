@@ -1,10 +1,13 @@
 """Letting a plain Python learner play without changing it."""
 
 import copy
+import gc
 import inspect
+import operator
 import random
 from collections.abc import Callable, Mapping
 from functools import partial
+from types import BuiltinMethodType, CellType, FunctionType
 from typing import Any
 
 import numpy as np
@@ -56,7 +59,34 @@ def private_copy(learner: Any, memo: Mapping[int, Any], seed: int) -> Any:
     for original, part in copies.items():
         if original not in memo:
             _reseed(part, seed)
+            _rebind_functions_in(part, copies)
     return player
+
+
+def _rebind_functions_in(part: Any, copies: Mapping[int, Any]) -> None:
+    """`deepcopy` leaves functions as they are, so `self.pick = lambda: self.best` would still read the original."""
+    holder = part if isinstance(part, dict | list) else getattr(part, "__dict__", None)
+    if isinstance(holder, dict | list):
+        for key, value in holder.items() if isinstance(holder, dict) else enumerate(holder):
+            if isinstance(value, FunctionType | BuiltinMethodType):
+                holder[key] = _rebound(value, copies)
+
+
+def _rebound(function: Any, copies: Mapping[int, Any]) -> Any:
+    """Return a function that works on the copy of each object that this one holds."""
+    if isinstance(function, BuiltinMethodType):  # such as `self.rng.random`
+        owner = id(function.__self__)
+        return getattr(copies[owner], function.__name__) if owner in copies else function
+    cells = []
+    for cell in function.__closure__ or ():
+        copied = [copies[id(value)] for value in gc.get_referents(cell) if id(value) in copies]
+        cells.append(CellType(*copied) if copied else cell)
+    if all(map(operator.is_, cells, function.__closure__ or ())):
+        return function
+    rebound = FunctionType(function.__code__, function.__globals__, None, function.__defaults__, tuple(cells))
+    rebound.__kwdefaults__ = function.__kwdefaults__
+    vars(rebound).update(vars(function))
+    return rebound
 
 
 def _reseed(part: Any, seed: int) -> None:
@@ -67,6 +97,8 @@ def _reseed(part: Any, seed: int) -> None:
         part.seed([part.randint(2**31 - 1), seed % 2**32])
     elif isinstance(part, random.Random):
         part.seed(f"{part.getrandbits(64)} {seed}")
+    elif hasattr(type(part), "_draw_anew"):  # a compiled learner
+        part._draw_anew(seed)
 
 
 def _takes(function: Callable[..., Any], *arguments: Any, **keywords: Any) -> bool:

@@ -12,7 +12,7 @@ from gymnasium.vector import VectorWrapper
 from gymnasium.wrappers.vector import DictInfoToList
 from pettingzoo.utils import BaseParallelWrapper
 
-from netgames_agents import Constant, CoordinatedQ, IndependentQ, Population, TitForTat, evaluate, train
+from netgames_agents import Constant, CoordinatedQ, IndependentQ, Population, Random, TitForTat, evaluate, train
 from netgames_agents.evaluation.matching_odds import _enumerate, _sample
 from netgames_agents.rules import RuleLearner, inline
 from netgames_env import netgames_v0
@@ -39,6 +39,15 @@ class GrimThatAlsoLearns(Grim):
 
     def update(self, *step):
         raise AssertionError("It learned while it was scored.")
+
+
+class GrimByLambda(Grim):
+    def __init__(self):
+        super().__init__()
+        self.rules = {"agent_0": lambda: int(self.cheated)}
+
+    def act(self, observations, explore=True):
+        return {agent: rule() for agent, rule in self.rules.items()}
 
 
 class GrimSubclass(Constant):
@@ -90,6 +99,7 @@ class GrimByMemory(GrimByLearning):
     [
         lambda env: Grim(),
         lambda env: GrimThatAlsoLearns(),
+        lambda env: GrimByLambda(),
         *(partial(kind, agents=[0]) for kind in (GrimSubclass, GrimByLearning, GrimByMemory)),
     ],
 )
@@ -130,10 +140,10 @@ def test_a_learner_that_holds_the_environment_sees_the_copy_that_is_played():
 def test_each_episodes_copy_has_random_draws_of_its_own():
     class Coin:
         def __init__(self, rng):
-            self.rng = rng
+            self.rng, self.draw = rng, rng.random
 
         def act(self, observations, explore=True):
-            return dict.fromkeys(observations, int(self.rng.random() < 0.5))
+            return dict.fromkeys(observations, int(self.draw() < 0.5))
 
         def update(self, *step):
             pass
@@ -143,6 +153,16 @@ def test_each_episodes_copy_has_random_draws_of_its_own():
         before = pickle.dumps(rng)
         assert evaluate(env, Coin(rng), rounds=1, episodes=400).payoff == pytest.approx(2, abs=0.25)
         assert pickle.dumps(rng) == before
+
+
+def test_a_compiled_learner_inside_a_plain_one_draws_anew_in_each_episode():
+    class Holder:
+        def __init__(self, inner):
+            self.act, self.update = inner.act, inner.update
+
+    env = netgames_v0.parallel_env(**PAIR)
+    score = evaluate(env, Holder(Random(env, seed=0)), rounds=1, episodes=400)
+    assert score.agent_actions == pytest.approx(0.5, abs=0.1)
 
 
 class Noisy(BaseParallelWrapper):

@@ -316,16 +316,20 @@ class Learner(Controller):
     def _rehearse(self, stage: Stage) -> Rehearsal:
         if self._is_compiled:
             actor = copy.copy(self)
+            actor._draw_anew(stage.seed)
         else:  # a subclass may keep a memory in any attribute
             kept = {id(part): part for part in (self.state, self._view, self._neighbors)}
             actor = private_copy(self, {**(stage.copies or {}), **kept}, stage.seed)
         actor.state = self._state_to_rehearse()
         actor._view = stage.view or self._view
-        actor._keys = draw(self._keys, np.array([stage.seed % 2**64], np.uint64))
         actor._by_chance = np.zeros_like(self._by_chance)
         actor._is_rehearsing = True
         act = partial(actor.act, explore=False)
         return Rehearsal(act, actor.update, actor._was_left_to_chance, self._hears_rewards or not self._is_compiled)
+
+    def _draw_anew(self, seed: int) -> None:
+        """Give a copy random draws of its own. `private_copy` calls this, also inside a plain learner."""
+        self._keys = draw(self._keys, np.array([seed % 2**64], np.uint64))
 
     def _was_left_to_chance(self) -> Any:
         """Return, by replica, whether a draw may have decided an action that counts."""
