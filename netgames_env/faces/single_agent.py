@@ -92,6 +92,8 @@ class FocalEnv(Fixed, _OneAgent):
         self.observation_space = self.parallel_env.observation_space(self.focal)
         self.action_space = self.parallel_env.action_space(self.focal)
         self._policy: Any = policy
+        if policy is not None and hasattr(policy, "_check_can_play"):  # one of our learners
+            policy._check_can_play(self.parallel_env)
 
     @property
     def policy(self) -> Any:
@@ -100,12 +102,13 @@ class FocalEnv(Fixed, _OneAgent):
     def reset(self, *, seed: int | None = None, options: Any = None) -> tuple[np.ndarray, dict[str, Any]]:
         policy, player = self._policy, None
         is_ours = hasattr(policy, "_rehearsal")
+        not_copied = {id(env): env for env in (self, self.parallel_env)}
         if hasattr(policy, "act") and not is_ours:  # first, so that a learner that cannot be copied changes nothing
             own_seed = int(self.np_random.integers(2**40)) if seed is None else checks.integer("seed", seed, 0)
-            player = playing_copy(policy, {id(env): env for env in (self, self.parallel_env)}, own_seed)
+            player = playing_copy(policy, not_copied, own_seed)
         self._observations = self._begin(seed, options)
         own_seed = int(self.np_random.integers(2**40))
-        self._rehearsal = policy._rehearsal(own_seed) if is_ours else player
+        self._rehearsal = policy._rehearsal(own_seed, not_copied) if is_ours else player
         return self._observations[self.focal].copy(), {}
 
     def step(self, action: Any) -> Step:

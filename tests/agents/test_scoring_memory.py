@@ -5,6 +5,7 @@ import random
 from functools import partial
 from typing import NamedTuple
 
+import gymnasium
 import networkx as nx
 import numpy as np
 import pytest
@@ -300,3 +301,18 @@ def test_every_leaf_of_a_large_star_gets_its_share_of_the_matching(monkeypatch):
 def test_sampled_chances_of_links_match_the_exact_ones(graph):
     network = netgames_v0.parallel_env(network=graph).description.network
     assert _sample(network) == pytest.approx(_enumerate(network), rel=0.01)
+
+
+@pytest.mark.parametrize("other", [{"game": "rock_paper_scissors"}, {"interaction": "matching"}, {"n_agents": 5}])
+def test_focal_refuses_a_learner_that_was_made_for_another_environment(other):
+    with pytest.raises(ValueError, match="made for another environment"):
+        gymnasium.make("netgames/Focal-v0", policy=IndependentQ(netgames_v0.parallel_env()), **other)
+
+
+def test_focal_with_a_population_is_pickled_in_mid_episode():
+    game = netgames_v0.parallel_env(**PAIR)
+    population = Population(game, [Grim(), Constant(game, agents=[1])])
+    env = gymnasium.make("netgames/Focal-v0", focal=1, policy=population, **PAIR).unwrapped
+    env.reset(seed=0)
+    assert env.step(1)[1] == 5
+    assert pickle.loads(pickle.dumps(env)).step(1)[1] == 1

@@ -60,9 +60,14 @@ class Controller:
         """Refuse an environment whose structure is not the one that it would learn by."""
         raise NotImplementedError
 
-    def _rehearsal(self, seed: int = 0) -> Rehearsal:
-        """Return a copy at play, for `Focal-v0`."""
-        return self._rehearse(Stage(seed))
+    def _check_can_play(self, env: Any) -> None:
+        """Refuse an environment in which its agents would not play as they learned to. Others may play there too."""
+        raise NotImplementedError
+
+    def _rehearsal(self, seed: int, copies: dict[int, Any]) -> tuple[Callable[[Any], Any], Callable[..., None]]:
+        """Return what `playing_copy` does for a plain learner, for `Focal-v0`."""
+        player = self._rehearse(Stage(seed, copies=copies))
+        return player.act, player.follow
 
     def _rehearse(self, stage: Stage) -> Rehearsal:
         """Return a copy that plays one episode greedily, with its memory running."""

@@ -238,13 +238,16 @@ class Learner(Controller):
     def _is_compiled(self) -> bool:
         return as_written(self, Learner)
 
+    def _check_can_play(self, env: Any) -> None:
+        self._view.check_same_form(view_of(env))
+        if not self._traits.steady:  # it may look at its neighbors in greedy play too
+            self._check_can_learn(env)
+
     def _check_fits(self, env: Any) -> None:
-        view = view_of(env)
-        self._view.check_same_form(view)
-        for agent in np.flatnonzero(~self._own):
-            raise ValueError(
-                f"No learner controls {view.names[agent]}. Give every agent to one learner of a Population."
-            )
+        self._check_can_play(env)
+        if not self._own.all():
+            agent = self._view.names[np.argmin(self._own)]
+            raise ValueError(f"No learner controls {agent}. Give every agent to one learner of a Population.")
 
     def _check_can_learn(self, env: Any) -> None:
         if self._uses_network and (view := view_of(env)).description is not self._view.description:

@@ -125,11 +125,6 @@ class RuleLearner(Learner):
         rules = type(self)
         return super()._hears_rewards and {rules.prepare, rules.learn, rules.remember} != {_nothing}
 
-    def _check_fits(self, env: Any) -> None:
-        super()._check_fits(env)
-        if not self._traits.steady:  # it may look at its neighbors in greedy play too
-            self._check_can_learn(env)
-
     def _state_to_save(self) -> dict[str, np.ndarray]:
         """Keep the shared tables and the numbers too, since the options may not give them again."""
         leaves: dict[str, np.ndarray] = {}

@@ -143,11 +143,14 @@ class Population(Controller):
         for learner in self.learners:
             learner._reserve()
 
-    def _check_fits(self, env: Any) -> None:
+    def _check_can_play(self, env: Any) -> None:
         self._view.check_same_form(view_of(env))
         for learner in self.learners:
-            if isinstance(learner, Learner) and not learner._traits.steady:
-                learner._check_can_learn(env)
+            if isinstance(learner, Learner):
+                learner._check_can_play(env)
+
+    def _check_fits(self, env: Any) -> None:
+        self._check_can_play(env)
 
     def _check_can_learn(self, env: Any) -> None:
         for learner in self.learners:
