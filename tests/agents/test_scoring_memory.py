@@ -138,6 +138,19 @@ def test_a_learner_that_holds_the_environment_sees_the_copy_that_is_played():
     assert evaluate(env, Peeker(env)).payoff == pytest.approx(2)
 
 
+def test_a_policy_that_would_watch_the_original_environment_is_refused():
+    class Watcher(Grim):
+        def update(self, *step):
+            self.cheated |= env.stats.actions[1] == 1
+
+    env = netgames_v0.parallel_env(**PAIR)
+    population = Population(env, [Watcher(), Constant(env, agents=[1])])
+    for policy in (population, lambda seen: dict.fromkeys(seen, int(env.state().any()))):
+        with pytest.raises(ValueError, match="plays in a copy"):
+            evaluate(env, policy)
+    assert evaluate(env, lambda seen: dict.fromkeys(env.possible_agents, 1)).payoff == 1
+
+
 def test_each_episodes_copy_has_random_draws_of_its_own():
     class Coin:
         def __init__(self, rng):

@@ -3,7 +3,8 @@
 import dis
 import functools
 import gc
-from collections.abc import Callable, Iterator
+import itertools
+from collections.abc import Callable, Collection, Iterator
 from types import CodeType, ModuleType
 from typing import Any
 
@@ -47,3 +48,17 @@ def reached_by(rule: Any) -> list[Any]:
                 waiting.append(function)
             reached[id(value)] = value
     return list(reached.values())
+
+
+def reads(function: Any, attributes: Collection[str], is_owner: Callable[[Any], bool]) -> bool:
+    """Whether it loads `variable.attribute`, from a global or closed-over variable that `is_owner` accepts."""
+    cells = zip(function.__code__.co_freevars, function.__closure__ or (), strict=True)
+    closed_over = {name: value for name, cell in cells for value in gc.get_referents(cell)}
+    scopes = {"LOAD_GLOBAL": function.__globals__, "LOAD_DEREF": closed_over}
+    return any(
+        following.opname in ("LOAD_ATTR", "LOAD_METHOD")
+        and following.argval in attributes
+        and is_owner(scopes[step.opname].get(step.argval))
+        for step, following in itertools.pairwise(steps_of(function.__code__))
+        if step.opname in scopes
+    )

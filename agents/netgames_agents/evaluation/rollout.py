@@ -1,6 +1,7 @@
 """Letting a policy play episodes in a copy of the environment, to see what it does."""
 
 import copy
+import inspect
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -8,7 +9,8 @@ import numpy as np
 from gymnasium.vector import VectorEnv
 
 from netgames_agents.core.controller import Controller, rehearsal_of
-from netgames_agents.core.environments import is_bare, observations_after
+from netgames_agents.core.environments import game_in, is_bare, observations_after
+from netgames_agents.core.references import reads
 from netgames_agents.core.rehearsal import Rehearsal, Stage
 from netgames_agents.core.view import ArrayView, DictView, View
 from netgames_env.faces.vector import VectorNetworkGame
@@ -24,6 +26,7 @@ class Rollout:
 
     def __init__(self, env: Any, policy: Any, rounds: int) -> None:
         game, simulation = env.unwrapped, env.unwrapped._simulation
+        _check_not_watching(policy, game)
         self._policy = policy
         self.is_compiled = is_bare(env) and isinstance(policy, Controller) and policy._is_compiled
         self.rounds = 1 if self.is_compiled and policy._is_steady else rounds
@@ -96,6 +99,21 @@ class Rollout:
         draws_pairs = self._simulation.description.interaction != "all_neighbors"
         draws_payoffs = isinstance(game, Game) and game.outcomes.shape[2] > 1
         return self.rounds > 1 and (draws_pairs or (draws_payoffs and player.hears_rewards))
+
+
+def _check_not_watching(policy: Any, game: Any) -> None:
+    """Refuse a policy that follows the play in the original environment, where no round will be played."""
+    if isinstance(policy, Controller):
+        for member in getattr(policy, "learners", ()):
+            _check_not_watching(member, game)
+    methods = [getattr(policy, name, None) for name in ("__call__", "act", "update", "remember")]
+    for method in (policy, *methods):
+        function = getattr(method, "__func__", method)
+        if inspect.isfunction(function) and reads(function, ("stats", "state"), lambda value: game_in(value) is game):
+            raise ValueError(
+                f"{function.__qualname__} reads the last round from the environment, but evaluate plays in a copy of "
+                "that. Write a learner that keeps the environment in an attribute, where its copy gets the right one."
+            )
 
 
 def _ask_both_roles(
