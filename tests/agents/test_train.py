@@ -134,3 +134,12 @@ def test_the_last_round_stays_in_the_picture_and_the_stats(wrap):
     train(wrap(env), Constant(env, action=1), steps=100)
     assert "defect 100%" in env.render()
     assert (env.stats.actions.tolist(), env.stats.rewards.tolist()) == ([1] * 10, [2] * 10)
+
+
+def test_episodes_end_under_a_wrapper_that_keeps_listing_the_agents():
+    class Undying(BaseParallelWrapper):  # as SuperSuit's black_death_v3
+        agents = property(lambda self: self.possible_agents)
+
+    bare, wrapped = netgames_v0.parallel_env(**MATCHING), Undying(netgames_v0.parallel_env(**MATCHING))
+    expected = train(bare, IndependentQ(bare, seed=0), 20, seed=1)
+    assert_array_equal(train(wrapped, IndependentQ(wrapped, seed=0), 20, seed=1).payoff, expected.payoff)

@@ -30,7 +30,7 @@ def run_plain(env: Any, learner: Any, record: Record, seed: Seed, progress: Call
             else:
                 game._simulation.summarise(record, step)
             # Unless a vector env resets in the same step, we do, so that every step is a round.
-            if env.unwrapped._simulation.finished if vector else not env.agents:
+            if not _is_running(env, game):
                 observations, _ = env.reset()
                 if game is not None:
                     game._simulation.keep_last_round()
@@ -45,7 +45,7 @@ def run_plain(env: Any, learner: Any, record: Record, seed: Seed, progress: Call
 def _current_observations(env: Any) -> Any:
     """Return None where the environment must be reset: it has no episode running, or they cannot be known."""
     game, vector = game_in(env), isinstance(env, VectorEnv)
-    if not (_is_running(game) if game is not None and vector else getattr(env, "agents", None)):
+    if not _is_running(env, game):
         return None
     observations, position = _left_at.get(env, (None, None)) if type(env).__hash__ is not None else (None, None)
     if game is None or position == _position(env):
@@ -56,8 +56,11 @@ def _current_observations(env: Any) -> Any:
     return current if vector else dict(zip(game.possible_agents, current[0], strict=True))
 
 
-def _is_running(game: Any) -> bool:
-    return game._simulation.started and not game._simulation.finished
+def _is_running(env: Any, game: Any) -> bool:
+    """Whether an episode is going on. A wrapper may end one early, or list its agents beyond the end."""
+    if game is not None and (game._simulation.finished or not game._simulation.started):
+        return False
+    return isinstance(env, VectorEnv) or bool(getattr(env, "agents", None))
 
 
 def _passes_observations(env: Any, game: Any) -> bool:
