@@ -1,5 +1,6 @@
 """The learners, training, scoring, Max-Sum and studies."""
 
+from netgames_agents.coordination.learn_graph import learn_graph
 from netgames_agents.core.group import Group
 from netgames_agents.core.schedules import Exponential, Linear
 from netgames_agents.evaluation.evaluate import Score, evaluate
@@ -45,6 +46,7 @@ __all__ = [
     "TitForTat",
     "WinStayLoseShift",
     "evaluate",
+    "learn_graph",
     "read_study",
     "run_study",
     "train",
