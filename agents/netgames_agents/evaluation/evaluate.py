@@ -75,16 +75,14 @@ def evaluate(env: Any, policy: Any, *, rounds: int | None = None, episodes: int 
         raise TypeError("evaluate needs the payoffs, so it takes only a netgames environment.")
     if isinstance(policy, type) or not (callable(policy) or is_learner(policy)):
         raise TypeError(f"policy must be a learner or a function from observations to actions, not {policy!r}.")
-    if rounds is None:
-        rounds = _ROUNDS_IF_UNBROKEN if game.max_cycles is None else min(game.max_cycles, _MOST_ROUNDS)
-    rounds = checks.integer("rounds", rounds, 1, 2**31)
+    rounds = usual_rounds(game.max_cycles) if rounds is None else checks.integer("rounds", rounds, 1, 2**31)
     episodes = None if episodes is None else checks.integer("episodes", episodes, 1, 10**6)
     seed = checks.integer("seed", seed, 0)
     if isinstance(policy, Controller):
         policy._check_fits(env)
 
     expectation, rollout = expectation_of(game._simulation), Rollout(env, policy, rounds)
-    sample, estimated = _sample(expectation, rollout, episodes, seed)
+    sample, estimated = sample_means(expectation, rollout, episodes, seed)
     estimated |= not expectation.exact
     payoff = sample.by_agent.sum(axis=1) / expectation.seats
     optimum = expectation.optimum()
@@ -98,6 +96,11 @@ def evaluate(env: Any, policy: Any, *, rounds: int | None = None, episodes: int 
     return Score(payoff, best.value, gaps, best.proved, best.bound, is_estimate, by_agent, shares, estimated, optima)
 
 
+def usual_rounds(max_cycles: int | None) -> int:
+    """Return the rounds of an episode that a policy is scored over, unless the user says."""
+    return _ROUNDS_IF_UNBROKEN if max_cycles is None else min(max_cycles, _MOST_ROUNDS)
+
+
 class _Means(NamedTuple):
     """Some rounds' figures, by replica."""
 
@@ -107,7 +110,9 @@ class _Means(NamedTuple):
     best: np.ndarray  # (replicas,) the highest total payoff in one round
 
 
-def _sample(expectation: Expectation, rollout: Rollout, episodes: int | None, seed: int) -> tuple[_Means, np.ndarray]:
+def sample_means(
+    expectation: Expectation, rollout: Rollout, episodes: int | None, seed: int
+) -> tuple[_Means, np.ndarray]:
     """Return the means over enough episodes, and by replica whether chance could enter them."""
     first = _average(expectation, rollout.episode(seed))
     if rollout.is_compiled and not rollout.by_chance.any():

@@ -23,6 +23,10 @@ Titled = tuple[str, Figure]
 
 DASHES = ("-", (0, (5, 1.5)), (0, (5, 1.5, 1, 1.5)))  # these tell lines apart in print
 _LINES, _PANELS = 7, 12  # at most, in one figure
+_STACKS_ACROSS = 4
+_STACK_TITLE = 32  # characters in a line
+_LEARNED = "Learned\ngreedy payoff per game"
+_PLAYED = "Played\npayoff while exploring"
 _TEXT = {"parse_math": False}
 
 
@@ -62,8 +66,8 @@ def panels(
     return figure, list(grid[:count])
 
 
-def set_title(panel: Any, text: str) -> None:
-    panel.set_title(textwrap.fill(text, 42, max_lines=3), fontsize=10, **_TEXT)
+def set_title(panel: Any, text: str, width: int = 42) -> None:
+    panel.set_title(textwrap.fill(text, width, max_lines=3), fontsize=10, **_TEXT)
 
 
 def add_legend(figure: Figure, handles: dict[str, Any]) -> None:
@@ -87,41 +91,80 @@ def draw_curve(panel: Any, steps: np.ndarray, mean: np.ndarray, margin: np.ndarr
 
 
 def log_steps(panel: Any, steps: np.ndarray) -> None:
-    panel.set(xscale="log", xlabel="Step", xlim=(steps[0], max(steps[-1], 2)))
+    panel.set(xscale="log", xlabel="Step", xlim=(steps[0], max(steps[-1], steps[0] + 1)))
     panel.tick_params(axis="x", which="minor", labelbottom=False)
 
 
-def learning_curves(summaries: Sequence[Summary], greedy: bool = False) -> Iterator[Titled]:
-    """One panel for each environment, and a line with its 95% band for each learner."""
-    keys, row = varying(summaries), -1 if greedy else 0
+def learning_curves(summaries: Sequence[Summary]) -> Iterator[Titled]:
+    """For each environment, a panel of what was learned above one of what was played, with a line for each learner."""
+    keys = varying(summaries)
     env_keys = list(dict.fromkeys(["game", "network", *filter(is_env_column, keys)]))
     learner_keys = list(dict.fromkeys(["learner", *(key for key in keys if not is_env_column(key))]))
     for lines in pages(grouped(summaries, learner_keys).items(), _LINES):
         styled = {id(summary): style for style, (_, group) in enumerate(lines) for summary in group}
         for page in pages(grouped([s for s in summaries if id(s) in styled], env_keys).values(), _PANELS):
-            games = list(grouped([group[0] for group in page], ["game"]).values())
-            by_game = len(games) > 1 and len({len(group) for group in games}) == 1 and 1 < len(games[0]) <= 3
-            sharing = {"columns": len(games[0]), "sharey": "row"} if by_game else {"sharey": len(games) == 1}
-            figure, axes = panels(len(page), extra_height=(0.1 if len(page) > 2 else 0.25) * len(lines), **sharing)
-            handles, best = {}, {}
-            for panel, group in zip(axes, page, strict=True):
-                for summary in group:
-                    line = draw_curve(
-                        panel,
-                        summary.ends if greedy else summary.middles,
-                        summary.curves[row],
-                        summary.margins[row],
-                        styled[id(summary)],
-                    )
-                    handles[caption(summary.cell.columns, learner_keys)] = line
-                label = "optimum" if group[0].figures["optimum_proved"] else "best found"
-                style = ":" if label == "optimum" else (0, (1, 4))
-                best[label] = panel.axhline(group[0].figures["optimum"], color="0.35", linestyle=style, linewidth=1.1)
-                set_title(panel, caption(group[0].cell.columns, env_keys))
-                if panel.get_subplotspec().is_first_col():
-                    panel.set_ylabel("Greedy payoff per game" if greedy else "Payoff per game")
+            has_learned = any(np.isfinite(summary.curves[-1]).any() for group in page for summary in group)
+            kinds = {_LEARNED: _draw_learned, _PLAYED: _draw_played} if has_learned else {_PLAYED: _draw_played}
+            figure, stacks = _stacks([group[0].cell.columns.get("game") for group in page], len(kinds), len(lines))
+            handles, best = {}, dict[str, Any]()
+            for stack, group in zip(stacks, page, strict=True):
+                set_title(stack[0], caption(group[0].cell.columns, env_keys), _STACK_TITLE)
+                for panel, (kind, draw) in zip(stack, kinds.items(), strict=True):
+                    for summary in group:  # the legend shows the last of a learner's lines, which has no markers
+                        handles[caption(summary.cell.columns, learner_keys)] = draw(panel, summary, styled[id(summary)])
+                    best |= _draw_optimum(panel, group[0])
+                    if panel.get_subplotspec().is_first_col():
+                        panel.set_ylabel(kind)
+                log_steps(stack[-1], np.array([group[0].middles[0], group[0].ends[-1]]))
+                stack[-1].minorticks_off()  # laying them out takes half of the figure's time
+                for upper in stack[:-1]:
+                    upper.set_xlabel("")
+                    upper.tick_params(labelbottom=False)
             add_legend(figure, handles | best)
-            yield "Greedy payoff" if greedy else "Learning curves", figure
+            yield "Learning curves", figure
+
+
+def _stacks(games: list[Any], depth: int, lines: int) -> tuple[Figure, list[list[Any]]]:
+    """Return a stack of `depth` panels for each environment, given its game. The panels of a game have one scale."""
+    bands = -(-len(games) // _STACKS_ACROSS)
+    columns = -(-len(games) // bands)
+    legend_height = (0.1 if columns > 2 else 0.25) * lines
+    size = max(4.8, 2.7 * columns), (1.9 * depth + 0.7) * bands + legend_height
+    figure = Figure(figsize=size, layout="constrained")
+    grid = figure.add_gridspec(depth * bands, columns)
+    stacks, first_of_game = [], dict[Any, Any]()
+    for place, game in enumerate(games):
+        band, column = divmod(place, columns)
+        stack: list[Any] = []
+        for row in range(depth * band, depth * (band + 1)):
+            panel = figure.add_subplot(
+                grid[row, column], sharex=next(iter(stack), None), sharey=first_of_game.get(game)
+            )
+            panel.spines[["top", "right"]].set_visible(False)
+            panel.tick_params(labelleft=column == 0 or game != games[place - 1])
+            first_of_game.setdefault(game, panel)
+            stack.append(panel)
+        stacks.append(stack)
+    return figure, stacks
+
+
+def _draw_learned(panel: Any, summary: Summary, style: int) -> Any:
+    scored = np.isfinite(summary.curves[-1])
+    if not scored.any():
+        return None
+    line = draw_curve(panel, summary.ends[scored], summary.curves[-1, scored], summary.margins[-1, scored], style)
+    if not summary.cell.protocol["greedy_curve"]:  # nothing was measured between the points
+        line.set(marker="o", markersize=3, clip_on=False, in_layout=False)
+    return line
+
+
+def _draw_played(panel: Any, summary: Summary, style: int) -> Any:
+    return draw_curve(panel, summary.middles, summary.curves[0], summary.margins[0], style)
+
+
+def _draw_optimum(panel: Any, summary: Summary) -> dict[str, Any]:
+    label, dots = ("optimum", ":") if summary.figures["optimum_proved"] else ("best found", (0, (1, 4)))
+    return {label: panel.axhline(summary.figures["optimum"], color="0.35", linestyle=dots, linewidth=1.1, zorder=1.5)}
 
 
 def action_shares(summaries: Sequence[Summary]) -> Iterator[Titled]:
@@ -188,13 +231,8 @@ def _heat_map(figure: Figure, panel: Any, cells: list[Summary], across: str, up:
             panel.text(x, y, f"{payoff:.3g}", ha="center", va="center", fontsize=8, color=color)
 
 
-def greedy_curves(summaries: Sequence[Summary]) -> Iterator[Titled]:
-    return learning_curves([summary for summary in summaries if summary.cell.protocol["greedy_curve"]], greedy=True)
-
-
 KINDS: dict[str, Callable[[Sequence[Summary]], Iterator[Titled]]] = {
     "curves": learning_curves,
-    "greedy": greedy_curves,
     "actions": action_shares,
     "heat-map": heat_maps,
 }

@@ -3,16 +3,18 @@
 import random
 import threading
 import traceback
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError
-from contextlib import nullcontext
+from contextlib import contextmanager, nullcontext
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from netgames_agents.evaluation.evaluate import evaluate
+from netgames_agents.evaluation.greedy_payoff import GreedyPayoff
 from netgames_agents.studies.cells import Cell
 from netgames_agents.studies.errors import text_of
+from netgames_agents.studies.greedy_steps import greedy_steps
 from netgames_agents.studies.statistics import bin_edges, steps_to_converge
 from netgames_agents.studies.version import RESULTS_VERSION, versions
 from netgames_agents.training.train import train
@@ -20,12 +22,13 @@ from netgames_env.games import range_of_payoffs
 
 _GLOBAL_GENERATORS = threading.Lock()  # a Dask worker may have several threads
 _PIECE = 2**15  # steps trained at a time, which bounds a run's memory
+_EPISODES = 2  # that a greedy policy is scored over, but for the points of a coarse curve
 
 
 class Result(NamedTuple):
     run: int
     figures: dict[str, Any]  # JSON data
-    curves: np.ndarray  # (1 + actions, bins): the payoff and each action's share. The greedy payoff may follow.
+    curves: np.ndarray  # (2 + actions, bins): the payoff, each action's share, and the greedy payoff or else NaN
     agents: np.ndarray  # (2 + actions, agents) degree, greedy payoff and greedy shares; or empty
 
 
@@ -68,10 +71,13 @@ def _run(cell: Cell, runs: Sequence[int], threads: int, progress: Callable[[int]
     env.reset(seed=seed)
     protocol, n_actions = cell.protocol, env.game.n_actions
     edges, final_from = bin_edges(protocol.steps), protocol.steps - protocol.final_steps
-    stops = [*range(_PIECE, protocol.steps, _PIECE), *(edges[1:] if protocol.greedy_curve else edges[-1:]).tolist()]
+    scored = greedy_steps(cell)[:-1]  # the last step gets the full score
+    stops = [*range(_PIECE, protocol.steps, _PIECE), *scored, protocol.steps]
+    greedy_payoff = GreedyPayoff(env, learner) if scored else None
+    greedy = np.full((len(runs), 1, len(edges) - 1), np.nan)
     # Rows: the total payoff, the games, each action's share, and the squared change from step to step.
     sums, final = np.zeros((len(runs), 3 + n_actions, len(edges) - 1)), np.zeros((len(runs), 3 + n_actions))
-    greedy, done, last = [], 0, None
+    done, last = 0, None
     report = progress and (lambda steps: progress(steps * len(runs)))
     for stop in sorted(set(stops)):
         history = train(env, learner, stop - done, threads=threads, progress=report)
@@ -84,11 +90,22 @@ def _run(cell: Cell, runs: Sequence[int], threads: int, progress: Callable[[int]
         sums[..., bins] += np.add.reduceat(rows, np.maximum(edges[bins] - done, 0), axis=2)
         final += rows[..., max(final_from - done, 0) :].sum(axis=2)
         done, last = stop, history.payoff[:, -1:]
-        if protocol.greedy_curve and stop in edges:
-            greedy.append(np.atleast_1d(evaluate(env, learner, episodes=2).payoff))
-    curves = [sums[:, :1] / sums[:, 1:2], sums[:, 2:-1] / np.diff(edges)]
-    curves += [np.transpose(greedy)[:, None]] if greedy else []
-    return _results(cell, runs, env, evaluate(env, learner, episodes=2), np.concatenate(curves, axis=1), final)
+        if greedy_payoff is not None and stop in scored:
+            with nullcontext() if cell.player.is_compiled else _global_generators_kept():
+                greedy[:, 0, bins.stop - 1] = greedy_payoff.now(_EPISODES if protocol.greedy_curve else 1)
+    score = evaluate(env, learner, episodes=_EPISODES)
+    greedy[:, 0, -1] = score.payoff
+    curves = [sums[:, :1] / sums[:, 1:2], sums[:, 2:-1] / np.diff(edges), greedy]
+    return _results(cell, runs, env, score, np.concatenate(curves, axis=1), final)
+
+
+@contextmanager
+def _global_generators_kept() -> Iterator[None]:
+    """Keep a copy that is being scored from using up the draws of a plain learner."""
+    pythons, numpys = random.getstate(), np.random.get_state()  # noqa: NPY002
+    yield
+    random.setstate(pythons)
+    np.random.set_state(numpys)  # noqa: NPY002
 
 
 def _results(

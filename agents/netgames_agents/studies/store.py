@@ -13,6 +13,7 @@ import numpy as np
 from netgames_agents.studies.cells import Cell
 from netgames_agents.studies.checksum import checksum_of_rows, checksum_of_tables
 from netgames_agents.studies.runs import Outcome, Result
+from netgames_agents.studies.statistics import bin_edges
 
 FILE, FORMAT = "study.sqlite", 2
 _FORMAT_1 = (
@@ -78,11 +79,10 @@ class Store:
         return {run for (run,) in self._db.execute("SELECT run FROM runs WHERE cell = ?", [cell])}
 
     def results(self, cell: StoredCell) -> Iterator[Result]:
-        rows = 1 + len(cell.actions) + cell.protocol["greedy_curve"]
         query = "SELECT run, figures, curves, agents FROM runs WHERE cell = ? ORDER BY run"
         for run, figures, curves, agents in self._db.execute(query, [cell.key]):
-            arrays = np.frombuffer(curves, "<f8").reshape(rows, -1), np.frombuffer(agents, "<f8")
-            yield Result(run, json.loads(figures), arrays[0], arrays[1].reshape(2 + len(cell.actions), -1))
+            by_agent = np.frombuffer(agents, "<f8").reshape(2 + len(cell.actions), -1)
+            yield Result(run, json.loads(figures), _curves(curves, cell), by_agent)
 
     def set_study(self, name: str, results_version: int, cells: Sequence[StoredCell]) -> None:
         fields = StoredCell._fields[1:-1]
@@ -185,6 +185,15 @@ def runs_left(cell: Cell | StoredCell, counts: dict[str, tuple[int, int]]) -> in
 
 def describe(columns: dict[str, Any]) -> str:
     return ", ".join(f"{key} = {value}" for key, value in columns.items())
+
+
+def _curves(blob: bytes, cell: StoredCell) -> np.ndarray:
+    """Read a run's curves. Those of 0.1.0 have a row for the greedy payoff only with `greedy_curve`."""
+    rows, bins = 2 + len(cell.actions), len(bin_edges(cell.protocol["steps"])) - 1
+    values = np.frombuffer(blob, "<f8")
+    if len(values) == (rows - 1) * bins:
+        values = np.append(values, np.full(bins, np.nan))
+    return values.reshape(rows, bins)
 
 
 def _blob(array: np.ndarray) -> bytes:

@@ -43,7 +43,7 @@ class Summary(NamedTuple):
 
     @property
     def ends(self) -> np.ndarray:
-        """The last step of each bin, counting from 1. The greedy policy is scored there."""
+        """The last step of each bin, counting from 1. The greedy policy is scored at some of them."""
         return bin_edges(self.cell.protocol["steps"])[1:]
 
     @property
@@ -117,7 +117,7 @@ def curve_rows(store: Store) -> Iterator[Row]:
         ends = bin_edges(cell.protocol["steps"])[1:].tolist()
         for result in store.results(cell):
             for step, values in zip(ends, result.curves.T.tolist(), strict=True):
-                yield cell.columns | {"run": result.run, "step": step} | dict(zip(names, values, strict=False))
+                yield cell.columns | {"run": result.run, "step": step} | dict(zip(names, values, strict=True))
 
 
 def agent_rows(store: Store) -> Iterator[Row]:
