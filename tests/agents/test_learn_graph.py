@@ -90,6 +90,12 @@ def test_other_games_and_interactions_under_a_wrapper(arguments):
     assert links(learn_graph(BaseParallelWrapper(env))) == links(nx.power(env.graph, env.description.reach))
 
 
+def test_a_wrapper_may_list_its_agents_beyond_the_end():
+    env = BaseParallelWrapper(netgames_v0.parallel_env(max_cycles=7))
+    env.agents = env.possible_agents
+    assert links(learn_graph(env, 500)) == links(env.unwrapped.graph)
+
+
 def test_a_weak_link_shows_between_strong_ones():
     network = nx.Graph([(0, 1, {"w": 1_000}), (1, 2, {"w": 1}), (2, 3, {"w": 1_000})])
     assert links(learn_graph(netgames_v0.parallel_env(network=network, weight="w"), 300)) == links(network)

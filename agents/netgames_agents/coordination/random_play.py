@@ -41,7 +41,7 @@ def play_at_random(env: Any, spaces: list[Discrete], steps: int, seed: int) -> P
 
     observations, infos = env.reset(seed=seed)
     for step in range(steps):
-        if not env.agents:
+        if step and play.ended[step - 1]:
             observations, infos = env.reset()
         actions = {}
         for name in env.agents:
@@ -57,10 +57,16 @@ def play_at_random(env: Any, spaces: list[Discrete], steps: int, seed: int) -> P
         observations, rewards, _, truncations, infos = env.step(actions)
         play.rewards[:, step] = [rewards.get(name, 0) for name in numbers]
         _check_finite(play.rewards[:, step], env)
-        play.ended[step] = not env.agents
-        play.truncated[step] = not env.agents and any(truncations.values())
+        play.ended[step] = _has_ended(env)
+        play.truncated[step] = play.ended[step] and any(truncations.values())
     play.states[[len(states) > most_states for states in seen]] = 0
     return play
+
+
+def _has_ended(env: Any) -> bool:
+    """Whether the episode is over. A wrapper may end one early, or list its agents beyond the end."""
+    inner = getattr(env, "unwrapped", env)
+    return not (env.agents and getattr(inner, "agents", True))
 
 
 def _action_mask(observation: Any, info: Any) -> Any:
