@@ -9,13 +9,18 @@ from netgames_env.kernels.compiler import inline
 
 
 @inline
-def learn(state: GradientState, turn: Turn, lane: Any) -> None:
+def ascend(state: GradientState, turn: Turn, lane: Any, role: Any) -> None:
     """x ← P(x + η r), where P projects on the simplex and r holds the actions' values."""
-    role, x, r = role_of(turn, lane), state.policy, state.values
-    learn_value(state, turn, lane, role)
+    x, r = state.policy, state.values
     level = excess(x, turn.eta, r, role, turn, lane)
     for action in actions_of(turn):
         x[role, action, lane] = projected(x, turn.eta, r, level, role, action, lane)
+
+
+@inline
+def learn(state: GradientState, turn: Turn, lane: Any) -> None:
+    learn_value(state, turn, lane, role_of(turn, lane))
+    ascend(state, turn, lane, role_of(turn, lane))
 
 
 class GIGA(GradientLearner):

@@ -10,10 +10,9 @@ from netgames_env.kernels.compiler import inline
 
 
 @inline
-def learn(state: GradientState, turn: Turn, lane: Any) -> None:
+def ascend(state: GradientState, turn: Turn, lane: Any, role: Any) -> None:
     """x̂ = P(x + η r), z′ = P(z + η r / 3), δ = min(1, ‖z′ − z‖ / ‖z′ − x̂‖), and x ← x̂ + δ (z′ − x̂)."""
-    role, x, z, r = role_of(turn, lane), state.policy, state.baseline, state.values
-    learn_value(state, turn, lane, role)
+    x, z, r = state.policy, state.baseline, state.values
     x_level, z_level = excess(x, turn.eta, r, role, turn, lane), excess(z, turn.eta / 3, r, role, turn, lane)
     moved = apart = 0.0
     for action in actions_of(turn):
@@ -24,6 +23,12 @@ def learn(state: GradientState, turn: Turn, lane: Any) -> None:
     delta = math.sqrt(moved / apart) if moved < apart else 1.0
     for action in actions_of(turn):
         x[role, action, lane] += delta * (z[role, action, lane] - x[role, action, lane])
+
+
+@inline
+def learn(state: GradientState, turn: Turn, lane: Any) -> None:
+    learn_value(state, turn, lane, role_of(turn, lane))
+    ascend(state, turn, lane, role_of(turn, lane))
 
 
 class GIGAWoLF(GradientLearner):

@@ -15,6 +15,8 @@ from netgames_env import checks
 from netgames_env.kernels.compiler import inline
 from netgames_env.kernels.randomness import Seed, uniform
 
+DEFAULT_ETA = 0.002
+
 
 class GradientState(NamedTuple):
     policy: np.ndarray  # (roles, actions, lanes)
@@ -89,7 +91,7 @@ class GradientLearner(RuleLearner):
         self,
         env: Any,
         *,
-        eta: Rate = 0.002,
+        eta: Rate = DEFAULT_ETA,
         alpha: Rate = 0.1,
         epsilon: Rate = 0.1,
         initial: Sequence[float] | None = None,

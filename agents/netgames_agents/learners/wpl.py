@@ -9,10 +9,9 @@ from netgames_env.kernels.compiler import inline
 
 
 @inline
-def learn(state: GradientState, turn: Turn, lane: Any) -> None:
+def ascend(state: GradientState, turn: Turn, lane: Any, role: Any) -> None:
     """With Δ(a) = r(a) − mean r: x(a) += η Δ(a) × (1 − x(a) if Δ(a) > 0, else x(a)), and x is projected."""
-    role, x, r = role_of(turn, lane), state.policy, state.values
-    learn_value(state, turn, lane, role)
+    x, r = state.policy, state.values
     mean = 0.0
     for action in actions_of(turn):
         mean += r[role, action, lane] * (1 / len(turn.action_set))
@@ -22,6 +21,12 @@ def learn(state: GradientState, turn: Turn, lane: Any) -> None:
     level = excess(x, 0.0, r, role, turn, lane)
     for action in actions_of(turn):
         x[role, action, lane] = projected(x, 0.0, r, level, role, action, lane)
+
+
+@inline
+def learn(state: GradientState, turn: Turn, lane: Any) -> None:
+    learn_value(state, turn, lane, role_of(turn, lane))
+    ascend(state, turn, lane, role_of(turn, lane))
 
 
 class WPL(GradientLearner):
