@@ -24,14 +24,15 @@ def relabelled(name):
     return games.GAMES[name]().payoffs[::-1, ::-1]
 
 
-@pytest.mark.parametrize(("horizon", "gamma"), [(1, 0.0), (1, 0.7), (2, 0.7), (3, 0.7)])
+SINGLE_TABLES = [{"grouping": "acyclic", "n_groups": 2}, {"grouping": "covering", "n_groups": 2}]
+SUMS_OF_TABLES = [{}, {"grouping": [Group([0, 1, 2], [[2, 0], [1, 3, 0]]), Group([2, 3], [[3], [2, 3]])]}]
+
+
 @pytest.mark.parametrize(
-    "options",
+    ("options", "horizon", "gamma"),
     [
-        {},
-        {"grouping": "acyclic", "n_groups": 2},
-        {"grouping": "covering", "n_groups": 2},
-        {"grouping": [Group([0, 1, 2], [[2, 0], [1, 3, 0]]), Group([2, 3], [[3], [2, 3]])]},
+        *((options, *case) for options in SINGLE_TABLES for case in [(1, 0.0), (1, 0.7), (2, 0.7), (3, 0.7)]),
+        *((options, 1, 0.0) for options in SUMS_OF_TABLES),  # with a discount, see test_coordinated_states.py
     ],
 )
 def test_tables_and_greedy_actions_are_those_of_a_plain_python_learner(options, horizon, gamma):

@@ -50,6 +50,8 @@ CASES = {
     "independent_q-challenges": (IndependentQ, PLAIN | {"interaction": "random_neighbor", "reward": "team"}),
     "coordinated_q-horizon": (partial(CoordinatedQ, horizon=3, gamma=0.9, epsilon=0.3), PLAIN),
     "coordinated_q-acyclic": (partial(CoordinatedQ, grouping="acyclic", exploration="delegate", epsilon=0.3), PLAIN),
+    "coordinated_q-unanimous": (partial(CoordinatedQ, grouping="unanimous", horizon=2, gamma=0.9, epsilon=0.3), PLAIN),
+    "coordinated_q-wpl": (partial(CoordinatedQ, policy="wpl", eta=0.05, epsilon=0.3), MATCHING),
     "coordinated_q-loopy": (partial(CoordinatedQ, epsilon=0.3), PLAIN | {"n_agents": 120, "network": "regular"}),
 }
 every_case = pytest.mark.parametrize(("make", "arguments"), CASES.values(), ids=CASES)

@@ -52,6 +52,8 @@ VARIANTS = {
     "coordinated_q horizon": (partial(CoordinatedQ, horizon=2, epsilon=0.3), {}),
     "coordinated_q acyclic": (partial(CoordinatedQ, grouping="acyclic", alpha=0.1, gamma=0.9, epsilon=0.3), {}),
     "coordinated_q delegates": (partial(CoordinatedQ, grouping="covering", exploration="delegate", epsilon=0.3), {}),
+    "coordinated_q unanimous": (partial(CoordinatedQ, grouping="unanimous", horizon=2, gamma=0.9, epsilon=0.3), {}),
+    "coordinated_q wpl": (partial(CoordinatedQ, policy="wpl", eta=0.05, epsilon=0.3), {}),
     "coordinated_q loopy": (partial(CoordinatedQ, epsilon=0.3), {"network": "lattice", "n_agents": 144}),
 }
 

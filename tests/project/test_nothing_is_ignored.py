@@ -42,7 +42,14 @@ LEARNER_CHANGES = {
     "n_groups": 2,
     "noise": 50.0,
     "observed": 0,
+    "policy": "wpl",
     "seed": 1,
+}
+COMES_INTO_PLAY = {  # the settings in which these options can change an action
+    ("independent_q", "max_cells"): {"horizon": 2},
+    ("hysteretic_q", "max_cells"): {"horizon": 2},
+    ("coordinated_q", "gamma"): {"horizon": 2},  # without a state it changes only `q`
+    ("coordinated_q", "eta"): {"policy": "giga"},
 }
 
 
@@ -89,7 +96,7 @@ def test_every_option_of_a_learner_counts_and_so_does_assigning_it(name, option)
     make, env = LEARNERS[name], netgames_v0.vector_env(4, game="matching_pennies", n_agents=12)
     # Under uniform exploration nothing else could show.
     base = {"seed": 0} | ({"epsilon": 0.3} if "epsilon" in options_of(make) else {})
-    base |= {"horizon": 2} if option == "max_cells" else {}  # it caps what is stored for histories
+    base |= COMES_INTO_PLAY.get((name, option), {})
     changed = base | {option: LEARNER_CHANGES[option]}
     usual = learner_outcome(make(env, **base), env)
     if not (option == "seed" and "action" in options_of(make)):  # all who open alike stay alike, and draw nothing

@@ -1,34 +1,64 @@
 """The rates that a coordinated learner uses unless told otherwise. They never depend on the game."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from netgames_agents.coordination.grouping import Grouping
 from netgames_agents.core.histories import Histories
 from netgames_agents.core.schedules import Exponential, Linear, Rate, pack
 from netgames_agents.core.view import View
+from netgames_env.kernels.lanes import SHARED, laid_out
+
+_LEAST_STEP = 0.002  # so that the tables can follow others who go on learning
+_HEAD_START = 50  # visits
+
+
+@laid_out(SHARED)
+class Steps(NamedTuple):
+    """The step after each number of visits, as (2, visits): for the tables over scopes, and for members' own."""
+
+    of_tables: np.ndarray
+    of_values: np.ndarray
+    by_visits: bool  # whether the tables take these steps, and not α
+
+
+def steps_by_visits() -> Steps:
+    """A member's own table has a head start, so that it learns first whatever needs no coordination."""
+    own = np.arange(1.0, 3_000)
+    shared = own + _HEAD_START
+    of_tables = np.maximum([2 * shared**-0.9, own**-0.8], _LEAST_STEP)
+    of_values = np.maximum([0.5 * shared**-0.7, 0.5 * own**-0.7], _LEAST_STEP)
+    return Steps(of_tables, of_values, by_visits=True)
+
+
+def default_gamma(view: View, own: np.ndarray, histories: Histories | None) -> float:
+    """γ is 0 unless today's actions can change tomorrow's rewards.
+
+    They can through another environment's state, or through agents outside the learner who react.
+    """
+    return 0.9 if histories is not None and (view.description is None or not own.all()) else 0.0
 
 
 def default_rates(
-    view: View, own: np.ndarray, grouping: Grouping, histories: Histories | None, gamma: Rate | None
-) -> tuple[Rate, ...]:
-    """Return α, γ and ε.
+    view: View, grouping: Grouping, histories: Histories | None, gamma: Rate, tabular: bool
+) -> dict[str, Rate]:
+    """Return ε, and α unless each cell's step falls with its visits.
 
     Uniform exploration comes first, as optimistic starting values fail in the stag hunt. It lasts longer where one
     reward has to be split among more tables and histories, or passed back over more steps. α starts high, where
     exact rewards are fitted fastest, and falls so that random ones average out.
-
-    γ is 0 unless today's actions can change tomorrow's rewards: through another environment's state, or through
-    agents outside the learner who react. Otherwise it changes no best policy, and only slows learning.
     """
     description = view.description
-    if gamma is None:
-        gamma = 0.9 if histories is not None and (description is None or not own.all()) else 0.0
-    discount = min(max(pack("gamma", gamma)[:2]), 0.99)
     tables = np.bincount(grouping.group)[grouping.group].mean()  # in the group of a typical table
-    states = 1 if histories is None else min(max(view.n_states, view.n_actions**histories.depth), 10)
-    longer = max(states, 1 / (1 - discount))
-    if description is not None and description.interaction != "all_neighbors":
-        steps = round(max(3_000, 600 * tables) * longer)
-        return Exponential(0.3, 0.01, steps), gamma, Linear(1, 0.1, steps)
-    steps = round(max(1_200, 40 * tables) * longer)
-    return Exponential(1 - discount / 2, 0.02, 16 * steps), gamma, Linear(1, 0.1, steps)
+    states = 1 if histories is None else max(view.n_states, view.n_actions**histories.depth)
+    is_drawn = description is not None and description.interaction != "all_neighbors"
+    steps = max(3_000, 600 * tables) if is_drawn else max(1_200, 24 * view.n_actions * tables)
+    if not tabular and (histories is not None or view.roles > 1):
+        cells = min((states * view.n_actions) ** 2, 2_000)  # of a link's table
+        least = 0 if histories is None else max(6_000, 15 * cells)
+        return {"epsilon": Linear(1, 0.1, round(max(steps, least)))}
+    discount = min(max(pack("gamma", gamma)[:2]), 0.99) if tabular else 0
+    steps = round(steps * max(min(states, 10), 1 / (1 - discount)))
+    alpha = Exponential(0.3, 0.01, steps) if is_drawn else Exponential(1 - discount / 2, 0.02, 16 * steps)
+    return {"alpha": alpha, "epsilon": Linear(1, 0.1, steps)}

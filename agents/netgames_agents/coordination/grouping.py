@@ -13,7 +13,7 @@ from netgames_env import checks
 from netgames_env.networks.graphs import from_graph
 from netgames_env.networks.network import Network
 
-GROUPINGS = ("links", "acyclic", "covering")
+GROUPINGS = ("links", "unanimous", "acyclic", "covering")
 MAX_SCOPES = 12_000_000
 _BYTES_PER_SCOPE = 320  # at the peak, while Max-Sum is planned
 DEFAULT_GROUPS = 3
@@ -30,6 +30,15 @@ class Grouping(NamedTuple):
         pairs = zip(members, ragged.to_lists(owned), strict=True)
         return [Group(own, tuple(scopes[scope] for scope in chosen)) for own, chosen in pairs]
 
+    def with_own_tables(self) -> "Grouping":
+        """Add, after all the others, a scope for each member alone that is in one of its group's scopes."""
+        width = int(max(self.members.items.max(), self.scopes.items.max())) + 1
+        members = ragged.owners(self.members) * width + self.members.items
+        in_scopes = self.group[ragged.owners(self.scopes)] * width + self.scopes.items
+        group, variable = np.divmod(np.intersect1d(members, in_scopes), width)
+        scopes = ragged.join(self.scopes, ragged.from_rows(variable[:, None]))
+        return Grouping(self.members, scopes, np.concatenate([self.group, group]))
+
 
 def make_grouping(
     view: View, own: np.ndarray, grouping: Any, n_groups: int | None, graph: Any, max_cells: int
@@ -37,9 +46,9 @@ def make_grouping(
     """Group the agents flagged in `own`. The actions of all others count as chance."""
     if isinstance(grouping, str):
         checks.one_of("grouping", grouping, GROUPINGS)
-    if n_groups is not None and grouping not in ("acyclic", "covering"):
+    if n_groups is not None and grouping not in GROUPINGS[1:]:
         raise ValueError(
-            "n_groups applies only to grouping='acyclic' or 'covering'. Choose one, or leave n_groups out."
+            "n_groups applies only to grouping='acyclic', 'covering' or 'unanimous'. Choose one, or leave n_groups out."
         )
     if not isinstance(grouping, str):
         if graph is not None:
@@ -57,6 +66,9 @@ def make_grouping(
     )
     block = np.minimum(np.arange(len(agents)) // (len(agents) // count), count - 1)
     members = ragged.from_owners(block, agents, count)
+    if grouping == "unanimous":
+        members = _join_neighbors(members, ragged.keep(neighbors, own[neighbors.items]))
+        return Grouping(members, members, np.arange(count))
     if grouping == "acyclic":
         members = _take_in(members, _reached(members, neighbors, own, max_cells))
         return Grouping(members, members, np.arange(count))
@@ -142,6 +154,19 @@ def _take_in(blocks: Ragged, reached: Ragged) -> Ragged:
     )
 
 
+def _join_neighbors(blocks: Ragged, neighbors: Ragged) -> Ragged:
+    """As in the thesis (§3.2), an agent joins each neighbor's group, unless that group has an agent in its own."""
+    home = dict(zip(blocks.items.tolist(), ragged.owners(blocks).tolist(), strict=True))
+    members, around = list(map(set, ragged.to_lists(blocks))), ragged.to_lists(neighbors)
+    has_joined: set[tuple[int, int]] = set()  # (a block, the group that one of its agents has joined)
+    for agent, own_group in home.items():
+        for other_group in (home[neighbor] for neighbor in around[agent]):
+            if (other_group, own_group) not in has_joined:
+                members[other_group].add(agent)
+                has_joined.add((own_group, other_group))
+    return ragged.from_lists(list(map(sorted, members)))
+
+
 def _users(view: View, own: np.ndarray, groups: Any) -> Grouping:
     if not isinstance(groups, Sequence) or not groups or not all(isinstance(group, Group) for group in groups):
         raise TypeError(f"grouping must be one of {', '.join(GROUPINGS)}, or a list of Group, not {groups!r:.80}.")
@@ -179,6 +204,7 @@ def by_role(grouping: Grouping, n_agents: int, team: bool, max_cells: int) -> Gr
     second = np.arange(len(scopes.items)) > scopes.start[ragged.owners(scopes)]
     both = ragged.join(*(Ragged(scopes.start, scopes.items + n_agents * (second ^ role)) for role in (False, True)))
     if team:
-        return Grouping(grouping.members, both, np.tile(grouping.group, 2))
+        everyone = np.concatenate([grouping.members.items, grouping.members.items + n_agents])
+        return Grouping(ragged.from_rows(everyone[None]), both, np.tile(grouping.group, 2))
     members = ragged.join(grouping.members, Ragged(grouping.members.start, grouping.members.items + n_agents))
     return Grouping(members, both, np.concatenate([grouping.group, grouping.group + groups]))

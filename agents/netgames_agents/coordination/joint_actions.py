@@ -1,4 +1,4 @@
-"""Finding one replica's best joint action, exploring around it, and telling which one was played."""
+"""Finding one replica's best joint action, and exploring around it."""
 
 from typing import Any
 
@@ -7,7 +7,7 @@ import numpy as np
 from netgames_agents.coordination.state import CoordinatedState
 from netgames_agents.core.histories import Histories, history_after, history_before
 from netgames_agents.core.store import claim_row, find_row
-from netgames_agents.core.turn import CHOICE, DELEGATE, SAMPLING, SOLVING, Turn, chance, note_chance, plays, role_of
+from netgames_agents.core.turn import CHOICE, DELEGATE, SOLVING, Turn, chance, note_chance, role_of
 from netgames_agents.maxsum.exact import ONE
 from netgames_agents.maxsum.search import search
 from netgames_env.kernels.compiler import inline, routine
@@ -20,28 +20,27 @@ _SWEEPS_FROM_SCRATCH = 4
 
 @routine
 def solve(
-    histories: Histories | None,
-    state: CoordinatedState,
-    turn: Turn,
-    replica: Any,
-    when: Any,
-    step: int,
-    values: np.ndarray,
+    histories: Histories | None, state: CoordinatedState, turn: Turn, replica: Any, when: Any, step: int, goes_on: bool
 ) -> None:
-    """Run Max-Sum on the tables in force `when`, into `values`. Without state, it goes on from the last step's."""
+    """Run Max-Sum on the tables in force `when`: for `learned.best` after a round, and before one for `scratch.greedy`.
+
+    Where the state is that of the last solve, one sweep `goes_on` from its messages and its answer.
+    """
     structure, learned, scratch = state.structure, state.learned, state.scratch
     tables = learned.tables[replica, 0]
     if histories is not None or len(turn.role_set) > 1:
         tables = scratch.tables
         for scope in span(0, len(structure.group)):
             row = row_of(histories, state, turn, replica, scope, when, False)
-            # Under matching, a role counts as often as it is played.
-            weight = learned.rounds[replica, structure.group[scope]] / max(step, 1) if len(turn.role_set) > 1 else 1.0
+            # Under matching, a table counts as often as it is in play.
+            weight = learned.rounds[replica, scope] / max(step, 1) if len(turn.role_set) > 1 else 1.0
             for cell in span(structure.table_start[scope], structure.table_start[scope + ONE]):
                 tables[cell] = weight * learned.tables[replica, row, cell]
-    first, sweeps = (step, 1) if histories is None else (0, _SWEEPS_FROM_SCRATCH)
+    first, sweeps = (step, 1) if goes_on else (0, _SWEEPS_FROM_SCRATCH)
+    messages = learned.messages[replica] if when == AFTER else scratch.messages
+    values = learned.best[replica] if when == AFTER else scratch.greedy
     key = chance(turn, replica, SOLVING, step)
-    search(structure.plan, scratch.solver, tables, learned.messages[replica], values, key, first, sweeps)
+    search(structure.plan, scratch.solver, tables, messages, values, key, first, sweeps)
 
 
 @inline
@@ -119,7 +118,7 @@ def choose_actions(state: CoordinatedState, turn: Turn, replica: Any) -> None:
     greedy = state.learned.best[replica]
     if not _is_solved(state.histories, state, turn, replica):
         greedy = state.scratch.greedy
-        solve(state.histories, state, turn, replica, BEFORE, turn.updates, greedy)
+        solve(state.histories, state, turn, replica, BEFORE, turn.updates, state.histories is None)
         for agent in span(0, state.structure.n_agents):  # Max-Sum breaks its ties at random
             note_chance(turn, lane_of(agent, replica, turn.replicas), True)
     explore(state, turn, replica, greedy, CHOICE, turn.acts)
@@ -127,18 +126,3 @@ def choose_actions(state: CoordinatedState, turn: Turn, replica: Any) -> None:
         lane = lane_of(agent, replica, turn.replicas)
         if turn.own[agent]:
             turn.actions[lane] = state.scratch.joint[variable_of(state, turn, agent, lane)]
-
-
-@inline
-def read_actions(histories: Histories | None, state: CoordinatedState, turn: Turn, replica: Any) -> None:
-    """Fill `scratch.joint` with the actions played.
-
-    A variable that was not in play gets an action as it would have been drawn. Then each table sees its cells
-    as often as the policy picks them, whoever was paired, and comes to hold its pair's share of the expected reward.
-    """
-    if histories is not None or len(turn.role_set) > 1:
-        explore(state, turn, replica, state.learned.best[replica], SAMPLING, turn.updates)
-    for agent in span(0, state.structure.n_agents):
-        lane = lane_of(agent, replica, turn.replicas)
-        if turn.own[agent] & plays(turn, lane):
-            state.scratch.joint[variable_of(state, turn, agent, lane)] = turn.actions[lane]

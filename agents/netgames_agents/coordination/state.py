@@ -1,9 +1,10 @@
 """The arrays of a coordinated learner. A variable is an agent's action, or under matching its action in one role."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from netgames_agents.coordination.defaults import Steps, steps_by_visits
 from netgames_agents.coordination.grouping import Grouping
 from netgames_agents.core.histories import Histories
 from netgames_agents.core.store import Growth, Store, make_store
@@ -27,33 +28,52 @@ class Structure(NamedTuple):
     group: np.ndarray  # (scopes,)
     share: np.ndarray  # (groups,) 1 over the number of scopes
     table_start: np.ndarray  # (scopes + 1,)
+    first_own: int  # the scopes from here on are the members' own tables, of one variable each
     plan: Plan
     n_agents: int
     by_delegate: bool  # who explores
     team: bool  # whether a group is paid also in rounds that its members sit out
+    tabular: bool  # whether each group has one table, and learns by the thesis's rule 3
 
 
 @laid_out(REPLICA_FIRST)
 class Learned(NamedTuple):
     tables: np.ndarray  # (replicas, rows, cells) all scopes' tables end to end, with a row per history
-    rounds: np.ndarray  # (replicas, groups) that each group has learned from
+    levels: np.ndarray  # (replicas, groups, 2) the part of V that all states share, as a numerator and a denominator
+    rounds: np.ndarray  # (replicas, scopes) under matching, in which all of a table's variables were in play
     best: np.ndarray  # (replicas, variables) Max-Sum's last answer
     solved_for: np.ndarray  # (replicas, agents) the histories that it answers
     messages: np.ndarray  # (replicas, ...) Max-Sum's
+
+
+@laid_out(REPLICA_FIRST)
+class Critic(NamedTuple):
+    """What a sum of tables needs in order to learn from states or roles."""
+
+    values: np.ndarray  # (replicas, rows, scopes) each scope's part of its group's V(s)
+    value_visits: np.ndarray  # the same shape, counted as far as `steps` reach
+    visits: np.ndarray  # (replicas, rows, cells) likewise, of the tables' cells
+    steps: Steps
 
 
 @laid_out(SCRATCH)
 class Scratch(NamedTuple):
     solver: Workspace
     tables: np.ndarray  # (cells,) the rows in force
+    messages: np.ndarray  # Max-Sum's, for a solve that must change nothing
     history: np.ndarray  # (2, agents) before and after the round
     greedy: np.ndarray  # (variables,)
     joint: np.ndarray  # (variables,)
-    row: np.ndarray  # (scopes,)
-    cell: np.ndarray  # (scopes,)
-    error: np.ndarray  # (groups,)
-    discount: np.ndarray  # (groups,)
-    learns: np.ndarray  # (groups,)
+    in_play: np.ndarray  # (variables,)
+    row: np.ndarray  # (scopes,) before the round
+    cell: np.ndarray  # (scopes,) of the joint action that was played
+    used: np.ndarray  # (scopes,) whether that cell counts in this round
+    learns: np.ndarray  # (groups,) whether it learns from this round. The rest are by group too.
+    reward: np.ndarray
+    discount: np.ndarray  # γ, or 0 after a termination
+    estimate: np.ndarray  # the sum of the cells that count
+    target: np.ndarray  # what that sum should be
+    counts: np.ndarray  # (groups, 2) of those cells: in tables over scopes, and in members' own
 
 
 @passed_whole
@@ -62,25 +82,38 @@ class CoordinatedState(NamedTuple):
     learned: Learned
     histories: Histories | None
     store: Store | None  # its owners are lanes of scopes
+    critic: Critic | None
+    mixed: Any  # a `GradientState` for a gradient policy, or None
     scratch: Scratch
 
 
 def make_state(
-    view: View, grouping: Grouping, histories: Histories | None, by_delegate: bool, max_cells: int, remedy: str
+    view: View,
+    grouping: Grouping,
+    histories: Histories | None,
+    *,
+    tabular: bool,
+    by_delegate: bool,
+    max_cells: int,
+    remedy: str,
 ) -> tuple[CoordinatedState, Growth]:
+    """Return a state that has learned nothing, and how it may grow. `remedy` is the advice for tables too large."""
+    varies = histories is not None or view.roles > 1  # which tables or rows count differs from round to round
+    has_critic, first_own = varies and not tabular, ragged.count(grouping.scopes)
+    if has_critic:
+        grouping = grouping.with_own_tables()
     scopes, replicas, sizes = grouping.scopes, view.replicas, np.tile(view.sizes, view.roles)
     cells, widest = ragged.table_cells(scopes, sizes), int(ragged.lengths(scopes).max())
     if cells.max() > MAX_TABLE:
         raise ValueError(f"A table over {widest} agents' actions is past the limit of {MAX_TABLE:,} cells. {remedy}")
-    row_cells = int(cells.sum()) * replicas
+    n_scopes, groups, width = len(cells), ragged.count(grouping.members), int(cells.sum())
+    row_cells = (width + n_scopes * has_critic) * replicas
     if row_cells * (1 if histories is None else 2) > max_cells:
         raise ValueError(
             f"The tables need {row_cells:,} Q-values for one history, which max_cells={max_cells:,} cannot hold. "
             f"{remedy} Or use fewer replicas, or raise max_cells."
         )
     growth = Growth(1 if histories is None else 1 + min(histories.n_states**widest, 2**62), row_cells, max_cells)
-    rows = 1 if histories is None else growth.first_rows()
-    n_scopes, groups, width = len(cells), ragged.count(grouping.members), int(cells.sum())
     plan, workspace = make_plan(scopes, sizes, BUDGET + width)
     structure = Structure(
         members=ragged.compact(grouping.members),
@@ -88,29 +121,57 @@ def make_state(
         group=grouping.group.astype(np.uint32),
         share=1 / np.bincount(grouping.group),
         table_start=ragged.starts(cells.astype(np.int64)).astype(np.uint32),
+        first_own=first_own,
         plan=plan,
         n_agents=view.n_agents,
         by_delegate=by_delegate,
         team=view.description is not None and view.description.reward == "team",
+        tabular=tabular,
     )
     learned = Learned(
-        tables=np.zeros((replicas, rows, width)),
-        rounds=np.zeros((replicas, groups)),
+        tables=np.zeros((replicas, 1, width)),
+        levels=np.zeros((replicas, groups, 2)),
+        rounds=np.zeros((replicas, n_scopes if view.roles > 1 else 0)),
         best=np.zeros((replicas, len(sizes)), np.uint32),
         solved_for=np.full((replicas, view.n_agents), -1),
         messages=blank_messages(plan, replicas),
     )
+    critic = None
+    if has_critic:
+        visits = np.zeros((replicas, 1, n_scopes), np.uint16), np.zeros((replicas, 1, width), np.uint16)
+        critic = Critic(np.zeros((replicas, 1, n_scopes)), *visits, steps_by_visits())
     scratch = Scratch(
         solver=workspace,
-        tables=np.zeros(width if histories is not None or view.roles > 1 else 0),
+        tables=np.zeros(width if varies else 0),
+        messages=blank_messages(plan),
         history=np.zeros((2, view.n_agents), np.int64),
         greedy=np.zeros(len(sizes), np.uint32),
         joint=np.zeros(len(sizes), np.uint32),
+        in_play=np.zeros(len(sizes), bool),
         row=np.zeros(n_scopes, np.uint32),
         cell=np.zeros(n_scopes, np.uint32),
-        error=np.zeros(groups),
-        discount=np.zeros(groups),
+        used=np.zeros(n_scopes, bool),
         learns=np.zeros(groups, bool),
+        reward=np.zeros(groups),
+        discount=np.zeros(groups),
+        estimate=np.zeros(groups),
+        target=np.zeros(groups),
+        counts=np.zeros((groups, 2)),
     )
-    store = None if histories is None else make_store(rows, n_scopes * replicas)
-    return CoordinatedState(structure, learned, histories, store, scratch), growth
+    state = CoordinatedState(structure, learned, histories, None, critic, None, scratch)
+    return (state if histories is None else with_rows(state, growth.first_rows())), growth
+
+
+def with_rows(state: CoordinatedState, rows: int, store: Store | None = None) -> CoordinatedState:
+    """Return the state with this many rows for histories, the new ones 0, and with `store` or else an empty one."""
+
+    def resized(array: np.ndarray) -> np.ndarray:
+        result = np.zeros((len(array), rows, array.shape[2]), array.dtype)
+        result[:, : array.shape[1]] = array[:, :rows]
+        return result
+
+    critic, tables = state.critic, resized(state.learned.tables)
+    if critic is not None:
+        critic = Critic(resized(critic.values), resized(critic.value_visits), resized(critic.visits), critic.steps)
+    store = store or make_store(rows, len(tables) * len(state.structure.group))
+    return state._replace(learned=state.learned._replace(tables=tables), critic=critic, store=store)

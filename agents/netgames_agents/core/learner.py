@@ -218,6 +218,11 @@ class Learner(Controller):
             self._pinned = self.state, tuple(map(Pinned, self._kernels))
         return self._pinned[1]
 
+    def __copy__(self) -> Self:
+        twin = object.__new__(type(self))
+        vars(twin).update(self.__getstate__())
+        return twin
+
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_pinned": None}
 

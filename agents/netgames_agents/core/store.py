@@ -41,16 +41,15 @@ class Growth(NamedTuple):
         free = rows - 1 - int(store.used.max())
         return free if 4 * free >= rows or rows >= self.max_cells // self.row_cells else 0
 
-    def grow(self, store: Store, table: np.ndarray, axis: int) -> tuple[Store, np.ndarray]:
-        """Return a store and a table with more rows along `axis`."""
-        rows = table.shape[axis]
+    def grow(self, store: Store, rows: int) -> tuple[Store, int]:
+        """Return a larger store with the same histories, and the rows that its table now needs."""
         most = int(min(self.possible, self.max_cells // self.row_cells))
         more = 2 * rows if 4 * rows <= most else most  # old and new exist together, so the last step is a long one
         if more <= rows:
             raise MemoryError(self._full(rows))
         larger = make_store(more, len(store.used))
         _rehash(store, larger)
-        return larger, table.take(np.where(np.arange(more) < rows, np.arange(more), 0), axis)
+        return larger, more
 
     def _full(self, rows: int) -> str:
         return (

@@ -1,126 +1,51 @@
-"""Coordinated Q-learning (Oudah 2012, §3; Zhang and Lesser 2011): groups learn tables, and Max-Sum joins them."""
+"""Coordinated Q-learning (Oudah 2012, §3; Zhang and Lesser 2011): groups learn tables, and Max-Sum joins them.
+
+The rule is in `coordination/update.py`, and that of `grouping="unanimous"` in `coordination/unanimous.py`.
+"""
 
 import copy
 import math
-from collections.abc import Sequence
+import numbers
+from collections.abc import Mapping, Sequence
 from typing import Any, Self
 
 import numpy as np
 
-from netgames_agents.coordination.defaults import default_rates
-from netgames_agents.coordination.grouping import by_role, make_grouping
-from netgames_agents.coordination.joint_actions import (
-    AFTER,
-    BEFORE,
-    agent_of,
-    choose_actions,
-    read_actions,
-    read_histories,
-    row_of,
-    solve,
-    variable_of,
-)
-from netgames_agents.coordination.state import CoordinatedState, make_state
+from netgames_agents.coordination import kernels, unanimous
+from netgames_agents.coordination.defaults import default_gamma, default_rates
+from netgames_agents.coordination.format_1 import upgraded
+from netgames_agents.coordination.grouping import Grouping, by_role, make_grouping
+from netgames_agents.coordination.inspection import Tables
+from netgames_agents.coordination.state import make_state, with_rows
 from netgames_agents.core.controller import Kernel
 from netgames_agents.core.group import Group
 from netgames_agents.core.histories import Histories, make_histories
 from netgames_agents.core.learner import Agents, Learner
-from netgames_agents.core.schedules import Rate
-from netgames_agents.core.store import MAX_CELLS, is_sound, make_store
+from netgames_agents.core.schedules import Rate, pack, value_at
+from netgames_agents.core.store import MAX_CELLS, is_sound
 from netgames_agents.core.traits import Traits
-from netgames_agents.core.turn import Experience, Mind, Turn, make_turn, plays
-from netgames_agents.maxsum.exact import ONE
-from netgames_agents.maxsum.plan import cell_of
+from netgames_agents.learners.coordinated_policies import ASCENTS, kernels_for, uniform_policies
+from netgames_agents.learners.gradients import DEFAULT_ETA
 from netgames_env import checks
-from netgames_env.kernels.compiler import inline
-from netgames_env.kernels.lanes import lane_of, span
+from netgames_env.kernels.lanes import by_replica
 from netgames_env.kernels.randomness import Seed
-
-
-@inline
-def _act(mind: Mind, seen: Experience, first: int, last: int) -> None:
-    turn = make_turn(mind, seen, False)
-    for replica in span(0, turn.replicas):
-        choose_actions(mind.state, turn, replica)
-
-
-@inline
-def _learn(mind: Mind, seen: Experience, first: int, last: int) -> None:
-    state, turn = mind.state, make_turn(mind, seen, True)
-    for replica in span(0, turn.replicas):
-        read_histories(state.histories, state, turn, replica)
-        if not _collect_rewards(state, turn, replica):
-            continue
-        read_actions(state.histories, state, turn, replica)
-        _solve_and_update(state.histories, state, turn, replica)
-
-
-@inline
-def _solve_and_update(histories: Histories | None, state: CoordinatedState, turn: Turn, replica: Any) -> None:
-    best = state.learned.best[replica]
-    if histories is None:  # the last a* serves for the update, and the new one can already reflect it
-        _update(state, turn, replica)
-        solve(histories, state, turn, replica, AFTER, turn.updates, best)
-    else:  # a* for the next history comes first, as in the thesis
-        solve(histories, state, turn, replica, AFTER, turn.updates + 1, best)
-        for agent in span(0, state.structure.n_agents):
-            state.learned.solved_for[replica, agent] = state.scratch.history[AFTER, agent]
-        _update(state, turn, replica)
-
-
-@inline
-def _collect_rewards(state: CoordinatedState, turn: Turn, replica: Any) -> bool:
-    """Start each group's error from its members' rewards, and return whether any group has something to learn."""
-    members, scratch, anyone = state.structure.members, state.scratch, False
-    for group in span(0, len(scratch.error)):
-        reward, learns, goes_on = 0.0, False, False
-        for place in span(members.start[group], members.start[group + ONE]):
-            agent = agent_of(state, members.items[place])
-            lane = lane_of(agent, replica, turn.replicas)
-            seated = plays(turn, lane) & (variable_of(state, turn, agent, lane) == members.items[place])
-            if turn.own[agent] & (seated | state.structure.team):
-                reward, learns, goes_on = reward + turn.rewards[lane], True, goes_on | (not turn.terminated[lane])
-        scratch.error[group], scratch.learns[group], scratch.discount[group] = reward, learns, turn.gamma * goes_on
-        state.learned.rounds[replica, group] += learns
-        anyone |= learns
-    return anyone
-
-
-@inline
-def _update(state: CoordinatedState, turn: Turn, replica: Any) -> None:
-    """Rule 3. Each group takes δ = r + γ Q(h′, a*) − Q(h, a), and spreads α δ evenly over the cells that it used."""
-    structure, scratch, tables = state.structure, state.scratch, state.learned.tables[replica]
-    scopes, sizes, best = structure.scopes, structure.plan.sizes, state.learned.best[replica]
-    for scope in span(0, len(structure.group)):
-        group, start = structure.group[scope], structure.table_start[scope]
-        row = row_of(state.histories, state, turn, replica, scope, BEFORE, scratch.learns[group])
-        cell = start + cell_of(scopes, scope, sizes, scratch.joint)
-        future = 0.0
-        if turn.gamma:
-            next_row = row_of(state.histories, state, turn, replica, scope, AFTER, False)
-            future = scratch.discount[group] * tables[next_row, start + cell_of(scopes, scope, sizes, best)]
-        scratch.error[group] += future - tables[row, cell]
-        scratch.row[scope], scratch.cell[scope] = row, cell
-    for group in span(0, len(scratch.error)):
-        scratch.error[group] *= turn.alpha * structure.share[group] * scratch.learns[group]
-    for scope in span(0, len(structure.group)):
-        tables[np.uint64(0 if len(tables) == 1 else scratch.row[scope]), scratch.cell[scope]] += scratch.error[
-            structure.group[scope]
-        ]
 
 
 class CoordinatedQ(Learner):
     """Groups of agents learn Q-tables over joint actions, and all play the joint action with the highest sum.
 
     Args:
-        env: Ours, or any ParallelEnv with Discrete spaces, whose observations are then the state.
-        grouping: "links", "acyclic", "covering", or a list of `Group`.
-        n_groups: For "acyclic" and "covering". 3 by default.
+        env: Ours, or any ParallelEnv with Discrete actions, whose Discrete or MultiDiscrete observations are the state.
+        grouping: "links", "unanimous", "acyclic", "covering", or a list of `Group`.
+        n_groups: For "unanimous", "acyclic" and "covering". 3 by default.
         horizon: Tables also depend on their agents' last `horizon` − 1 joint actions.
         alpha: The learning rate. By default, this and the next two follow from the structure of the task.
         gamma: The discount.
         epsilon: The chance of exploring.
-        exploration: Whether each "agent" explores on its own, or each "delegate" for its whole group.
+        exploration: Whether each "agent" explores on its own, or each "delegate" for its whole group. By default the
+            agents do, but under "unanimous" the delegates.
+        policy: "greedy" plays Max-Sum's answer. With "giga", "giga_wolf" or "wpl" each agent has a mixed policy.
+        eta: The step size of a mixed policy, per unit of reward. 0.002 by default.
         graph: A networkx graph of who coordinates with whom. The game's network by default, and in another
             environment everyone with everyone.
         max_cells: The cap on stored Q-values.
@@ -128,7 +53,6 @@ class CoordinatedQ(Learner):
         seed: One integer, or one for each replica. Fresh entropy by default.
     """
 
-    state: CoordinatedState
     _traits = Traits(steady=True, vectorised=False)
     _uses_network = True
 
@@ -143,7 +67,9 @@ class CoordinatedQ(Learner):
         alpha: Rate | None = None,
         gamma: Rate | None = None,
         epsilon: Rate | None = None,
-        exploration: str = "agent",
+        exploration: str | None = None,
+        policy: str = "greedy",
+        eta: Rate | None = None,
         graph: Any = None,
         max_cells: int = MAX_CELLS,
         agents: Agents = None,
@@ -152,70 +78,169 @@ class CoordinatedQ(Learner):
         super().__init__(env, agents=agents, seed=seed)
         view = self._view
         histories = make_histories(view, horizon, with_opponents=False)
-        by_delegate = checks.one_of("exploration", exploration, ("agent", "delegate")) == "delegate"
         max_cells = checks.integer("max_cells", max_cells, 1, 2**32 - 1)
-        self._grouping = tabled = make_grouping(view, self._own, grouping, n_groups, graph, max_cells)
-        given = {"alpha": alpha, "gamma": gamma, "epsilon": epsilon}
-        defaults = zip(given.items(), default_rates(view, self._own, tabled, histories, gamma), strict=True)
-        self._set_rates(**{name: default if rate is None else rate for (name, rate), default in defaults})
-        if view.description is not None and view.description.has_roles:
-            if grouping != "links":
-                raise ValueError(
-                    "Under matching an agent has an action per role, which only grouping='links' represents."
-                )
-            tabled = by_role(tabled, view.n_agents, view.description.reward == "team", max_cells)
-        remedy = "Use grouping='links', whose tables are over pairs of agents."
-        if grouping == "links":
-            remedy = (
-                "A group game that is not linear needs a table per pool. Use smaller neighborhoods, or IndependentQ."
-            )
-            remedy = remedy if view.description and not view.description.pairwise else "Use a smaller network."
+        self._policy = checks.one_of("policy", policy, ["greedy", *ASCENTS])
+        self._grouping = make_grouping(view, self._own, grouping, n_groups, graph, max_cells)
+        self._is_unanimous = grouping == "unanimous"
+        self._check_combination(grouping == "links", histories, exploration, eta)
+
+        tabular = grouping != "links" and np.array_equal(self._grouping.group, range(len(self._grouping.group)))
         self.rounds_read = 0 if histories is None else histories.depth
-        self.state, self._growth = make_state(view, tabled, histories, by_delegate, max_cells, remedy)
+        if self._is_unanimous:
+            self.state = unanimous.make_unanimous(view, self._grouping, horizon, max_cells)
+        else:
+            self.state, self._growth = make_state(
+                view,
+                self._tabled(max_cells),
+                histories,
+                tabular=tabular,
+                by_delegate=exploration == "delegate",
+                max_cells=max_cells,
+                remedy=self._remedy(grouping == "links"),
+            )
+
+        gamma = default_gamma(view, self._own, histories) if gamma is None else gamma
+        rates = default_rates(view, self._grouping, histories, gamma, tabular)
+        if policy != "greedy":
+            self.state = self.state._replace(mixed=uniform_policies(view))
+            rates["eta"] = DEFAULT_ETA
+        given = {"alpha": alpha, "gamma": gamma, "epsilon": epsilon, "eta": eta}
+        self.alpha = None  # unless it is a rate: then each cell's step falls with its visits
+        self._set_rates(**rates | {name: rate for name, rate in given.items() if rate is not None})
+
+    def _check_combination(self, by_links: bool, histories: Histories | None, exploration: Any, eta: Any) -> None:
+        view = self._view
+        if exploration is not None:
+            checks.one_of("exploration", exploration, ("agent", "delegate"))
+        if view.roles > 1 and not by_links:
+            raise ValueError("Under matching an agent has an action per role, which only grouping='links' represents.")
+        if self._is_unanimous and view.description is None:
+            raise ValueError("grouping='unanimous' has no use for another environment's states. Use grouping='links'.")
+        if self._is_unanimous and exploration == "agent":
+            raise ValueError("Under grouping='unanimous' only delegates can explore. Leave exploration out.")
+        if self._policy == "greedy":
+            if eta is not None:
+                raise ValueError(f"eta applies only to policy={' or '.join(map(repr, ASCENTS))}. Leave it out.")
+        elif self._is_unanimous or exploration == "delegate":
+            raise ValueError(
+                f"With policy={self._policy!r} each agent draws its own action, so delegates can neither order one "
+                "nor explore. Use policy='greedy', or leave out grouping='unanimous' and exploration='delegate'."
+            )
+        elif histories is not None:
+            raise ValueError(
+                f"policy={self._policy!r} keeps one mixed policy for each agent, which cannot depend on a state. "
+                "Use it at horizon=1 in a netgames environment, or use policy='greedy'."
+            )
+
+    def _tabled(self, max_cells: int) -> Grouping:
+        """Return the groups over Max-Sum's variables, of which an agent has one for each role."""
+        description = self._view.description
+        if description is None or not description.has_roles:
+            return self._grouping
+        return by_role(self._grouping, self._view.n_agents, description.reward == "team", max_cells)
+
+    def _remedy(self, by_links: bool) -> str:
+        """Return the advice for tables that are too large."""
+        description = self._view.description
+        if not by_links:
+            return "Use grouping='links', whose tables are over pairs of agents."
+        if description is not None and not description.pairwise:
+            return "A group game that is not linear needs a table per pool. Use smaller neighborhoods, or IndependentQ."
+        return "Use a smaller network."
 
     @property
     def groups(self) -> list[Group]:
         """The groups, with agents by number, or by name where the nodes have other numbers as labels."""
-        view = self._view
-        by_name = view.description is not None and view.description.network.has_other_numbers
-        return self._grouping.as_groups(view.names if by_name else range(view.n_agents))
+        return self._grouping.as_groups(self._agent_keys)
+
+    @property
+    def q(self) -> Mapping[tuple[int, tuple[Any, ...]], np.ndarray]:
+        """A copy of each table, by its group's number and its scope. A group's Q-value is the sum of its tables.
+
+        The axes are the replica, under matching the first agent's role, each agent's state where there is one, and each
+        agent's action. Under "unanimous" they are the replica, the delegate's history and the action.
+        """
+        if self._is_unanimous:
+            q = self.state.delegates.q
+            return {(number, tuple(group.members)): q[:, number].copy() for number, group in enumerate(self.groups)}
+        return Tables(self.state, self._view, self._agent_keys, self._discount(self._rates, self._updates))
+
+    @property
+    def policy(self) -> np.ndarray:
+        """A copy of the mixed policies of a gradient policy, as (replicas, agents, roles, actions)."""
+        if self._policy == "greedy":
+            raise AttributeError("With policy='greedy' there is no mixed policy. Use act(explore=False).")
+        return by_replica(self.state.mixed.policy, self._view.replicas)
 
     @property
     def exact(self) -> bool:
         """Whether Max-Sum always finds the best joint action for the tables."""
-        return self.state.structure.plan.core is None
+        return self._is_unanimous or self.state.structure.plan.core is None
+
+    @property
+    def _agent_keys(self) -> Sequence[Any]:
+        view = self._view
+        if view.description is None:
+            by_name = any(isinstance(name, numbers.Integral) and name != agent for agent, name in enumerate(view.names))
+        else:
+            by_name = view.description.network.has_other_numbers
+        return view.names if by_name else range(view.n_agents)
 
     @property
     def _kernels(self) -> tuple[Kernel, Kernel]:
-        return _act, _learn
+        if self._is_unanimous:
+            return unanimous.act, unanimous.learn
+        return (kernels.act, kernels.learn) if self._policy == "greedy" else kernels_for(self._policy)
 
-    @classmethod
-    def _from_saved(cls, header: dict[str, Any], arrays: dict[str, np.ndarray], env: Any) -> Self:
-        if header["format"] == 1 and cls is CoordinatedQ:  # the default was higher
-            header["options"].setdefault("max_cells", 2**29)
-        return super()._from_saved(header, arrays, env)
+    @property
+    def _assignable(self) -> list[str]:
+        return list(dict.fromkeys(["alpha", *self._rates]))
 
-    def _restore_state(self, arrays: dict[str, np.ndarray]) -> None:
+    def _set_rates(self, **rates: Rate) -> None:
+        super()._set_rates(**rates)
+        critic = getattr(vars(self).get("state"), "critic", None)
+        if "alpha" in rates and critic is not None:
+            self.state = self.state._replace(critic=critic._replace(steps=critic.steps._replace(by_visits=False)))
+
+    def _state_to_rehearse(self) -> Any:
         state = self.state
-        if state.store is not None:  # the file decides how many rows there are
-            rows = arrays["state/learned/tables"].shape[1]
-            learned = state.learned._replace(tables=state.learned.tables[:, :1].repeat(rows, axis=1))
-            self.state = state._replace(learned=learned, store=make_store(rows, len(state.store.used)))
-        super()._restore_state(arrays)
-
-    def _state_to_rehearse(self) -> CoordinatedState:
-        learned = self.state.learned._replace(messages=self.state.learned.messages.copy())
-        return self.state._replace(learned=learned, histories=copy.deepcopy(self.state.histories))
+        if self._is_unanimous:
+            return state._replace(delegates=state.delegates._replace(history=state.delegates.history.copy()))
+        return state._replace(histories=copy.deepcopy(state.histories))
 
     def _room(self, mind: Any) -> float:
         state = mind.state
-        return math.inf if state.store is None else self._growth.room(state.store, state.learned.tables.shape[1])
+        if self._is_unanimous or state.store is None:
+            return math.inf
+        return self._growth.room(state.store, state.learned.tables.shape[1])
 
     def _grow(self) -> None:
-        assert self.state.store is not None
-        store, tables = self._growth.grow(self.state.store, self.state.learned.tables, axis=1)
-        self.state = self.state._replace(store=store, learned=self.state.learned._replace(tables=tables))
+        store, rows = self._growth.grow(self.state.store, self.state.learned.tables.shape[1])
+        self.state = with_rows(self.state, rows, store)
+
+    @classmethod
+    def _from_saved(cls, header: dict[str, Any], arrays: dict[str, np.ndarray], env: Any) -> Self:
+        if header["format"] == 1 and cls is CoordinatedQ:  # the cap was higher, and counted fewer values
+            options = header["options"]
+            options["max_cells"] = min(2 * options.get("max_cells", 2**29), 2**32 - 1)
+        return super()._from_saved(header, arrays, env)
+
+    def _restore(self, header: dict[str, Any], arrays: dict[str, np.ndarray]) -> None:
+        if not self._is_unanimous and self.state.store is not None:  # the file decides how many rows there are
+            self.state = with_rows(self.state, arrays["state/learned/tables"].shape[1])
+        if header["format"] == 1:
+            arrays = upgraded(arrays, self.state, self._discount(header["rates"], header["updates"]))
+            if self.alpha is None:
+                del header["rates"]["alpha"]
+        super()._restore(header, arrays)
+
+    @staticmethod
+    def _discount(rates: dict[str, Rate], updates: int) -> float:
+        return value_at(pack("gamma", rates["gamma"]), updates)
 
     def _is_sound(self) -> bool:
+        if self._is_unanimous:
+            q, history, order = self.state.delegates
+            return 0 <= history.min() <= history.max() < q.shape[2] and order.max() < q.shape[3]
         learned, sizes = self.state.learned, self.state.structure.plan.sizes
         return is_sound(self.state.store, learned.tables.shape[1]) and bool((learned.best < sizes).all())

@@ -162,7 +162,9 @@ class IndependentQ(RuleLearner):
 
     def _grow(self) -> None:
         assert self.state.store is not None
-        store, q = self._growth.grow(self.state.store, self.state.q, axis=0)
+        store, rows = self._growth.grow(self.state.store, len(self.state.q))
+        copied = np.arange(rows)
+        q = self.state.q[np.where(copied < len(self.state.q), copied, 0)]  # row 0 has the starting values
         self.state = self.state._replace(store=store, q=q)
 
     def _is_sound(self) -> bool:
