@@ -10,7 +10,7 @@ import numpy as np
 
 from measuring import Row, peak_memory, rival_python, seconds, side_by_side, time_row, worker
 from netgames_agents import CoordinatedQ, MaxSum, evaluate, train
-from netgames_env import netgames_v0
+from netgames_env import games, netgames_v0
 
 GAMES = ["prisoners_dilemma", "coordination", "stag_hunt", "climbing", "penalty"]
 NETWORKS = ["random", "scale_free", "small_world", "lattice"]
@@ -77,6 +77,57 @@ print(score.payoff / score.optimum)"""
     yield Row("100,000 agents, peak memory", "", "", f"{memory:.2f} GB", "1 GB", memory < 1)
 
 
+def seeds_row(what, shares, bar):
+    reached = int(np.sum(np.array(shares) >= bar))
+    return Row(what, f"median {np.median(shares):.1%}", "", f"{reached} of {len(shares)}", "9 of 10", reached >= 9)
+
+
+def tasks_with_state():
+    sys.path.append(str(Path(__file__).parents[1] / "tests"))
+    from stateful_tasks import Polymatrix, SensorChain, SysAdminRing
+
+    tasks = {
+        "Polymatrix": Polymatrix,
+        "SysAdminRing": SysAdminRing,
+        "SensorChain": SensorChain,
+        "Polymatrix, 25 agents": lambda: Polymatrix(25, seed=77),
+        "SysAdminRing, less contagious": lambda: SysAdminRing(3, (0, 0.1, 0.45)),
+        "SensorChain, 4 sensors and a faster target": lambda: SensorChain(4, 0.9),
+    }
+    for name, make in tasks.items():
+        shares = {5_000: [], 200_000: []}
+        for seed in range(100, 110):
+            task = make()
+            learner = CoordinatedQ(task, graph=task.graph, seed=seed)
+            for steps, found in shares.items():
+                train(task, learner, steps - learner.steps, seed=seed + steps)
+                found.append(task.share_of_optimum(learner))
+        for steps, found in shares.items():
+            yield seeds_row(f"{name}: 98% of the optimum after {steps:,} steps", found, 0.98)
+
+
+def shares_of_optimum(steps, options, **arguments):
+    env = netgames_v0.vector_env(10, **arguments)
+    learner = CoordinatedQ(env, seed=1, **options)
+    train(env, learner, steps, seed=1)
+    score = evaluate(env, learner, episodes=2)
+    return score.payoff / score.optimum if score.optimum else 1 + score.payoff
+
+
+def hard_rewards():
+    team = shares_of_optimum(30_000, {}, game="climbing", n_agents=200, reward="team")
+    yield seeds_row("Climbing, a team of 200: the optimum after 30,000 steps", team, 1 - 1e-9)
+    star = shares_of_optimum(30_000, {}, network="star", n_agents=30, interaction="matching")
+    yield seeds_row("A star of 30 under matching: all cooperate after 30,000 steps", star, 1 - 1e-9)
+
+
+def discounts():
+    for horizon, gamma in itertools.product((1, 2), (0, 0.9, 0.99)):
+        options = {"horizon": horizon, "gamma": gamma}
+        near = [shares_of_optimum(30_000, options, game=game, n_agents=20) >= 0.98 for game in games.GAMES]
+        yield share_row(f"Every game, 20 agents, horizon {horizon}, γ = {gamma}: within 2%", np.ravel(near))
+
+
 def install_pgmax(folder):
     packages = ["pgmax==0.6.1", "jax==0.4.30", "jaxlib==0.4.30"]
     return [[sys.executable, "-m", "venv", folder], [folder / "bin" / "pip", "install", "-q", *packages]]
@@ -125,4 +176,13 @@ def against_pgmax():
         yield from solve("scale-free 10,000", 2, 100, 2)
 
 
-BENCHMARKS = [ten_agents, random_games, thousand_agents, hundred_thousand_agents, against_pgmax]
+BENCHMARKS = [
+    ten_agents,
+    random_games,
+    thousand_agents,
+    hundred_thousand_agents,
+    tasks_with_state,
+    hard_rewards,
+    discounts,
+    against_pgmax,
+]
