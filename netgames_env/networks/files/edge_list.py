@@ -10,6 +10,7 @@ import pandas as pd
 
 from netgames_env import checks
 from netgames_env.networks.files.columns import Layout, find_layout, is_number, tidy
+from netgames_env.networks.files.options import Options
 from netgames_env.networks.files.table import Table, problem, read_table, split, too_many
 from netgames_env.networks.network import Network
 
@@ -18,7 +19,8 @@ _GROUPED = re.compile(r"[1-9]\d{0,2}([.,'\s])\d{3}(\1\d{3})*((?!\1)[.,]\d+)?")
 _FLOAT = re.compile(r"-?(?:0|[1-9]\d*)\.0+|-?\d(?:\.\d+)?[eE]\+\d\d", re.ASCII)  # as pandas and NumPy write ids
 
 
-def read_edge_list(text: str, weight: str | None) -> Network:
+def read(data: bytes, options: Options) -> Network:
+    text, weight = options.text(data), options.weight
     table = read_table(text, weight)
     layout = find_layout(table)
     cells, lines = table.cells[layout.first_row :], table.lines[layout.first_row :]

@@ -1,29 +1,34 @@
-"""Telling a file's format, and reading those that have a specification."""
+"""The formats of network files, and telling which one a file has."""
 
 import gzip
-import io
+import importlib
 import re
 import zlib
 from pathlib import Path
-from typing import Any
-from xml.etree.ElementTree import ParseError
+from typing import NamedTuple
 
-import networkx as nx
-
-from netgames_env.networks.files.edge_list import read_edge_list
-from netgames_env.networks.files.pajek import read_pajek
-from netgames_env.networks.graphs import from_adjacency, from_graph
-from netgames_env.networks.network import Network, check_size
+from netgames_env.networks.files.options import OptionNeeded, Options
+from netgames_env.networks.network import Network
 
 MAX_BYTES = 2**32
-_SIGNS = {  # the content decides, since extensions such as .net and .txt stand for many things
-    "Matrix Market": rb"\A\s*%+\s*MatrixMarket",
-    "GraphML": rb"<graphml\b",
-    "GEXF": rb"<gexf\b",
-    "GML": rb"^\s*graph\s*\[",
-    "Pajek": rb"^\s*\*vertices\b",
+
+
+class Format(NamedTuple):
+    module: str  # in this package, with `read(data: bytes, options: Options) -> Network`
+    options: tuple[str, ...]  # those that it has a use for, beside `weight`
+    extensions: tuple[str, ...] = ()
+    signature: bytes | None = None  # a pattern near the start of the file, which counts for more than the extension
+
+
+FORMATS = {
+    "mtx": Format("matrix_market", (), (), rb"\A\s*%+\s*MatrixMarket"),
+    "graphml": Format("graphml", ("sheet",), (".graphml",), rb"<graphml\b"),
+    "gexf": Format("gexf", ("sheet",), (".gexf",), rb"<gexf\b"),
+    "gml": Format("gml", ("sheet", "encoding"), (".gml",), rb"^\s*graph\s*\["),
+    "pajek": Format("pajek", ("sheet", "encoding"), (".paj",), rb"^\s*\*vertices\b"),
+    "json": Format("node_link", ("sheet", "encoding"), (".json",), rb'\A\s*\{\s*"'),
+    "edgelist": Format("edge_list", ("columns", "header", "encoding")),
 }
-_EXTENSIONS = {".graphml": "GraphML", ".gexf": "GEXF", ".gml": "GML"}
 
 
 def read_network(path: Path, weight: str | None) -> Network:
@@ -44,64 +49,16 @@ def read_network(path: Path, weight: str | None) -> Network:
         ) from None
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
         raise ValueError(f"{path}: it cannot be unzipped ({error}). Get a whole copy, or drop the .gz.") from None
+    except OptionNeeded as error:
+        raise OptionNeeded(f"{path}: {error.cause}", *error.choices) from None
     except (ValueError, TypeError) as error:
         raise ValueError(f"{path}{', ' if str(error).startswith('line ') else ': '}{error}") from None
 
 
 def _parse(data: bytes, extension: str, weight: str | None) -> Network:
-    signs = (name for name, sign in _SIGNS.items() if re.search(sign, data[:20_000], re.IGNORECASE | re.MULTILINE))
-    kind = next(signs, _EXTENSIONS.get(extension))
-    if kind is None:
-        return read_edge_list(_text(data), weight)
-    if kind == "Pajek":
-        return read_pajek(_text(data), weight)
-    if kind == "Matrix Market":
-        return _matrix_market(data, weight)
-    try:
-        graph = (
-            _gml(_text(data))
-            if kind == "GML"
-            else (nx.read_graphml if kind == "GraphML" else nx.read_gexf)(io.BytesIO(data))
-        )
-    except (nx.NetworkXError, ParseError, KeyError, IndexError, AttributeError) as error:
-        raise ValueError(f"it is not valid {kind}: {error}. Correct that, or export it again.") from None
-    if weight in (defaults := graph.graph.get("edge_default", {})):
-        for *_, attributes in graph.edges(data=True):
-            attributes.setdefault(weight, defaults[weight])
-    return from_graph(_labelled(graph) if kind != "GraphML" else graph, weight)
-
-
-def _text(data: bytes) -> str:
-    return io.TextIOWrapper(io.BytesIO(data), encoding="utf-8").read()
-
-
-def _gml(text: str) -> Any:
-    """networkx refuses a link that appears twice, unless the file says that it may."""
-    if not re.search(r"^\s*multigraph\s", text, re.MULTILINE):
-        text = re.sub(r"^\s*graph\s*\[", r"\g<0> multigraph 1", text, count=1, flags=re.MULTILINE)
-    return nx.parse_gml(text, label=None)
-
-
-def _labelled(graph: Any) -> Any:
-    """Name the nodes by their labels, if every one has its own."""
-    labels = dict(graph.nodes(data="label"))
-    usable = all(isinstance(label, str | int) for label in labels.values()) and len(set(labels.values())) == len(labels)
-    return nx.relabel_nodes(graph, labels) if usable else graph
-
-
-def _matrix_market(data: bytes, weight: str | None) -> Network:
-    from scipy import io as formats
-    from scipy import sparse
-
-    # The Network Repository's files often begin with a single %.
-    data = re.sub(rb"\A\s*%+\s*MatrixMarket", b"%%MatrixMarket", data, flags=re.IGNORECASE)
-    try:
-        rows, _, entries, _, field, _ = formats.mminfo(io.BytesIO(data))
-        check_size(rows, entries // 2)
-        matrix = sparse.coo_array(formats.mmread(io.BytesIO(data)))
-    except (ValueError, OverflowError) as error:
-        raise ValueError(f"it cannot be read as Matrix Market: {error} Correct that, or export it again.") from None
-    network = from_adjacency(matrix, weight is not None, labels=range(1, rows + 1))
-    if weight is not None and field == "pattern":  # it has no values
-        network.note_missing_weights(entries)
-    return network
+    flags = re.IGNORECASE | re.MULTILINE
+    signed = [kind for kind in FORMATS.values() if kind.signature and re.search(kind.signature, data[:20_000], flags)]
+    named = [kind for kind in FORMATS.values() if extension in kind.extensions]
+    kind = (signed or named or [FORMATS["edgelist"]])[0]
+    reader = importlib.import_module(f"{__package__}.{kind.module}")
+    return reader.read(data, Options(weight=weight))

@@ -4,13 +4,15 @@ import csv
 
 import numpy as np
 
+from netgames_env.networks.files.options import Options
 from netgames_env.networks.network import Network, check_size
 
 _Link = tuple[int, int, float, bool]  # tail, head, weight, and whether the file left the weight out
 _LINK_SECTIONS = ("*edges", "*arcs", "*edgeslist", "*arcslist", "*matrix")
 
 
-def read_pajek(text: str, weight: str | None) -> Network:
+def read(data: bytes, options: Options) -> Network:
+    text, weight = options.text(data), options.weight
     labels: list[str | int] = []
     links: list[_Link] = []
     section, matrix_row = "", 0
