@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from netgames_agents.maxsum.solver import MaxSum, Tables
+from netgames_agents.maxsum.solver import MaxSum
+from netgames_agents.maxsum.tables import Tables
 
 
 class Optimum(NamedTuple):

@@ -21,7 +21,7 @@ def sweep(core: Core, work: Workspace, messages: np.ndarray, key: Any, damping: 
     """
     belief, given, heard = work.scores[_BELIEF], work.scores[_GIVEN], work.heard
     for variable in span(0, len(core.variable)):
-        size, first, last = _size(core, variable), core.edge_start[variable], core.edge_start[variable + ONE]
+        size, first, last = size_of(core, variable), core.edge_start[variable], core.edge_start[variable + ONE]
         for value in span(0, size):
             total = total_given = work.merged[core.prior[variable] + value]
             for edge in span(first, last):
@@ -45,16 +45,16 @@ def _from_factor(
     core: Core, work: Workspace, messages: np.ndarray, variable: Any, edge: Any, value: Any
 ) -> tuple[float, float]:
     """Rule 6 for one value, and the same with the variables before this one held at their decoded values."""
-    first, last = _others(core, edge)
+    first, last = others_of(core, edge)
     joint_values = ONE
     for other in span(first, last):
-        joint_values *= _size(core, core.other_variable[other])
+        joint_values *= size_of(core, core.other_variable[other])
     best = best_given = -np.inf
     for joint in span(0, joint_values):
         cell, rest, heard, heard_given = core.table[edge] + value * core.stride[edge], joint, 0.0, 0.0
         for other in span(first, last):
             neighbor = core.other_variable[other]
-            size = _size(core, neighbor)
+            size = size_of(core, neighbor)
             its_value, rest = rest % size, rest // size
             cell += its_value * core.other_stride[other]
             message = messages[core.other_message[other] + its_value]
@@ -71,7 +71,7 @@ def disturb(core: Core, work: Workspace, messages: np.ndarray, key: Any) -> None
     for variable in span(0, len(core.variable)):
         for edge in span(core.edge_start[variable], core.edge_start[variable + ONE]):
             first = work.merged[core.table[edge]]
-            for value in span(0, _size(core, variable)):
+            for value in span(0, size_of(core, variable)):
                 place, scale = (
                     core.message[edge] + value,
                     work.merged[core.table[edge] + value * core.stride[edge]] - first,
@@ -110,7 +110,7 @@ def keep_better(core: Core, work: Workspace) -> None:
 def _adopt(core: Core, work: Workspace, variable: Any) -> float:
     old, new = work.best[variable], work.candidate[variable]
     work.previous[variable], work.best[variable] = old, new
-    return _local(core, work, work.best, variable, new) - _local(core, work, work.best, variable, old)
+    return local_sum(core, work, work.best, variable, new) - local_sum(core, work, work.best, variable, old)
 
 
 @inline
@@ -118,23 +118,29 @@ def polish(core: Core, work: Workspace, key: Any) -> None:
     """Move each variable of the candidate to its best value, given all the others."""
     scores = work.scores[_GIVEN]
     for variable in span(0, len(core.variable)):
-        size = _size(core, variable)
+        size = size_of(core, variable)
         for value in span(0, size):
-            scores[value] = _local(core, work, work.candidate, variable, value)
+            scores[value] = local_sum(core, work, work.candidate, variable, value)
         work.candidate[variable] = best_value(scores, 0, 1, size, key, variable)
 
 
 @inline
-def _local(core: Core, work: Workspace, values: np.ndarray, variable: Any, value: Any) -> float:
+def local_sum(core: Core, work: Workspace, values: np.ndarray, variable: Any, value: Any) -> float:
     """Return the sum of a variable's tables, were it to take `value`."""
     total = work.merged[core.prior[variable] + value]
     for edge in span(core.edge_start[variable], core.edge_start[variable + ONE]):
-        cell = core.table[edge] + np.uint64(value) * core.stride[edge]
-        first, last = _others(core, edge)
-        for other in span(first, last):
-            cell += np.uint64(values[core.other_variable[other]]) * core.other_stride[other]
-        total += work.merged[cell]
+        total += work.merged[cell_at(core, values, edge, value)]
     return total
+
+
+@inline
+def cell_at(core: Core, values: np.ndarray, edge: Any, value: Any) -> Any:
+    """Return the cell of an edge's factor in which its variable takes `value`, and the others their `values`."""
+    cell = core.table[edge] + np.uint64(value) * core.stride[edge]
+    first, last = others_of(core, edge)
+    for other in span(first, last):
+        cell += np.uint64(values[core.other_variable[other]]) * core.other_stride[other]
+    return cell
 
 
 @inline
@@ -142,7 +148,7 @@ def upper_bound(core: Core, work: Workspace, messages: np.ndarray) -> float:
     """Move any messages out of the variables' tables and into the factors', and let every table take its maximum."""
     bound = work.merged[0]
     for variable in span(0, len(core.variable)):
-        size, best = _size(core, variable), -np.inf
+        size, best = size_of(core, variable), -np.inf
         for value in span(0, size):
             rest = work.merged[core.prior[variable] + value]
             for edge in span(core.edge_start[variable], core.edge_start[variable + ONE]):
@@ -154,18 +160,18 @@ def upper_bound(core: Core, work: Workspace, messages: np.ndarray) -> float:
             for value in span(0, size):
                 message = _from_factor(core, work, messages, variable, edge, value)[0]
                 best = max(best, message + messages[core.message[edge] + value])
-            first, last = _others(core, edge)
+            first, last = others_of(core, edge)
             bound += best / (last - first + ONE)  # each of the factor's edges finds the same maximum
     return bound
 
 
 @inline
-def _size(core: Core, variable: Any) -> Any:
+def size_of(core: Core, variable: Any) -> Any:
     return np.uint64(len(core.uniform_size)) if len(core.uniform_size) else np.uint64(core.size[variable])
 
 
 @inline
-def _others(core: Core, edge: Any) -> tuple[Any, Any]:
+def others_of(core: Core, edge: Any) -> tuple[Any, Any]:
     if len(core.uniform_others):
         return edge, edge + ONE
     return np.uint64(core.other_start[edge]), np.uint64(core.other_start[edge + ONE])

@@ -31,12 +31,12 @@ def search(
     A caller whose tables change slowly keeps `messages` and `values`, and goes on counting with `first_sweep`.
     """
     pass_up(plan, work, tables)
-    _search_core(plan.core, work, messages, values, key, first_sweep, sweeps)
+    search_core(plan.core, work, messages, values, key, first_sweep, sweeps)
     pass_down(plan, work, values, key)
 
 
 @inline
-def _search_core(
+def search_core(
     core: Core | None, work: Workspace, messages: np.ndarray, values: np.ndarray, key: Any, first: int, sweeps: int
 ) -> None:
     if core is None:

@@ -5,45 +5,49 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from netgames_agents.maxsum import ragged
-from netgames_agents.maxsum.exact import pass_up
-from netgames_agents.maxsum.loopy import sweep, upper_bound
-from netgames_agents.maxsum.plan import Core, Plan, Workspace, cell_of
+from netgames_agents.maxsum.annealing import improve, settle
+from netgames_agents.maxsum.bounds import bound
+from netgames_agents.maxsum.exact import pass_down, pass_up
+from netgames_agents.maxsum.penalties import make_finite, soften
+from netgames_agents.maxsum.plan import Plan, Workspace, cell_of
 from netgames_agents.maxsum.planner import make_plan
 from netgames_agents.maxsum.ragged import Ragged
-from netgames_agents.maxsum.search import blank_messages, search
+from netgames_agents.maxsum.search import blank_messages
+from netgames_agents.maxsum.tables import TableLayout, Tables
+from netgames_agents.maxsum.walker import Walker, make_walker
 from netgames_env import checks
 from netgames_env.kernels.compiler import kernel
 from netgames_env.kernels.lanes import span
 from netgames_env.kernels.randomness import SOLVER, replica_keys
 
 MAX_CELLS = 2**27  # in all the given tables, and likewise in the budget
-MAX_ENTRY = 1e200
 SWEEPS = 50
-Tables = Sequence[ArrayLike] | np.ndarray
 
 
 class Solution(NamedTuple):
-    """`actions` by variable, the tables' sum `value` there, and whether it is `exact`, and so a certain optimum."""
+    """`actions` by variable, the tables' sum `value` there, and whether it is `exact`, and so a certain optimum.
+
+    From `solve_many`, each field is an array with a leading axis over problems.
+    """
 
     actions: np.ndarray  # (variables,)
-    value: float  # the sum of the tables at `actions`
-    exact: bool  # whether the method guarantees that no assignment is better
+    value: Any  # a float: the sum of the tables at `actions`
+    exact: Any  # a bool: whether the method guarantees that no assignment is better
 
 
 class MaxSum:
     """Finds the values of discrete variables that maximise a sum of tables (Oudah 2012, §3.1.3).
 
     It is exact on forests, and on any graph whose junction tree fits the budget. On other graphs it still eliminates
-    trees and chains exactly, passes messages around the loops that remain, and keeps the best assignment it sees.
+    trees and chains exactly, and searches the loops that remain by messages and by annealing.
 
     Args:
         scopes: Each factor's variables, numbered from 0, in the order of its table's axes.
         sizes: Each variable's number of values.
         budget: The cells that the junction tree may spend on joining tables.
-        seed: For breaking ties, which happens anew in each solve.
+        seed: For the search and for breaking ties, which happen anew in each solve.
     """
 
     @checks.known_arguments
@@ -64,9 +68,7 @@ class MaxSum:
             )
         budget = checks.integer("budget", budget, 0, MAX_CELLS)
         self._rng = np.random.default_rng(replica_keys(seed, 1, SOLVER))
-        self._table_start = ragged.starts(cells.astype(np.int64))
-        self._shapes = ragged.to_lists(Ragged(self._scopes.start, self._sizes[self._scopes.items]))
-        self._distinct_shapes = set(self._shapes)
+        self._layout = TableLayout(self._scopes, self._sizes)
         self._plan, self._work = make_plan(self._scopes, self._sizes, budget)
         self._scopes = ragged.compact(self._scopes)
 
@@ -76,63 +78,76 @@ class MaxSum:
         return self._plan.core is None
 
     def solve(self, tables: Tables, *, sweeps: int = SWEEPS) -> Solution:
-        """Return the best assignment found.
+        """Return the best assignment found. No change of one variable improves it.
 
         Args:
             tables: One array per factor, or one stacked array where all have one shape. −inf forbids a cell.
-            sweeps: Rounds of messages, where the solver is not exact.
+            sweeps: The effort, where the solver is not exact: about the time of this many rounds of messages.
         """
-        sweeps = checks.integer("sweeps", sweeps, 1, 2**31)
-        flat, finite = self._flatten(tables)
-        values, key = np.zeros(len(self._sizes), np.uint32), self._rng.integers(2**64, dtype=np.uint64)
-        _solve(self._plan, self._workspace(), finite, blank_messages(self._plan), values, key, sweeps)
-        value = _value(self._scopes, self._plan.sizes, self._table_start, flat, values)
-        return Solution(values.astype(np.int64), value, self.exact)
+        actions, values = self._solve(self._layout.one(tables), sweeps)
+        return Solution(actions[0], float(values[0]), self.exact)
+
+    def solve_many(self, tables: Tables, *, sweeps: int | None = None) -> Solution:
+        """Solve many problems on this graph, as `solve` would in turn. Each field gets a leading axis over problems.
+
+        Args:
+            tables: One array of shape (problems, factors, ...), or a list with an array (problems, ...) per factor.
+            sweeps: As in `solve`. By default it is what comes within about 1% of the optimum on small graphs: 3 for
+                up to 11 variables on loops, rising to `solve`'s 50 at 40 variables.
+        """
+        if sweeps is None:
+            looped = 0 if self.exact else len(self._plan.core.variable)
+            sweeps = min(max(3, looped**2 // 32), SWEEPS)
+        actions, values = self._solve(self._layout.many(tables), sweeps)
+        return Solution(actions, values, np.full(len(values), self.exact))
 
     def upper_bound(self, tables: Tables) -> float:
         """Return a value that no assignment exceeds: the optimum where the solver is exact."""
         if self.exact:
             return self.solve(tables).value
-        finite = self._flatten(tables)[1]
-        return _bound(self._plan, self._plan.core, self._workspace(), finite, blank_messages(self._plan), SWEEPS)
+        flat = self._layout.one(tables)[0]
+        softened = np.empty_like(flat)
+        shrank = _soften(flat, softened)
+        softened_bound = bound(self._plan, self._workspace(), softened)
+        if not shrank:
+            return softened_bound
+        # Shrinking a penalty only raises values, but shrinking a bonus takes this much away.
+        taken = np.maximum.reduceat(flat - softened, self._layout.start[:-1]).sum()
+        # Where penalties cannot be avoided, only the tables as given show their size.
+        _make_finite(flat, softened)
+        rounding = 1e-13 * np.abs(softened).sum()
+        return float(min(softened_bound + taken, bound(self._plan, self._workspace(), softened) + rounding))
+
+    def _solve(self, flat: np.ndarray, sweeps: int) -> tuple[np.ndarray, np.ndarray]:
+        """Return the actions (problems, variables) and their values, for flat tables (problems, cells)."""
+        sweeps = checks.integer("sweeps", sweeps, 1, 2**31)
+        plan, problems = self._plan, len(flat)
+        walker = None if plan.core is None else make_walker(plan.core)
+        keys = self._rng.integers(2**64, size=problems, dtype=np.uint64)
+        actions, shrank = np.zeros((problems, len(self._sizes)), np.uint32), np.empty(problems, bool)
+        work, softened = self._workspace(), np.empty(flat.shape[1])
+        _search(plan, work, walker, blank_messages(plan), flat, softened, keys, sweeps, actions, shrank)
+        if shrank.any():
+            actions[shrank] = self._settled(flat[shrank], keys[shrank], actions[shrank])
+        return actions.astype(np.int64), self._entries(flat, actions).sum(axis=1)
+
+    def _settled(self, flat: np.ndarray, keys: np.ndarray, actions: np.ndarray) -> np.ndarray:
+        """Return the actions, or better ones if the tables as given tell apart what the softened tables did not."""
+        others, finite = actions.copy(), np.empty_like(flat)
+        _settle(self._plan, self._workspace(), flat, finite, keys, others)
+        changes = self._entries(finite, others) - self._entries(finite, actions)
+        better = changes.sum(axis=1) > 1e-13 * np.abs(changes).sum(axis=1)
+        return np.where(better[:, None], others, actions)
+
+    def _entries(self, flat: np.ndarray, actions: np.ndarray) -> np.ndarray:
+        """Return the entry that the actions select in each table, as (problems, factors)."""
+        entries = np.empty((len(flat), ragged.count(self._scopes)))
+        _select(self._scopes, self._plan.sizes, self._layout.start, flat, actions, entries)
+        return entries
 
     def _workspace(self) -> Workspace:
         """Kernels release the GIL, so each call works in its own memory."""
         return Workspace(*map(np.empty_like, self._work))
-
-    def _flatten(self, tables: Tables) -> tuple[np.ndarray, np.ndarray]:
-        """Return the tables end to end, and the same with a finite penalty for −inf, which messages can subtract."""
-        if not hasattr(tables, "__len__") or len(tables) != len(self._shapes):
-            count = len(tables) if hasattr(tables, "__len__") else type(tables).__name__
-            raise ValueError(f"There are {len(self._shapes)} scopes, so give a list of as many tables, not {count}.")
-        if type(tables) is np.ndarray and self._distinct_shapes == {tables.shape[1:]}:
-            flat = tables.ravel()
-        else:
-            flat = np.concatenate([np.zeros(0), *map(self._checked_table, range(len(tables)), tables)])
-        if flat.dtype.kind not in "biuf":
-            raise TypeError(f"Tables must hold real numbers, not {flat.dtype}.")
-        flat = np.require(flat, float, ["C", "W", "A"])
-        if flat.min(initial=0) >= -MAX_ENTRY and flat.max(initial=0) <= MAX_ENTRY:
-            return flat, flat
-        allowed = flat != -np.inf
-        for cell in np.flatnonzero(allowed & ~(np.abs(flat) <= MAX_ENTRY)):
-            raise ValueError(
-                f"Table {np.searchsorted(self._table_start, cell, 'right') - 1} holds {flat[cell]}. Entries must be "
-                f"numbers within ±{MAX_ENTRY:g}, not NaN, or -inf for a forbidden cell."
-            )
-        reach = np.maximum.reduceat(np.where(allowed, np.abs(flat), 0), self._table_start[:-1]).sum()
-        return flat, np.where(allowed, flat, -4 * reach or -1.0)
-
-    def _checked_table(self, factor: int, table: ArrayLike) -> np.ndarray:
-        if np.ma.is_masked(table):
-            raise TypeError(f"Table {factor} is masked. To forbid its masked cells, pass table.filled(-np.inf).")
-        try:
-            array = np.asarray(table)
-        except ValueError:
-            raise ValueError(f"Table {factor} is ragged. Its scope needs shape {self._shapes[factor]}.") from None
-        if array.shape != self._shapes[factor]:
-            raise ValueError(f"Table {factor} has shape {array.shape}, but its scope needs {self._shapes[factor]}.")
-        return array.ravel()
 
 
 def _checked_sizes(sizes: Any) -> np.ndarray:
@@ -166,24 +181,45 @@ def checked_scopes(scopes: Any, n_variables: int) -> Ragged:
 
 
 @kernel
-def _solve(
-    plan: Plan, work: Workspace, tables: np.ndarray, messages: np.ndarray, values: np.ndarray, key: Any, sweeps: int
+def _search(
+    plan: Plan,
+    work: Workspace,
+    walker: Walker | None,
+    messages: np.ndarray,
+    tables: np.ndarray,
+    softened: np.ndarray,
+    keys: np.ndarray,
+    sweeps: int,
+    actions: np.ndarray,
+    shrank: np.ndarray,
 ) -> None:
-    search(plan, work, tables, messages, values, key, 0, sweeps)
+    """Fill `actions` (problems, variables) for `tables` (problems, cells), and note whose penalties `shrank`."""
+    for problem in range(len(tables)):
+        shrank[problem] = soften(tables[problem], softened)
+        pass_up(plan, work, softened)
+        improve(plan.core, work, walker, messages, actions[problem], keys[problem], sweeps)
+        pass_down(plan, work, actions[problem], keys[problem])
 
 
 @kernel
-def _bound(plan: Plan, core: Core, work: Workspace, tables: np.ndarray, messages: np.ndarray, sweeps: int) -> float:
-    pass_up(plan, work, tables)
-    bound = upper_bound(core, work, messages)
-    for _ in range(sweeps):
-        sweep(core, work, messages, np.uint64(0), 0.0, True)
-    return min(bound, upper_bound(core, work, messages))
+def _settle(
+    plan: Plan, work: Workspace, tables: np.ndarray, finite: np.ndarray, keys: np.ndarray, actions: np.ndarray
+) -> None:
+    for problem in range(len(tables)):
+        make_finite(tables[problem], finite[problem])
+        pass_up(plan, work, finite[problem])
+        settle(plan.core, work, actions[problem])
+        pass_down(plan, work, actions[problem], keys[problem])
 
 
 @kernel
-def _value(scopes: Ragged, sizes: np.ndarray, table_start: np.ndarray, tables: np.ndarray, values: np.ndarray) -> float:
-    total = 0.0
-    for scope in span(0, len(table_start) - 1):
-        total += tables[np.uint64(table_start[scope]) + cell_of(scopes, scope, sizes, values)]
-    return total
+def _select(
+    scopes: Ragged, sizes: np.ndarray, start: np.ndarray, tables: np.ndarray, actions: np.ndarray, entries: np.ndarray
+) -> None:
+    for problem in range(len(tables)):
+        for scope in span(0, len(start) - 1):
+            cell = np.uint64(start[scope]) + cell_of(scopes, scope, sizes, actions[problem])
+            entries[problem, scope] = tables[problem, cell]
+
+
+_soften, _make_finite = kernel(soften), kernel(make_finite)
