@@ -7,7 +7,17 @@ from rich import box
 from rich.console import Console
 from rich.table import Table
 
-MODULES = ["main_job", "coordination", "populations", "trainers", "studies", "graph_learning", "inputs", "compiling"]
+MODULES = [
+    "main_job",
+    "coordination",
+    "max_sum",
+    "populations",
+    "trainers",
+    "studies",
+    "graph_learning",
+    "inputs",
+    "compiling",
+]
 
 
 def main(wanted):
