@@ -20,6 +20,7 @@ nav:
   - learners.md
   - own-learner.md
   - coordination.md
+  - max-sum.md
   - learning-the-graph.md
   - trainers.md
   - studies.md
