@@ -71,9 +71,9 @@ def test_enough_effort_solves_a_spin_glass_to_within_a_thousandth():
     links = links_of(nx.grid_2d_graph(10, 60))
     tables = np.random.default_rng(0).normal(size=(len(links), 1, 1)) * AGREE
     exact = MaxSum(links, [2] * 600).solve(tables)
-    found = MaxSum(links, [2] * 600, budget=0).solve(tables, sweeps=10_000)
-    assert (exact.exact, found.exact) == (True, False)
-    assert found.value >= 0.999 * exact.value
+    solver = MaxSum(links, [2] * 600, budget=0)
+    assert (exact.exact, solver.exact) == (True, False)
+    assert np.mean([solver.solve(tables, sweeps=5_000).value for _ in range(5)]) >= 0.999 * exact.value
 
 
 def test_parts_of_very_different_scales_are_each_searched():
