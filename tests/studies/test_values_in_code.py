@@ -18,10 +18,12 @@ from netgames_env import GroupGame
 PRELUDE = """
 import abc, array, collections, dataclasses, datetime, decimal, enum, fractions, functools, logging, math, operator
 import pathlib, random, re, sys, threading, types, typing
-import networkx as nx, numpy as np, pandas as pd, scipy.sparse, scipy.stats
+import networkx as nx, numba, numpy as np, pandas as pd, scipy.sparse, scipy.special, scipy.stats
 class Plain:
     def __init__(self, x): self.x = x
     def get(self): return self.x
+class Forgetful(Plain):
+    def __getstate__(self): return {}
 class Slotted:
     __slots__ = ("x",)
     def __init__(self, x): self.x = x
@@ -86,6 +88,17 @@ VALUES = [
     "[first, second, [first, second][N - 1]]",
     "N, logging.getLogger('mine'), threading.Lock(), threading.RLock(), sys.__stderr__, object(), typing.Optional[int]",
     "N, random.random, random.choice, np.random.rand",
+    "[1, '1'][N - 1]",
+    "[1, 1.0][N - 1]",
+    "[(1,), [1]][N - 1]",
+    "np.longdouble(N), np.array([1], np.longdouble)",
+    "[math.sqrt, np.sqrt][N - 1], np.sum, scipy.special.expit",
+    "[lambda a, b: a - b, lambda b, a: b - a][N - 1]",
+    "lambda: 0; VALUE.rate = N",
+    "functools.singledispatch(lambda x: 0); VALUE.register(int, lambda x, n=N: n)",
+    "functools.update_wrapper(functools.partial(Plain.get, N), Plain.get)",
+    "numba.njit(lambda n=N: n)",
+    "Forgetful(N)",
 ]
 
 
@@ -101,6 +114,26 @@ def test_a_value_is_hashed_by_its_content(value):
     random.random()
     np.random.rand()  # noqa: NPY002
     assert before == hashed(value, 1) != hashed(value, 2)
+
+
+@pytest.mark.parametrize(
+    ("value", "use"),
+    [
+        ("nx.path_graph(3)", "VALUE.degree, VALUE.adj"),
+        ("numba.njit(lambda: 1)", "VALUE()"),
+        ("functools.cache(lambda: 1)", "VALUE()"),
+        ("pd.DataFrame({'a': [1]}); VALUE['b'] = 2", "VALUE = VALUE.copy()"),
+    ],
+)
+def test_using_a_value_does_not_change_its_hash(value, use):
+    assert hashed(value, 1) == hashed(f"{value}; {use}", 1)
+
+
+def test_a_file_open_for_reading_and_endless_nesting_are_refused():
+    with open(__file__) as file, pytest.raises(TypeError, match="refers to a TextIOWrapper"):
+        code_of(lambda: file.readline())
+    with pytest.raises(TypeError, match="nested too deeply"):
+        hashed("functools.reduce(lambda inner, _: [inner], range(50_000), [])", 1)
 
 
 def test_another_process_finds_the_same_hashes():

@@ -1,12 +1,13 @@
 """Finding the user's own source files, without running them."""
 
-import ast
 import functools
 import importlib.util
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
-from types import ModuleType
+from types import CodeType, ModuleType
+
+from netgames_agents.core.references import steps_of
 
 _OURS = ("netgames_env", "netgames_agents")
 
@@ -15,9 +16,9 @@ def is_ours_or_standard(module_name: str) -> bool:
     return module_name.partition(".")[0] in (*_OURS, *sys.stdlib_module_names)
 
 
-def is_users(module_name: str | None) -> bool:
+def is_users(module_name: str) -> bool:
     """Whether a module is neither ours nor installed."""
-    if module_name is None or is_ours_or_standard(module_name):
+    if is_ours_or_standard(module_name):
         return False
     return not any(_holds_installed(place.parent) for place in _places(module_name))
 
@@ -38,30 +39,29 @@ def users_modules() -> list[ModuleType]:
 
 def sources_of(names: Iterable[str], is_own: Callable[[str], bool]) -> dict[str, bytes]:
     """Return the source of those modules that are the user's own, and of all their own that these import."""
-    found, waiting, seen = {}, list(names), set()
+    sources: dict[str, bytes] = {}
+    waiting = list(names)
     while waiting:
         name = waiting.pop()
-        if name and name not in seen and is_own(name):
-            seen.add(name)
-            waiting.append(name.rpartition(".")[0])
+        if name and name not in sources and is_own(name):
+            parent = name.rpartition(".")[0]
+            waiting.append(parent)
             if file := _file_of(name):
-                found[name] = source = file.read_bytes()
-                waiting += _imports(source, name if file.stem == "__init__" else name.rpartition(".")[0])
-    return found
+                sources[name] = file.read_bytes()
+                package = name if file.stem == "__init__" else parent
+                waiting += imports_in(compile(sources[name], file, "exec"), package)
+    return sources
 
 
-def imported_names(module: str, level: int, names: Iterable[str], package: str) -> list[str]:
-    """Return the modules that `from module import names` may load, with `level` dots in front, inside `package`."""
-    base = ".".join(filter(None, [package.rsplit(".", level - 1)[0] if level else "", module]))
-    return [base, *(f"{base}.{name}" for name in names)] if base else []
-
-
-def _imports(source: bytes, package: str) -> Iterator[str]:
-    for node in ast.walk(ast.parse(source)):
-        if isinstance(node, ast.Import):
-            yield from (alias.name for alias in node.names)
-        elif isinstance(node, ast.ImportFrom):
-            yield from imported_names(node.module or "", node.level, (alias.name for alias in node.names), package)
+def imports_in(code: CodeType, package: str) -> Iterator[str]:
+    """Yield the modules that some code in `package` may import. In `from a import b`, `a.b` may be one too."""
+    steps = steps_of(code)
+    for dots, names, step in zip(steps, steps[1:], steps[2:], strict=False):
+        if step.opname == "IMPORT_NAME":
+            start = package.rsplit(".", dots.argval - 1)[0] if dots.argval else ""
+            if module := f"{start}.{step.argval}".strip("."):
+                yield module
+                yield from (f"{module}.{name}" for name in names.argval or ())
 
 
 def _places(name: str) -> list[Path]:

@@ -24,24 +24,20 @@ class Packer:
         self._packed_rule = functools.cache(lambda rule: self._dump(rule, []))
 
     def pack(self, job: Sequence[Task]) -> Packed:
-        packed: Packed = []
         for module in self._modules:
             cloudpickle.register_pickle_by_value(module)
-        for task in job:
-            classes = [member.make for member in task.cell.player.members if isinstance(member.make, type)]
-            rules = [rule for make in classes if issubclass(make, RuleLearner) for rule in make._new_rules().values()]
-            try:
-                packed.append((task.cell.key, self._dump(task, rules)))
-            except Exception as error:
-                packed.append(
-                    (
-                        task.cell.key,
-                        f"{text_of(error).rstrip('.')}. Keep open files and the like out of the modules it uses.",
-                    )
-                )
+        packed = [(task.cell.key, self._pack(task)) for task in job]
         for module in self._modules:
             cloudpickle.unregister_pickle_by_value(module)
         return packed
+
+    def _pack(self, task: Task) -> bytes | str:
+        classes = [member.make for member in task.cell.player.members if isinstance(member.make, type)]
+        rules = [rule for make in classes if issubclass(make, RuleLearner) for rule in make._new_rules().values()]
+        try:
+            return self._dump(task, rules)
+        except Exception as error:
+            return f"{text_of(error).rstrip('.')}. Keep open files and the like out of the modules it uses."
 
     def _dump(self, item: Any, rules: list[Any]) -> bytes:
         file = io.BytesIO()
@@ -66,9 +62,8 @@ class _Pickler(cloudpickle.Pickler):
         super().__init__(file)
         self._rules, self._shells = packed_rules, {}
         for module in modules:
-            self._shells[id(module)] = shell = _Call(
-                _empty_module, module.__name__, module.__package__, module.__file__
-            )
+            shell = _Call(_empty_module, module.__name__, module.__package__, module.__file__)
+            self._shells[id(module)] = shell
             self.globals_ref[id(vars(module))] = _Call(vars, shell)
 
     def reducer_override(self, item: Any) -> Any:
@@ -77,7 +72,7 @@ class _Pickler(cloudpickle.Pickler):
         if id(item) in self._shells:
             contents = {name: value for name, value in vars(item).items() if name not in _OF_THE_IMPORT}
             return _same, (self._shells[id(item)],), contents
-        if isinstance(item, _CACHED) and is_users(item.__module__):  # it would be sent by name
+        if isinstance(item, _CACHED) and is_users(item.__module__ or "builtins"):  # it would be sent by name
             return _cached, (item.__wrapped__, item.cache_parameters())
         return super().reducer_override(item)
 
@@ -109,10 +104,8 @@ def unpack_and_do(job: Packed, results_version: int) -> list[Outcome]:
             task: Any = packed if isinstance(packed, str) else cloudpickle.loads(packed)
         except Exception as error:
             task = f"{text_of(error).rstrip('.')}. Install what it imports on every worker."
-        unsent = isinstance(task, str)
-        outcomes += (
-            [Outcome(cell, [], {}, f"The learner cannot be sent to a worker: {task}")]
-            if unsent
-            else do_tasks([task], results_version)
-        )
+        if isinstance(task, str):
+            outcomes.append(Outcome(cell, [], {}, f"The learner cannot be sent to a worker: {task}"))
+        else:
+            outcomes += do_tasks([task], results_version)
     return outcomes
