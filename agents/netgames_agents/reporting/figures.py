@@ -193,19 +193,14 @@ def heat_maps(summaries: Sequence[Summary]) -> Iterator[Titled]:
         keys = sorted(varying(group), key=lambda key: (key == "game", -len(grouped(group, [key]))))
         if len(keys) < 2:
             continue
+        in_title = [key for key in dict.fromkeys(["learner", "game", "network", *keys]) if key not in keys[:2]]
         for page in pages(grouped(group, keys[2:]).values(), _PANELS):
             figure, axes = panels(len(page), extra_height=0.8)
             for panel, cells in zip(axes, page, strict=True):
                 # All the maps of one game have one scale, so that their colors can be compared.
                 scale = [payoff for (game,) in grouped(cells, ["game"]) for payoff in by_game[game]]
                 _heat_map(figure, panel, cells, keys[0], keys[1], Normalize(min(scale), max(scale)))
-                set_title(
-                    panel,
-                    caption(
-                        cells[0].cell.columns,
-                        [key for key in dict.fromkeys(["learner", "game", "network", *keys]) if key not in keys[:2]],
-                    ),
-                )
+                set_title(panel, caption(cells[0].cell.columns, in_title))
             yield f"Final payoff per game: {title(learner)}", figure
 
 

@@ -92,11 +92,8 @@ def _paragraph(text: str, kind: str) -> str:
 def _table(table: TextTable) -> str:
     def row(tag: str, cells: list[str]) -> str:
         kinds = [""] * (len(cells) - table.numeric) + [' class="figure"'] * table.numeric
-        return (
-            "<tr>"
-            + "".join(f"<{tag}{k}>{escape(cell)}</{tag}>" for k, cell in zip(kinds, cells, strict=True))
-            + "</tr>"
-        )
+        tagged = (f"<{tag}{kind}>{escape(cell)}</{tag}>" for kind, cell in zip(kinds, cells, strict=True))
+        return f"<tr>{''.join(tagged)}</tr>"
 
     body = "\n".join(row("td", cells) for cells in table.rows)
     return f'<div class="scroll"><table><thead>{row("th", table.header)}</thead><tbody>{body}</tbody></table></div>'

@@ -1,5 +1,6 @@
 """Bringing a folder up to date with a study."""
 
+import math
 from collections.abc import Callable, Sequence
 from contextlib import closing
 from pathlib import Path
@@ -87,29 +88,27 @@ def execute(
     notify: Callable[[str], Any],
 ) -> None:
     """Make the runs that are missing. A cell that fails is noted in the store, and the others go on."""
-    counts, failed, count = store.counts(), set[str](), workers or cores()
+    counts = store.counts()
     left = [(cell, runs_left(cell, counts)) for cell in grid.cells]
-    if not any(runs for _, runs in left):
-        return
-    tasks = [(cell, -(-runs // BATCH) if cell.batches else runs) for cell, runs in left]
+    n_runs = sum(runs for _, runs in left)
     in_kernels = sum(runs * seconds_per_run(grid, cell) for cell, runs in left)
+    in_python = sum(python_seconds(cell) * (math.ceil(runs / BATCH) if cell.batches else runs) for cell, runs in left)
 
     def missing(cell: Cell) -> Sequence[int]:
         return sorted(set(range(cell.runs)) - store.finished(cell.key)) if cell.key in counts else range(cell.runs)
 
     pool: Workers
-    in_python = sum(number * python_seconds(cell) for cell, number in tasks)
+    workers = workers or cores()
+    processes_pay = workers > 1 and in_python >= _PROCESS_START_SECONDS + in_kernels / 10
     if scheduler is not None:
         pool = Cluster(scheduler, notify)
-        count = pool.capacity // 2
-    elif all(cell.player.is_ours for cell in grid.cells) and (
-        count == 1 or in_python < _PROCESS_START_SECONDS + in_kernels / 10
-    ):
-        pool = Threads(count, max(1, count // sum(runs for _, runs in left)), progress)
+        workers = pool.capacity // 2
+    elif processes_pay or not all(cell.player.is_ours for cell in grid.cells):
+        pool = Processes(min(workers, n_runs))
     else:
-        pool = Processes(min(count, sum(runs for _, runs in left)))
-    steps = grid.cells[0].protocol.steps
-    jobs = make_jobs(grid, missing, in_kernels + in_python, count, 0 if scheduler is None else LARGE_CLUSTER)
+        pool = Threads(workers, max(1, workers // n_runs), progress)
+    steps, failed = grid.cells[0].protocol.steps, set[str]()
+    jobs = make_jobs(grid, missing, in_kernels + in_python, workers, 0 if scheduler is None else LARGE_CLUSTER)
     with closing(pool):
         for outcomes in pool.outcomes(kept for job in jobs if (kept := [t for t in job if t.cell.key not in failed])):
             store.add(outcomes)

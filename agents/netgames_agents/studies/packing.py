@@ -11,10 +11,12 @@ import cloudpickle
 from netgames_agents.core.rule_learner import RuleLearner
 from netgames_agents.studies.errors import text_of
 from netgames_agents.studies.own_code import is_users, users_modules
-from netgames_agents.studies.runs import Outcome, Task, do_tasks
+from netgames_agents.studies.runs import Outcome, Task, do_task, failure
+from netgames_agents.studies.version import RESULTS_VERSION
 
 Packed = list[tuple[str, bytes | str]]  # each task's cell, and the task or why it cannot be sent
 _CACHED = type(functools.cache(len))
+_UNSENT = "The learner cannot be sent to a worker"
 _OF_THE_IMPORT = ("__builtins__", "__loader__", "__spec__")
 
 
@@ -37,7 +39,7 @@ class Packer:
         try:
             return self._dump(task, rules)
         except Exception as error:
-            return f"{text_of(error).rstrip('.')}. Keep open files and the like out of the modules it uses."
+            return text_of(error).rstrip(".")
 
     def _dump(self, item: Any, rules: list[Any]) -> bytes:
         file = io.BytesIO()
@@ -98,14 +100,16 @@ def _unpacked_rule(packed: bytes) -> Any:
 
 
 def unpack_and_do(job: Packed, results_version: int) -> list[Outcome]:
-    outcomes = []
-    for cell, packed in job:
-        try:
-            task: Any = packed if isinstance(packed, str) else cloudpickle.loads(packed)
-        except Exception as error:
-            task = f"{text_of(error).rstrip('.')}. Install what it imports on every worker."
-        if isinstance(task, str):
-            outcomes.append(Outcome(cell, [], {}, f"The learner cannot be sent to a worker: {task}"))
-        else:
-            outcomes += do_tasks([task], results_version)
-    return outcomes
+    return [_unpack_and_do(cell, packed, results_version) for cell, packed in job]
+
+
+def _unpack_and_do(cell: str, packed: bytes | str, results_version: int) -> Outcome:
+    if results_version != RESULTS_VERSION:
+        return failure(cell, "This worker has another version of netgames. Install the same one everywhere.")
+    if isinstance(packed, str):
+        return failure(cell, f"{_UNSENT}: {packed}. Keep open files and the like out of the modules it uses.")
+    try:
+        task = cloudpickle.loads(packed)
+    except Exception as error:
+        return failure(cell, f"{_UNSENT}: {text_of(error).rstrip('.')}. Install what it imports on every worker.")
+    return do_task(task)

@@ -16,7 +16,7 @@ from netgames_agents.studies.cells import Cell
 from netgames_agents.studies.errors import text_of
 from netgames_agents.studies.greedy_steps import greedy_steps
 from netgames_agents.studies.statistics import bin_edges, steps_to_converge
-from netgames_agents.studies.version import RESULTS_VERSION, versions
+from netgames_agents.studies.version import versions
 from netgames_agents.training.train import train
 from netgames_env.games import range_of_payoffs
 
@@ -44,23 +44,20 @@ class Task(NamedTuple):
     runs: Sequence[int]  # replicas of one environment
 
 
-def do_tasks(
-    tasks: Sequence[Task], results_version: int, threads: int = 1, progress: Callable[[int], Any] | None = None
-) -> list[Outcome]:
-    outcomes = []
-    for cell, runs in tasks:
-        try:
-            if results_version != RESULTS_VERSION:
-                raise RuntimeError("This worker has another version of netgames. Install the same one everywhere.")
-            with nullcontext() if cell.player.is_compiled else _GLOBAL_GENERATORS:
-                outcomes.append(Outcome(cell.key, _run(cell, runs, threads, progress), versions()))
-        except CancelledError:
-            raise
-        except (Exception, SystemExit) as error:
-            where = traceback.extract_tb(error.__traceback__)[-1]
-            message = f"{type(error).__name__}: {text_of(error)} ({where.filename}, line {where.lineno})"
-            outcomes.append(Outcome(cell.key, [], versions(), message))
-    return outcomes
+def do_task(task: Task, threads: int = 1, progress: Callable[[int], Any] | None = None) -> Outcome:
+    cell, runs = task
+    try:
+        with nullcontext() if cell.player.is_compiled else _GLOBAL_GENERATORS:
+            return Outcome(cell.key, _run(cell, runs, threads, progress), versions())
+    except CancelledError:
+        raise
+    except (Exception, SystemExit) as error:
+        where = traceback.extract_tb(error.__traceback__)[-1]
+        return failure(cell.key, f"{type(error).__name__}: {text_of(error)} ({where.filename}, line {where.lineno})")
+
+
+def failure(cell: str, message: str) -> Outcome:
+    return Outcome(cell, [], {}, message)
 
 
 def _run(cell: Cell, runs: Sequence[int], threads: int, progress: Callable[[int], Any] | None) -> list[Result]:
@@ -113,11 +110,6 @@ def _results(
 ) -> list[Result]:
     protocol, network, n = cell.protocol, env.description.network, env.n_agents
     payoff_range = range_of_payoffs(env.game, network.degrees)
-    shared = {
-        "agents": n,
-        "links": network.n_links,
-        "payoff_range": payoff_range,
-    }
     greedy, gaps = np.atleast_1d(score.payoff, score.nash_gap)
     payoffs, shares = score.agent_payoffs.reshape(len(runs), n), score.agent_actions.reshape(len(runs), n, -1)
     results = []
@@ -132,7 +124,9 @@ def _results(
             "optimum": score._optima[replica].value,
             "optimum_proved": score._optima[replica].proved,
             "upper_bound": score._optima[replica].bound,
-            **shared,
+            "agents": n,
+            "links": network.n_links,
+            "payoff_range": payoff_range,
             "estimated": bool(score._estimated[replica]),
             **{f"share_{action}": share / protocol.final_steps for action, share in enumerate(played)},
         }

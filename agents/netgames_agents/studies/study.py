@@ -1,7 +1,7 @@
 """Running a study, and reading one back."""
 
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import AbstractContextManager, contextmanager
+from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -42,7 +42,9 @@ def run_study(
         workers: All local cores by default.
         scheduler: The address of a Dask scheduler, to run there instead.
     """
-    failures = run_grid(make_grid(Source(study), learners or {}), Path(out), workers, scheduler, _no_bar, print)
+    grid = make_grid(Source(study), learners or {})
+    no_bar = nullcontext(lambda steps: None)
+    failures = run_grid(grid, Path(out), workers, scheduler, lambda total: no_bar, print)
     if failures:
         raise StudyError("\n".join([f"{len(failures)} cells failed. The others are stored in {out}.", *failures[:10]]))
     return read_study(out)
@@ -73,8 +75,3 @@ def run_grid(
                 execute(store, grid, workers, scheduler, progress, notify)
         write_tables(store, out)
         return [f"{describe(cell.columns)}: {cell.error}" for cell in store.cells() if cell.error]
-
-
-@contextmanager
-def _no_bar(steps: int) -> Iterator[Callable[[int], None]]:
-    yield lambda steps: None

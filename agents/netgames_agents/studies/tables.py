@@ -13,19 +13,10 @@ from netgames_env.faces.common import ARGUMENTS
 
 Row = dict[str, Any]
 _AVERAGED = ("payoff", "greedy_payoff", "optimum", "upper_bound", "nash_gap", "agents", "links", "payoff_range")
-_OTHER_COLUMNS = (
-    *(
-        "payoff_low",
-        "payoff_high",
-        "steps_to_converge",
-        "steps_to_converge_actions",
-        "actual_degree",
-        "optimum_proved",
-        "estimated",
-        "runs",
-    ),
-    *("planned_runs", "steps", "final_steps", "seed", "run", "step", "agent", "node", "degree", "format_version"),
-)
+_DERIVED = ("payoff_low", "payoff_high", "steps_to_converge", "steps_to_converge_actions", "actual_degree")
+_OF_A_CELL = ("optimum_proved", "estimated", "runs", "planned_runs", "steps", "final_steps", "seed", "format_version")
+_OF_A_ROW = ("run", "step", "agent", "node", "degree")
+_TAKEN_COLUMNS = (*_AVERAGED, *_DERIVED, *_OF_A_CELL, *_OF_A_ROW, *ARGUMENTS)
 _INTERNAL = ("noise", "payoff_range")
 
 
@@ -53,7 +44,7 @@ class Summary(NamedTuple):
 
 def option_column(option: str) -> str:
     """Return the column for a learner's option, which a user may have named like a figure or another setting."""
-    taken = option in (*_AVERAGED, *_OTHER_COLUMNS, *ARGUMENTS) or re.fullmatch(r"(greedy_)?share_\d+", option)
+    taken = option in _TAKEN_COLUMNS or re.fullmatch(r"(greedy_)?share_\d+", option)
     return f"learner.{option}" if taken else option
 
 
@@ -68,12 +59,11 @@ def summaries(store: Store) -> Iterator[Summary]:
             proved, estimated = proved and result.figures["optimum_proved"], estimated or result.figures["estimated"]
         if not figures.count:
             continue
-        mean, margin, steps = (
-            dict(zip(names, figures.mean.tolist(), strict=True)),
-            figures.margin[0].item(),
-            cell.protocol["steps"],
-        )
-        payoff, noise, links = mean.pop("payoff"), math.sqrt(variance) / figures.count, mean.pop("links")
+        mean = dict(zip(names, figures.mean.tolist(), strict=True))
+        payoff, margin = mean.pop("payoff"), figures.margin[0].item()
+        links = mean.pop("links")
+        noise = math.sqrt(variance) / figures.count
+        steps = cell.protocol["steps"]
         row = {
             "payoff": payoff,
             "payoff_low": payoff - margin,

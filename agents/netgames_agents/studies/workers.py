@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from netgames_agents.studies.packing import Packer, unpack_and_do
-from netgames_agents.studies.runs import Outcome, Task, do_tasks
+from netgames_agents.studies.runs import Outcome, Task, do_task, failure
 from netgames_agents.studies.version import RESULTS_VERSION
 
 Job = list[Task]
@@ -70,7 +70,7 @@ class Workers:
             self._wait_for_all([future])
             if self._died(future):
                 self.restart()
-                yield [Outcome(task.cell.key, [], {}, "Its worker died, by a crash or for lack of memory.")]
+                yield [failure(task.cell.key, "Its worker died, by a crash or for lack of memory.")]
             else:
                 yield future.result()
 
@@ -96,7 +96,7 @@ class Threads(Workers):
         self._pool, self._stopping = ThreadPoolExecutor(count), False
 
     def submit(self, job: Job) -> Pending:
-        return self._pool.submit(do_tasks, job, RESULTS_VERSION, self._threads_each, self._report)
+        return self._pool.submit(lambda: [do_task(task, self._threads_each, self._report) for task in job])
 
     def close(self) -> None:
         self._stopping = True
@@ -121,13 +121,12 @@ class Processes(Workers):
             self._pool = ProcessPoolExecutor(self._count, initializer=_follow_parent, initargs=(os.getpid(),))
         return self._pool.submit(unpack_and_do, self._packer.pack(job), RESULTS_VERSION)
 
-    def restart(self) -> None:
-        self.close()
-
     def close(self) -> None:
         if self._pool is not None:
             self._pool.shutdown(kill_workers=True)
             self._pool = None
+
+    restart = close  # the next job starts a new pool
 
 
 class Cluster(Workers):
