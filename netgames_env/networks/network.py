@@ -21,10 +21,12 @@ class Network(Fixed):
         labels: Each agent's node, as the user named it.
         complete: Whether everyone is linked to everyone without those links being given.
         columns: The width of the grid, for a lattice.
+        positions: (agents, 2) where its file draws each agent, with y pointing up, or None. Only pictures use them.
         notes: What was merged, dropped or filled in when it was read.
     """
 
     _fixed = ("n_agents", "links", "weights", "labels", "complete", "degrees")
+    positions: np.ndarray | None = None
 
     def __init__(
         self,
@@ -101,6 +103,11 @@ class Network(Fixed):
                 f"{number} could be an agent's number or a node's label. Write \"{number}\" in quotes for that node, "
                 f'or "agent_{number}" for the agent with that number.'
             )
+
+    def place(self, positions: np.ndarray) -> None:
+        """Keep the agents' positions, unless one is missing, or most are placeholders that lie on top of each other."""
+        if np.isfinite(positions).all() and 2 * len(np.unique(positions @ [1, 1j])) > self.n_agents:
+            self.positions = positions
 
     def note_missing_weights(self, count: int) -> None:
         """Note how many of the given links had no weight, and so got 1."""

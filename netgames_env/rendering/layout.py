@@ -10,6 +10,8 @@ _PIVOTS = 24
 
 def grid_cells(network: Network) -> np.ndarray | None:
     """Return each agent's (column, row) in our lattice, or in a networkx grid. None for other networks."""
+    if network.positions is not None:
+        return None
     if network.columns:
         return np.array(np.divmod(np.arange(network.n_agents), network.columns)[::-1]).T
     if all(isinstance(node, tuple) and [type(part) for part in node] == [int, int] for node in network.labels):
@@ -19,8 +21,10 @@ def grid_cells(network: Network) -> np.ndarray | None:
 
 
 def free_layout(network: Network) -> np.ndarray:
-    """Return (agents, 2) places in the unit disc, or in the square around it."""
+    """Return (agents, 2) places in the unit disc, or in the square around it. As on a screen, y points down."""
     n = network.n_agents
+    if network.positions is not None:
+        return _fitted(network.positions)
     if network.complete:
         return _circle(n) if n <= 60 else _sunflower(n)
     if network.n_links == n and np.isin(np.ptp(network.links, axis=0), (1, n - 1)).all():
@@ -28,6 +32,13 @@ def free_layout(network: Network) -> np.ndarray:
     if network.n_links == n - 1 == network.degrees[0]:
         return np.concatenate([[[0, 0]], _circle(n - 1)]) if n <= 100 else _sunflower(n)
     return _spread(_springs(network) if n <= _SPRING_AGENTS else _by_distances(network))
+
+
+def _fitted(positions: np.ndarray) -> np.ndarray:
+    """Center a file's own drawing, and scale both axes alike."""
+    low = positions.min(axis=0) / 2
+    high = positions.max(axis=0) / 2
+    return (positions - (low + high)) / (high - low).max() * [1, -1]
 
 
 def _circle(n: int) -> np.ndarray:

@@ -24,6 +24,8 @@ class Picture:
         if cells is None:
             radii = np.clip(min(13, (0.16 if n < 2_000 else 0.3) * size / np.sqrt(n)) * relative, 0.8, 22)
             places = size / 2 + free_layout(network) * (size / 2 - _MARGIN - min(radii.max(), 12))
+            if network.positions is not None:
+                radii = np.maximum(radii * min(1, _spacing(places) / (2 * np.median(radii))), np.minimum(radii, 2))
         else:
             pitch = (size - 2 * _MARGIN) / (cells.max() + 1)
             radii = np.clip(pitch * (0.3 if pitch > 12 else 0.55) * relative, 0.8, 22)
@@ -63,6 +65,13 @@ class Picture:
                 pen.text((x + 34, y), name, INK, font(28), anchor="lm")
                 x += advance
         return np.array(image.reduce(2))
+
+
+def _spacing(places: np.ndarray) -> float:
+    """Return the typical distance to the nearest node. A file's drawing may be more crowded than our layouts."""
+    from scipy.spatial import KDTree
+
+    return float(np.median(KDTree(places).query(places, k=2)[0][:, 1]))
 
 
 def _discs(places: np.ndarray, radii: np.ndarray, width: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
