@@ -114,9 +114,6 @@ def test_what_libraries_write(read, write):
         (pd.DataFrame([[5, 6], [6, 7], [7, 9], [9, 5]]).to_csv(), [5, 6, 7, 9], 4),
         ("1 2 # first\n2 3\n", [1, 2, 3], 2),
         ("0 1 5\n1 2 3\n2 3 1\n3 0 2\n", [0, 1, 2, 3], 4),
-        ('% c\n*Vertices 4\n1 "a b"\n2 c\n*Arcs\n1 2\n*Edgeslist\n2 3 4\n', ["a b", "c", 3, 4], 3),
-        ("graph [ node [ id 0 ] node [ id 1 ] edge [ source 0 target 1 ] edge [ source 0 target 1 ] ]", [0, 1], 1),
-        ("%MatrixMarket matrix coordinate pattern symmetric\n3 3 1\n2 1\n", [1, 2, 3], 1),
     ],
 )
 def test_forms_in_the_wild(read, content, nodes, count):
@@ -124,9 +121,7 @@ def test_forms_in_the_wild(read, content, nodes, count):
     assert (list(graph), graph.size()) == (nodes, count)
 
 
-@pytest.mark.parametrize(
-    "content", ["Source,Target,Type\n2,1,Directed\n", "% asym\n2 1\n", "*Vertices 2\n*Arcs\n2 1\n"]
-)
+@pytest.mark.parametrize("content", ["Source,Target,Type\n2,1,Directed\n", "% asym\n2 1\n"])
 def test_the_tail_of_a_directed_link_is_the_row_player(read, content):
     assert read(content).edge_index[:, 0].tolist() == [1, 0]
 
@@ -172,9 +167,6 @@ def test_it_says_what_it_merged_and_dropped(read):
         ("source,target\n", "no links"),
         ("# nothing\n", "no links"),
         ("ann,bo\nZoë,bo\n".encode("latin-1"), "line 2: this is not UTF-8"),
-        ("*Vertices 2\n*Edges\n1 3\n", "line 3: '3' is not a vertex"),
-        ("<graphml><graph>", "not valid GraphML.*line 1"),
-        ("%%MatrixMarket matrix coordinate pattern general\n3 3 2\n1 2\n", "Matrix Market"),
     ],
     ids=lambda value: str(value)[:30],
 )

@@ -1,68 +1,237 @@
-"""Pajek files. networkx's reader drops most of an `*Edgeslist` in silence, and merges vertices with one label."""
+"""Pajek's networks (.net) and projects (.paj)."""
 
 import csv
+import math
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
 
 import numpy as np
 
+from netgames_env.networks.files import sheets
+from netgames_env.networks.files.listing import are_names, number, position
 from netgames_env.networks.files.options import Options
 from netgames_env.networks.network import Network, check_size
 
-_Link = tuple[int, int, float, bool]  # tail, head, weight, and whether the file left the weight out
-_LINK_SECTIONS = ("*edges", "*arcs", "*edgeslist", "*arcslist", "*matrix")
+_Link = tuple[int, int, float]  # tail, head, and value, which is NaN where the file gives none
+_LINK_SECTIONS = ("edges", "arcs", "edgeslist", "arcslist", "matrix")
+_OTHER_OBJECTS = ("partition", "vector", "permutation", "cluster", "hierarchy")  # of a project
+_HEADING = re.compile(r"\*\s*(\w*)\s*(.*)")
+_RELATION = re.compile(r':\s*([0-9]+)\s*"?([^"]*)')
+# What may follow a link's ends in place of a value: how to draw it, or when it exists.
+_NO_VALUE = re.compile(r"(?:[wcpsal]|ap|l[prca]|lphi|fos|font|[hak][12])$|[\[%#]", re.IGNORECASE)
+
+
+@dataclass
+class _Section:
+    keyword: str
+    arguments: str
+    line: int
+    body: list[str]
+
+    def rows(self) -> Iterator[tuple[int, str]]:
+        """Yield the lines under the heading with their numbers, without comments and blank lines."""
+        for line, text in enumerate(self.body, self.line + 1):
+            if text and text[0] not in "%#":
+                yield line, text
+
+
+@dataclass
+class _Relation:
+    name: str = ""
+    declared: bool = False  # by a heading, and not only by a number in front of links
+    links: list[_Link] = field(default_factory=list)
+
+
+class _Graph:
+    """One network of a file, with its links by relation. Links outside any relation have relation 0."""
+
+    def __init__(self, name: str, vertices: _Section, weighted: bool) -> None:
+        counts = vertices.arguments.partition("%")[0].split() or [str(len(list(vertices.rows())))]
+        if not counts[0].isdecimal():
+            raise ValueError(f"line {vertices.line}: the number of vertices is missing. Add it, as in '*Vertices 10'.")
+        self.name = name
+        self.weighted = weighted
+        self.n = int(counts[0])
+        self.first_mode = int(counts[1]) if len(counts) > 1 and counts[1].isdecimal() else 0
+        check_size(self.n, 0)
+        self.labels: list[str | int] = list(range(1, self.n + 1))
+        self.positions = np.full((self.n, 2), np.nan)
+        self.relations: dict[int, _Relation] = {}
+        self._matrices = 0
+        for line, text in vertices.rows():
+            try:
+                self._add_vertex(next(csv.reader([text], delimiter=" ", skipinitialspace=True)))
+            except (ValueError, csv.Error) as error:
+                raise _bad_line(line, text, error) from None
+
+    def add_links(self, section: _Section) -> None:
+        heading = _RELATION.match(section.arguments)
+        key = int(heading[1]) if heading else 0
+        if section.keyword == "matrix" and not heading:  # each matrix is a whole relation
+            key = max(self.relations) + 1 if self._matrices else 0
+            self._matrices += 1
+        relation = self.relations.setdefault(key, _Relation())
+        if heading or section.keyword == "matrix":
+            relation.declared = True
+        if heading and heading[2].strip():
+            relation.name = heading[2].strip()
+        if section.keyword == "matrix":
+            relation.links += self._matrix(section)
+            return
+        for line, text in section.rows():
+            fields = text.split()
+            links = relation.links
+            try:
+                if ":" in fields[0]:
+                    prefix, _, rest = text.partition(":")
+                    links = self.relations.setdefault(int(prefix), _Relation()).links
+                    fields = rest.split()
+                links += self._links(section.keyword, fields)
+            except (ValueError, IndexError) as error:
+                raise _bad_line(line, text, error) from None
+
+    def network(self, relations: list[_Relation]) -> Network:
+        tails, heads, values = np.array([link for relation in relations for link in relation.links]).reshape(-1, 3).T
+        missing = np.isnan(values)
+        network = Network.from_pairs(
+            self.n,
+            tails.astype(int),
+            heads.astype(int),
+            weights=np.where(missing, 1, values) if self.weighted else None,
+            directed=True,
+            labels=self.labels if are_names(self.labels) else range(1, self.n + 1),
+        )
+        if self.weighted:
+            network.note_missing_weights(int(missing.sum()))
+        network.place(self.positions)
+        return network
+
+    def _add_vertex(self, fields: list[str]) -> None:
+        vertex = self._vertex(fields[0])
+        if len(fields) > 1:
+            self.labels[vertex] = fields[1]
+        if len(fields) > 3:
+            self.positions[vertex] = position(fields[2], fields[3], y_down=True)
+
+    def _links(self, keyword: str, fields: list[str]) -> list[_Link]:
+        tail = self._vertex(fields[0])
+        value = np.nan
+        if keyword.endswith("list"):
+            heads = [self._vertex(head) for head in fields[1:]]
+        else:
+            heads = [self._vertex(fields[1])]
+            if self.weighted and len(fields) > 2 and not _NO_VALUE.match(fields[2]):
+                value = _value(fields[2])
+        directed = keyword.startswith("arcs")
+        return [(tail, head, value) if directed or tail < head else (head, tail, value) for head in heads]
+
+    def _matrix(self, section: _Section) -> list[_Link]:
+        values = []
+        for line, text in section.rows():  # a long row may go on over several lines
+            try:
+                values += [_value(entry) for entry in text.split()]
+            except ValueError as error:
+                raise _bad_line(line, text, error) from None
+        two_mode = 0 < self.first_mode < self.n and len(values) != self.n**2
+        first_column = self.first_mode if two_mode else 0
+        rows = self.first_mode if two_mode else self.n
+        columns = self.n - first_column
+        if len(values) != rows * columns:
+            raise ValueError(
+                f"line {section.line}: the matrix must have {rows} rows of {columns} numbers, "
+                f"but has {len(values):,} numbers in all. Correct it, or get a whole copy."
+            )
+        matrix = np.reshape(values, (rows, columns))
+        if not two_mode and np.allclose(matrix, matrix.T, rtol=1e-6, atol=0):
+            matrix = np.triu(matrix)
+        tails, heads = np.nonzero(matrix)
+        return list(zip(tails.tolist(), (heads + first_column).tolist(), matrix[tails, heads].tolist(), strict=True))
+
+    def _vertex(self, text: str) -> int:
+        vertex = int(text) if text.isdecimal() else 0
+        if not 1 <= vertex <= self.n:
+            raise ValueError(f"{text!r} is not a vertex from 1 to {self.n}")
+        return vertex - 1
 
 
 def read(data: bytes, options: Options) -> Network:
-    text, weight = options.text(data), options.weight
-    labels: list[str | int] = []
-    links: list[_Link] = []
-    section, matrix_row = "", 0
-    for number, line in enumerate(text.replace("\t", " ").split("\n"), 1):
-        if not line.strip() or line.lstrip().startswith("%"):
-            continue
-        fields = next(csv.reader([line.strip()], delimiter=" ", skipinitialspace=True))
-        try:
-            if fields[0].startswith("*"):
-                section, matrix_row = fields[0].lower(), 0
-                if section == "*vertices" and not labels:
-                    check_size(int(fields[1]), 0)
-                    labels = list(range(1, int(fields[1]) + 1))
-                elif section not in (*_LINK_SECTIONS, "*network"):
-                    raise ValueError(f"a {fields[0]} section is not part of one network")
-            elif section == "*vertices":
-                vertex = _vertex(fields[0], len(labels))
-                labels[vertex] = fields[1] if len(fields) > 1 else labels[vertex]
-            elif section in _LINK_SECTIONS:
-                matrix_row += 1
-                links += _links(section, fields, matrix_row, len(labels))
-        except (ValueError, IndexError) as error:
-            cause = "a field is missing" if isinstance(error, IndexError) else error
-            raise ValueError(f"line {number}: {cause}. Correct or remove {line.strip()!r:.60}.") from None
-    tails, heads, weights, missing = np.array(links).reshape(-1, 4).T
-    names = labels if len(set(labels)) == len(labels) else range(1, len(labels) + 1)
-    chosen = None if weight is None else weights
-    network = Network.from_pairs(
-        len(labels), tails.astype(int), heads.astype(int), weights=chosen, directed=True, labels=names
-    )
-    if weight is not None:
-        network.note_missing_weights(int(missing.sum()))
+    graphs = _graphs(options.text(data), weighted=options.weight is not None)
+    parts = [(graph, key, relation) for graph in graphs for key, relation in _relations(graph)]
+    names = [_name(graph, key, relation, len(graphs) > 1) for graph, key, relation in parts]
+    kind = "relation" if len(graphs) == 1 else "network"
+    sheet = options.sheet
+    if sheet is None and len(graphs) == 1 and _only_marks_links([relation for _, _, relation in parts]):
+        sheet = sheets.ALL
+    chosen = sheets.choose(kind, names, sheet, can_merge=len(graphs) == 1)
+    network = parts[chosen[0]][0].network([parts[place][2] for place in chosen])
+    network.notes += sheets.notes(kind, names, chosen)
     return network
 
 
-def _links(section: str, fields: list[str], matrix_row: int, n: int) -> list[_Link]:
-    if section == "*matrix":
-        if len(fields) != n or matrix_row > n:
-            raise ValueError(f"the matrix must have {n} rows of {n} numbers")
-        return [(matrix_row - 1, head, float(value), False) for head, value in enumerate(fields) if float(value)]
-    tail = _vertex(fields[0], n)
-    is_list = section.endswith("list")
-    heads = [_vertex(field, n) for field in (fields[1:] if is_list else [fields[1]])]
-    missing = is_list or len(fields) == 2 or fields[2].isalpha()
-    value = 1.0 if missing else float(fields[2])
-    ends = [(tail, head) if "arcs" in section else (min(tail, head), max(tail, head)) for head in heads]
-    return [(*pair, value, missing) for pair in ends]
+def _sections(text: str) -> Iterator[_Section]:
+    lines = [line.strip() for line in text.replace("\t", " ").split("\n")]
+    headings = [(place, heading) for place, line in enumerate(lines) if (heading := _HEADING.match(line))]
+    ends = [place for place, _ in headings[1:]] + [len(lines)]
+    for (place, heading), end in zip(headings, ends, strict=False):
+        yield _Section(heading[1].lower(), heading[2], place + 1, lines[place + 1 : end])
 
 
-def _vertex(field: str, n: int) -> int:
-    if not (field.isdecimal() and 1 <= int(field) <= n):
-        raise ValueError(f"{field!r} is not a vertex from 1 to {n}")
-    return int(field) - 1
+def _graphs(text: str, weighted: bool) -> list[_Graph]:
+    graphs: list[_Graph] = []
+    graph = None  # that which the next links belong to
+    name = ""
+    in_other_object = False
+    for section in _sections(text):
+        if section.keyword == "network" or section.keyword in _OTHER_OBJECTS:
+            in_other_object = section.keyword != "network"
+            name = section.arguments.strip('"')
+            graph = graph if in_other_object else None
+        elif section.keyword == "vertices":
+            if not in_other_object:
+                graph = _Graph(name, section, weighted)
+                graphs.append(graph)
+            name = ""
+            in_other_object = False
+        elif section.keyword in _LINK_SECTIONS and graph is not None:
+            graph.add_links(section)
+        else:
+            cause = "needs *Vertices above it" if section.keyword in _LINK_SECTIONS else "cannot be read"
+            raise ValueError(f"line {section.line}: a *{section.keyword} section {cause}. Correct or remove it.")
+    if not graphs:
+        raise ValueError("it has no Pajek network, which begins with *Vertices. Choose the .net file.")
+    return graphs
+
+
+def _relations(graph: _Graph) -> list[tuple[int, _Relation]]:
+    """Return the relations in the order of their numbers. Empty ones keep their places where there is a choice."""
+    relations = sorted(graph.relations.items())
+    filled = [(key, relation) for key, relation in relations if relation.links]
+    if len(filled) > 1:
+        return [(key, relation) for key, relation in relations if relation.links or relation.declared]
+    return filled or [(0, _Relation())]
+
+
+def _name(graph: _Graph, key: int, relation: _Relation, among_graphs: bool) -> str:
+    own = relation.name or (f":{key}" if key else "")
+    return f"{graph.name} {own}".strip() if among_graphs or not own else own
+
+
+def _only_marks_links(relations: list[_Relation]) -> bool:
+    """Whether the relations are only numbers in front of links, and no two of them join the same pair."""
+    if len(relations) == 1 or any(relation.declared for relation in relations):
+        return False
+    pairs = [{frozenset(link[:2]) for link in relation.links} for relation in relations]
+    return sum(map(len, pairs)) == len(set().union(*pairs))
+
+
+def _value(text: str) -> float:
+    value = number(text)
+    if math.isnan(value):
+        raise ValueError(f"{text!r} is not a number")
+    return value
+
+
+def _bad_line(line: int, text: str, error: Exception) -> ValueError:
+    cause = "a field is missing" if isinstance(error, IndexError) else error
+    return ValueError(f"line {line}: {cause}. Correct or remove {text!r:.60}.")
