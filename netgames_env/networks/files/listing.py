@@ -103,6 +103,11 @@ def are_names(labels: Collection[Any]) -> bool:
     return all(isinstance(label, str | int) for label in labels) and len(set(labels)) == len(labels)
 
 
+def count_up_to(numbers: np.ndarray, most: int) -> np.ndarray:
+    """Return which of the numbers are among 1, 2, …, `most`."""
+    return np.clip(np.floor(numbers), 1, most) == numbers
+
+
 def number(value: Any) -> float:
     """Return a file's value as a number, or NaN if it is none."""
     try:

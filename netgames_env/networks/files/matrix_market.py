@@ -6,6 +6,7 @@ import re
 import numpy as np
 from scipy import sparse
 
+from netgames_env.networks.files.listing import count_up_to
 from netgames_env.networks.files.options import Options
 from netgames_env.networks.graphs import from_adjacency
 from netgames_env.networks.network import Network, check_size
@@ -23,7 +24,7 @@ _FORTRAN_EXPONENTS = bytes.maketrans(b"dD", b"ee")
 
 
 def read(data: bytes, options: Options) -> Network:
-    data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    data = data.replace(b"\r", b"\n")  # blank lines do no harm
     header = _HEADER.match(data)
     if header is None:
         raise _invalid(
@@ -88,12 +89,13 @@ def _coordinates(table: np.ndarray, n_rows: int, n_columns: int, entries: int) -
         raise _invalid(f"its header promises {entries:,} entries, but it has {len(table):,}")
     if table.shape[1] < 2:
         raise _invalid("each entry needs a row and a column")
-    places = table[:, :2]
-    inside = (places >= 1) & (places <= (n_rows, n_columns)) & (places == np.floor(places))
+    rows = table[:, 0]
+    columns = table[:, 1]
+    inside = count_up_to(rows, n_rows) & count_up_to(columns, n_columns)
     if not inside.all():
-        row, column = places[inside.all(axis=1).argmin()]
+        row, column = table[inside.argmin(), :2]
         raise _invalid(f"({row:.15g}, {column:.15g}) is not in a {n_rows} × {n_columns} matrix that counts from 1")
-    return places[:, 0].astype(np.int32) - 1, places[:, 1].astype(np.int32) - 1
+    return rows.astype(np.int32) - 1, columns.astype(np.int32) - 1
 
 
 def _array_places(

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from netgames_env.networks.files import sheets
-from netgames_env.networks.files.listing import are_names, number, position
+from netgames_env.networks.files.listing import are_names, count_up_to, number, position
 from netgames_env.networks.files.options import Options
 from netgames_env.networks.network import Network, check_size
 
@@ -17,6 +17,7 @@ _Link = tuple[int, int, float]  # tail, head, and value, which is NaN where the 
 _LINK_SECTIONS = ("edges", "arcs", "edgeslist", "arcslist", "matrix")
 _OTHER_OBJECTS = ("partition", "vector", "permutation", "cluster", "hierarchy")  # of a project
 _HEADING = re.compile(r"\*\s*(\w*)\s*(.*)")
+_PREFIX = re.compile(r"([0-9]+) *:")
 _RELATION = re.compile(r':\s*([0-9]+)\s*"?([^"]*)')
 # What may follow a link's ends in place of a value: how to draw it, or when it exists.
 _NO_VALUE = re.compile(r"(?:[wcpsal]|ap|l[prca]|lphi|fos|font|[hak][12])$|[\[%#]", re.IGNORECASE)
@@ -40,7 +41,11 @@ class _Section:
 class _Relation:
     name: str = ""
     declared: bool = False  # by a heading, and not only by a number in front of links
-    links: list[_Link] = field(default_factory=list)
+    tables: list[np.ndarray] = field(default_factory=list)  # each (links, 3) and not empty, with a _Link to a row
+
+    def add(self, links: np.ndarray | list[_Link]) -> None:
+        if len(links):
+            self.tables.append(np.asarray(links, float))
 
 
 class _Graph:
@@ -77,22 +82,16 @@ class _Graph:
         if heading and heading[2].strip():
             relation.name = heading[2].strip()
         if section.keyword == "matrix":
-            relation.links += self._matrix(section)
-            return
-        for line, text in section.rows():
-            fields = text.split()
-            links = relation.links
-            try:
-                if ":" in fields[0]:
-                    prefix, _, rest = text.partition(":")
-                    links = self.relations.setdefault(int(prefix), _Relation()).links
-                    fields = rest.split()
-                links += self._links(section.keyword, fields)
-            except (ValueError, IndexError) as error:
-                raise _bad_line(line, text, error) from None
+            relation.add(self._matrix(section))
+        elif (table := self._plain_table(section)) is not None:
+            relation.add(table)
+        else:
+            for own_key, links in self._line_by_line(section, key).items():
+                self.relations.setdefault(own_key, _Relation()).add(links)
 
     def network(self, relations: list[_Relation]) -> Network:
-        tails, heads, values = np.array([link for relation in relations for link in relation.links]).reshape(-1, 3).T
+        tables = [table for relation in relations for table in relation.tables]
+        tails, heads, values = np.concatenate([np.empty((0, 3)), *tables]).T
         missing = np.isnan(values)
         network = Network.from_pairs(
             self.n,
@@ -114,6 +113,32 @@ class _Graph:
         if len(fields) > 3:
             self.positions[vertex] = position(fields[2], fields[3], y_down=True)
 
+    def _plain_table(self, section: _Section) -> np.ndarray | None:
+        """Return a section's links at once if all are two vertices, or two and a value, as in most large files."""
+        if section.keyword.endswith("list") or next(section.rows(), None) is None:
+            return None
+        try:
+            table = np.loadtxt(section.body, comments="%", ndmin=2)
+        except ValueError:
+            return None
+        ends = table[:, :2]
+        if table.shape[1] not in (2, 3) or not count_up_to(ends, self.n).all() or np.isnan(table).any():
+            return None
+        values = table[:, 2] if table.shape[1] == 3 else np.full(len(table), np.nan)
+        return np.column_stack([ends if section.keyword == "arcs" else np.sort(ends, axis=1), values]) - [1, 1, 0]
+
+    def _line_by_line(self, section: _Section, key: int) -> dict[int, list[_Link]]:
+        """Return a section's links by relation: the section's own, or that whose number begins the line."""
+        links: dict[int, list[_Link]] = {}
+        for line, text in section.rows():
+            prefix = _PREFIX.match(text)
+            try:
+                found = self._links(section.keyword, text[prefix.end() if prefix else 0 :].split())
+            except (ValueError, IndexError) as error:
+                raise _bad_line(line, text, error) from None
+            links.setdefault(int(prefix[1]) if prefix else key, []).extend(found)
+        return links
+
     def _links(self, keyword: str, fields: list[str]) -> list[_Link]:
         tail = self._vertex(fields[0])
         value = np.nan
@@ -126,7 +151,7 @@ class _Graph:
         directed = keyword.startswith("arcs")
         return [(tail, head, value) if directed or tail < head else (head, tail, value) for head in heads]
 
-    def _matrix(self, section: _Section) -> list[_Link]:
+    def _matrix(self, section: _Section) -> np.ndarray:
         values = []
         for line, text in section.rows():  # a long row may go on over several lines
             try:
@@ -146,7 +171,7 @@ class _Graph:
         if not two_mode and np.allclose(matrix, matrix.T, rtol=1e-6, atol=0):
             matrix = np.triu(matrix)
         tails, heads = np.nonzero(matrix)
-        return list(zip(tails.tolist(), (heads + first_column).tolist(), matrix[tails, heads].tolist(), strict=True))
+        return np.column_stack([tails, heads + first_column, matrix[tails, heads]])
 
     def _vertex(self, text: str) -> int:
         vertex = int(text) if text.isdecimal() else 0
@@ -171,7 +196,9 @@ def read(data: bytes, options: Options) -> Network:
 
 def _sections(text: str) -> Iterator[_Section]:
     lines = [line.strip() for line in text.replace("\t", " ").split("\n")]
-    headings = [(place, heading) for place, line in enumerate(lines) if (heading := _HEADING.match(line))]
+    headings = [
+        (place, heading) for place, line in enumerate(lines) if "*" in line and (heading := _HEADING.match(line))
+    ]
     ends = [place for place, _ in headings[1:]] + [len(lines)]
     for (place, heading), end in zip(headings, ends, strict=False):
         yield _Section(heading[1].lower(), heading[2], place + 1, lines[place + 1 : end])
@@ -206,9 +233,9 @@ def _graphs(text: str, weighted: bool) -> list[_Graph]:
 def _relations(graph: _Graph) -> list[tuple[int, _Relation]]:
     """Return the relations in the order of their numbers. Empty ones keep their places where there is a choice."""
     relations = sorted(graph.relations.items())
-    filled = [(key, relation) for key, relation in relations if relation.links]
+    filled = [(key, relation) for key, relation in relations if relation.tables]
     if len(filled) > 1:
-        return [(key, relation) for key, relation in relations if relation.links or relation.declared]
+        return [(key, relation) for key, relation in relations if relation.tables or relation.declared]
     return filled or [(0, _Relation())]
 
 
@@ -221,7 +248,7 @@ def _only_marks_links(relations: list[_Relation]) -> bool:
     """Whether the relations are only numbers in front of links, and no two of them join the same pair."""
     if len(relations) == 1 or any(relation.declared for relation in relations):
         return False
-    pairs = [{frozenset(link[:2]) for link in relation.links} for relation in relations]
+    pairs = [{frozenset(ends) for table in relation.tables for ends in table[:, :2].tolist()} for relation in relations]
     return sum(map(len, pairs)) == len(set().union(*pairs))
 
 
