@@ -29,7 +29,7 @@ def large_file():
         for what, prefix in (("numbered", ""), ("named", "user")):
             path.write_text("source,target\n" + "".join(f"{prefix}{a},{prefix}{b}\n" for a, b in links.tolist()))
             taken = seconds(lambda: netgames_v0.vector_env(network=path).reset())
-            yield limit_row(f"A file of 1,000,000 links, {what}, ready to step", taken, 3)
+            yield limit_row(f"A file of 1,000,000 links, {what}, ready to step", taken, 2)
 
 
 def scaling():

@@ -5,8 +5,9 @@ import pettingzoo
 
 from netgames_env import games, netgames_v0
 from netgames_env.games import Game, GroupGame
+from netgames_env.networks.files.reading import read_network
 
-__all__ = ["Game", "GroupGame", "games", "netgames_v0"]
+__all__ = ["Game", "GroupGame", "games", "netgames_v0", "read_network"]
 
 gymnasium.register("netgames/Team-v0", "netgames_env.faces.single_agent:TeamEnv")
 gymnasium.register("netgames/Focal-v0", "netgames_env.faces.single_agent:FocalEnv")

@@ -1,6 +1,7 @@
 """Networks from networkx graphs and SciPy adjacency matrices, and back to networkx."""
 
 import numbers
+from collections.abc import Hashable, Sequence
 from typing import TYPE_CHECKING, Any, NoReturn
 
 import numpy as np
@@ -43,7 +44,7 @@ def _weights(graph: Any, weight: str) -> np.ndarray:
     return np.array(weights, float)
 
 
-def from_adjacency(matrix: Any, weighted: bool, labels: range | None = None) -> Network:
+def from_adjacency(matrix: Any, weighted: bool, labels: Sequence[Hashable] | None = None) -> Network:
     """A symmetric matrix is an undirected graph, and any other a directed one."""
     if matrix.ndim != 2 or matrix.shape[0] != matrix.shape[1]:
         raise ValueError(f"An adjacency matrix must be square, and this one has shape {matrix.shape}.")
@@ -51,6 +52,8 @@ def from_adjacency(matrix: Any, weighted: bool, labels: range | None = None) -> 
         raise TypeError("An adjacency matrix must hold real numbers, not complex ones.")
     check_size(matrix.shape[0], matrix.nnz // 2)
     matrix = matrix.tocsr().astype(float)
+    if np.isnan(matrix.data).any():
+        raise ValueError("The adjacency matrix holds NaN. Put 0 where there is no link.")
     # Rounding must not turn an undirected graph into a directed one, whose weights would be doubled.
     directed = bool((abs(matrix - matrix.T) > 1e-6 * abs(matrix)).nnz)
     entries = matrix.tocoo()
@@ -85,6 +88,7 @@ def to_graph(network: Network, weight: str | None) -> "nx.Graph":
         _NODE_BYTES * network.n_agents + link_bytes * network.n_links,
         "Use env.edge_index, which has the links as an array.",
     )
+    weight = weight or getattr(network, "weight", None) or "weight"  # a network from a file knows the name
     labels = list(network.labels)
     graph = nx.empty_graph(labels)
     # networkx's own dicts are filled directly, so that all nodes and links without attributes share one empty dict.

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from netgames_env import checks
+from netgames_env.networks.files.reading import FileNetwork, read_network
 from netgames_env.networks.generators import DEFAULT_DEGREE, GENERATORS, RANDOM_NETWORKS
 from netgames_env.networks.graphs import from_adjacency, from_graph
 from netgames_env.networks.network import Network, check_size
@@ -59,20 +60,29 @@ def check_degree(source: Any, network: Network, mean_degree: float | None) -> No
         )
 
 
+def _check_weight(network: Network, weight: str | None) -> None:
+    """A network that has been read has its weights already, or has lost them."""
+    if weight is None:
+        return
+    if network.weights is None:
+        raise ValueError(f"This network was read without weights. Give weight={weight!r} to read_network instead.")
+    if isinstance(network, FileNetwork) and weight != network.weight:
+        raise ValueError(
+            f"This network was read with weight={network.weight!r}, not {weight!r}. Give weight to read_network alone."
+        )
+
+
 def _given_network(source: Any, weight: str | None) -> Network:
     if isinstance(source, Network):
+        _check_weight(source, weight)
         return source
+    if isinstance(source, os.PathLike) or (isinstance(source, str) and source not in REAL_NETWORKS):
+        path = Path(source).expanduser()
+        if isinstance(source, str) and not (path.is_file() or path.suffix or path.parent.name):
+            checks.one_of("network", source, NETWORKS)
+        return read_network(source, weight=weight)
     import networkx as nx
 
-    if isinstance(source, os.PathLike) or (isinstance(source, str) and source not in REAL_NETWORKS):
-        from netgames_env.networks.files.formats import read_network
-
-        path = Path(source).expanduser()
-        if path.is_file():
-            return read_network(path, weight)
-        if isinstance(source, str) and not (path.suffix or path.parent.name):
-            checks.one_of("network", source, NETWORKS)
-        raise FileNotFoundError(f"There is no network file {path}. Give the path of a file, from {Path.cwd()}.")
     if isinstance(source, str):
         source = getattr(nx, f"{source}_graph")()
     if isinstance(source, nx.Graph):

@@ -136,31 +136,23 @@ def test_it_says_what_it_merged_and_dropped(read):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        ("0 1 1\n1 0 1\n1 1 0\n", "line 1: this looks like an adjacency matrix"),
-        ("0,2,0,1\n2,0,3,0\n0,3,0,5\n1,0,5,0\n", "adjacency matrix"),
-        (",a,b\na,0,1\nb,1,0\n", "adjacency matrix"),
-        (nx.to_pandas_adjacency(nx.karate_club_graph()).to_csv(), "adjacency matrix"),
-        (nx.to_pandas_adjacency(nx.les_miserables_graph()).to_csv(index=False), "adjacency matrix"),
-        (nx.to_pandas_adjacency(nx.path_graph(300)).to_csv(header=False, sep=" "), "adjacency matrix"),
-        (nx.to_pandas_adjacency(nx.karate_club_graph(), dtype=bool).to_csv(), "adjacency matrix"),
-        ("NA,1,0,1\n1,NA,1,0\n0,1,NA,1\n1,0,1,NA\n", "adjacency matrix"),
         ("0,1,2,3\n1,0,2\n2,0,1\n3,0\n", "line 1: this row has more"),
-        ("caller,callee,start,end\nann,bo,10,11\nbo,cy,20,25\n", "columns 3 and 4, or 1 and 2"),
-        ("year,exporter,importer\n1999,fr,de\n1999,de,it\n2001,de,fr\n", "columns 1 and 2, or 2 and 3"),
+        ("caller,callee,start,end\nann,bo,10,11\nbo,cy,20,25\n", r"columns=\(1, 2\).*columns=\(3, 4\)"),
+        ("year,exporter,importer\n1999,fr,de\n1999,de,it\n2001,de,fr\n", r"columns=\(2, 3\).*columns=\(1, 2\)"),
         ("0,1\nann,bo\nbo,cy\n", "header of column numbers"),
-        ("V1,V2\nV3,V4\nV4,V5\n", "header of column numbers"),
-        ("ann bo\t1\nbo cy\t2\n", "both ends of a link"),
+        ("V1,V2\nV3,V4\nV4,V5\n", "'V1' and 'V2' may be a header"),
+        ("ann bo\t1\nbo cy\t1\n", "both ends of a link"),
         ("1,2\n2,3\nTotal,2\n", "line 3: this may be a row of totals"),
         ("child,friend\nann,bo\nbo,cy\n", "line 1: 'child' and 'friend' may be a header"),
-        ("0,5,6\n1,6,7\n2,5,9\n3,9,7\n", "line 1: the first column counts the rows"),
-        ("3 4\n0 1\n1 2\n2 0\n1 0\n", "line 1: this may be a link, or the counts"),
+        ("0,5,6\n1,6,7\n2,5,9\n3,9,7\n", r"columns=\(2, 3\)"),
+        ("3 4\n0 1\n1 2\n2 0\n1 0\n", "line 1: .* may be the counts of nodes and links"),
         ("1,2\n\n3\n2,4\n", "line 3: a link needs two nodes"),
         ("7\n1,2\n2,4\n", "line 1: this row has other fields"),
-        ("1 2\n2 3 4\n3 4\n4 5\n", "line 2: this row has more than the 2 fields"),
+        ("1 2\n2 3 4\n3 4\n4 5\n", "line 2: this row does not have the 2 fields"),
         ("1 2 3 4\n2 3\n3 4\n4 1\n", "line 1: this row has other fields"),
         ("source,target\nann,bo\nSmith, J.,bo\nbo,cy\n", "line 3: this row has more"),
-        ("1,2\n" * 300 + "1,2,3,4,5\n", "line 301: this row has more"),
-        ("Jon Snow Arya Stark\nArya Stark Ned Stark\n", "names seem to hold spaces"),
+        ("1,2\n" * 300 + "1,2,3,4,5\n", "line 301: this row does not have"),
+        ("Jon Snow Arya Stark\nArya Stark Ned Stark\n", "Names that hold spaces must be in double quotes"),
         ('ann,bo\n"bo,cy\ncy,ann\n', "line 2: a quotation mark"),
         ("source,target\n1,2\nsource,target\n2,3\n", "line 3: the header appears again"),
         ("ann,bo\n#tag,bo\nbo,cy\n", "line 2: this may be a comment"),
@@ -171,7 +163,7 @@ def test_it_says_what_it_merged_and_dropped(read):
     ids=lambda value: str(value)[:30],
 )
 def test_what_is_ambiguous_or_broken_is_refused(read, content, message):
-    with pytest.raises(ValueError, match=f"network.txt.*{message}"):
+    with pytest.raises(ValueError, match=f"(?s)network.txt.*{message}"):
         read(content)
 
 

@@ -1,6 +1,7 @@
 """What a user may state about a network file, and the error that asks for it."""
 
 import io
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,6 +15,7 @@ class Options:
     weight: str | None = None
     sheet: int | str | None = None
     encoding: str = "utf-8"
+    layout: str | None = None  # a `format` that says how a table holds the links: "edgelist", "matrix" or "two-mode"
 
     def text(self, data: bytes) -> str:
         """Decode a file, with every line ending as a newline and no byte order mark."""
@@ -33,6 +35,15 @@ class OptionNeeded(ValueError):
         self.cause = cause
         self.choices = choices
 
+    def spelled(self, spell: Callable[[dict[str, Any]], str]) -> str:
+        """Return the message, with each choice as `spell` writes it."""
+        gap = "\n" if "\n" in self.cause else " "
+        return f"{self.cause}{gap}Use {' or '.join(map(spell, self.choices))}."
+
     def __str__(self) -> str:
-        spelled = (", ".join(f"{name}={value!r}" for name, value in choice.items()) for choice in self.choices)
-        return f"{self.cause} Use {' or '.join(f'read_network(path, {options})' for options in spelled)}."
+        return self.spelled(_as_call)
+
+
+def _as_call(choice: dict[str, Any]) -> str:
+    options = ", ".join(f"{name}={value!r}" for name, value in choice.items())
+    return f"read_network(path, {options})"

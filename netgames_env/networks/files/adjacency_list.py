@@ -1,0 +1,53 @@
+"""Adjacency lists, as networkx writes them: on each line a node, and then its neighbors."""
+
+import re
+
+import numpy as np
+
+from netgames_env.networks.files.labels import agents_of, lookalikes
+from netgames_env.networks.files.options import Options
+from netgames_env.networks.files.table import is_number, problem
+from netgames_env.networks.network import Network
+
+_COMMENT = re.compile(r"(?m)(?:^|[ \t])#.*")
+
+
+def read(data: bytes, options: Options) -> Network:
+    text = _COMMENT.sub("", options.text(data))
+    if found := re.search(r"(?m)\{(?:'.*)?\}$", text):
+        cause = "an adjacency list with attributes is not read. Save the network with networkx.write_graphml."
+        raise problem(text.count("\n", 0, found.start()) + 1, cause)
+    bare = re.sub(r'"[^"\n]*"|\([^()\n]*\)', "q", text)
+    marks = [mark for mark in "\t;," if mark in bare]
+    if marks and marks[0] != "\t" and re.search(rf"[^\s{marks[0]}] +[^\s{marks[0]}]", bare):
+        raise ValueError(f"both spaces and {marks[0]!r} may part the names. Put tabs between them, or use GraphML.")
+    separator = marks[0] if marks and re.search(r"[^\d\s]", bare) else " \t"
+    name = re.compile(rf'"[^"]*"|(?:\([^()]*\)|[^{separator}])+')  # quotes and tuples may hold the separator
+    rows = [[field.strip().strip('"') for field in name.findall(line) if field.strip()] for line in text.split("\n")]
+    rows = [row for row in rows if row]
+    for row in rows:
+        row[0] = row[0].removesuffix(":")
+    later = {name for row in rows[1:] for name in row}
+    has_header = len(rows) > 2 and all(map(is_number, later)) and not any(map(is_number, rows[0]))
+    rows = rows[1:] if has_header else rows
+    if len({row[0] for row in rows}) < len(rows):
+        raise ValueError(
+            "a node starts two lines, so it is not an adjacency list, or its names hold spaces. "
+            "Give each node one line, with tabs between the names, or read it in the format edgelist."
+        )
+    network = from_neighbors(rows, options)
+    network.notes += ["the first row taken for a header"] if has_header else []
+    return network
+
+
+def from_neighbors(rows: list[list[str]], options: Options) -> Network:
+    """Each row is a node, and then its neighbors."""
+    if options.weight is not None:
+        raise ValueError("its format has no weights. Leave out the weight option.")
+    agents, labels = agents_of([name for row in rows for name in row])
+    lengths = np.array([len(row) for row in rows], int)
+    starts = np.cumsum(lengths) - lengths
+    tails = np.repeat(agents[starts], lengths - 1)
+    network = Network.from_pairs(len(labels), tails, np.delete(agents, starts), labels=labels)
+    network.notes += lookalikes(labels)
+    return network
