@@ -89,6 +89,11 @@ def _add_settings(add: Any, agents: int, steps: int) -> None:
         help="all_neighbors (default), matching or random_neighbor",
     )
     add("--weight", metavar="NAME", help="the link attribute or column that scales payoffs (default: none)")
+    add("--columns", nargs=2, metavar="COLUMN", help="of a table: the links' ends, by name or counting from 1")
+    add("--header", action=argparse.BooleanOptionalAction, help="whether a table's first row names its columns")
+    add("--format", metavar="NAME", help="of a network file, such as edgelist, matrix, two-mode or adjlist")
+    add("--sheet", metavar="NAME", help="one of a file's sheets, graphs or relations, by name or counting from 1")
+    add("--encoding", metavar="NAME", help="of a network file (default: utf-8)")
     add("--steps", type=int, default=steps, metavar="N", help=f"rounds in each run (default: {steps})")
     add(
         "--max-cycles",

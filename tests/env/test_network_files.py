@@ -141,6 +141,7 @@ def test_it_says_what_it_merged_and_dropped(read):
         ("year,exporter,importer\n1999,fr,de\n1999,de,it\n2001,de,fr\n", r"columns=\(2, 3\).*columns=\(1, 2\)"),
         ("0,1\nann,bo\nbo,cy\n", "header of column numbers"),
         ("V1,V2\nV3,V4\nV4,V5\n", "'V1' and 'V2' may be a header"),
+        ("ann bo\t1\nbo cy\t2\n", "'ann bo' and '1' may be a header"),
         ("ann bo\t1\nbo cy\t1\n", "both ends of a link"),
         ("1,2\n2,3\nTotal,2\n", "line 3: this may be a row of totals"),
         ("child,friend\nann,bo\nbo,cy\n", "line 1: 'child' and 'friend' may be a header"),

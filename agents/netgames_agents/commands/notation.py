@@ -4,8 +4,10 @@ import ast
 import importlib
 import os
 import re
+import shlex
 import sys
 from argparse import Namespace
+from pathlib import Path
 from typing import Any
 
 from netgames_env.networks.generators import GENERATORS, RANDOM_NETWORKS
@@ -19,9 +21,12 @@ def env_table(options: Namespace, game: str, network: str, networks: list[str]) 
 
     if options.mean_degree is not None and not set(networks) & set(RANDOM_NETWORKS):
         raise ValueError(f"--mean-degree applies only to {', '.join(RANDOM_NETWORKS)}. Leave it out.")
+    reading = _file_options(options)
+    if reading and not any(map(_is_file, networks)):
+        raise ValueError(f"--{next(iter(reading))} applies only to a network file. Leave it out.")
     table = {
         "game": game_from(game),
-        "network": network,
+        "network": {"file": network, **reading} if reading and _is_file(network) else network,
         "n_agents": options.agents if applies(lambda name: name in GENERATORS) else None,
         "mean_degree": options.mean_degree if network in RANDOM_NETWORKS else None,
         "weight": options.weight if applies(lambda name: name not in GENERATORS) else None,
@@ -29,6 +34,38 @@ def env_table(options: Namespace, game: str, network: str, networks: list[str]) 
         "max_cycles": options.max_cycles,
     }
     return {key: value for key, value in table.items() if value is not None}
+
+
+def _is_file(network: str) -> bool:
+    return network not in GENERATORS and (Path(network).is_file() or Path(network).stem != network)
+
+
+def _file_options(options: Namespace) -> dict[str, Any]:
+    """Return the options of `read_network` that were typed."""
+    typed = {
+        "columns": options.columns and [_name_or_number(column) for column in options.columns],
+        "header": options.header,
+        "format": options.format,
+        "sheet": options.sheet and _name_or_number(options.sheet),
+        "encoding": options.encoding,
+    }
+    return {key: value for key, value in typed.items() if value is not None}
+
+
+def _name_or_number(text: str) -> str | int:
+    """Digits count from 1. A name that is made of digits stands in quotes of its own."""
+    return int(text) if text.isdecimal() else re.sub(r"^'(\d+)'$", r"\1", text)
+
+
+def as_flags(choice: dict[str, Any]) -> str:
+    """Write options of `read_network` as they are typed on the command line."""
+    words = []
+    for key, value in choice.items():
+        words.append("--no-header" if value is False else f"--{key}")
+        for item in value if isinstance(value, tuple) else [] if key == "header" else [value]:
+            is_digits = key != "weight" and isinstance(item, str) and item.isdecimal()
+            words.append(f"\"'{item}'\"" if is_digits else shlex.quote(str(item)))
+    return " ".join(words)
 
 
 def game_from(text: str) -> Any:

@@ -4,6 +4,7 @@ import itertools
 from argparse import Namespace
 from pathlib import Path
 
+from netgames_agents.commands.notation import as_flags
 from netgames_agents.commands.terminal import MOST_ROWS, compile_notice, messages, progress_bar
 from netgames_agents.studies.export import FILES
 from netgames_agents.studies.grid import Grid, make_grid
@@ -13,7 +14,13 @@ from netgames_agents.studies.study import run_grid
 
 def checked_grid(source: Source, learners: dict[str, type]) -> Grid:
     """Check a study, and say what was read of each network."""
-    grid = make_grid(source, learners)
+    try:
+        grid = make_grid(source, learners)
+    except ValueError as error:
+        spelled = getattr(error.__cause__, "spelled", None)  # a network file needs an option
+        if spelled is None or source.path is not None:
+            raise
+        raise ValueError(spelled(as_flags)) from None
     for name, network in grid.networks.items():
         messages.print(f"{name}: {network}")
     return grid

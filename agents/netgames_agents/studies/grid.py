@@ -15,7 +15,15 @@ from netgames_agents.studies.source import Place, Source
 from netgames_agents.studies.statistics import FINAL_SHARE
 from netgames_agents.studies.sweeps import choices, combinations, count_choices
 from netgames_agents.studies.tables import option_column
-from netgames_agents.studies.values import episode_length, game_columns, make_game, make_option, shown
+from netgames_agents.studies.values import (
+    NetworkFile,
+    episode_length,
+    game_columns,
+    make_game,
+    make_option,
+    shown,
+    with_files,
+)
 from netgames_env import checks
 from netgames_env.faces.common import ARGUMENTS
 from netgames_env.games import as_game
@@ -172,7 +180,11 @@ class _Expander:
         for table, place in self._tables(shared, ("env",)):
             self._known(table, _ENV_KEYS, place)
             defaults: Placed = {key: (ENV_DEFAULTS[key], place) for key in ("game", "network")}
-            yield defaults | _placed(table, place) | _placed(own, own_place), place
+            placed = defaults | _placed(table, place) | _placed(own, own_place)
+            network, network_place = placed["network"]
+            with self.at(*network_place):
+                placed["network"] = with_files(network), network_place
+            yield placed, place
 
     def _settings(self, shared: Any, own: Any, own_place: Place) -> Iterator[tuple[Setting, Any]]:
         """Yield each setting with an environment for it."""
@@ -184,6 +196,9 @@ class _Expander:
             for values in swept:
                 if not has_degree(values) or values.get("mean_degree") is None:
                     values.pop("mean_degree", None)  # it has no effect, so no row may claim it
+                if isinstance(values["network"], NetworkFile) and "weight" in values["network"].options:
+                    with self.at(*placed["network"][1]):
+                        values["weight"] = values["network"].weight(values.get("weight"))
                 if "max_cycles" in values:
                     with self.at(*placed["max_cycles"][1]):
                         values["max_cycles"] = episode_length(values["max_cycles"])
@@ -204,11 +219,15 @@ class _Expander:
                 yield setting, env
 
     def _network(self, source: Any, weight: str | None) -> tuple[str, Network]:
-        named = isinstance(source, str | Path)
-        key = (source if named else id(source), weight)
+        if isinstance(source, str | Path) and source not in REAL_NETWORKS:
+            path = self.source.folder / Path(source).expanduser()
+            source = NetworkFile(str(source), {}) if path.exists() or path.suffix else source
+        named = isinstance(source, str | Path | NetworkFile)
+        key = (str(source) if named else id(source), weight)
         if key not in self.networks:
-            path = self.source.folder / source if named and source not in REAL_NETWORKS else None
-            found = path if path is not None and (path.exists() or path.suffix) else source
+            found = source
+            if isinstance(source, NetworkFile):
+                found = source.read(self.source.folder, weight, in_toml=self.source.path is not None)
             network = as_network(found, n_agents=None, mean_degree=None, seed=0, weight=weight)
             graphs = list(dict.fromkeys(given for given, _ in [*self.networks, key]))
             self.networks[key] = (

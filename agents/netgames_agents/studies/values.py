@@ -1,7 +1,10 @@
-"""The values in a study: how tables stand for games and schedules."""
+"""The values in a study: how tables stand for games, network files and schedules."""
 
 import inspect
+import json
 import numbers
+from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -9,7 +12,7 @@ import numpy as np
 from netgames_agents.core.schedules import SCHEDULES, Schedule
 from netgames_agents.studies.cells import UNBROKEN
 from netgames_agents.studies.identity import canonical, digest
-from netgames_env import checks
+from netgames_env import checks, read_network
 from netgames_env.games import GAMES, Game, GroupGame
 
 
@@ -35,6 +38,56 @@ def _with_tuple_cells(matrix: Any) -> Any:
     if not (isinstance(matrix, list) and all(isinstance(row, list) for row in matrix)):
         return matrix
     return [[tuple(cell) if isinstance(cell, list) else cell for cell in row] for row in matrix]
+
+
+@dataclass(frozen=True)
+class NetworkFile:
+    """`{file, columns, ...}`: a file with the options of `read_network`. It is no table, so its lists are not swept."""
+
+    file: str
+    options: dict[str, Any]
+
+    def __str__(self) -> str:
+        stated = ", ".join(f"{key}={value}" for key, value in sorted(self.options.items()) if key != "weight")
+        return f"{self.file} ({stated})" if stated else self.file
+
+    def weight(self, beside: str | None) -> str | None:
+        """Return the weight that is stated here, or beside the network."""
+        own = self.options.get("weight")
+        if own is not None and beside is not None and str(own) != beside:
+            raise ValueError(f"The weight is given as both {own!r} and {beside!r}. Remove one of them.")
+        return beside if own is None else str(own)
+
+    def read(self, folder: Path, weight: str | None, in_toml: bool) -> Any:
+        options: dict[str, Any] = self.options | {"weight": weight}
+        try:
+            return read_network(folder / Path(self.file).expanduser(), **options)
+        except ValueError as error:
+            if not hasattr(error, "spelled"):
+                raise
+            raise ValueError(error.spelled(lambda choice: self._spelled(choice, in_toml))) from error
+
+    def _spelled(self, choice: dict[str, Any], in_toml: bool) -> str:
+        """Write the options that would settle a refusal, as the study has to state them."""
+        table = {"file": self.file} | choice
+        if not in_toml:
+            return f'"network": {table!r}'
+        pairs = ", ".join(f"{key} = {json.dumps(value, ensure_ascii=False)}" for key, value in table.items())
+        return f"network = {{ {pairs} }}"
+
+
+def with_files(value: Any) -> Any:
+    """Return a study's `network`, or its list of them, with each table as a `NetworkFile`."""
+    if isinstance(value, list):
+        return [with_files(item) for item in value]
+    if not isinstance(value, dict):
+        return value
+    options = dict(value)
+    file = options.pop("file", None)
+    if not isinstance(file, str | Path):
+        raise ValueError('A table for a network needs one file, as in { file = "links.csv", columns = [2, 3] }.')
+    checks.no_unknown(options, list(inspect.signature(read_network).parameters)[1:])
+    return NetworkFile(str(file), options)
 
 
 def make_option(value: Any) -> Any:

@@ -87,6 +87,8 @@ def _cuts(table: Table, options: Options) -> list[_Matrix]:
     """Return the ways to cut the table that leave only numbers as values."""
     used = [column for column in range(table.cells.shape[1]) if table.cells[:, column].any()]
     cells = table.cells[:, used[0] :]
+    if is_number(cells[0, 0]) and cells[:, :2].all() and not cells[:, -1].all() and options.layout is None:
+        return []  # rows of several lengths, each a node and its neighbors
     codes, found = pd.factorize(cells.ravel())
     numbers = np.array([_value(cell) for cell in found])[codes].reshape(cells.shape)
     cuts = []
