@@ -136,7 +136,7 @@ def test_it_says_what_it_merged_and_dropped(read):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        ("0,1,2,3\n1,0,2\n2,0,1\n3,0\n", "line 1: this row has more"),
+        ("0,1,2,3\n1,0,2\n2,0,1\n3,0\n", "format='adjlist'"),
         ("caller,callee,start,end\nann,bo,10,11\nbo,cy,20,25\n", r"columns=\(1, 2\).*columns=\(3, 4\)"),
         ("year,exporter,importer\n1999,fr,de\n1999,de,it\n2001,de,fr\n", r"columns=\(2, 3\).*columns=\(1, 2\)"),
         ("0,1\nann,bo\nbo,cy\n", "header of column numbers"),

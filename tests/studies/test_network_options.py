@@ -5,7 +5,8 @@ import shlex
 import numpy as np
 import pytest
 
-from netgames_agents.cli import main
+from netgames_agents.cli import main, make_parser
+from netgames_agents.commands.notation import as_flags, env_table
 from netgames_agents.studies.grid import make_grid
 from netgames_agents.studies.source import Source
 from netgames_env import read_network
@@ -78,7 +79,7 @@ def test_bad_tables_are_refused(folder, env, message):
     ("file", "flags", "read"),
     [
         ("contacts.dat", "--columns 2 3", "4 nodes, 3 links"),
-        ("years.npz", "--sheet \"'2019'\"", "4 nodes, 6 links"),
+        ("years.npz", "--sheet 2", "4 nodes, 6 links"),
         ("apart.csv", "--no-header", "5 nodes, 3 links"),
     ],
 )
@@ -92,6 +93,14 @@ def test_a_refusal_gives_the_flags(folder, capsys, file, flags, read):
     assert flags in capsys.readouterr().err
     assert main(shlex.split(f"{command} {flags}")) == 0
     assert read in capsys.readouterr().err
+
+
+def test_a_name_of_digits_takes_quotes_of_its_own():
+    flags = """--columns "'0'" 'first name' --sheet "'2019'\""""
+    options = make_parser().parse_args(shlex.split(f"watch {flags}"))
+    table = env_table(options, "coordination", "book.xlsx", ["book.xlsx"])
+    assert table["network"] == {"file": "book.xlsx", "columns": ["0", "first name"], "sheet": "2019"}
+    assert as_flags({"columns": ("0", "first name"), "sheet": "2019"}) == flags
 
 
 def test_flags_need_a_file(capsys):

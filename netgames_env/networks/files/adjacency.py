@@ -63,6 +63,9 @@ def from_table(table: Table, options: Options) -> Network | None:
     if options.layout is None and not _cuts(table._replace(cells=table.cells[:50]), options):
         return None  # a quick answer for a long list of links
     cuts = _cuts(table, options)
+    is_framed = any(cut.has_same_labels and cut.top == 1 and len(cut.values) > 2 for cut in cuts)
+    if is_framed and is_number(table.cells[0, 0]) and options.header is None:
+        raise table.ask("the first row and column may be labels, or links.", {"header": True}, {"header": False})
     found = _plain(cuts) if options.layout is None else _stated(table, cuts, options)
     if found is None:
         _ask_if_like_a_matrix(table, cuts)

@@ -13,7 +13,9 @@ _COMMENT = re.compile(r"(?m)(?:^|[ \t])#.*")
 
 
 def read(data: bytes, options: Options) -> Network:
-    text = _COMMENT.sub("", options.text(data))
+    text = options.text(data)
+    is_from_networkx = re.match(r"#.*\n# GMT ", text)
+    text = _COMMENT.sub("", text)
     if found := re.search(r"(?m)\{(?:'.*)?\}$", text):
         cause = "an adjacency list with attributes is not read. Save the network with networkx.write_graphml."
         raise problem(text.count("\n", 0, found.start()) + 1, cause)
@@ -30,9 +32,10 @@ def read(data: bytes, options: Options) -> Network:
     later = {name for row in rows[1:] for name in row}
     has_header = len(rows) > 2 and all(map(is_number, later)) and not any(map(is_number, rows[0]))
     rows = rows[1:] if has_header else rows
-    if len({row[0] for row in rows}) < len(rows):
+    nodes = {row[0] for row in rows}
+    if len(nodes) < len(rows) or (is_from_networkx and not later <= nodes):  # networkx gives every node a line
         raise ValueError(
-            "a node starts two lines, so it is not an adjacency list, or its names hold spaces. "
+            "not every node has one line, so its names may hold the separator, or it may be no adjacency list. "
             "Give each node one line, with tabs between the names, or read it in the format edgelist."
         )
     network = from_neighbors(rows, options)

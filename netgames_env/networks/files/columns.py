@@ -34,12 +34,13 @@ class Header(NamedTuple):
 
 def named_header(table: Table, options: Options) -> Header | None:
     """Find the header that names the ends: in a row, above the rows with other separators, or in a comment."""
-    if options.header is False:
+    if options.header is False or table.ends_first:
         return None
     cells = table.cells
     found = [(row + 1, [tidy(cell) for cell in cells[row]]) for row in range(min(_TITLES, len(cells)))]
     comments = [line for line in table.comments if line.number < table.lines[0]]
-    found += [(0, re.findall(r'[^\s,;"#%]+', line.text)) for line in (*table.above[-1:], *comments[-1:])]
+    above = () if " " in cells[0, 0].strip() else table.above  # the rows may have been cut at the wrong mark
+    found += [(0, re.findall(r'[^\s,;"#%]+', line.text)) for line in (*above[-1:], *comments[-1:])]
     wanted = {column.lower() for column in options.columns or () if isinstance(column, str)}
     for row, names in found:
         if len(names) > cells.shape[1]:
@@ -116,12 +117,16 @@ def find_ends(table: Table, header: Header, options: Options) -> tuple[int, int]
         if source == target:
             raise ValueError(f"both ends would be in column {source + 1}. Give two different columns.")
         return source, target
+    if table.ends_first:
+        return 0, 1
     names = [simple(name) for name in header.names or ()]
     named = _named_ends(names)
     names += [""] * (width - len(names))
-    may_be_shifted = names[0] and not names[-1] and counts_up(cells[:, 0]) and cells[:, -1].all()  # R's row numbers
+    if named and names[0] and not names[-1] and cells[:, -1].all() and _may_be_index(cells):
+        choices = [named, (named[0] + 1, named[1] + 1)]
+        raise table.ask("the header is short, so the first column may be an index.", *_as_options(choices))
     # `start` and `end` may be times, and a `source` after the `target` may say where the link was found.
-    if named and "start" not in names and named[0] < named[1] and not may_be_shifted:
+    if named and "start" not in names and named[0] < named[1]:
         return named
     used = [column for column in range(width) if cells[:, column].any()][:_COMPARED]
     while len(used) > 2 and _is_index(cells[:SAMPLE, used], [names[column] for column in used], header):
@@ -134,25 +139,29 @@ def find_ends(table: Table, header: Header, options: Options) -> tuple[int, int]
     own = shares.pop((min(ends), max(ends)))
     rival = max(shares, key=shares.__getitem__)
     # With three columns and no header, the weight option says that the third holds no nodes.
-    lead = 2.0 if options.weight is not None and width == 3 and header.names is None else 0.75
+    is_weighted = options.weight is not None and width == 3 and header.names is None
     alike = [c for c in nodes if len(nodes[c]) > 1 and is_numeric(cells[:, c]) == is_numeric(cells[:, ends[1]])]
-    if shares[rival] > lead * own:
+    if shares[rival] > (2 if is_weighted else 0.75) * own:
         choices = [rival, ends]
-    elif used[2] in alike and _may_be_index(cells[:SAMPLE, used[0]], cells[:SAMPLE, used[1]]):
+    elif used[2] in alike and _may_be_index(cells[:, used]):
         choices = [ends, (used[1], used[2])]
-    elif named or own >= 0.1 or _is_only_pair(cells, ends, nodes, alike):
+    elif named or is_weighted or own >= 0.1 or _is_only_pair(cells, ends, nodes, alike):
         return ends
     else:
         choices = [ends, (used[1], used[2])]
     has_words = table.separator == " " and not all(map(is_number, cells[0]))
     spaces = " Names that hold spaces must be in double quotes." if has_words else ""
-    options_to_try: list[dict[str, Any]] = [{"columns": (a + 1, b + 1)} for a, b in dict.fromkeys(choices)]
+    options_to_try = _as_options(choices)
     if not cells[:, -1].all() and len(set(cells[:, 0])) == len(cells):
         options_to_try.append({"format": "adjlist"})
     raise table.ask(
         f"it is not plain which two of its {width} columns hold the links' ends.{spaces}",
         *options_to_try,
     )
+
+
+def _as_options(pairs: list[tuple[int, int]]) -> list[dict[str, Any]]:
+    return [{"columns": (source + 1, target + 1)} for source, target in dict.fromkeys(pairs)]
 
 
 def _nodes(column: np.ndarray, name: str) -> set[str]:
@@ -184,6 +193,6 @@ def _is_index(cells: np.ndarray, names: list[str], header: Header) -> bool:
     return counts_up(cells[:, 0]) and not is_numeric(cells[:, 1]) and not is_numeric(cells[:, 2])
 
 
-def _may_be_index(first: np.ndarray, second: np.ndarray) -> bool:
-    """Whether the first column counts the rows, and not along a path."""
-    return counts_up(first) and not (first[1:] == second[:-1]).all()
+def _may_be_index(cells: np.ndarray) -> bool:
+    """Whether the first column counts the rows, and not along a weighted path."""
+    return counts_up(cells[:, 0]) and not (cells.shape[1] == 3 and (cells[1:, 0] == cells[:-1, 1]).all())

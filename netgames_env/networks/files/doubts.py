@@ -15,7 +15,7 @@ def check_rows(whole: Table, header: Header, ends: tuple[int, int], links: np.nd
     """Refuse what is in doubt, unless an option settles it. Return notes on what was let pass. `links` is (2, rows)."""
     table = whole.from_row(header.first_row)
     if not options.header:
-        _check_titles(whole, header, ends, links)
+        _check_titles(whole, header, links)
     if header.first_row:
         again = (table.cells[:, ends] == whole.cells[header.first_row - 1, ends]).all(axis=1)
         if again.any() and not is_number(whole.cells[header.first_row - 1, ends[0]]):
@@ -31,15 +31,15 @@ def check_rows(whole: Table, header: Header, ends: tuple[int, int], links: np.nd
     return notes
 
 
-def _check_titles(table: Table, header: Header, ends: tuple[int, int], links: np.ndarray) -> None:
+def _check_titles(table: Table, header: Header, links: np.ndarray) -> None:
     """What is skipped above the links must not be a link, or a broken one."""
     titles = [(line.number, re.findall(r'[^\s,;|"]+', line.text)) for line in table.above]
     titles += [(table.lines[row], list(filter(None, table.cells[row]))) for row in range(header.first_row - 1)]
-    nodes = table.cells[header.first_row :, ends]
-    sizes = {str(links.shape[1]), str(links.max() + 1)}
+    cells = set(table.cells[header.first_row :][:SAMPLE].ravel()) if titles else set()
+    n_nodes, n_links = str(links.max() + 1), str(links.shape[1])
     for line, words in titles:
-        is_size = words and words[-1] in sizes and len(words) <= 3 and all(map(is_number, words))
-        if not is_size and (all(map(is_number, words)) or all((nodes == word).any() for word in words[:2])):
+        is_size = words in ([n_nodes], [n_links], [n_nodes, n_links], [*words[:1] * 2, n_links])
+        if not is_size and (all(map(is_number, words)) or len(cells.intersection(words)) >= min(len(words), 2)):
             raise table.ask(
                 f"line {line}: this row has other fields than those below it. Correct it, or say that it is a header, "
                 "or that each row is a node and its neighbors.",
@@ -53,7 +53,7 @@ def _check_first_row(table: Table, ends: tuple[int, int], links: np.ndarray) -> 
     row = [tidy(cell) for cell in table.cells[0]]
     first = [row[end] for end in ends]
     n_rest = links.shape[1] - 1
-    if not n_rest:
+    if not n_rest or table.ends_first:
         return []
     is_new = [not (links[:, 1:] == node).any() for node in links[:, 0]]
     doubt, notes = "", []

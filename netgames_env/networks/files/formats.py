@@ -65,6 +65,7 @@ UNREAD = {
     "a pickle, which could run code": Unread(_AS_CSV, (".pkl", ".pickle", ".gpickle")),
     "MATLAB's or R's data": Unread(_AS_CSV, (".mat", ".rds", ".rda", ".rdata")),
     "XML or HTML, but not GraphML or GEXF": Unread(_AS_CSV, (".xgmml",), rb"\A\s*<(?:\?xml|!doctype|html)"),
+    "a drawing in text": Unread(_AS_CSV, (), "\\A(?:╟|╙)── ".encode()),
     "a Git LFS pointer": Unread("Get the file itself, with git lfs pull.", (), rb"\Aversion https://git-lfs"),
 }
 _START = 20_000  # bytes in which a signature is looked for

@@ -24,6 +24,7 @@ class Table(NamedTuple):
     above: tuple[Line, ...] = ()  # lines of another form before the rows: titles, or a header
     comments: tuple[Line, ...] = ()
     without_weight: int = 0  # rows whose networkx attributes lack the weight
+    ends_first: bool = False  # the file shows that it is from networkx or KONECT, which write the ends first
 
     def from_row(self, row: int) -> "Table":
         return self._replace(cells=self.cells[row:], lines=self.lines[row:])

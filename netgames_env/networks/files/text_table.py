@@ -64,7 +64,8 @@ def _table(text: str, options: Options) -> Table:
     if attributes and (first or cells.shape[1] > 2 + (options.weight is not None)):
         raise problem(head[0].number, "the names hold the separator. Write the file with delimiter='\\t'.")
     _check_comments(comments, cells, lines[0], separator)
-    return Table(cells, lines, separator, tuple(head[:first]), tuple(comments), without_weight)
+    ends_first = bool(attributes or (comments and re.match(r"%\s*(?:a?sym|bip)\b", comments[0].text)))
+    return Table(cells, lines, separator, tuple(head[:first]), tuple(comments), without_weight, ends_first)
 
 
 def _without_comments(text: str) -> tuple[str, list[Line]]:
@@ -120,7 +121,7 @@ def _lacks_corner(rows: list[list[str]], second_line: str) -> bool:
     if len(header) < 2 or len(header) != len(rows[1]) - 1:
         return False
     is_quoted = second_line.startswith('"')
-    is_index = counts_up(names) and (is_quoted or not is_number(rows[1][1]))
+    is_index = counts_up(names) and (is_quoted or not is_number(rows[1][1]) or "weight" in header)
     return is_index or names == header[: len(names)] or (is_quoted and all(map(is_number, rows[1][1:])))
 
 
