@@ -17,6 +17,7 @@ nav:
   - index.md
   - environment.md
   - network-files.md
+  - network-formats.md
   - learners.md
   - own-learner.md
   - coordination.md
