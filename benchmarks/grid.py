@@ -25,7 +25,7 @@ from netgames_agents.cli import main as command
 from netgames_agents.learners.registry import LEARNERS
 from netgames_agents.studies.values import make_game
 from netgames_env import netgames_v0
-from netgames_env.engine.rules import INTERACTIONS
+from netgames_env.mechanisms.registry import interactions
 from netgames_env.networks.sources import REAL_NETWORKS
 
 SIZES = (10, 1_000, 100_000)
@@ -69,7 +69,7 @@ class Cell(NamedTuple):
 
 
 def cells():
-    for learner, interaction, game, agents in itertools.product(LEARNERS, INTERACTIONS, GAMES, SIZES):
+    for learner, interaction, game, agents in itertools.product(LEARNERS, interactions(), GAMES, SIZES):
         if game != "group" or interaction == "all_neighbors":
             yield Cell(learner, interaction, game, "plain", agents)
     for learner, name, agents in itertools.product(FAMILIES, INPUTS, SIZES):

@@ -1,7 +1,11 @@
 """What the environment tells learners about itself. It holds no payoffs."""
 
+import numbers
+import re
 from dataclasses import dataclass
+from typing import Any
 
+from netgames_env import checks
 from netgames_env.networks.network import Network
 
 
@@ -18,11 +22,12 @@ class Description:
         actions: The names of the A actions.
         interaction: "all_neighbors", "matching" or "random_neighbor".
         reward: "sum", "mean" or "team".
-        memory: The rounds in an observation. Round k back fills 2A places from 2Ak on: the agent's own action,
-            one-hot, then the share of its opponents on each action.
+        memory: The rounds in an observation.
         observe_degree: Whether the agent's degree, as a share of the highest, follows the rounds.
         reach: An agent's payoff depends on the actions of those at most this many links away: 1, or 2 in a group game.
         pairwise: Whether an agent's expected payoff is a sum of terms in its own action and one other.
+        observation_fields: The name and the length of each part of an observation, in order. "rounds" comes first,
+            and "degree", "plays" and "is_column" follow where there are such.
     """
 
     network: Network
@@ -33,6 +38,7 @@ class Description:
     observe_degree: bool
     reach: int
     pairwise: bool
+    observation_fields: tuple[tuple[str, int], ...]
 
     @property
     def n_actions(self) -> int:
@@ -41,8 +47,27 @@ class Description:
     @property
     def has_roles(self) -> bool:
         """Whether two flags end an observation: the agent plays in the coming round; it is the column player there."""
-        return self.interaction == "matching"
+        return "is_column" in dict(self.observation_fields)
 
     @property
     def observation_size(self) -> int:
-        return 2 * self.n_actions * self.memory + self.observe_degree + 2 * self.has_roles
+        return sum(length for _, length in self.observation_fields)
+
+    def number_of(self, agent: Any, what: str) -> int:
+        """Return the number of an agent that is given, in the argument `what`, by name, by number or by its label."""
+        network = self.network
+        if isinstance(agent, numbers.Real):
+            network.check_not_a_label(checks.integer(f"An agent's number in {what}", agent, 0))
+            return checks.integer(f"An agent's number in {what}", agent, 0, network.n_agents - 1)
+        name = re.fullmatch(r"agent_(0|[1-9][0-9]{0,9})", agent) if isinstance(agent, str) else None
+        if name and int(name[1]) < network.n_agents:
+            return int(name[1])
+        if isinstance(agent, str) and agent in network.by_label:
+            return network.by_label[agent]
+        known = [*network.by_label, *agent_names(min(network.n_agents, 10_000))]
+        raise ValueError(f"Unknown agent {agent!r} in {what}. {checks.suggestion(agent, known)}")
+
+    def place_of(self, field: str) -> int:
+        """Return where a field begins in an observation."""
+        names, lengths = zip(*self.observation_fields, strict=True)
+        return sum(lengths[: names.index(field)])

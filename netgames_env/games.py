@@ -71,6 +71,10 @@ class Game(Fixed):
         return read_only((self.outcomes * self.probabilities[..., None]).sum(axis=2))
 
     @property
+    def is_stochastic(self) -> bool:
+        return self.outcomes.shape[2] > 1
+
+    @property
     def n_actions(self) -> int:
         return len(self.actions)
 

@@ -1,4 +1,4 @@
-"""Letting a plain Python learner play without changing it."""
+"""Letting a learner play without changing it. Compiled learners register their own ways with the generic functions."""
 
 import copy
 import gc
@@ -6,7 +6,7 @@ import inspect
 import operator
 import random
 from collections.abc import Callable, Mapping
-from functools import partial
+from functools import partial, singledispatch
 from types import BuiltinMethodType, CellType, FunctionType
 from typing import Any
 
@@ -15,6 +15,7 @@ import numpy as np
 _STEP = ("observations", "actions", "rewards", "next_observations", "terminations", "truncations")
 
 
+@singledispatch
 def playing_copy(
     learner: Any, memo: Mapping[int, Any] | None = None, seed: int = 0
 ) -> tuple[Callable[[Any], Any], Callable[..., None]]:
@@ -46,6 +47,11 @@ def playing_copy(
     return act, follow
 
 
+@singledispatch
+def check_policy(policy: Any, env: Any) -> None:
+    """Refuse a policy that was made for another environment, where that can be told."""
+
+
 def private_copy(learner: Any, memo: Mapping[int, Any], seed: int) -> Any:
     """Return a deep copy whose random generators are seeded anew. Each episode's would otherwise draw the same."""
     copies = dict(memo)
@@ -58,7 +64,7 @@ def private_copy(learner: Any, memo: Mapping[int, Any], seed: int) -> Any:
         ) from error
     for original, part in copies.items():
         if original not in memo:
-            _reseed(part, seed)
+            reseed(part, seed)
             _rebind_functions_in(part, copies)
     return player
 
@@ -89,7 +95,9 @@ def _rebound(function: Any, copies: Mapping[int, Any]) -> Any:
     return rebound
 
 
-def _reseed(part: Any, seed: int) -> None:
+@singledispatch
+def reseed(part: Any, seed: int) -> None:
+    """Give a part of a copy random draws of its own, if it makes any."""
     if isinstance(part, np.random.Generator):
         bits = part.bit_generator
         bits.state = type(bits)([int(part.integers(2**63)), seed]).state
@@ -97,8 +105,6 @@ def _reseed(part: Any, seed: int) -> None:
         part.seed([part.randint(2**31 - 1), seed % 2**32])
     elif isinstance(part, random.Random):
         part.seed(f"{part.getrandbits(64)} {seed}")
-    elif hasattr(type(part), "_draw_anew"):  # a compiled learner
-        part._draw_anew(seed)
 
 
 def _takes(function: Callable[..., Any], *arguments: Any, **keywords: Any) -> bool:

@@ -1,33 +1,42 @@
-"""What it takes to write a compiled learner of your own."""
+"""What it takes to write a compiled learner. Every per-agent learner of ours is written with this alone."""
 
 from typing import Any
 
+from netgames_agents.core.learner import Agents
 from netgames_agents.core.neighbors import agent_of, degree_of, neighbors_of, random_neighbor
+from netgames_agents.core.observations import last_round, opponents_action
+from netgames_agents.core.peers import Peers, list_peers, observe_peers
 from netgames_agents.core.rule_learner import RuleLearner
-from netgames_agents.core.tables import add_to_played, epsilon_greedy, highest, played, softmax
-from netgames_agents.core.turn import Turn, actions_of, note_chance, reward_of, role_of, rule_bits
+from netgames_agents.core.schedules import Linear, Rate
+from netgames_agents.core.store import MAX_CELLS
+from netgames_agents.core.table_learner import Table, TableLearner, row_of, rows_of
+from netgames_agents.core.tables import add_to_played, any_flagged, argmax, epsilon_greedy, highest, played, softmax
+from netgames_agents.core.traits import Traits
+from netgames_agents.core.turn import (
+    TIE,
+    Turn,
+    actions_of,
+    bits_of_call,
+    chance,
+    note_chance,
+    plays,
+    reward_of,
+    role_of,
+)
+from netgames_env.checks import known_arguments
+from netgames_env.checks import number as check_number
 from netgames_env.kernels.compiler import inline
-from netgames_env.kernels.lanes import SHARED, T, laid_out
-from netgames_env.kernels.randomness import uniform
+from netgames_env.kernels.lanes import SHARED, T, laid_out, span
+from netgames_env.kernels.randomness import Seed, below, draw, uniform
 
-__all__ = [
-    "RuleLearner",
-    "actions_of",
-    "add_to_played",
-    "agent_of",
-    "degree_of",
-    "epsilon_greedy",
-    "highest",
-    "inline",
-    "neighbors_of",
-    "played",
-    "random",
-    "random_neighbor",
-    "reward_of",
-    "role_of",
-    "shared",
-    "softmax",
-]
+__all__ = [  # noqa: RUF022
+    "RuleLearner", "TableLearner", "Traits", "inline", "shared",
+    "Agents", "Linear", "MAX_CELLS", "Peers", "Rate", "Seed", "Table", "Turn", "check_number", "known_arguments",
+    "actions_of", "lanes_of", "last_round", "opponents_action", "plays", "reward_of", "role_of",
+    "agent_of", "degree_of", "neighbors_of", "random_neighbor", "list_peers", "observe_peers",
+    "row_of", "rows_of", "highest", "played", "add_to_played", "epsilon_greedy", "softmax", "argmax",
+    "random", "random_bits", "tie_bits", "draw", "uniform", "below", "any_flagged",
+]  # fmt: skip
 
 
 def shared(named_tuple: T) -> T:
@@ -36,7 +45,26 @@ def shared(named_tuple: T) -> T:
 
 
 @inline
+def lanes_of(turn: Turn) -> Any:
+    """Return the range of all the lanes, for `prepare`."""
+    return span(0, len(turn.keys))
+
+
+@inline
 def random(turn: Turn, lane: Any, number: int = 0) -> float:
     """Return a float in [0, 1) for this agent and call. Each `number` gives an independent one."""
+    return uniform(draw(random_bits(turn, lane), number))
+
+
+@inline
+def random_bits(turn: Turn, lane: Any) -> Any:
+    """Return 64 random bits for this agent and call. They serve one `uniform`, and one `below` or `random_neighbor`."""
     note_chance(turn, lane, True)
-    return uniform(rule_bits(turn, lane, number))
+    return bits_of_call(turn, lane)
+
+
+@inline
+def tie_bits(turn: Turn, lane: Any) -> Any:
+    """Return 64 further bits, for breaking ties in `learn`."""
+    note_chance(turn, lane, True)
+    return chance(turn, lane, TIE, turn.updates)

@@ -1,4 +1,4 @@
-"""One round from start to end, and what the agents are told about it.
+"""One round from start to end, whatever the mechanism.
 
 `clock` counts the rounds and resets since the last seed. It keys the random draws, and its parity tells which of
 the two sets of observations is current.
@@ -8,95 +8,86 @@ from typing import Any
 
 import numpy as np
 
-from netgames_env.engine.crew import Hand, meet
-from netgames_env.engine.pairing import pair_nobody as pair
-from netgames_env.engine.pairing import players
-from netgames_env.engine.payment import play_neighbors as play
-from netgames_env.engine.state import MEAN, PAYOFF, TEAM, Rules, World
+from netgames_env.engine.state import MEAN, PAYOFF, PAYOFFS, REWARDS_PAID, TEAM, Round, Setup, World
+from netgames_env.engine.threads import Portion, barrier
 from netgames_env.engine.totals import tally
 from netgames_env.kernels.compiler import inline
 from netgames_env.kernels.lanes import lane_of, span
 
-
-def begin(rules: Rules, world: World, clock: int) -> None:
-    """Start an episode at `clock`. A template: `pair` is bound to the interaction's kernel."""
-    observations = world.observations[clock & 1]
-    for plane in range(2 * len(rules.actions) * rules.memory):
-        observations[plane, :] = 0
-    pair(rules, world, clock)
-    show_roles(rules, world, clock)
+begin: Any = None  # the mechanism's kernels, which `bind` supplies to the two templates
+draw: Any = None
+play: Any = None
+observe: Any = None
 
 
-def advance(rules: Rules, world: World, clock: int, hand: Hand, observing: bool, tallying: bool) -> None:
-    """Play the round at `clock` with `world.actions`. A template: `play` and `pair` are bound likewise."""
-    play(rules, world, clock, hand.first_block, hand.last_block)
-    meet(hand)
-    if hand.rank == 0:
-        if tallying or rules.reward == TEAM:
-            tally(rules, world)
-        pair(rules, world, clock + 1)
-        show_roles(rules, world, clock + 1)
-    if rules.reward == TEAM:
-        meet(hand)
-    reward(rules, world, hand.first_lane, hand.last_lane)
+def start_episode(setup: Setup, world: World, clock: int) -> None:
+    begin(setup, world, clock)
+    draw(setup, world, clock)
+    _show_roles(world.playing, world, clock)
+
+
+def advance(setup: Setup, world: World, clock: int, portion: Portion, observing: bool, tallying: bool) -> None:
+    """Play the round at `clock` with `world.actions`, and draw the next."""
+    play(setup, world, clock, portion)
+    barrier(portion)
+    if portion.rank == 0:
+        if tallying or setup.reward == TEAM:
+            tally(setup, world)
+        draw(setup, world, clock + 1)
+        _show_roles(world.playing, world, clock + 1)
+    if setup.reward == TEAM:
+        barrier(portion)
+    _reward(setup, world, portion.first_lane, portion.last_lane)
     if observing:
-        observe(rules, world, clock, hand.first_lane, hand.last_lane)
+        observe(setup, world, clock, portion.first_lane, portion.last_lane)
 
 
 @inline
-def reward(rules: Rules, world: World, first: int, last: int) -> None:
+def round_at(setup: Setup, world: World, clock: int) -> Round:
+    """Return the arrays that hold the round at `clock`, or will once it has been played."""
+    playing, roles, next_roles = _roles_at(world.playing, world, clock)
+    return Round(
+        setup.actions,
+        setup.roles,
+        len(world.keys),
+        world.observations[clock & 1],
+        world.actions,
+        world.paid[REWARDS_PAID],
+        world.observations[(clock + 1) & 1],
+        world.terminated,
+        playing,
+        roles,
+        next_roles,
+    )
+
+
+@inline
+def _roles_at(playing: np.ndarray | None, world: World, clock: int) -> tuple[Any, Any, Any]:
+    if playing is None:
+        return None, None, None
+    return playing[clock & 1], world.roles[clock & 1], world.roles[(clock + 1) & 1]
+
+
+@inline
+def _reward(setup: Setup, world: World, first: int, last: int) -> None:
     """Turn a range of lanes' payoffs into rewards. The range holds whole agents."""
-    replicas = len(world.keys)
-    if rules.reward == MEAN:
+    replicas, payoffs, rewards = len(world.keys), world.paid[PAYOFFS], world.paid[REWARDS_PAID]
+    if setup.reward == MEAN:
         for lane in span(first, last):
-            world.rewards[lane] = world.payoffs[lane] / world.games[lane] if world.games[lane] > 0 else 0.0
-    elif rules.reward == TEAM:
+            rewards[lane] = payoffs[lane] / world.games[lane] if world.games[lane] > 0 else 0.0
+    elif setup.reward == TEAM:
         for replica in span(0, replicas):
-            share = world.totals[PAYOFF, replica] / rules.n_agents
+            share = world.totals[PAYOFF, replica] / setup.n_agents
             for agent in span(first // replicas, last // replicas):
-                world.rewards[lane_of(agent, replica, replicas)] = share
+                rewards[lane_of(agent, replica, replicas)] = share
 
 
 @inline
-def observe(rules: Rules, world: World, clock: int, first: int, last: int) -> None:
-    """Write a range of lanes' observations after the round at `clock`: that round, then the older ones."""
-    n_actions = len(rules.actions)
-    before, after = world.observations[clock & 1], world.observations[(clock + 1) & 1]
-    for action in range(n_actions):
-        for lane in span(first, last):
-            after[action, lane] = world.actions[lane] == action
-        for lane in span(first, last):
-            everyone = _opponents_on(rules, world, 0, lane)
-            for other in range(1, n_actions):
-                everyone += _opponents_on(rules, world, other, lane)
-            after[n_actions + action, lane] = _share(rules, _opponents_on(rules, world, action, lane), everyone)
-    for plane in range(2 * n_actions, 2 * n_actions * rules.memory):
-        for lane in span(first, last):
-            after[plane, lane] = before[plane - 2 * n_actions, lane]
-
-
-@inline
-def _share(rules: Rules, part: Any, whole: Any) -> Any:
-    if len(rules.weighted):
-        return np.float32(part / max(whole, 1e-300))
-    return np.float32(np.int32(part)) / np.float32(max(np.int32(whole), np.int32(1)))  # as exact, and twice as fast
-
-
-@inline
-def _opponents_on(rules: Rules, world: World, action: int, lane: Any) -> Any:
-    weight = world.opponents[action, lane]
-    return weight + world.opponents[len(rules.actions) + action, lane] if len(rules.sides) > 1 else weight
-
-
-@inline
-def show_roles(rules: Rules, world: World, clock: int) -> None:
-    """Write the two flags that end an observation under matching: plays, and is the column player."""
-    if len(rules.roles) == 1:
-        return
-    plays, is_column = world.observations[clock & 1, -2], world.observations[clock & 1, -1]
-    for lane in span(0, len(plays)):
-        plays[lane] = is_column[lane] = 0
-    for replica in span(0, len(world.keys)):
-        for game in span(0, world.drawn[replica]):
-            row, column = players(world, replica, game)
-            plays[row] = plays[column] = is_column[column] = 1
+def _show_roles(playing: np.ndarray | None, world: World, clock: int) -> None:
+    """Write the two flags that end an observation where there are roles."""
+    if playing is not None:
+        now = clock & 1
+        plays, is_column = world.observations[now, -2], world.observations[now, -1]
+        for lane in span(0, len(plays)):
+            plays[lane] = playing[now, lane]
+            is_column[lane] = world.roles[now, lane]

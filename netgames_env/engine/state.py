@@ -1,91 +1,65 @@
-"""Every array that the round's kernels use, with its shape. A is the number of actions and R of replicas.
+"""The arrays that every mechanism has in common, with their shapes. A is the number of actions and R of replicas."""
 
-On an unweighted network, weights and their sums are small integers, which take less room in the cache.
-"""
-
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from netgames_env.kernels.lanes import SCRATCH, SHARED, laid_out
+from netgames_env.kernels.lanes import SHARED, laid_out
 from netgames_env.kernels.shortcuts import passed_whole
 
 REWARDS = ("sum", "mean", "team")
 SUM, MEAN, TEAM = range(3)
 
+PAYOFFS, REWARDS_PAID = 0, -1  # rows of `World.paid`, which are one and the same under SUM
 PAYOFF, GAMES, ACTIONS = range(3)  # rows of `World.totals`; the count of action a is in row ACTIONS + a
-BLOCK = 512  # agents that are paid at a time, so that their counts stay in the fastest cache
 PARTIAL_SUMS = 64
-
-
-class Seats(NamedTuple):
-    """Both ends of every link, grouped by `start`: into blocks of agents, or by agent where opponents are drawn."""
-
-    start: np.ndarray  # (groups + 1,)
-    agent: np.ndarray  # (2 × links,)
-    neighbor: np.ndarray  # (2 × links,)
-    side: np.ndarray  # (2 × links,) 0 for the row player, 1 for the column player
-    weight: np.ndarray  # (2 × links,)
-
-
-class Links(NamedTuple):
-    """Every link once. Empty where the round does not need them."""
-
-    row: np.ndarray  # (links,)
-    column: np.ndarray  # (links,)
-    weight: np.ndarray  # (links,)
-
-
-class Payoffs(NamedTuple):
-    by_side: np.ndarray  # (2, A, A) expected payoff by side, own action and the other's action
-    outcomes: np.ndarray  # (A, A, K, 2)
-    cumulative: np.ndarray  # (A, A, K) the chance of an outcome or an earlier one
-    in_pool: np.ndarray  # (2, cells) by own action, and `pool_start[host] + cooperators`
-    pool_start: np.ndarray  # (agents,)
 
 
 @passed_whole
 @laid_out(SHARED)
-class Rules(NamedTuple):
-    """What never changes. The tuples are compile-time constants, given by their length."""
+class Setup(NamedTuple):
+    """What never changes. The tuples of integers are compile-time constants, given by their length."""
 
     actions: tuple[int, ...]  # A
-    sides: tuple[int, ...]  # 2 where opponents are counted by side, because the game is not symmetric; else 1
-    roles: tuple[int, ...]  # 2 where observations tell the role, else 1
+    roles: tuple[int, ...]  # 2 where the row and the column player are told apart, else 1
     weighted: tuple[int, ...]  # 1 or 0
     n_agents: int
     memory: int
     reward: int  # SUM, MEAN or TEAM
-    seats: Seats
-    links: Links
-    payoffs: Payoffs
-
-
-@laid_out(SCRATCH)
-class Scratch(NamedTuple):
-    order: np.ndarray  # the links or the agents, shuffled
-    taken: np.ndarray  # (agents,) who has been matched
+    mechanism: Any  # its own constants
 
 
 @passed_whole
 class World(NamedTuple):
-    """What changes."""
+    """What changes. An axis of 2 holds the coming round's and the other's, in turns."""
 
     keys: np.ndarray  # (R,)
     actions: np.ndarray  # (lanes,)
-    opponents: np.ndarray  # (sides × A, lanes) the weight of the opponents that played each action
-    strengths: np.ndarray  # (sides, lanes) the total weight of the agent's seats, where opponents are counted
     games: np.ndarray  # (lanes,) the weight of the games played
-    payoffs: np.ndarray  # (lanes,) summed over those games
-    rewards: np.ndarray  # (lanes,) or empty where they are the payoffs
-    observations: np.ndarray  # (2, d, lanes) before and after a round, in turns
-    drawn: np.ndarray  # (R,) the number of games drawn for the coming round
-    pairs: np.ndarray  # (2, games × R) their row and column players
-    stakes: np.ndarray  # (games × R,) their weights
-    pools: np.ndarray  # (2, lanes) what the pool that this agent hosts pays for each action
+    paid: np.ndarray  # (1 or 2, lanes) the payoffs summed over those games, and the rewards
+    observations: np.ndarray  # (2, d, lanes)
+    playing: Any  # (2, lanes) who has a game, or None where there are no roles
+    roles: Any  # (2, lanes) 1 for a column player, or likewise None
+    terminated: np.ndarray  # (lanes,)
     partial_sums: np.ndarray  # (PARTIAL_SUMS × R,)
     totals: np.ndarray  # (ACTIONS + A, R) over the last round
-    scratch: Scratch
+    mechanism: Any  # its own state
+
+
+class Round(NamedTuple):
+    """One round as the standard API shows it, in lanes."""
+
+    action_set: tuple[int, ...]  # as in `Setup`
+    role_set: tuple[int, ...]
+    replicas: int
+    observations: np.ndarray  # (d, lanes)
+    actions: np.ndarray  # (lanes,)
+    rewards: np.ndarray  # (lanes,)
+    next_observations: np.ndarray  # (d, lanes)
+    terminated: np.ndarray  # (lanes,)
+    playing: Any  # (lanes,) or None where everyone plays
+    roles: Any  # (lanes,) or None where there are none
+    next_roles: Any
 
 
 class Record(NamedTuple):

@@ -4,40 +4,41 @@ from typing import Any
 
 import numpy as np
 
-from netgames_env.engine.state import ACTIONS, GAMES, PAYOFF, Record, Rules, World
+from netgames_env.engine.state import ACTIONS, GAMES, PAYOFF, PAYOFFS, Record, Setup, World
 from netgames_env.kernels.compiler import inline
 from netgames_env.kernels.lanes import span
 
 
-def take_stock(rules: Rules, world: World, record: Record, step: int) -> None:
+def take_stock(setup: Setup, world: World, record: Record, step: int) -> None:
     """Write the figures of a round that has not been tallied."""
-    tally(rules, world)
-    summarise(rules, world, record, step, 0)
+    tally(setup, world)
+    summarise(setup, world, record, step, 0)
 
 
 @inline
-def tally(rules: Rules, world: World) -> None:
+def tally(setup: Setup, world: World) -> None:
     """Total the round's payoffs, and count the agents on each action."""
-    totals, last = world.totals, ACTIONS + len(rules.actions) - 1
-    add_up(world.payoffs, world.partial_sums, totals[PAYOFF])
-    totals[last, :] = rules.n_agents
-    for action in range(len(rules.actions) - 1):
+    totals, last = world.totals, ACTIONS + len(setup.actions) - 1
+    add_up(world.paid[PAYOFFS], world.partial_sums, totals[PAYOFF])
+    totals[last, :] = setup.n_agents
+    for action in range(len(setup.actions) - 1):
         add_up(world.actions, world.partial_sums, totals[ACTIONS + action], action)
         for replica in span(0, len(world.keys)):
             totals[last, replica] -= totals[ACTIONS + action, replica]
 
 
 @inline
-def summarise(rules: Rules, world: World, record: Record, step: int, first_run: int) -> None:
+def summarise(setup: Setup, world: World, record: Record, step: int, first_run: int) -> None:
     """Write the last round's figures, with the replicas as the runs from `first_run` on."""
     totals, row, first = world.totals, np.uint64(step), np.uint64(first_run)
     for replica in span(0, len(world.keys)):
         record.payoff[row, first + replica] = totals[PAYOFF, replica] / totals[GAMES, replica]
-    for replica in span(0, len(world.keys) if step < len(record.games) else 0):
-        record.games[row, first + replica] = totals[GAMES, replica]
-    for action in range(len(rules.actions)):
+    if step < len(record.games):
         for replica in span(0, len(world.keys)):
-            record.shares[row, action, first + replica] = totals[ACTIONS + action, replica] / rules.n_agents
+            record.games[row, first + replica] = totals[GAMES, replica]
+    for action in range(len(setup.actions)):
+        for replica in span(0, len(world.keys)):
+            record.shares[row, action, first + replica] = totals[ACTIONS + action, replica] / setup.n_agents
 
 
 @inline

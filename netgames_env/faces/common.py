@@ -15,12 +15,12 @@ from numpy.typing import ArrayLike
 
 from netgames_env import checks
 from netgames_env.description import Description, agent_names
-from netgames_env.engine.simulation import MAX_MEMORY, Simulation, check_observed
 from netgames_env.games import Game, GroupGame, as_game
 from netgames_env.kernels.randomness import Seed
 from netgames_env.networks.graphs import to_graph
 from netgames_env.networks.network import check_size
 from netgames_env.networks.sources import as_network, check_degree
+from netgames_env.simulation import MAX_MEMORY, Simulation, check_observed
 
 if TYPE_CHECKING:
     import networkx as nx

@@ -66,8 +66,7 @@ class ParallelNetworkGame(NetworkGame, ParallelEnv):
         """Play a round, with an action for every agent."""
         simulation, falses = self._simulation, self._falses
         simulation.check_running()
-        simulation.world.actions[:] = actions_from_dict(actions, falses, len(simulation.rules.actions))
-        simulation.step()
+        simulation.step(actions_from_dict(actions, falses, len(simulation.setup.actions)))
         self._show()
         rewards = dict(zip(falses, simulation.lane_rewards.tolist(), strict=True))
         truncations = dict.fromkeys(falses, True) if simulation.finished else falses.copy()

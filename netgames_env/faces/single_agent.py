@@ -1,6 +1,5 @@
 """Two Gymnasium environments, for trainers that know only one agent."""
 
-import numbers
 from typing import Any
 
 import gymnasium
@@ -12,7 +11,7 @@ from netgames_env.faces.actions import one_action
 from netgames_env.faces.common import ARGUMENTS, RENDERING, check_assignable, forwarded
 from netgames_env.faces.parallel import ParallelNetworkGame
 from netgames_env.fixed import Fixed
-from netgames_env.policies import playing_copy
+from netgames_env.policies import check_policy, playing_copy
 
 Step = tuple[np.ndarray, float, bool, bool, dict[str, Any]]
 
@@ -81,34 +80,24 @@ class FocalEnv(Fixed, _OneAgent):
         if policy is not None and (isinstance(policy, type) or not (callable(policy) or hasattr(policy, "act"))):
             raise TypeError(f"policy must be a learner or a function from observations to actions, not {policy!r}.")
         super().__init__(render_mode, arguments)
-        names = self.parallel_env.possible_agents
-        network = self.parallel_env.description.network
-        if isinstance(focal, numbers.Real):
-            network.check_not_a_label(checks.integer("focal", focal, 0))
-            focal = names[checks.integer("focal", focal, 0, len(names) - 1)]
-        if focal not in names and focal in network.by_label:
-            focal = names[network.by_label[focal]]
-        self.focal = str(focal)
+        self.focal = self.parallel_env.possible_agents[self.parallel_env.description.number_of(focal, "focal")]
         self.observation_space = self.parallel_env.observation_space(self.focal)
         self.action_space = self.parallel_env.action_space(self.focal)
         self._policy: Any = policy
-        if policy is not None and hasattr(policy, "_check_can_play"):  # one of our learners
-            policy._check_can_play(self.parallel_env)
+        check_policy(policy, self.parallel_env)
 
     @property
     def policy(self) -> Any:
         return self._policy
 
     def reset(self, *, seed: int | None = None, options: Any = None) -> tuple[np.ndarray, dict[str, Any]]:
-        policy, player = self._policy, None
-        is_ours = hasattr(policy, "_rehearsal")
-        not_copied = {id(env): env for env in (self, self.parallel_env)}
-        if hasattr(policy, "act") and not is_ours:  # first, so that a learner that cannot be copied changes nothing
+        player = None
+        if hasattr(self._policy, "act"):  # first, so that a learner that cannot be copied changes nothing
             own_seed = int(self.np_random.integers(2**40)) if seed is None else checks.integer("seed", seed, 0)
-            player = playing_copy(policy, not_copied, own_seed)
+            player = playing_copy(self._policy, {id(env): env for env in (self, self.parallel_env)}, own_seed)
         self._observations = self._begin(seed, options)
-        own_seed = int(self.np_random.integers(2**40))
-        self._rehearsal = policy._rehearsal(own_seed, not_copied) if is_ours else player
+        self._player = player
+        self.np_random.integers(2**40)  # a seed's results under the name Focal-v0 include this draw
         return self._observations[self.focal].copy(), {}
 
     def step(self, action: Any) -> Step:
@@ -117,8 +106,8 @@ class FocalEnv(Fixed, _OneAgent):
         action = one_action(focal, action, game.game.n_actions)
         before, actions = self._observations, {**self._others_actions(), focal: action}
         self._observations, rewards, terminations, truncations, _ = game.step(actions)
-        if self._rehearsal:
-            self._rehearsal[1](before, actions, rewards, self._observations, terminations, truncations)
+        if self._player:
+            self._player[1](before, actions, rewards, self._observations, terminations, truncations)
         return self._observations[focal].copy(), rewards[focal], False, truncations[focal], {}
 
     def _others_actions(self) -> Any:
@@ -126,6 +115,6 @@ class FocalEnv(Fixed, _OneAgent):
         if self._policy is None:
             drawn = self.np_random.integers(game.game.n_actions, size=game.n_agents)
             return dict(zip(game.possible_agents, drawn.tolist(), strict=True))
-        if self._rehearsal:
-            return self._rehearsal[0](self._observations)
+        if self._player:
+            return self._player[0](self._observations)
         return self._policy(self._observations)

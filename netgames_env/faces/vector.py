@@ -8,11 +8,11 @@ from gymnasium.spaces import Box, MultiDiscrete
 from gymnasium.vector import AutoresetMode, VectorEnv
 
 from netgames_env import checks
-from netgames_env.engine.simulation import Simulation
 from netgames_env.engine.stats import RoundStats
 from netgames_env.faces.actions import actions_from_array
 from netgames_env.faces.common import ARGUMENTS, RENDERING, NetworkGame
 from netgames_env.kernels.randomness import Seed
+from netgames_env.simulation import Simulation
 
 
 class VectorNetworkGame(NetworkGame, VectorEnv):
@@ -91,8 +91,7 @@ class VectorNetworkGame(NetworkGame, VectorEnv):
             observations, _ = self.reset()
             rewards = np.zeros((replicas, self.n_agents))
             return observations, rewards, np.zeros(replicas, bool), np.zeros(replicas, bool), {}
-        simulation.world.actions[:] = lanes
-        simulation.step()
+        simulation.step(lanes)
         self._show()
         observations, rewards = simulation.observations(), simulation.rewards()
         truncations, infos = np.full(replicas, simulation.finished), {}

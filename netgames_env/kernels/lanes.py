@@ -22,7 +22,7 @@ T = TypeVar("T", bound=type)
 
 def laid_out(layout: str) -> Callable[[T], T]:
     def mark(named_tuple: T) -> T:
-        named_tuple._layout = layout  # type: ignore[attr-defined]  # no field can have this name
+        named_tuple._laid_out = layout  # type: ignore[attr-defined]  # no field can have this name
         return named_tuple
 
     return mark
@@ -30,7 +30,7 @@ def laid_out(layout: str) -> Callable[[T], T]:
 
 def layout_of(state: Any, outer: str | None) -> str | None:
     """Return how a part of a state is laid out: as it is marked, or else as the tuple around it is."""
-    return getattr(state, "_layout", outer)
+    return getattr(state, "_laid_out", outer)
 
 
 @inline

@@ -9,18 +9,10 @@ from typing import Any
 import numpy as np
 
 from netgames_env import checks
-from netgames_env.engine.simulation import Simulation
 from netgames_env.rendering.picture import Picture
 from netgames_env.rendering.text import as_text
 from netgames_env.rendering.window import NoDisplayError, Window
-
-
-def last_round(simulation: Simulation, replica: int) -> tuple[np.ndarray | None, float | None]:
-    """Return a replica's last actions and payoff per game, or None for both before its first round."""
-    stats = simulation.stats()
-    if stats is None:
-        return None, None
-    return simulation.world.actions[replica :: simulation.replicas], stats.payoff[replica]
+from netgames_env.simulation import Simulation
 
 
 class Renderer:

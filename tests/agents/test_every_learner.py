@@ -24,7 +24,7 @@ from netgames_agents import (
 from netgames_agents.learners.registry import LEARNERS
 from netgames_agents.training import compiled
 from netgames_env import netgames_v0
-from netgames_env.engine.crew import crew
+from netgames_env.engine.threads import portions
 from netgames_env.kernels.lanes import arrays_in
 
 PLAIN = {"max_cycles": 7}
@@ -150,9 +150,9 @@ def test_saving_and_loading_changes_no_number(make, arguments, tmp_path):
 
 @pytest.mark.parametrize("make", [make for make in LEARNERS.values() if make._traits.divisible])
 def test_two_threads_that_share_a_replica_give_the_numbers_of_one(make, monkeypatch):
-    crews = []
+    sizes = []
     monkeypatch.setattr(compiled._Sharing, "is_on", property(lambda _: True, lambda *_: None), raising=False)
-    monkeypatch.setattr(compiled, "crew", lambda rules, size: crews.append(size) or crew(rules, size))
+    monkeypatch.setattr("netgames_env.runner.portions", lambda *given: sizes.append(given[-1]) or portions(*given))
 
     def run(threads):
         env = netgames_v0.vector_env(1, n_agents=10_001, **PLAIN)
@@ -164,4 +164,4 @@ def test_two_threads_that_share_a_replica_give_the_numbers_of_one(make, monkeypa
         return train(env, learner, STEPS, seed=0, threads=threads).payoff, env.stats.actions
 
     np.testing.assert_equal(run(2), run(1))
-    assert set(crews) == {2}
+    assert max(sizes) == 2

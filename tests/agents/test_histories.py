@@ -5,8 +5,8 @@ from numpy.testing import assert_array_equal
 
 from loops import vector_loop
 from netgames_agents import CoordinatedQ, IndependentQ, train
+from netgames_agents.core import table_learner
 from netgames_agents.core.store import Growth
-from netgames_agents.learners import independent_q
 from netgames_env import netgames_v0
 
 both = pytest.mark.parametrize("make", [IndependentQ, CoordinatedQ])
@@ -42,7 +42,7 @@ def test_a_row_for_every_history_gives_the_numbers_of_the_store(interaction, mem
         return learner.state.store is None, train(env, learner, 500, seed=0).payoff
 
     whole, payoffs = run()
-    monkeypatch.setattr(independent_q, "_FEW_STATES", 0)
+    monkeypatch.setattr(table_learner, "_FEW_STATES", 0)
     still_whole, stored = run()
     assert (whole, still_whole) == (True, False)
     assert_array_equal(payoffs, stored)

@@ -9,9 +9,9 @@ from numpy.testing import assert_array_equal
 
 from loops import vector_loop
 from netgames_agents import WPL, evaluate, rules, train
-from netgames_agents.core.traits import NO_PROMISES
 from netgames_agents.rules import (
     RuleLearner,
+    Traits,
     agent_of,
     degree_of,
     inline,
@@ -101,7 +101,7 @@ def test_new_rules_promise_nothing_wherever_they_are_written(monkeypatch):
     members = {"__module__": "netgames_agents.learners.voter", "choose": hold, "learn": adopt}
     for base in (RuleLearner, WPL):
         moved = type("Moved", (base,), members)
-        assert (moved._traits, moved.rounds_read) == (NO_PROMISES, 1)
+        assert (moved._traits, moved.rounds_read) == (Traits(), 1)
     same_rules = type("Renamed", (WPL,), {})
     assert (same_rules._traits, same_rules.rounds_read) == (WPL._traits, 0)
 

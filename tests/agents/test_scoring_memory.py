@@ -14,9 +14,9 @@ from gymnasium.wrappers.vector import DictInfoToList
 from pettingzoo.utils import BaseParallelWrapper
 
 from netgames_agents import Constant, CoordinatedQ, IndependentQ, Population, Random, TitForTat, evaluate, train
-from netgames_agents.evaluation.matching_odds import _enumerate, _sample
 from netgames_agents.rules import RuleLearner, inline
 from netgames_env import netgames_v0
+from netgames_env.mechanisms.matching_odds import _enumerate, _sample
 
 PAIR = {"network": "complete", "n_agents": 2, "max_cycles": 10}
 GRIM = (2.5 + 9 * 1) / 10  # against a defector, it is fooled in the first round only
@@ -305,7 +305,7 @@ def test_the_optimum_is_never_below_a_round_that_was_scored():
 
 
 def test_every_leaf_of_a_large_star_gets_its_share_of_the_matching(monkeypatch):
-    monkeypatch.setattr("netgames_agents.evaluation.matching_odds._SAMPLED_WORK", 4_000_000)
+    monkeypatch.setattr("netgames_env.mechanisms.matching_odds._SAMPLED_WORK", 4_000_000)
     env = netgames_v0.parallel_env(network="star", n_agents=20_000, interaction="matching")
     assert evaluate(env, Constant(env)).agent_payoffs[1:] == pytest.approx(3 / 19_999, rel=0.05)
 

@@ -231,7 +231,6 @@ RULE = """
 from typing import NamedTuple
 import netgames_agents.rules
 from netgames_agents import rules
-from netgames_agents.core.traits import Traits
 
 class State(NamedTuple):
     unused: int
@@ -240,10 +239,9 @@ class State(NamedTuple):
 def choose(state, turn, lane):
     return netgames_agents.rules.random(turn, lane) < 2 and rules.random(turn, lane, 1) < 2
 
-class Mine(rules.RuleLearner):
+class Mine(rules.RuleLearner, traits=rules.Traits()):
     choose = choose
     state = State(0)
-    _traits = Traits(divisible=True)  # as our learners have. Other rules are checked, and so compiled, in each process.
 """
 
 

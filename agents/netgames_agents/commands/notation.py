@@ -10,7 +10,7 @@ from argparse import Namespace
 from pathlib import Path
 from typing import Any
 
-from netgames_env.networks.generators import GENERATORS, RANDOM_NETWORKS
+from netgames_env.runner import GENERATORS, RANDOM_NETWORKS
 
 
 def env_table(options: Namespace, game: str, network: str, networks: list[str]) -> dict[str, Any]:

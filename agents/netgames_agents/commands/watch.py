@@ -10,8 +10,7 @@ from netgames_agents.commands.terminal import compile_notice
 from netgames_agents.reporting.animation import frames_of, save_gif
 from netgames_agents.studies.source import Source
 from netgames_env import checks
-from netgames_env.networks.generators import GENERATORS
-from netgames_env.rendering.window import NoDisplayError, Window
+from netgames_env.runner import GENERATORS, NoDisplayError, Window
 
 _WINDOW_FPS, _GIF_FPS = 30, 12.5
 

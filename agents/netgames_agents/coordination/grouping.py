@@ -10,8 +10,7 @@ from netgames_agents.core.view import View
 from netgames_agents.maxsum import ragged
 from netgames_agents.maxsum.ragged import Ragged
 from netgames_env import checks
-from netgames_env.networks.graphs import from_graph
-from netgames_env.networks.network import Network
+from netgames_env.runner import Network, from_graph, topology_of
 
 GROUPINGS = ("links", "unanimous", "acyclic", "covering")
 MAX_SCOPES = 12_000_000
@@ -92,8 +91,9 @@ def _network(view: View, graph: Any) -> Network:
 def _neighbors(network: Network, max_cells: int) -> Ragged:
     """Return each agent, with its neighbors."""
     _check_scopes(2 * network.n_links, max_cells)
-    tails, heads = np.concatenate([network.edge_index, [np.arange(network.n_agents)] * 2], axis=1)
-    return ragged.sort_each(ragged.from_owners(tails, heads, network.n_agents))
+    topology, agents = topology_of(network, listed=True), np.arange(network.n_agents)
+    with_itself = np.insert(topology.neighbor.astype(np.int64), topology.start[1:], agents)
+    return ragged.sort_each(Ragged(topology.start + np.arange(network.n_agents + 1), with_itself))
 
 
 def _within(neighbors: Ragged, reach: int, max_cells: int) -> Ragged:

@@ -7,7 +7,7 @@ import numpy as np
 from netgames_agents.coordination.defaults import Steps, steps_by_visits
 from netgames_agents.coordination.grouping import Grouping
 from netgames_agents.core.histories import Histories
-from netgames_agents.core.store import Growth, Store, make_store
+from netgames_agents.core.store import Growth, Store
 from netgames_agents.core.view import View
 from netgames_agents.maxsum import ragged
 from netgames_agents.maxsum.plan import Plan, Workspace
@@ -96,7 +96,7 @@ def make_state(
     by_delegate: bool,
     max_cells: int,
     remedy: str,
-) -> tuple[CoordinatedState, Growth]:
+) -> tuple[CoordinatedState, Growth | None]:
     """Return a state that has learned nothing, and how it may grow. `remedy` is the advice for tables too large."""
     varies = histories is not None or view.roles > 1  # which tables or rows count differs from round to round
     has_critic, first_own = varies and not tabular, ragged.count(grouping.scopes)
@@ -113,7 +113,6 @@ def make_state(
             f"The tables need {row_cells:,} Q-values for one history, which max_cells={max_cells:,} cannot hold. "
             f"{remedy} Or use fewer replicas, or raise max_cells."
         )
-    growth = Growth(1 if histories is None else 1 + min(histories.n_states**widest, 2**62), row_cells, max_cells)
     plan, workspace = make_plan(scopes, sizes, BUDGET + width)
     structure = Structure(
         members=ragged.compact(grouping.members),
@@ -159,19 +158,9 @@ def make_state(
         counts=np.zeros((groups, 2)),
     )
     state = CoordinatedState(structure, learned, histories, None, critic, None, scratch)
-    return (state if histories is None else with_rows(state, growth.first_rows())), growth
-
-
-def with_rows(state: CoordinatedState, rows: int, store: Store | None = None) -> CoordinatedState:
-    """Return the state with this many rows for histories, the new ones 0, and with `store` or else an empty one."""
-
-    def resized(array: np.ndarray) -> np.ndarray:
-        result = np.zeros((len(array), rows, array.shape[2]), array.dtype)
-        result[:, : array.shape[1]] = array[:, :rows]
-        return result
-
-    critic, tables = state.critic, resized(state.learned.tables)
-    if critic is not None:
-        critic = Critic(resized(critic.values), resized(critic.value_visits), resized(critic.visits), critic.steps)
-    store = store or make_store(rows, len(tables) * len(state.structure.group))
-    return state._replace(learned=state.learned._replace(tables=tables), critic=critic, store=store)
+    if histories is None:
+        return state, None
+    possible = 1 + min(histories.n_states**widest, 2**62)
+    by_row = ["learned/tables", "critic/values", "critic/value_visits", "critic/visits"]
+    growth = Growth(possible, row_cells, max_cells, n_scopes * replicas, {f"state/{path}": 1 for path in by_row})
+    return growth.with_rows(state, growth.first_rows()), growth

@@ -6,16 +6,22 @@ from typing import Any
 
 from netgames_agents.core.determinism import may_use_chance
 from netgames_agents.core.rehearsal import Rehearsal, Stage
-from netgames_agents.core.traits import NO_PROMISES, Traits
+from netgames_agents.core.traits import Traits
 from netgames_agents.core.turn import Experience
-from netgames_env.policies import playing_copy
+from netgames_env.runner import check_policy, playing_copy
 
 Kernel = Callable[[Any, Experience, int, int], None]  # (mind, experience, first lane, last lane)
 
 
 class Controller:
-    rounds_read = 0  # the past rounds that it reads from observations
-    _traits: Traits = NO_PROMISES
+    _traits = Traits()
+    rounds_read = _traits.rounds_read  # an option may raise it for one learner
+
+    def __init_subclass__(cls, traits: Traits | None = None) -> None:
+        super().__init_subclass__()
+        if traits is not None:
+            cls._traits = traits
+            cls.rounds_read = vars(cls).get("rounds_read", traits.rounds_read)
 
     @property
     def _is_compiled(self) -> bool:
@@ -64,14 +70,20 @@ class Controller:
         """Refuse an environment in which its agents would not play as they learned to. Others may play there too."""
         raise NotImplementedError
 
-    def _rehearsal(self, seed: int, copies: dict[int, Any]) -> tuple[Callable[[Any], Any], Callable[..., None]]:
-        """Return what `playing_copy` does for a plain learner, for `Focal-v0`."""
-        player = self._rehearse(Stage(seed, copies=copies))
-        return player.act, player.follow
-
     def _rehearse(self, stage: Stage) -> Rehearsal:
         """Return a copy that plays one episode greedily, with its memory running."""
         raise NotImplementedError
+
+
+@check_policy.register
+def _check_policy(policy: Controller, env: Any) -> None:
+    policy._check_can_play(env)
+
+
+@playing_copy.register(Controller)
+def _playing_copy(learner: Controller, memo: dict[int, Any], seed: int) -> tuple[Any, Any]:
+    player = learner._rehearse(Stage(seed, copies=memo))
+    return player.act, player.follow
 
 
 def as_written(learner: Any, base: Any) -> bool:

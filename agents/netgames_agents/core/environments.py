@@ -10,20 +10,13 @@ from pettingzoo import AECEnv
 from netgames_agents.core.foreign_view import ForeignView
 from netgames_agents.core.state_numbers import Countable
 from netgames_agents.core.view import ArrayView, DictView, View
-from netgames_env.faces.common import NetworkGame
-from netgames_env.faces.parallel import ParallelNetworkGame
-from netgames_env.faces.vector import VectorNetworkGame
+from netgames_env.runner import NetworkGame
 
 
 def game_in(env: Any) -> NetworkGame | None:
     """Return our environment inside any wrappers, or None for another."""
     inner = getattr(env, "unwrapped", None)
     return inner if isinstance(inner, NetworkGame) else None
-
-
-def is_bare(env: Any) -> bool:
-    """Whether it is ours, with no wrapper or subclass that expects to be called."""
-    return type(env) in (ParallelNetworkGame, VectorNetworkGame)
 
 
 def check_parallel(env: Any) -> None:

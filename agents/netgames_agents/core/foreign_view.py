@@ -1,5 +1,6 @@
 """The view of an environment that is not ours."""
 
+import numbers
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -7,21 +8,21 @@ import numpy as np
 from gymnasium.spaces import Discrete, MultiDiscrete
 
 from netgames_agents.core.state_numbers import Countable, count_states, state_number
-from netgames_agents.core.turn import Control, control_of
 from netgames_agents.core.view import DictView
 from netgames_env import checks
-from netgames_env.faces.actions import one_action
 from netgames_env.games import MAX_ACTIONS
+from netgames_env.runner import one_action
 
 
 class ForeignView(DictView):
     """Anyone's ParallelEnv with Discrete actions, and Discrete or MultiDiscrete observations.
 
-    In lanes an observation is one number from 1 on, and 0 stands for an agent that is not there.
+    In lanes an observation is one number from 1 on, and an agent that is not there has the state 0.
     """
 
     def __init__(self, env: Any) -> None:
         self.names = list(env.possible_agents)
+        self._numbers = {name: agent for agent, name in enumerate(self.names)}
         self._action_spaces = [env.action_space(agent) for agent in self.names]
         self._observation_spaces = [env.observation_space(agent) for agent in self.names]
         self._check_spaces("action", self._action_spaces, Discrete)
@@ -40,21 +41,27 @@ class ForeignView(DictView):
             form["the sizes of the MultiDiscrete observations"] = sizes
         return form
 
-    def observations(self, observations: Any, needed: bool) -> np.ndarray:
+    def _index(self, agent: Any, what: str) -> int:
+        if agent in self._numbers:
+            return self._numbers[agent]
+        if isinstance(agent, numbers.Integral):
+            return checks.integer(f"An agent's number in {what}", agent, 0, self.n_agents - 1)
+        raise ValueError(f"Unknown agent {agent!r} in {what}. {checks.suggestion(agent, map(str, self.names))}")
+
+    def observed(self, observations: Any, needed: bool) -> tuple[np.ndarray, Any, Any]:
         states = self._numbered(observations, self._observation_spaces, "observations", state_number)
-        return states.astype(np.float32)[None] + 1
+        return states.astype(np.float32)[None] + 1, states >= 0, None
 
     def actions(self, actions: Any) -> np.ndarray:
         return self._numbered(actions, self._action_spaces, "actions", _action_number).clip(0).astype(np.uint8)
 
-    def present(self, observations: np.ndarray, control: Control, actions: Any = None, rewards: Any = None) -> Control:
-        acted = True if actions is None else [agent in actions for agent in self.names]
-        for agent in () if actions is None else actions.keys() - rewards.keys():
-            raise ValueError(f"rewards has no entry for {agent}, who acted. Pass all that the environment gave.")
-        return control_of(control.own & (observations[0] > 0) & acted)._replace(faulty=control.faulty)
+    def who_acted(self, playing: Any, actions: Any, rewards: Any) -> Any:
+        if unpaid := actions.keys() - rewards.keys():
+            raise ValueError(f"rewards has no entry for {unpaid.pop()}, who acted. Pass all that the environment gave.")
+        return playing & [agent in actions for agent in self.names]
 
-    def export(self, actions: np.ndarray, own: np.ndarray) -> dict[Any, int]:
-        chosen = super().export(actions, own)
+    def export(self, actions: np.ndarray, own: np.ndarray, playing: Any = None) -> dict[Any, int]:
+        chosen = super().export(actions, own & playing)
         return {name: action + int(self._action_spaces[self._numbers[name]].start) for name, action in chosen.items()}
 
     def _stack(self, values: Any, what: str) -> Sequence[Any]:

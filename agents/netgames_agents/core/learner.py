@@ -2,6 +2,7 @@
 
 import copy
 import inspect
+import math
 from collections.abc import Iterable
 from functools import cached_property, partial
 from pathlib import Path
@@ -14,15 +15,15 @@ from netgames_agents.core import saving
 from netgames_agents.core.assignment import check_assignment, is_own_method
 from netgames_agents.core.controller import Controller, as_written
 from netgames_agents.core.environments import view_of
-from netgames_agents.core.neighbors import Neighbors
 from netgames_agents.core.rehearsal import Rehearsal, Stage
 from netgames_agents.core.schedules import Rate, pack
+from netgames_agents.core.store import Growth
 from netgames_agents.core.turn import RATES, Control, Experience, Mind, control_of
 from netgames_env import checks
 from netgames_env.kernels.compiler import Pinned, constant
 from netgames_env.kernels.lanes import arrays_in, writable
 from netgames_env.kernels.randomness import LEARNER, Seed, draw, lane_keys, replica_keys
-from netgames_env.policies import private_copy
+from netgames_env.runner import Round, Topology, private_copy, reseed
 
 Agents = Iterable[str | int] | None
 
@@ -41,8 +42,8 @@ class Learner(Controller):
     _options: dict[str, Any]
     _positional: bool
     _pinned: tuple[Any, tuple[Pinned, ...]] | None = None
-    _uses_network = False
-    _neighbors: Neighbors | None = None
+    _neighbors: Topology | None = None
+    _growth: Growth | None = None  # where its tables have rows for only the states that occur
     _is_rehearsing = False  # it is a copy that is being scored
 
     def __new__(cls, *env: Any, **options: Any) -> Self:
@@ -52,20 +53,15 @@ class Learner(Controller):
         learner._positional = len(env) > 1
         return learner
 
-    def __init__(
-        self,
-        env: Any,
-        *,
-        agents: Agents = None,
-        seed: Seed = None,
-        alpha: Rate | None = None,
-        gamma: Rate | None = None,
-        epsilon: Rate | None = None,
-    ) -> None:
+    def __init__(self, env: Any, *, agents: Agents = None, seed: Seed = None, **rates: Rate) -> None:
+        checks.no_unknown(rates, [*RATES, "agents", "seed"])
         self._view = view = view_of(env)
+        if view.description is None and not self._traits.runs_anywhere:
+            raise TypeError(
+                f"{type(self).__name__} needs a netgames environment. On others, use one of the Q-learners."
+            )
         self._rates: dict[str, Rate] = {}
-        given = {"alpha": alpha, "gamma": gamma, "epsilon": epsilon}
-        self._set_rates(**{name: rate for name, rate in given.items() if rate is not None})
+        self._set_rates(**rates)
         self._keys = lane_keys(replica_keys(seed, view.replicas, LEARNER), view.n_agents)
         own = np.full(view.n_agents, agents is None)
         if agents is not None:
@@ -119,15 +115,12 @@ class Learner(Controller):
     def act(self, observations: Any, *, explore: bool = True) -> Any:
         """Return its agents' actions. `explore=False` gives the greedy ones, and changes nothing."""
         explore, view = checks.flag("explore", explore), self._view
-        seen = view.observations(observations, self._observes)
-        actions = np.zeros(view.lanes, np.uint8)
-        control = view.present(seen, self._control)
-        experience = Experience(
-            *self._shape, seen, actions, np.zeros(view.lanes), seen, np.zeros(view.lanes, bool), 0, explore
-        )
-        self._entries[0](self._mind(control, self._by_chance), experience, 0, view.lanes)
+        seen, playing, roles = view.observed(observations, self._observes)
+        actions, no_rewards, none = np.zeros(view.lanes, np.uint8), np.zeros(view.lanes), np.zeros(view.lanes, bool)
+        coming = Round(*self._shape, seen, actions, no_rewards, seen, none, playing, roles, roles)
+        self._entries[0](self._mind(self._control, self._by_chance), Experience(coming, 0, explore), 0, view.lanes)
         self._count(explore, 0)
-        return view.export(actions, control.own)
+        return view.export(actions, self._own, playing)
 
     def update(
         self,
@@ -148,7 +141,7 @@ class Learner(Controller):
             control = self._nobody  # so only `remember` runs
         else:
             self._reserve()
-            control = view.present(experience.observations, self._control, actions, rewards)
+            control = self._control
         self._entries[1](self._mind(control, self._by_chance), experience, 0, view.lanes)
         self._count(self._is_rehearsing, 1)
 
@@ -175,7 +168,7 @@ class Learner(Controller):
     @classmethod
     def _from_saved(cls, header: dict[str, Any], arrays: dict[str, np.ndarray], env: Any) -> Self:
         view, saved = view_of(env), header["environment"]
-        ignored = () if cls._uses_network else ("reward", "interaction", "kind of game")
+        ignored = () if cls._traits.uses_network else ("reward", "interaction", "kind of game")
         for what, value in view.identity.items():
             if what not in ignored and saved.get(what) != value:
                 change = f"{what} is {value} here, and was {saved.get(what)} there"
@@ -191,6 +184,8 @@ class Learner(Controller):
         """Take over saved arrays. Kernels will trust them, so each must be what this learner would have made."""
         self._set_rates(**{name: rate for name, rate in header["rates"].items() if name in self._assignable})
         self._acts, self._updates = (checks.integer(key, header[key], 0, 2**59) for key in ("acts", "updates"))
+        if self._growth is not None:
+            self.state = self._growth.shaped_like(self.state, arrays)
         self._restore_state(arrays)
         saving.copy_into(self._keys, arrays, "keys")
         if not self._is_sound():
@@ -200,16 +195,16 @@ class Learner(Controller):
         for name, array, _ in arrays_in(self.state, "state"):
             saving.copy_into(array, arrays, name)
 
-    def _grow(self) -> None:
-        """Enlarge the store of histories, where there is one."""
-
     def _is_sound(self) -> bool:
         """Whether the parts of the state that kernels index by are in range."""
-        return True
+        return self._growth is None or self._growth.is_sound(self.state)
+
+    def _room(self, mind: Any) -> float:
+        return math.inf if self._growth is None else self._growth.room(mind.state)
 
     def _reserve(self) -> None:
-        while not self._room(self):
-            self._grow()
+        while self._growth is not None and not self._growth.room(self.state):
+            self.state = self._growth.grown(self.state)
 
     @property
     def _entries(self) -> tuple[Any, ...]:
@@ -255,7 +250,7 @@ class Learner(Controller):
             raise ValueError(f"No learner controls {agent}. Give every agent to one learner of a Population.")
 
     def _check_can_learn(self, env: Any) -> None:
-        if self._uses_network and (view := view_of(env)).description is not self._view.description:
+        if self._traits.uses_network and (view := view_of(env)).description is not self._view.description:
             for what, value in view.structure.items():
                 if self._view.structure.get(what) != value:
                     raise ValueError(
@@ -290,10 +285,11 @@ class Learner(Controller):
     def _digest(self, observations: Any, actions: Any, rewards: Any, after: Any, terminations: Any) -> Experience:
         """Check one step of the standard API, and put it into lanes."""
         view, observes = self._view, self._observes
-        arrays = view.observations(observations, observes), view.actions(actions), view.rewards(rewards)
-        return Experience(
-            *self._shape, *arrays, view.observations(after, observes), view.terminated(terminations), 0, True
-        )
+        before, playing, roles = view.observed(observations, observes)
+        played = view.actions(actions), view.rewards(rewards)
+        after, _, next_roles = view.observed(after, observes)
+        ended, playing = view.terminated(terminations), view.who_acted(playing, actions, rewards)
+        return Experience(Round(*self._shape, before, *played, after, ended, playing, roles, next_roles), 0, True)
 
     @cached_property
     def _shape(self) -> tuple[tuple[int, ...], tuple[int, ...], int]:
@@ -324,7 +320,7 @@ class Learner(Controller):
     def _rehearse(self, stage: Stage) -> Rehearsal:
         if self._is_compiled:
             actor = copy.copy(self)
-            actor._draw_anew(stage.seed)
+            reseed(actor, stage.seed)
         else:  # a subclass may keep a memory in any attribute
             kept = {id(part): part for part in (self.state, self._view, self._neighbors)}
             actor = private_copy(self, {**(stage.copies or {}), **kept}, stage.seed)
@@ -335,10 +331,6 @@ class Learner(Controller):
         act = partial(actor.act, explore=False)
         return Rehearsal(act, actor.update, actor._was_left_to_chance, self._hears_rewards or not self._is_compiled)
 
-    def _draw_anew(self, seed: int) -> None:
-        """Give a copy random draws of its own. `private_copy` calls this, also inside a plain learner."""
-        self._keys = draw(self._keys, np.array([seed % 2**64], np.uint64))
-
     def _was_left_to_chance(self) -> Any:
         """Return, by replica, whether a draw may have decided an action that counts."""
         if not self._is_compiled:
@@ -348,3 +340,8 @@ class Learner(Controller):
             return decided.any(axis=0)
         has_games = (description.network.degrees > 0) | (description.reach > 1)  # an isolated agent always has a tie
         return decided[self._own & has_games].any(axis=0)
+
+
+@reseed.register
+def _reseed(learner: Learner, seed: int) -> None:
+    learner._keys = draw(learner._keys, np.array([seed % 2**64], np.uint64))

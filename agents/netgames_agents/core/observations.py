@@ -7,6 +7,7 @@ import numpy as np
 from netgames_agents.core.tables import any_flagged, are_several
 from netgames_agents.core.turn import OBSERVED_TIE, Turn, actions_of, chance, note_chance
 from netgames_env.kernels.compiler import inline
+from netgames_env.runner import opponents_share, took_action
 
 NONE = -1
 
@@ -16,7 +17,7 @@ def own_action(turn: Turn, observations: np.ndarray, lane: Any, back: int) -> in
     """Return the agent's action, or NONE where the episode had not begun."""
     own = NONE
     for action in actions_of(turn):
-        own = action if observations[np.uint64(2 * len(turn.action_set) * back + action), lane] > 0 else own
+        own = action if took_action(observations, len(turn.action_set), lane, back, action) else own
     return own
 
 
@@ -26,11 +27,23 @@ def commonest_action(turn: Turn, observations: np.ndarray, lane: Any, back: int,
 
     `step` counts the updates before the observations. With it, one round's tie is always broken the same way.
     """
-    first, most, flags = (2 * back + 1) * len(turn.action_set), np.float32(0), np.uint64(0)
+    n_actions, most, flags = len(turn.action_set), np.float32(0), np.uint64(0)
     for action in actions_of(turn):
-        most = max(most, observations[np.uint64(first + action), lane])
+        most = max(most, opponents_share(observations, n_actions, lane, back, action))
     for action in actions_of(turn):
-        flags |= np.uint64(observations[np.uint64(first + action), lane] == most) << np.uint64(action)
+        flags |= np.uint64(opponents_share(observations, n_actions, lane, back, action) == most) << np.uint64(action)
     note_chance(turn, lane, are_several(flags) & (most > 0))
     chosen = any_flagged(flags, turn, chance(turn, lane, OBSERVED_TIE, step - back))
     return chosen if most > 0 else NONE
+
+
+@inline
+def last_round(turn: Turn, lane: Any) -> tuple[int, int]:
+    """Return the agent's own action and its opponents' commonest in the round before this one. -1 stands for none."""
+    return own_action(turn, turn.observations, lane, 0), commonest_action(turn, turn.observations, lane, 0, turn.acts)
+
+
+@inline
+def opponents_action(turn: Turn, lane: Any) -> int:
+    """Return the opponents' commonest action in the round just played, or -1 if there was no opponent."""
+    return commonest_action(turn, turn.next_observations, lane, 0, turn.updates + 1)

@@ -38,10 +38,12 @@ def peers_in(view: View, observed: int) -> Peers:
 
 
 @inline
-def list_roles(state: Any, turn: Turn, first_lane: Any) -> None:
-    """A `prepare` rule for a state with `peers`."""
+def list_peers(state: Any, turn: Turn, first_lane: Any) -> None:
+    """The `prepare` rule that a state with a field `peers` needs."""
     peers = state.peers
-    for replica in span(0, turn.replicas if turn.neighbors.complete else 0):
+    if not turn.neighbors.complete:
+        return
+    for replica in span(0, turn.replicas):
         for role in range(len(turn.role_set)):
             peers.in_role[role, replica] = 0
         for agent in span(0, turn.neighbors.n_agents):
@@ -59,7 +61,7 @@ def observe_peers(peers: Peers, turn: Turn, lane: Any) -> int:
     if not neighbors.complete:
         pool, first, stride, size = peers.sample.candidates, np.uint64(0), 1, 0
         for place in span(neighbors.start[agent], neighbors.start[agent + np.uint64(1)]):
-            other = lane_of(neighbors.agent[place], replica, turn.replicas)
+            other = lane_of(neighbors.neighbor[place], replica, turn.replicas)
             pool[size] = other
             size += plays(turn, other) & (role_of(turn, other) == role)
     key, sample = chance(turn, lane, SAMPLING, turn.updates), peers.sample.lanes

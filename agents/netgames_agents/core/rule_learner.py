@@ -1,6 +1,7 @@
 """Learners in which each agent follows a rule of its own, and the loops that apply the rule to every lane."""
 
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from typing import Any, ClassVar
 
 import numpy as np
@@ -9,14 +10,18 @@ from netgames_agents.core import saving
 from netgames_agents.core.assignment import options_of
 from netgames_agents.core.controller import Kernel
 from netgames_agents.core.learner import Learner
-from netgames_agents.core.neighbors import degree_of, neighbors_in
+from netgames_agents.core.neighbors import degree_of
+from netgames_agents.core.peers import Peers, peers_in
 from netgames_agents.core.references import reached_by
 from netgames_agents.core.rule_checks import check_rules
-from netgames_agents.core.traits import NO_PROMISES
+from netgames_agents.core.traits import Traits
 from netgames_agents.core.turn import Experience, Mind, Turn, make_turn, plays
 from netgames_env import checks
 from netgames_env.kernels.compiler import bind, inline
+from netgames_env.kernels.fingerprint import is_ours
 from netgames_env.kernels.lanes import SHARED, by_replica, map_leaves, span
+from netgames_env.kernels.randomness import scramble, uniform
+from netgames_env.runner import Round, topology_of
 
 MAX_TABLE_CELLS = 2**29
 RULES = ("choose", "learn", "remember", "prepare")
@@ -75,36 +80,33 @@ class RuleLearner(Learner):
     remember: ClassVar[Callable[..., None]] = _nothing
     prepare: ClassVar[Callable[..., None]] = _nothing
     state: Any = None
-    _runs_anywhere = False  # on other environments than ours too
+    _states_traits = False  # in its own class statement
 
-    def __init_subclass__(cls) -> None:
+    def __init_subclass__(cls, traits: Traits | None = None) -> None:
         """Assume nothing of new rules: they may read observations and others' state, and act at random."""
+        super().__init_subclass__(traits)
+        cls._states_traits = traits is not None
         if not _comes_with(cls, "_traits", RULES):
-            cls._traits = NO_PROMISES
+            cls._traits = cls._traits.without_promises()
         if not _comes_with(cls, "rounds_read", RULES):
-            cls.rounds_read = 1
+            cls.rounds_read = cls._traits.rounds_read
 
     def __init__(self, env: Any, **options: Any) -> None:
         super().__init__(env, **options)
-        description = self._view.description
-        if description is None and not self._runs_anywhere:
-            raise TypeError(
-                f"{type(self).__name__} needs a netgames environment. On others, use IndependentQ or CoordinatedQ."
-            )
         # Listing a large network's neighbors takes a while, so only rules that ask for them get them.
-        asks = any(used is degree_of for rule in self._new_rules().values() for used in reached_by(rule))
-        if description is not None and (asks or self._uses_network):
-            self._uses_network = True
-            self._neighbors = neighbors_in(description.network)
+        if any(used is degree_of for rule in self._new_rules().values() for used in reached_by(rule)):
+            self._traits = replace(self._traits, uses_network=True)
+        if self._traits.uses_network and self._view.description is not None:
+            self._neighbors = topology_of(self._view.description.network, by_number=True)
 
     @classmethod
     def _new_rules(cls) -> dict[str, Any]:
-        """Return the rules of which no class has promised anything, by their names."""
+        """Return the rules that must be checked, by their names: all but ours in a class that states its traits."""
         owners = {role: next((base for base in cls.__mro__ if role in vars(base)), RuleLearner) for role in RULES}
         return {
             role: getattr(cls, role)
             for role, owner in owners.items()
-            if owner is not RuleLearner and vars(owner).get("_traits", NO_PROMISES) == NO_PROMISES
+            if owner is not RuleLearner and not (vars(owner).get("_states_traits") and is_ours(getattr(cls, role)))
         }
 
     @property
@@ -172,14 +174,14 @@ class RuleLearner(Learner):
                 f"{self.n_actions - 1}, and start again with a new learner."
             )
 
-    def _action(self, action: int | str) -> int:
-        """Check an action that is given by number or by name."""
+    def action_number(self, action: int | str) -> int:
+        """Check an option's action, which is given by number or by name."""
         if isinstance(action, str) and self._view.description is not None:
             names = self._view.description.actions
             return names.index(checks.one_of("action", action, names))
         return checks.integer("action", action, 0, self.n_actions - 1)
 
-    def _shares(self, initial: Any) -> np.ndarray:
+    def action_shares(self, initial: Any) -> np.ndarray:
         """Check a probability for each action. None stands for equal ones."""
         if initial is None:
             return np.full(self.n_actions, 1 / self.n_actions)
@@ -187,6 +189,14 @@ class RuleLearner(Learner):
         if len(shares) != self.n_actions or abs(shares.sum() - 1) > 1e-6:
             raise ValueError(f"initial must be {self.n_actions} shares that add up to 1, not {initial!r}.")
         return shares / shares.sum()
+
+    def random_start(self) -> np.ndarray:
+        """Return (lanes,) floats in [0, 1) that follow from the seed, whatever the number of replicas."""
+        return uniform(scramble(self._keys))
+
+    def peers(self, observed: int) -> Peers:
+        """Return the field `peers` of a state whose agents each observe this many others."""
+        return peers_in(self._view, observed)
 
     def by_agent(self, table: np.ndarray) -> np.ndarray:
         """Return a copy of (..., lanes) as (replicas, agents, ...)."""
@@ -196,9 +206,12 @@ class RuleLearner(Learner):
     def _kernels(self) -> tuple[Kernel, Kernel]:
         rules = type(self)
         if new_rules := self._new_rules():
-            planes, lanes = np.zeros((0, 0), np.float32), np.zeros(0)
-            seen = Experience(*self._shape, planes, lanes.astype(np.uint8), lanes, planes, lanes > 0, 0, True)
-            check_rules(self, new_rules, make_turn(self._mind(), seen, True))
+            view, planes, lanes = self._view, np.zeros((0, 0), np.float32), np.zeros(0)
+            flags, numbers = lanes > 0, lanes.astype(np.uint8)
+            playing = flags if view.roles > 1 or view.description is None else None
+            roles = numbers if view.roles > 1 else None
+            blank = Round(*self._shape, planes, numbers, lanes, planes, flags, playing, roles, roles)
+            check_rules(self, new_rules, make_turn(self._mind(), Experience(blank, 0, True), True))
         learning = bind(_learn, learn=rules.learn, remember=rules.remember, prepare=rules.prepare)
         return bind(_act, choose=rules.choose), learning
 

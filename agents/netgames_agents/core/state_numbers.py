@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from gymnasium.spaces import Discrete, MultiDiscrete
 
-from netgames_env.faces.actions import one_action
+from netgames_env.runner import one_action
 
 MAX_STATES = 2**24 - 1  # observations travel as float32
 

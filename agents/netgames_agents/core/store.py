@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from netgames_env.kernels.compiler import inline, kernel
-from netgames_env.kernels.lanes import span
+from netgames_env.kernels.lanes import map_leaves, span
 from netgames_env.kernels.randomness import below, scramble
 
 MAX_CELLS = 2**27  # 1 GiB of Q-values
@@ -23,33 +23,60 @@ class Store(NamedTuple):
 
 
 class Growth(NamedTuple):
-    """When and how far a store and its table may grow."""
+    """Grows, checks and restores the tables of a state that has a field `store`."""
 
     possible: float  # rows, if every history occurred
     row_cells: int
     max_cells: int
+    owners: int
+    axes: dict[str, int]  # by the path of each table in the state, the axis of its rows
 
     def first_rows(self) -> int:
         if 2 * self.row_cells > self.max_cells:
             raise ValueError(self._full(1))
         return int(min(self.possible, max(4, min(2**20 // self.row_cells, 8192)), self.max_cells // self.row_cells))
 
-    def room(self, store: Store, rows: int) -> float:
+    def with_rows(self, state: Any, rows: int) -> Any:
+        """Return the state with an empty store of this many rows. A table's new rows are copies of its row 0."""
+
+        def resized(path: str, leaf: Any, layout: str | None) -> Any:
+            if path not in self.axes:
+                return leaf
+            copied = np.arange(rows)
+            return leaf.take(np.where(copied < leaf.shape[self.axes[path]], copied, 0), self.axes[path])
+
+        slots = rows + rows // 2 + 1, self.owners
+        store = Store(np.zeros(slots, np.uint64), np.zeros(slots, np.uint32), np.zeros(self.owners, np.uint32))
+        return map_leaves(resized, state, "state")._replace(store=store)
+
+    def room(self, state: Any) -> float:
         """Return the steps that can be taken before the store should grow: each takes at most one row."""
-        if rows >= self.possible:
+        if state.store is None or (rows := _rows_in(len(state.store.rows))) >= self.possible:
             return math.inf
-        free = rows - 1 - int(store.used.max())
+        free = rows - 1 - int(state.store.used.max())
         return free if 4 * free >= rows or rows >= self.max_cells // self.row_cells else 0
 
-    def grow(self, store: Store, rows: int) -> tuple[Store, int]:
-        """Return a larger store with the same histories, and the rows that its table now needs."""
-        most = int(min(self.possible, self.max_cells // self.row_cells))
+    def grown(self, state: Any) -> Any:
+        rows, most = _rows_in(len(state.store.rows)), int(min(self.possible, self.max_cells // self.row_cells))
         more = 2 * rows if 4 * rows <= most else most  # old and new exist together, so the last step is a long one
         if more <= rows:
             raise MemoryError(self._full(rows))
-        larger = make_store(more, len(store.used))
-        _rehash(store, larger)
-        return larger, more
+        larger = self.with_rows(state, more)
+        _rehash(state.store, larger.store)
+        return larger
+
+    def shaped_like(self, state: Any, saved: dict[str, np.ndarray]) -> Any:
+        """Return the state with as many rows as a file has, ready to be filled from it."""
+        if "state/store/rows" not in saved:
+            return state
+        return self.with_rows(state, _rows_in(len(saved["state/store/rows"])))
+
+    def is_sound(self, state: Any) -> bool:
+        store = state.store
+        if store is None:
+            return True
+        counted = (np.count_nonzero(store.rows, axis=0) == store.used).all()
+        return bool(counted and (store.rows <= store.used).all() and store.used.max() < _rows_in(len(store.rows)))
 
     def _full(self, rows: int) -> str:
         return (
@@ -59,16 +86,9 @@ class Growth(NamedTuple):
         )
 
 
-def make_store(rows: int, owners: int) -> Store:
-    shape = (rows + rows // 2 + 1, owners)
-    return Store(np.zeros(shape, np.uint64), np.zeros(shape, np.uint32), np.zeros(owners, np.uint32))
-
-
-def is_sound(store: Store | None, rows: int) -> bool:
-    if store is None:
-        return True
-    counted = (np.count_nonzero(store.rows, axis=0) == store.used).all()
-    return bool(counted and (store.rows <= store.used).all() and store.used.max() < rows)
+def _rows_in(slots: int) -> int:
+    """Undo rows + rows // 2 + 1."""
+    return (2 * slots - 1) // 3
 
 
 @inline

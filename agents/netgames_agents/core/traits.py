@@ -1,21 +1,31 @@
 """What a learner promises about its rules, so that training and scoring may take shortcuts."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 
 @dataclass(frozen=True)
 class Traits:
-    """Each default is safe for any rule. A promise holds only for the rules of the class that makes it.
+    """A class states these once, as in `class Mine(RuleLearner, traits=Traits(...))`. Each default is always safe.
+
+    A subclass with a rule of its own loses the promises in the first three, unless it states its traits anew.
 
     Attributes:
+        rounds_read: The past rounds that it reads from observations. With 0, `train` does not compute them.
         steady: Once it stops learning, its greedy actions change only with the past rounds that it reads.
         divisible: Threads may share one replica, because an agent reads no state that another agent writes.
+        uses_network: It is made for one network, and refuses another. Rules that ask for neighbors need not say so.
+        runs_anywhere: It also takes other environments than ours, where a rule sees only actions and rewards.
         vectorised: Neighboring replicas run faster together. This changes no result.
+        replicas_share_a_cap: One replica can use up the memory of all, so a study runs each on its own.
     """
 
+    rounds_read: int = 1
     steady: bool = False
     divisible: bool = False
+    uses_network: bool = False
+    runs_anywhere: bool = False
     vectorised: bool = True
+    replicas_share_a_cap: bool = False
 
-
-NO_PROMISES = Traits()
+    def without_promises(self) -> "Traits":
+        return replace(self, rounds_read=1, steady=False, divisible=False)

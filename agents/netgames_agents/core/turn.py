@@ -9,6 +9,7 @@ from netgames_env.kernels.compiler import inline
 from netgames_env.kernels.lanes import SHARED, laid_out
 from netgames_env.kernels.randomness import draw
 from netgames_env.kernels.shortcuts import passed_whole
+from netgames_env.runner import Round
 
 # Purposes of random draws, each with a stream of its own.
 CHOICE, SAMPLING, TIE, OBSERVED_TIE, DELEGATE, SOLVING = range(6)
@@ -18,16 +19,7 @@ RATES = ("alpha", "beta", "gamma", "epsilon", "eta")  # each may follow a schedu
 
 
 class Experience(NamedTuple):
-    """What the standard API returns."""
-
-    action_set: tuple[int, ...]  # its length is the number of actions, as a compile-time constant
-    role_set: tuple[int, ...]  # likewise: 2 under matching, else 1
-    replicas: int
-    observations: np.ndarray  # (d, lanes)
-    actions: np.ndarray  # (lanes,) written by `act`, read by `learn`
-    rewards: np.ndarray  # (lanes,)
-    next_observations: np.ndarray  # (d, lanes)
-    terminated: np.ndarray  # (lanes,)
+    round: Round  # its actions are written by the kernel that acts, and read by the one that learns
     elapsed: int  # steps since the `Mind` was made
     explore: bool
 
@@ -57,12 +49,12 @@ class Mind(NamedTuple):
     schedules: tuple[Packed, ...]  # one for each of RATES
     acts: int
     updates: int
-    neighbors: Any  # `Neighbors`, or None for rules that never look at the network
+    neighbors: Any  # a `Topology`, or None for rules that never look at the network
     by_chance: Any  # (lanes,) set where a random draw has decided something. None in `train`, where nobody asks.
 
 
 class Turn(NamedTuple):
-    """An `Experience`, with one learner's rates and random keys."""
+    """What a rule is given: the round, with one learner's rates and random keys."""
 
     action_set: tuple[int, ...]
     role_set: tuple[int, ...]
@@ -72,6 +64,9 @@ class Turn(NamedTuple):
     rewards: np.ndarray
     next_observations: np.ndarray
     terminated: np.ndarray
+    playing: Any
+    roles: Any
+    next_roles: Any
     explore: bool
     keys: np.ndarray
     own: np.ndarray  # (agents,)
@@ -92,14 +87,17 @@ def make_turn(mind: Mind, seen: Experience, learning: bool) -> Turn:
     updates = mind.updates + seen.elapsed
     alpha, beta, gamma, epsilon, eta = mind.schedules
     return Turn(
-        seen.action_set,
-        seen.role_set,
-        seen.replicas,
-        seen.observations,
-        seen.actions,
-        seen.rewards,
-        seen.next_observations,
-        seen.terminated,
+        seen.round.action_set,
+        seen.round.role_set,
+        seen.round.replicas,
+        seen.round.observations,
+        seen.round.actions,
+        seen.round.rewards,
+        seen.round.next_observations,
+        seen.round.terminated,
+        seen.round.playing,
+        seen.round.roles,
+        seen.round.next_roles,
         seen.explore,
         mind.keys,
         mind.control.own,
@@ -141,10 +139,9 @@ def _note(by_chance: np.ndarray | None, lane: Any, decided: Any) -> None:
 
 
 @inline
-def rule_bits(turn: Turn, lane: Any, number: int) -> Any:
-    """Return the random bits of a rule's draw `number`, for this lane and call."""
-    purpose, step = (SAMPLING, turn.updates) if turn.learning else (CHOICE, turn.acts)
-    return draw(chance(turn, lane, purpose, step), number)
+def bits_of_call(turn: Turn, lane: Any) -> Any:
+    """Return this lane's random bits for one call of `act`, or one of `update`."""
+    return chance(turn, lane, SAMPLING, turn.updates) if turn.learning else chance(turn, lane, CHOICE, turn.acts)
 
 
 @inline
@@ -155,17 +152,23 @@ def reward_of(turn: Turn, lane: Any) -> float:
 
 @inline
 def plays(turn: Turn, lane: Any) -> bool:
-    """Whether the agent has a game in this round."""
-    return turn.observations[-2, lane] > 0 if len(turn.role_set) > 1 else True
-
-
-@inline
-def role_in(turn: Turn, observations: np.ndarray, lane: Any) -> Any:
-    """Return 1 for a column player under matching, else 0."""
-    return np.uint64(observations[-1, lane] > 0 if len(turn.role_set) > 1 else 0)
+    """Whether the agent takes part in this round: it has a game, or in another environment it has not left."""
+    return _flag(turn.playing, lane, True)
 
 
 @inline
 def role_of(turn: Turn, lane: Any) -> Any:
-    """Return the agent's role in this round."""
-    return role_in(turn, turn.observations, lane)
+    """Return 1 for a column player under matching, else 0."""
+    return np.uint64(_flag(turn.roles, lane, 0))
+
+
+@inline
+def next_role_of(turn: Turn, lane: Any) -> Any:
+    return np.uint64(_flag(turn.next_roles, lane, 0))
+
+
+@inline
+def _flag(flags: np.ndarray | None, lane: Any, otherwise: Any) -> Any:
+    if flags is None:
+        return otherwise
+    return flags[lane]

@@ -1,17 +1,14 @@
 """What a learner knows of its environment, and the conversion of the API's dicts and arrays to lanes and back."""
 
-import numbers
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from netgames_agents.core.turn import Control
-from netgames_env import checks
 from netgames_env.description import Description, agent_names
-from netgames_env.faces.actions import actions_from_array, actions_from_dict
 from netgames_env.kernels.transposing import from_lanes, to_lanes
+from netgames_env.runner import actions_from_array, actions_from_dict
 
 MAX_REWARD = 1e250
 
@@ -80,30 +77,25 @@ class View:
         return found
 
     def _index(self, agent: Any, what: str) -> int:
-        named_by_number = self.description is None and agent in self._numbers
-        if isinstance(agent, numbers.Integral) and not named_by_number:
-            if self.description is not None:
-                self.description.network.check_not_a_label(int(agent))
-            return checks.integer(f"An agent's number in {what}", agent, 0, self.n_agents - 1)
-        nodes = {} if self.description is None or agent in self._numbers else self.description.network.by_label
-        if agent in nodes:
-            return nodes[agent]
-        if agent not in self._numbers:
-            raise ValueError(
-                f"Unknown agent {agent!r} in {what}. {checks.suggestion(agent, [*nodes, *map(str, self.names)])}"
-            )
-        return self._numbers[agent]
+        assert self.description is not None
+        return self.description.number_of(agent, what)
 
-    @cached_property
-    def _numbers(self) -> dict[Any, int]:
-        return {name: agent for agent, name in enumerate(self.names)}
-
-    def observations(self, observations: Any, needed: bool) -> np.ndarray:
-        """Return (d, lanes), or (0, lanes) after a quick check where they are not needed."""
+    def observed(self, observations: Any, needed: bool) -> tuple[np.ndarray, Any, Any]:
+        """Return the observations as (d, lanes), who plays, and the roles. Those that are not needed have d = 0."""
         if not needed:
             self._check_kind(observations, "observations")
-            return np.zeros((0, self.lanes), np.float32)
-        return self._lanes(observations, "observations", np.float32, self.depth)
+            return np.zeros((0, self.lanes), np.float32), None, None
+        planes = self._lanes(observations, "observations", np.float32, self.depth)
+        if self.roles == 1:
+            return planes, None, None
+        playing, is_column = planes[self.role_flags] > 0
+        return planes, playing, is_column.view(np.uint8)
+
+    @cached_property
+    def role_flags(self) -> list[int]:
+        """Where an observation says that the agent plays, and that it is the column player."""
+        assert self.description is not None
+        return [self.description.place_of("plays"), self.description.place_of("is_column")]
 
     def rewards(self, rewards: Any) -> np.ndarray:
         return _finite(self._lanes(rewards, "rewards", np.float64)[0])
@@ -114,11 +106,11 @@ class View:
     def actions(self, actions: Any) -> np.ndarray:
         raise NotImplementedError
 
-    def present(self, observations: np.ndarray, control: Control, actions: Any = None, rewards: Any = None) -> Control:
-        """Return those of a learner's agents that take part in a step."""
-        return control
+    def who_acted(self, playing: Any, actions: Any, rewards: Any) -> Any:
+        """Return who took part in a step, given who was there before it."""
+        return playing
 
-    def export(self, actions: np.ndarray, own: np.ndarray) -> Any:
+    def export(self, actions: np.ndarray, own: np.ndarray, playing: Any = None) -> Any:
         """Return the flagged agents' actions as the environment takes them."""
         raise NotImplementedError
 
@@ -149,7 +141,7 @@ class ArrayView(View):
     def actions(self, actions: Any) -> np.ndarray:
         return actions_from_array(actions, self.replicas, self.n_agents, self.n_actions)
 
-    def export(self, actions: np.ndarray, own: np.ndarray) -> np.ndarray:
+    def export(self, actions: np.ndarray, own: np.ndarray, playing: Any = None) -> np.ndarray:
         outer = from_lanes(actions[None], self.replicas)[..., 0]
         return (outer if own.all() else outer[:, own]).astype(np.int64)
 
@@ -178,7 +170,7 @@ class DictView(View):
     def actions(self, actions: Any) -> np.ndarray:
         return actions_from_dict(actions, self.names, self.n_actions)
 
-    def export(self, actions: np.ndarray, own: np.ndarray) -> dict[Any, int]:
+    def export(self, actions: np.ndarray, own: np.ndarray, playing: Any = None) -> dict[Any, int]:
         if np.count_nonzero(own) == len(own):
             return dict(zip(self.names, actions.tolist(), strict=True))
         return {self.names[agent]: int(actions[agent]) for agent in np.flatnonzero(own).tolist()}

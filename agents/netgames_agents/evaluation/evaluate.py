@@ -8,12 +8,12 @@ import numpy as np
 from gymnasium.vector import VectorEnv
 
 from netgames_agents.core.controller import Controller, is_learner
-from netgames_agents.core.environments import check_parallel, game_in
-from netgames_agents.evaluation.expectations import Expectation, expectation_of
-from netgames_agents.evaluation.optimum import Optimum
+from netgames_agents.core.environments import check_parallel
+from netgames_agents.evaluation.optimum import Optimum, optimum_of
 from netgames_agents.evaluation.rollout import Rollout
 from netgames_agents.evaluation.tallies import add_round
 from netgames_env import checks
+from netgames_env.runner import Expectation, Runner
 
 _MOST_ROUNDS = 1_000
 _ROUNDS_IF_UNBROKEN = 100
@@ -70,24 +70,23 @@ def evaluate(env: Any, policy: Any, *, rounds: int | None = None, episodes: int 
         seed: For the environment's draws, and a learner's.
     """
     check_parallel(env)
-    game = game_in(env)
-    if game is None:
+    runner = Runner.of(env)
+    if runner is None:
         raise TypeError("evaluate needs the payoffs, so it takes only a netgames environment.")
     if isinstance(policy, type) or not (callable(policy) or is_learner(policy)):
         raise TypeError(f"policy must be a learner or a function from observations to actions, not {policy!r}.")
-    rounds = usual_rounds(game.max_cycles) if rounds is None else checks.integer("rounds", rounds, 1, 2**31)
+    rounds = usual_rounds(runner.env.max_cycles) if rounds is None else checks.integer("rounds", rounds, 1, 2**31)
     episodes = None if episodes is None else checks.integer("episodes", episodes, 1, 10**6)
     seed = checks.integer("seed", seed, 0)
     if isinstance(policy, Controller):
         policy._check_fits(env)
 
-    expectation, rollout = expectation_of(game._simulation), Rollout(env, policy, rounds)
+    expectation, rollout = runner.expectation(), Rollout(runner, policy, rounds)
     sample, estimated = sample_means(expectation, rollout, episodes, seed)
     estimated |= not expectation.exact
     payoff = sample.by_agent.sum(axis=1) / expectation.seats
-    optimum = expectation.optimum()
-    per_game = Optimum(float(optimum.value / expectation.seats), float(optimum.bound / expectation.seats))
-    optima = [per_game.given(seen) for seen in np.maximum(sample.best / expectation.seats, payoff).tolist()]
+    optimum = optimum_of(expectation)
+    optima = [optimum.given(seen) for seen in np.maximum(sample.best / expectation.seats, payoff).tolist()]
     best = max(optima)
     gaps, by_agent, shares = sample.gaps, sample.by_agent, sample.shares
     if not isinstance(env, VectorEnv):

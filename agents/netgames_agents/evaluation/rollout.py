@@ -1,6 +1,5 @@
 """Letting a policy play episodes in a copy of the environment, to see what it does."""
 
-import copy
 import inspect
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -9,12 +8,11 @@ import numpy as np
 from gymnasium.vector import VectorEnv
 
 from netgames_agents.core.controller import Controller, rehearsal_of
-from netgames_agents.core.environments import game_in, is_bare, observations_after
+from netgames_agents.core.environments import game_in, observations_after
 from netgames_agents.core.references import reads
 from netgames_agents.core.rehearsal import Rehearsal, Stage
 from netgames_agents.core.view import ArrayView, DictView, View
-from netgames_env.faces.vector import VectorNetworkGame
-from netgames_env.games import Game
+from netgames_env.runner import Runner
 
 
 class Rollout:
@@ -24,33 +22,25 @@ class Rollout:
     by_chance: (replicas,) whether chance could enter any episode so far.
     """
 
-    def __init__(self, env: Any, policy: Any, rounds: int) -> None:
-        game, simulation = env.unwrapped, env.unwrapped._simulation
-        _check_not_watching(policy, game)
+    def __init__(self, runner: Runner, policy: Any, rounds: int) -> None:
+        _check_not_watching(policy, runner.env)
         self._policy = policy
-        self.is_compiled = is_bare(env) and isinstance(policy, Controller) and policy._is_compiled
+        self.is_compiled = runner.is_bare and isinstance(policy, Controller) and policy._is_compiled
         self.rounds = 1 if self.is_compiled and policy._is_steady else rounds
-        self.by_chance = np.full(game.num_envs, not is_bare(env))  # a wrapper may do anything
+        self.by_chance = np.full(runner.replicas, not runner.is_bare)  # a wrapper may do anything
 
-        constants = simulation.rules, simulation.network, simulation.game, vars(game).get("graph")
-        self._copies = {id(part): part for part in constants}
-        if self.is_compiled:  # our own learners do the same on arrays as on dicts, which take far longer
-            self._env = VectorNetworkGame._around(copy.deepcopy(simulation, self._copies))
-        else:
-            self._env = copy.deepcopy(env, self._copies)
-        game = self._env.unwrapped
-        game.render_mode = None
-        if game.max_cycles is not None:
-            game.max_cycles = max(game.max_cycles, rounds)
-        self._simulation = game._simulation
-        self._view = (ArrayView if isinstance(self._env, VectorEnv) else DictView)(
-            game.description, game.num_envs, True
-        )
+        self._copies: dict[int, Any] = {}
+        # Our own learners do the same on arrays as on dicts, which take far longer.
+        self._env = runner.copy(self._copies, as_vector=self.is_compiled)
+        self._runner = Runner(self._env)
+        if runner.env.max_cycles is not None:
+            self._runner.env.max_cycles = max(runner.env.max_cycles, rounds)
+        view = ArrayView if isinstance(self._env, VectorEnv) else DictView
+        self._view = view(runner.description, runner.replicas, True)
 
         # A wrapper may change the actions, or play several rounds in one step. So note them where they arrive.
         self._arrived: list[np.ndarray] = []
-        self._play_round = self._simulation.step
-        self._simulation.step = self._note_and_play  # type: ignore[method-assign]
+        self._runner.watch(lambda actions: self._arrived.append(actions[None]))
 
     def episode(self, seed: int) -> Iterator[np.ndarray]:
         """Yield each round's actions as (replicas, roles, agents). A new copy of the policy plays each episode."""
@@ -72,8 +62,8 @@ class Rollout:
     def _step(self, player: Rehearsal, before: Any) -> tuple[Any, bool]:
         """Return the next observations, and whether the episode is over."""
         by_role = None
-        if self._simulation.description.has_roles:
-            by_role, actions = _ask_both_roles(self._view, self._simulation.observations(), before, player.act)
+        if self._runner.description.has_roles:
+            by_role, actions = _ask_both_roles(self._view, self._runner.observations(), before, player.act)
         else:
             actions = player.act(before)
         after, rewards, terminations, truncations, infos = self._env.step(actions)
@@ -89,16 +79,10 @@ class Rollout:
         player.follow(before, actions, rewards, after, terminations, truncations)
         return after, is_over
 
-    def _note_and_play(self) -> None:
-        self._arrived.append(self._simulation.world.actions[None].copy())
-        self._play_round()
-
     def _reacts_to_draws(self, player: Rehearsal) -> bool:
         """Whether the environment's own draws can reach a later action, through observations or rewards."""
-        game = self._simulation.game
-        draws_pairs = self._simulation.description.interaction != "all_neighbors"
-        draws_payoffs = isinstance(game, Game) and game.outcomes.shape[2] > 1
-        return self.rounds > 1 and (draws_pairs or (draws_payoffs and player.hears_rewards))
+        runner = self._runner
+        return self.rounds > 1 and (runner.draws_games or (runner.draws_payoffs and player.hears_rewards))
 
 
 def _check_not_watching(policy: Any, game: Any) -> None:
@@ -129,7 +113,7 @@ def _ask_both_roles(
     answers = []
     for role in range(2):
         asked = raw.copy()
-        asked[..., -2:] = 1, role
+        asked[..., view.role_flags] = 1, role
         answers.append(view.actions(act(asked if vector else dict(zip(view.names, asked[0], strict=True)))))
-    drawn = np.where(raw[..., -1].T.ravel() > 0, answers[1], answers[0])
+    drawn = np.where(raw[..., view.role_flags[1]].T.ravel() > 0, answers[1], answers[0])
     return np.array(answers), view.export(drawn, np.ones(view.n_agents, bool))

@@ -4,7 +4,6 @@ The rule is in `coordination/update.py`, and that of `grouping="unanimous"` in `
 """
 
 import copy
-import math
 import numbers
 from collections.abc import Mapping, Sequence
 from typing import Any, Self
@@ -16,13 +15,13 @@ from netgames_agents.coordination.defaults import default_gamma, default_rates
 from netgames_agents.coordination.format_1 import upgraded
 from netgames_agents.coordination.grouping import Grouping, by_role, make_grouping
 from netgames_agents.coordination.inspection import Tables
-from netgames_agents.coordination.state import make_state, with_rows
+from netgames_agents.coordination.state import make_state
 from netgames_agents.core.controller import Kernel
 from netgames_agents.core.group import Group
 from netgames_agents.core.histories import Histories, make_histories
 from netgames_agents.core.learner import Agents, Learner
 from netgames_agents.core.schedules import Rate, pack, value_at
-from netgames_agents.core.store import MAX_CELLS, is_sound
+from netgames_agents.core.store import MAX_CELLS
 from netgames_agents.core.traits import Traits
 from netgames_agents.learners.coordinated_policies import ASCENTS, kernels_for, uniform_policies
 from netgames_agents.learners.gradients import DEFAULT_ETA
@@ -30,8 +29,12 @@ from netgames_env import checks
 from netgames_env.kernels.lanes import by_replica
 from netgames_env.kernels.randomness import Seed
 
+TRAITS = Traits(
+    rounds_read=0, steady=True, uses_network=True, runs_anywhere=True, vectorised=False, replicas_share_a_cap=True
+)
 
-class CoordinatedQ(Learner):
+
+class CoordinatedQ(Learner, traits=TRAITS):
     """Groups of agents learn Q-tables over joint actions, and all play the joint action with the highest sum.
 
     Args:
@@ -52,9 +55,6 @@ class CoordinatedQ(Learner):
         agents: The agents to control, by name or number. All by default.
         seed: One integer, or one for each replica. Fresh entropy by default.
     """
-
-    _traits = Traits(steady=True, vectorised=False)
-    _uses_network = True
 
     @checks.known_arguments
     def __init__(
@@ -208,16 +208,6 @@ class CoordinatedQ(Learner):
             return state._replace(delegates=state.delegates._replace(history=state.delegates.history.copy()))
         return state._replace(histories=copy.deepcopy(state.histories))
 
-    def _room(self, mind: Any) -> float:
-        state = mind.state
-        if self._is_unanimous or state.store is None:
-            return math.inf
-        return self._growth.room(state.store, state.learned.tables.shape[1])
-
-    def _grow(self) -> None:
-        store, rows = self._growth.grow(self.state.store, self.state.learned.tables.shape[1])
-        self.state = with_rows(self.state, rows, store)
-
     @classmethod
     def _from_saved(cls, header: dict[str, Any], arrays: dict[str, np.ndarray], env: Any) -> Self:
         if header["format"] == 1 and cls is CoordinatedQ:  # the cap was higher, and counted fewer values
@@ -226,10 +216,9 @@ class CoordinatedQ(Learner):
         return super()._from_saved(header, arrays, env)
 
     def _restore(self, header: dict[str, Any], arrays: dict[str, np.ndarray]) -> None:
-        if not self._is_unanimous and self.state.store is not None:  # the file decides how many rows there are
-            self.state = with_rows(self.state, arrays["state/learned/tables"].shape[1])
         if header["format"] == 1:
-            arrays = upgraded(arrays, self.state, self._discount(header["rates"], header["updates"]))
+            blank = self.state if self._growth is None else self._growth.shaped_like(self.state, arrays)
+            arrays = upgraded(arrays, blank, self._discount(header["rates"], header["updates"]))
             if self.alpha is None:
                 del header["rates"]["alpha"]
         super()._restore(header, arrays)
@@ -243,4 +232,4 @@ class CoordinatedQ(Learner):
             q, history, order = self.state.delegates
             return 0 <= history.min() <= history.max() < q.shape[2] and order.max() < q.shape[3]
         learned, sizes = self.state.learned, self.state.structure.plan.sizes
-        return is_sound(self.state.store, learned.tables.shape[1]) and bool((learned.best < sizes).all())
+        return super()._is_sound() and bool((learned.best < sizes).all())

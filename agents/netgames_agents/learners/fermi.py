@@ -6,15 +6,22 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from netgames_agents.core.learner import Agents
-from netgames_agents.core.neighbors import neighbor_drawn
-from netgames_agents.core.rule_learner import RuleLearner
-from netgames_agents.core.schedules import Rate
-from netgames_agents.core.traits import Traits
-from netgames_agents.core.turn import CHOICE, SAMPLING, Turn, chance, plays
-from netgames_env import checks
-from netgames_env.kernels.compiler import inline
-from netgames_env.kernels.randomness import Seed, below, happens, scramble, uniform
+from netgames_agents.rules import (
+    Agents,
+    Rate,
+    RuleLearner,
+    Seed,
+    Traits,
+    Turn,
+    below,
+    check_number,
+    inline,
+    known_arguments,
+    plays,
+    random_bits,
+    random_neighbor,
+    uniform,
+)
 
 
 class FermiState(NamedTuple):
@@ -24,22 +31,24 @@ class FermiState(NamedTuple):
 
 @inline
 def choose(state: FermiState, turn: Turn, lane: Any) -> Any:
-    bits, strategy = chance(turn, lane, CHOICE, turn.acts), np.int64(state.strategy[lane])
-    return below(bits, len(turn.action_set)) if happens(bits, turn.epsilon) else strategy
+    strategy = np.int64(state.strategy[lane])
+    if turn.epsilon == 0:
+        return strategy
+    bits = random_bits(turn, lane)
+    return below(bits, len(turn.action_set)) if uniform(bits) < turn.epsilon else strategy
 
 
 @inline
 def learn(state: FermiState, turn: Turn, lane: Any) -> None:
     """Adopt a random neighbor's action with probability 1 / (1 + exp((own reward − its reward) / K))."""
-    bits = chance(turn, lane, SAMPLING, turn.updates)
-    model = neighbor_drawn(turn, lane, bits)
+    model = random_neighbor(turn, lane)
     if (turn.actions[model] != state.strategy[lane]) & (model != lane) & plays(turn, model):
         lead = (turn.rewards[lane] - turn.rewards[model]) / state.noise
-        adopts = uniform(bits) * (1 + math.exp(min(max(lead, -40.0), 40.0))) < 1
+        adopts = uniform(random_bits(turn, lane)) * (1 + math.exp(min(max(lead, -40.0), 40.0))) < 1
         state.strategy[lane] = turn.actions[model] if adopts else state.strategy[lane]
 
 
-class FermiImitation(RuleLearner):
+class FermiImitation(RuleLearner, traits=Traits(rounds_read=0, steady=True, divisible=True, uses_network=True)):
     """Each agent has one strategy, random at first, and after each round all imitate at once.
 
     Args:
@@ -53,11 +62,8 @@ class FermiImitation(RuleLearner):
 
     choose, learn = choose, learn
     state: FermiState
-    rounds_read = 0
-    _traits = Traits(steady=True, divisible=True)
-    _uses_network = True
 
-    @checks.known_arguments
+    @known_arguments
     def __init__(
         self,
         env: Any,
@@ -69,9 +75,7 @@ class FermiImitation(RuleLearner):
         seed: Seed = None,
     ) -> None:
         super().__init__(env, agents=agents, seed=seed, epsilon=epsilon)
-        if checks.number("noise", noise) <= 0:
+        if check_number("noise", noise) <= 0:
             raise ValueError(f"noise must be positive, not {noise}. For imitation of the better only, use 1e-9.")
-        strategy = np.searchsorted(self._shares(initial).cumsum()[:-1], uniform(scramble(self._keys)), "right").astype(
-            np.uint8
-        )
-        self.state = FermiState(strategy, float(noise))
+        strategy = np.searchsorted(self.action_shares(initial).cumsum()[:-1], self.random_start(), "right")
+        self.state = FermiState(strategy.astype(np.uint8), float(noise))

@@ -2,10 +2,13 @@
 
 from typing import Any
 
-from netgames_agents.core.traits import Traits
-from netgames_agents.core.turn import Turn, actions_of, role_of
-from netgames_agents.learners.gradients import GradientLearner, GradientState, excess, learn_value, projected
-from netgames_env.kernels.compiler import inline
+from netgames_agents.learners.gradients import TRAITS, GradientLearner, GradientState, excess, learn_value, projected
+from netgames_agents.rules import (
+    Turn,
+    actions_of,
+    inline,
+    role_of,
+)
 
 
 @inline
@@ -23,9 +26,7 @@ def learn(state: GradientState, turn: Turn, lane: Any) -> None:
     ascend(state, turn, lane, role_of(turn, lane))
 
 
-class GIGA(GradientLearner):
+class GIGA(GradientLearner, traits=TRAITS):
     """Follows the gradient. It finds pure equilibria, and circles mixed ones. See `GradientLearner` for options."""
 
     learn = learn
-    rounds_read = 0
-    _traits = Traits(steady=True, divisible=True)

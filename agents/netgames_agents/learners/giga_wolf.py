@@ -3,10 +3,13 @@
 import math
 from typing import Any
 
-from netgames_agents.core.traits import Traits
-from netgames_agents.core.turn import Turn, actions_of, role_of
-from netgames_agents.learners.gradients import GradientLearner, GradientState, excess, learn_value, projected
-from netgames_env.kernels.compiler import inline
+from netgames_agents.learners.gradients import TRAITS, GradientLearner, GradientState, excess, learn_value, projected
+from netgames_agents.rules import (
+    Turn,
+    actions_of,
+    inline,
+    role_of,
+)
 
 
 @inline
@@ -31,10 +34,8 @@ def learn(state: GradientState, turn: Turn, lane: Any) -> None:
     ascend(state, turn, lane, role_of(turn, lane))
 
 
-class GIGAWoLF(GradientLearner):
+class GIGAWoLF(GradientLearner, traits=TRAITS):
     """Pulls GIGA's policy towards a slower one, which damps its circling. See `GradientLearner` for options."""
 
     learn = learn
-    rounds_read = 0
-    _traits = Traits(steady=True, divisible=True)
     _has_baseline = True

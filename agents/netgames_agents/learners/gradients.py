@@ -5,15 +5,23 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from netgames_agents.core.learner import Agents
-from netgames_agents.core.rule_learner import RuleLearner
-from netgames_agents.core.schedules import Rate
-from netgames_agents.core.tables import add_to_played, argmax, played
-from netgames_agents.core.traits import Traits
-from netgames_agents.core.turn import CHOICE, Turn, actions_of, chance, role_of
-from netgames_env import checks
-from netgames_env.kernels.compiler import inline
-from netgames_env.kernels.randomness import Seed, uniform
+from netgames_agents.rules import (
+    Agents,
+    Rate,
+    RuleLearner,
+    Seed,
+    Traits,
+    Turn,
+    actions_of,
+    add_to_played,
+    epsilon_greedy,
+    inline,
+    known_arguments,
+    played,
+    random_bits,
+    role_of,
+    uniform,
+)
 
 DEFAULT_ETA = 0.002
 
@@ -26,13 +34,14 @@ class GradientState(NamedTuple):
 
 @inline
 def choose(state: GradientState, turn: Turn, lane: Any) -> int:
-    role, bits = role_of(turn, lane), chance(turn, lane, CHOICE, turn.acts)
+    role = role_of(turn, lane)
     if not turn.explore:
-        return argmax(state.policy, role, turn, lane, bits)
+        return epsilon_greedy(state.policy, role, turn, lane)  # with ε = 0
+    drawn = uniform(random_bits(turn, lane))
     passed, chosen = 0.0, 0
     for action in range(len(turn.action_set) - 1):
         passed += (1 - turn.epsilon) * state.policy[role, action, lane] + turn.epsilon / len(turn.action_set)
-        chosen += passed <= uniform(bits)
+        chosen += passed <= drawn
     return chosen
 
 
@@ -67,7 +76,10 @@ def projected(
     return max(policy[role, action, lane] + step * gradient[role, action, lane] - level, 0.0)
 
 
-class GradientLearner(RuleLearner):
+TRAITS = Traits(rounds_read=0, steady=True, divisible=True)
+
+
+class GradientLearner(RuleLearner, traits=TRAITS):
     """A learner with a mixed policy. Its greedy action is the likeliest one.
 
     Args:
@@ -82,11 +94,9 @@ class GradientLearner(RuleLearner):
 
     choose = choose
     state: GradientState
-    rounds_read = 0
-    _traits = Traits(steady=True, divisible=True)
     _has_baseline = False
 
-    @checks.known_arguments
+    @known_arguments
     def __init__(
         self,
         env: Any,
@@ -98,9 +108,8 @@ class GradientLearner(RuleLearner):
         agents: Agents = None,
         seed: Seed = None,
     ) -> None:
-        super().__init__(env, agents=agents, seed=seed, alpha=alpha, epsilon=epsilon)
-        self._set_rates(eta=eta)
-        policy = self.table() + self._shares(initial)[:, None]
+        super().__init__(env, agents=agents, seed=seed, alpha=alpha, epsilon=epsilon, eta=eta)
+        policy = self.table() + self.action_shares(initial)[:, None]
         self.state = GradientState(policy, self.table(), policy[: None if self._has_baseline else 0].copy())
 
     @property

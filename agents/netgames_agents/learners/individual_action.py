@@ -4,12 +4,15 @@ from typing import Any
 
 import numpy as np
 
-from netgames_agents.core.peers import observe_peers
-from netgames_agents.core.tables import any_flagged
-from netgames_agents.core.traits import Traits
-from netgames_agents.core.turn import TIE, Turn, chance, role_of
-from netgames_agents.learners.social import SocialLearner, SocialState
-from netgames_env.kernels.compiler import inline
+from netgames_agents.learners.social import TRAITS, SocialLearner, SocialState
+from netgames_agents.rules import (
+    Turn,
+    any_flagged,
+    inline,
+    observe_peers,
+    role_of,
+    tie_bits,
+)
 
 
 @inline
@@ -25,15 +28,14 @@ def learn(state: SocialState, turn: Turn, lane: Any) -> None:
     earners = np.uint64(0)
     for other in observed:
         earners |= np.uint64(turn.rewards[other] == highest) << turn.actions[other]
-    best, count, role = any_flagged(earners, turn, chance(turn, lane, TIE, turn.updates)), 0, role_of(turn, lane)
+    best = any_flagged(earners, turn, tie_bits(turn, lane))
+    role, count = role_of(turn, lane), 0
     for other in observed:
         count += (turn.actions[other] == best) & (turn.rewards[other] == highest)
     state.values[role, best, lane] += turn.alpha * (highest * count / len(observed) - state.values[role, best, lane])
 
 
-class IndividualActionLearner(SocialLearner):
+class IndividualActionLearner(SocialLearner, traits=TRAITS):
     """Sees the actions and payoffs of a few peers, but not their partners' actions. See `SocialLearner` for options."""
 
     learn = learn
-    rounds_read = 0
-    _traits = Traits(steady=True, vectorised=False)

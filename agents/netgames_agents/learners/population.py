@@ -18,7 +18,7 @@ from netgames_agents.core.turn import RATES, Experience
 from netgames_agents.learners.registry import LEARNERS
 from netgames_env import checks
 from netgames_env.kernels.compiler import bind
-from netgames_env.policies import private_copy
+from netgames_env.runner import private_copy
 
 head: Any = None  # the template's callees, which `bind` supplies
 tail: Any = None
@@ -61,6 +61,7 @@ class Population(Controller):
         self._traits = Traits(
             divisible=all(learner._traits.divisible for learner in ours),
             vectorised=all(learner._traits.vectorised for learner in ours),
+            replicas_share_a_cap=any(learner._traits.replicas_share_a_cap for learner in ours),
         )
 
     def __setattr__(self, name: str, value: Any) -> None:

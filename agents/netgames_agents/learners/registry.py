@@ -1,4 +1,4 @@
-"""The learners, by the names that the command line knows them by."""
+"""The learners. The command line and study files know each by the name of its file."""
 
 from netgames_agents.core.learner import Learner
 from netgames_agents.learners.constant import Constant
@@ -10,23 +10,27 @@ from netgames_agents.learners.hysteretic_q import HystereticQ
 from netgames_agents.learners.independent_q import IndependentQ
 from netgames_agents.learners.individual_action import IndividualActionLearner
 from netgames_agents.learners.joint_action import JointActionLearner
+from netgames_agents.learners.random import Random
 from netgames_agents.learners.tit_for_tat import TitForTat
-from netgames_agents.learners.uniform_random import Random
 from netgames_agents.learners.win_stay_lose_shift import WinStayLoseShift
 from netgames_agents.learners.wpl import WPL
 
+__all__ = [  # noqa: RUF022
+    "IndependentQ",
+    "CoordinatedQ",
+    "IndividualActionLearner",
+    "JointActionLearner",
+    "HystereticQ",
+    "GIGA",
+    "GIGAWoLF",
+    "WPL",
+    "FermiImitation",
+    "Constant",
+    "Random",
+    "TitForTat",
+    "WinStayLoseShift",
+]
+
 LEARNERS: dict[str, type[Learner]] = {
-    "independent_q": IndependentQ,
-    "coordinated_q": CoordinatedQ,
-    "individual_action": IndividualActionLearner,
-    "joint_action": JointActionLearner,
-    "hysteretic_q": HystereticQ,
-    "giga": GIGA,
-    "giga_wolf": GIGAWoLF,
-    "wpl": WPL,
-    "fermi": FermiImitation,
-    "constant": Constant,
-    "random": Random,
-    "tit_for_tat": TitForTat,
-    "win_stay_lose_shift": WinStayLoseShift,
+    globals()[name].__module__.rpartition(".")[2]: globals()[name] for name in __all__
 }

@@ -4,16 +4,21 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from netgames_agents.core.learner import Agents
-from netgames_agents.core.peers import Peers, list_roles, peers_in
-from netgames_agents.core.rule_learner import RuleLearner
-from netgames_agents.core.schedules import Linear, Rate
-from netgames_agents.core.tables import epsilon_greedy
-from netgames_agents.core.traits import Traits
-from netgames_agents.core.turn import Turn, role_of
-from netgames_env import checks
-from netgames_env.kernels.compiler import inline
-from netgames_env.kernels.randomness import Seed
+from netgames_agents.rules import (
+    Agents,
+    Linear,
+    Peers,
+    Rate,
+    RuleLearner,
+    Seed,
+    Traits,
+    Turn,
+    epsilon_greedy,
+    inline,
+    known_arguments,
+    list_peers,
+    role_of,
+)
 
 _FALLING = Linear(1, 0, 2_000)
 
@@ -31,7 +36,10 @@ def choose(state: SocialState, turn: Turn, lane: Any) -> int:
     return epsilon_greedy(state.values, role_of(turn, lane), turn, lane)
 
 
-class SocialLearner(RuleLearner):
+TRAITS = Traits(rounds_read=0, steady=True, uses_network=True, vectorised=False)
+
+
+class SocialLearner(RuleLearner, traits=TRAITS):
     """Keeps tables per role, from zero, and acts ε-greedily. The paper gives no parameters, so the defaults are ours.
 
     Args:
@@ -43,13 +51,10 @@ class SocialLearner(RuleLearner):
         seed: One integer, or one for each replica. Fresh entropy by default.
     """
 
-    choose, prepare = choose, list_roles
+    choose, prepare = choose, list_peers
     state: SocialState
-    rounds_read = 0
-    _traits = Traits(steady=True, vectorised=False)
-    _uses_network = True
 
-    @checks.known_arguments
+    @known_arguments
     def __init__(
         self,
         env: Any,
@@ -61,9 +66,10 @@ class SocialLearner(RuleLearner):
         seed: Seed = None,
     ) -> None:
         super().__init__(env, agents=agents, seed=seed, alpha=alpha, epsilon=epsilon)
-        rows = self._view.roles * self.n_actions * self.rounds_read  # only who sees its partner has joint tables
-        tables = self.table(), self.table(rows=rows), self.table(rows=rows)
-        self.state = SocialState(*tables, np.zeros(self._view.lanes, np.int8), peers_in(self._view, observed))
+        values = self.table()
+        rows = len(values) * self.n_actions * self.rounds_read  # only who sees its partner has joint tables
+        tables = values, self.table(rows=rows), self.table(rows=rows)
+        self.state = SocialState(*tables, np.zeros(self.lanes, np.int8), self.peers(observed))
 
     @property
     def values(self) -> np.ndarray:

@@ -2,25 +2,24 @@
 
 from typing import Any
 
-from netgames_agents.core.observations import NONE, commonest_action, own_action
-from netgames_agents.core.traits import Traits
-from netgames_agents.core.turn import Turn
 from netgames_agents.learners.constant import Constant, Favorite
-from netgames_env.kernels.compiler import inline
+from netgames_agents.rules import (
+    Traits,
+    Turn,
+    inline,
+    last_round,
+)
 
 
 @inline
 def choose(state: Favorite, turn: Turn, lane: Any) -> int:
-    own, theirs = (
-        own_action(turn, turn.observations, lane, 0),
-        commonest_action(turn, turn.observations, lane, 0, turn.acts),
-    )
-    return state.action if own == NONE else own if theirs == NONE else theirs
+    own, theirs = last_round(turn, lane)
+    if own < 0:
+        return state.action
+    return own if theirs < 0 else theirs
 
 
-class TitForTat(Constant):
+class TitForTat(Constant, traits=Traits(steady=True, divisible=True)):
     """Opens an episode with `action`, then copies its opponents' commonest. Without opponents it repeats its own."""
 
     choose = choose
-    rounds_read = 1
-    _traits = Traits(steady=True, divisible=True)

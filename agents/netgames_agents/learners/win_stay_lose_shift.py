@@ -2,32 +2,33 @@
 
 from typing import Any
 
-from netgames_agents.core.observations import NONE, commonest_action, own_action
-from netgames_agents.core.traits import Traits
-from netgames_agents.core.turn import CHOICE, Turn, chance, note_chance
 from netgames_agents.learners.constant import Constant, Favorite
-from netgames_env.kernels.compiler import inline
-from netgames_env.kernels.randomness import below
+from netgames_agents.rules import (
+    Traits,
+    Turn,
+    below,
+    inline,
+    last_round,
+    random_bits,
+)
 
 
 @inline
 def choose(state: Favorite, turn: Turn, lane: Any) -> int:
-    own, theirs = (
-        own_action(turn, turn.observations, lane, 0),
-        commonest_action(turn, turn.observations, lane, 0, turn.acts),
-    )
-    other = below(chance(turn, lane, CHOICE, turn.acts), len(turn.action_set) - 1)
-    stays = (theirs == state.action) | (theirs == NONE)
-    note_chance(turn, lane, (own != NONE) & (not stays) & (len(turn.action_set) > 2))
-    return state.action if own == NONE else own if stays else other + (other >= own)
+    own, theirs = last_round(turn, lane)
+    if own < 0:
+        return state.action
+    if theirs == state.action or theirs < 0:
+        return own
+    others = len(turn.action_set) - 1
+    other = below(random_bits(turn, lane), others) if others > 1 else 0
+    return other + (other >= own)
 
 
-class WinStayLoseShift(Constant):
+class WinStayLoseShift(Constant, traits=Traits(steady=True, divisible=True)):
     """Opens an episode with `action`, the cooperative one. It wins a round in which its opponents mostly played that.
 
     After a win it repeats its action, and after a loss it takes another at random.
     """
 
     choose = choose
-    rounds_read = 1
-    _traits = Traits(steady=True, divisible=True)

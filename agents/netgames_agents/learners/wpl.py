@@ -2,10 +2,13 @@
 
 from typing import Any
 
-from netgames_agents.core.traits import Traits
-from netgames_agents.core.turn import Turn, actions_of, role_of
-from netgames_agents.learners.gradients import GradientLearner, GradientState, excess, learn_value, projected
-from netgames_env.kernels.compiler import inline
+from netgames_agents.learners.gradients import TRAITS, GradientLearner, GradientState, excess, learn_value, projected
+from netgames_agents.rules import (
+    Turn,
+    actions_of,
+    inline,
+    role_of,
+)
 
 
 @inline
@@ -29,9 +32,7 @@ def learn(state: GradientState, turn: Turn, lane: Any) -> None:
     ascend(state, turn, lane, role_of(turn, lane))
 
 
-class WPL(GradientLearner):
+class WPL(GradientLearner, traits=TRAITS):
     """Slows down as it nears a pure policy, and so spirals into mixed equilibria. See `GradientLearner` for options."""
 
     learn = learn
-    rounds_read = 0
-    _traits = Traits(steady=True, divisible=True)

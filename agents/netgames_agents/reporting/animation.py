@@ -7,29 +7,28 @@ from typing import Any
 import numpy as np
 from PIL import Image, ImageDraw
 
-from netgames_agents.evaluation.expectations import expectation_of
+from netgames_agents.evaluation.optimum import optimum_of
 from netgames_agents.reporting.labels import title
 from netgames_agents.training.train import train
-from netgames_env.rendering.picture import Picture
-from netgames_env.rendering.renderer import last_round
-from netgames_env.rendering.style import INK, LINK, font
+from netgames_env.runner import INK, LINK, Picture, Runner, font
 
 _SIZE, _CURVE_HEIGHT, _COLUMNS = 380, 120, 3  # pixels, pixels, panels
 
 
 def frames_of(players: dict[str, tuple[Any, Any]], steps: int, frames: int) -> Iterator[np.ndarray]:
     """Train each named (env, learner) for `steps` in all, and yield frames at even intervals."""
-    simulation = next(iter(players.values()))[0]._simulation
-    picture, expectation = Picture(simulation.network, simulation.game.actions, _SIZE), expectation_of(simulation)
-    optimum = expectation.optimum()
-    best = (optimum.value / expectation.seats, "optimum" if optimum.proved else "best found")
+    runner = Runner(next(iter(players.values()))[0])
+    picture = Picture(runner.description.network, runner.description.actions, _SIZE)
+    expectation = runner.expectation()
+    optimum = optimum_of(expectation)
+    best = optimum.value, "optimum" if optimum.proved else "best found"
     curves: dict[str, list[tuple[float, float]]] = {name: [] for name in players}
     low, done = expectation.least, 0
     for step in np.unique(np.linspace(1, steps, frames).round().astype(int)).tolist():
         panels = []
         for name, (env, learner) in players.items():
             curves[name].append((step / steps, train(env, learner, step - done).mean_payoff()[0]))
-            network = picture.draw(last_round(env._simulation, 0)[0], f"{title(name)}, round {step:,}")
+            network = picture.draw(np.atleast_2d(env.stats.actions)[0], f"{title(name)}, round {step:,}")
             panels.append(np.vstack([network, _curve(curves[name], low, *best)]))
         done = step
         panels += [np.full_like(panels[0], 255)] * (-len(panels) % _COLUMNS if len(panels) > _COLUMNS else 0)

@@ -15,8 +15,7 @@ from matplotlib.figure import Figure
 from netgames_agents.core.files import replacing
 from netgames_agents.reporting.labels import caption, title, varying
 from netgames_agents.studies.tables import Summary
-from netgames_env.faces.common import ARGUMENTS
-from netgames_env.rendering.style import COLORS, palette
+from netgames_env.runner import ARGUMENTS, COLORS, palette
 
 T = TypeVar("T")
 Titled = tuple[str, Figure]

@@ -6,7 +6,7 @@ from typing import Any
 from netgames_agents.learners.registry import LEARNERS
 from netgames_agents.studies.tables import Summary
 from netgames_env.games import GAMES
-from netgames_env.networks.sources import NETWORKS
+from netgames_env.runner import NETWORKS
 
 _TITLES = {
     "prisoners_dilemma": "prisoner's dilemma",

@@ -8,7 +8,7 @@ from netgames_agents.reporting.figures import Titled, add_legend, panels, set_ti
 from netgames_agents.reporting.labels import title
 from netgames_agents.reproductions.claims import Claim, contrast, difference, draw_pooled, mean
 from netgames_agents.studies.values import shown
-from netgames_env.rendering.style import COLORS
+from netgames_env.runner import COLORS
 
 OUR_CHOICES = (
     "The thesis gives no code, and leaves open: the networks' density (we use 20 links at random, and a scale-free "

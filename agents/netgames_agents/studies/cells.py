@@ -14,8 +14,7 @@ from netgames_agents.learners.coordinated_q import CoordinatedQ
 from netgames_agents.learners.population import Population
 from netgames_agents.studies.identity import canonical, code_of, digest, parameters_of, seed_from, without_defaults
 from netgames_env import checks, netgames_v0
-from netgames_env.networks.generators import DEFAULT_DEGREE, RANDOM_NETWORKS
-from netgames_env.networks.sources import DEFAULT_AGENTS
+from netgames_env.runner import DEFAULT_AGENTS, DEFAULT_DEGREE, RANDOM_NETWORKS
 
 UNBROKEN = "unbroken"  # max_cycles=None, in study files and tables
 

@@ -21,7 +21,7 @@ import numpy as np
 from netgames_agents.core.references import globals_of
 from netgames_agents.studies.own_code import imports_in, is_ours_or_standard, is_users, sources_of
 from netgames_env.games import Game
-from netgames_env.networks.network import Network
+from netgames_env.runner import Network
 
 _PLAIN = {type(None), bool, int, float, str, bytes, tuple}
 _WITHOUT_CONTENT = (logging.Logger, logging.LoggerAdapter, type(threading.Lock()), type(threading.RLock()))

@@ -10,8 +10,7 @@ from netgames_agents.studies.cells import UNBROKEN, Cell, Member, Player
 from netgames_agents.studies.identity import parameters_of
 from netgames_agents.studies.tables import option_column
 from netgames_agents.studies.values import shown
-from netgames_env.faces.common import NetworkGame
-from netgames_env.networks.generators import DEFAULT_DEGREE, RANDOM_NETWORKS
+from netgames_env.runner import DEFAULT_DEGREE, RANDOM_NETWORKS, NetworkGame
 
 ENV_DEFAULTS = {name: parameter.default for name, parameter in parameters_of(NetworkGame).items()}
 _SHOWN_DEFAULTS = ENV_DEFAULTS | {"mean_degree": DEFAULT_DEGREE, "max_cycles": UNBROKEN}

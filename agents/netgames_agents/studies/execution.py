@@ -14,7 +14,7 @@ from netgames_agents.studies.version import RESULTS_VERSION
 from netgames_agents.studies.workers import Cluster, Processes, Threads, Workers
 from netgames_agents.training.train import cores
 from netgames_env import checks
-from netgames_env.networks.network import Network
+from netgames_env.runner import Network
 
 _PROCESS_START_SECONDS = 2.0
 _NEW_FOLDER = "Nothing was changed. Give a new folder as --out."

@@ -25,11 +25,8 @@ from netgames_agents.studies.values import (
     with_files,
 )
 from netgames_env import checks
-from netgames_env.faces.common import ARGUMENTS
 from netgames_env.games import as_game
-from netgames_env.networks.generators import GENERATORS, RANDOM_NETWORKS
-from netgames_env.networks.network import Network
-from netgames_env.networks.sources import REAL_NETWORKS, as_network
+from netgames_env.runner import ARGUMENTS, GENERATORS, RANDOM_NETWORKS, REAL_NETWORKS, Network, as_network
 
 FORMAT = 1
 DEFAULT_RUNS, DEFAULT_STEPS = 15, 30_000

@@ -15,7 +15,7 @@ import numpy as np
 from netgames_agents.studies.code_hash import graph_parts, hash_code
 from netgames_agents.studies.own_code import is_ours_or_standard, is_users
 from netgames_env.games import Game, GroupGame
-from netgames_env.networks.network import Network
+from netgames_env.runner import Network
 
 
 def digest(value: Any) -> str:

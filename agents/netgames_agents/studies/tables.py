@@ -9,7 +9,7 @@ import numpy as np
 
 from netgames_agents.studies.statistics import SHARES, Moments, bin_edges, steps_to_converge
 from netgames_agents.studies.store import Store, StoredCell
-from netgames_env.faces.common import ARGUMENTS
+from netgames_env.runner import ARGUMENTS
 
 Row = dict[str, Any]
 _AVERAGED = ("payoff", "greedy_payoff", "optimum", "upper_bound", "nash_gap", "agents", "links", "payoff_range")

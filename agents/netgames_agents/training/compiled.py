@@ -6,19 +6,14 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
-from itertools import repeat
-from typing import Any, NamedTuple
-
-import numpy as np
+from contextlib import contextmanager
+from functools import partial
+from typing import Any
 
 from netgames_agents.core.controller import Controller
 from netgames_agents.training.loop import Stretch, loop_for
-from netgames_env.engine.crew import Hand, alone, crew
-from netgames_env.engine.payment import play_neighbors
-from netgames_env.engine.simulation import Simulation
-from netgames_env.engine.state import Record, Rules, World
 from netgames_env.kernels.lanes import put_replicas, take_replicas
+from netgames_env.runner import Job, Record, Runner
 
 _STRETCH_SECONDS, _TRIAL_SECONDS = 0.1, 0.01
 _AGENTS_PER_THREAD = 5_000  # at least, where threads share a replica
@@ -26,58 +21,41 @@ _LANES_IN_CACHE = 8_192
 _WORTH_COPYING = 20_000  # agent-steps of one replica
 
 
-class _Job(NamedTuple):
-    """The loop's arguments, but for the stretch."""
-
-    rules: Rules
-    world: World
-    mind: Any
-    never: np.ndarray
-    record: Record
-    first_run: int
-    hand: Hand
-
-
 def run_compiled(
-    simulation: Simulation,
-    learner: Controller,
-    record: Record,
-    threads: int,
-    progress: Callable[[int], Any],
+    runner: Runner, learner: Controller, record: Record, threads: int, progress: Callable[[int], Any]
 ) -> None:
     """Train for as many steps as `record` has room for."""
-    loop, steps, done = loop_for(simulation, learner._kernels), len(record.payoff), 0
-    length = max(1, (2**18 if learner._traits.vectorised else 2**12) // len(simulation.world.actions))
+    loop, steps, done = loop_for(runner, learner._kernels), len(record.payoff), 0
+    lanes = runner.replicas * runner.description.network.n_agents
+    length = max(1, (2**18 if learner._traits.vectorised else 2**12) // lanes)
 
-    def stretch(first: int, last: int, since: int) -> Stretch:
-        episode = simulation.clock, simulation.round, simulation.episode_length
-        return Stretch(first, last, first - since, *episode, learner.rounds_read > 0)
+    def run(stretch: Stretch, job: Job, mind: Any) -> tuple[int, int]:
+        return loop(*job, mind, record, stretch)
 
-    # Compile first, while Ctrl-C still works at once.
-    whole = simulation.rules, simulation.world, learner._mind(), np.zeros(0, bool), record, 0
-    loop(*whole, alone(simulation.rules, simulation.replicas), stretch(0, 0, 0))
-    sharing, crew_size = _Sharing(), _crew_size(simulation, learner, threads)
+    with runner.shared(1) as (job,):  # compile first, while Ctrl-C still works at once
+        run(Stretch(0, 0, 0, runner.episode, False), job, learner._mind())
+    sharing, sharers = _Sharing(), _sharers(runner, learner, threads)
     while done < steps:
         learner._reserve()
         since, rates = done, learner._rates_in_force
         with (
             _deferred_interrupt() as interrupts,
-            _jobs(simulation, learner, record, threads, crew_size if sharing.is_on else 1) as jobs,
+            _jobs(runner, learner, steps, threads, sharers if sharing.is_on else 1) as (jobs, minds),
             ThreadPoolExecutor(threads) as pool,
         ):
             spread: Any = pool.map if min(threads, len(jobs)) > 1 else map
-            while not interrupts and (count := int(min(length, steps - done, *(learner._room(j.mind) for j in jobs)))):
-                start, part = time.perf_counter(), stretch(done, done + count, since)
-                simulation.clock, simulation.round = [*spread(loop, *zip(*jobs, strict=True), repeat(part))][-1]
+            while not interrupts and (count := int(min(length, steps - done, *map(learner._room, minds)))):
+                start = time.perf_counter()
+                stretch = Stretch(done, done + count, done - since, runner.episode, learner.rounds_read > 0)
+                runner.note_rounds(*list(spread(partial(run, stretch), jobs, minds))[-1])
                 pace = (time.perf_counter() - start + 1e-9) / count
-                simulation.played = True
                 learner._count(count, count)
                 done += count
                 length = max(1, min(16 * length, int(_STRETCH_SECONDS / pace)))
                 progress(count)
                 if learner._rates_in_force != rates:  # `progress` has assigned one
                     break
-                if crew_size > 1 and sharing.turns(pace):
+                if sharers > 1 and sharing.turns(pace):
                     length = max(1, int(_TRIAL_SECONDS / pace))
                     break
 
@@ -98,31 +76,32 @@ class _Sharing:
         return self.is_on != was_on
 
 
-def _crew_size(simulation: Simulation, learner: Controller, threads: int) -> int:
-    can_share = simulation.replicas == 1 and learner._traits.divisible and simulation.play is play_neighbors
-    return max(1, min(threads, simulation.rules.n_agents // _AGENTS_PER_THREAD)) if can_share else 1
+def _sharers(runner: Runner, learner: Controller, threads: int) -> int:
+    """Return how many threads may share one replica."""
+    if not (runner.can_share_replica and learner._traits.divisible):
+        return 1
+    return max(1, min(threads, runner.description.network.n_agents // _AGENTS_PER_THREAD))
 
 
 @contextmanager
 def _jobs(
-    simulation: Simulation, learner: Controller, record: Record, threads: int, crew_size: int
-) -> Iterator[list[_Job]]:
-    """Divide the work: by replicas, which are copied apart and back, or else by the agents of the only one."""
-    rules, replicas, state = simulation.rules, simulation.replicas, (simulation.world, learner._mind())
-    width = _width(rules.n_agents, replicas, threads, learner._traits.vectorised, len(record.payoff))
-    never = np.zeros(rules.n_agents * width, bool)
-    with ExitStack() as stack:
-        if width == replicas:
-            hands = stack.enter_context(crew(rules, crew_size)) if crew_size > 1 else [alone(rules, replicas)]
-            yield [_Job(rules, *state, never, record, 0, hand) for hand in hands]
-            return
-        jobs = []
-        for first in range(0, replicas, width):
-            chosen = slice(first, min(first + width, replicas))
-            world, mind = part = take_replicas(state, chosen, replicas)
-            stack.callback(put_replicas, state, chosen, replicas, part)
-            jobs.append(_Job(rules, world, mind, never, record, first, alone(rules, chosen.stop - first)))
-        yield jobs
+    runner: Runner, learner: Controller, steps: int, threads: int, sharers: int
+) -> Iterator[tuple[list[Job], list[Any]]]:
+    """Divide the work, and the learner with it: by replicas, or else by the agents of the only one."""
+    replicas, mind = runner.replicas, learner._mind()
+    width = _width(runner.description.network.n_agents, replicas, threads, learner._traits.vectorised, steps)
+    if width == replicas:
+        with runner.shared(sharers) as jobs:
+            yield jobs, [mind] * len(jobs)
+        return
+    batches = [slice(first, min(first + width, replicas)) for first in range(0, replicas, width)]
+    minds = [take_replicas(mind, batch, replicas) for batch in batches]
+    try:
+        with runner.batches(batches) as jobs:
+            yield jobs, minds
+    finally:
+        for batch, part in zip(batches, minds, strict=True):
+            put_replicas(mind, batch, replicas, part)
 
 
 def _width(n_agents: int, replicas: int, threads: int, vectorised: bool, steps: int) -> int:

@@ -6,17 +6,19 @@ from typing import Any
 
 from gymnasium.vector import VectorEnv
 
-from netgames_agents.core.environments import game_in, observations_after
-from netgames_env.engine.state import Record
+from netgames_agents.core.environments import observations_after
 from netgames_env.kernels.randomness import Seed
+from netgames_env.runner import Record, Runner
 
 # Neither API can be asked for the current observations, so the loop notes where it left each environment.
 _left_at: weakref.WeakKeyDictionary[Any, tuple[Any, Any]] = weakref.WeakKeyDictionary()
 
 
-def run_plain(env: Any, learner: Any, record: Record, seed: Seed, progress: Callable[[int], Any]) -> None:
-    game, vector = game_in(env), isinstance(env, VectorEnv)
-    observations = _current_observations(env) if seed is None else None
+def run_plain(
+    env: Any, runner: Runner | None, learner: Any, record: Record, seed: Seed, progress: Callable[[int], Any]
+) -> None:
+    vector = isinstance(env, VectorEnv)
+    observations = _current_observations(env, runner) if seed is None else None
     if observations is None:
         observations, _ = env.reset(seed=seed)
     try:
@@ -25,40 +27,40 @@ def run_plain(env: Any, learner: Any, record: Record, seed: Seed, progress: Call
             after, rewards, terminations, truncations, infos = env.step(actions)
             last = observations_after(after, infos) if vector else after
             learner.update(observations, actions, rewards, last, terminations, truncations)
-            if game is None:
+            if runner is None:
                 record.payoff[step] = sum(rewards.values()) / len(rewards)
             else:
-                game._simulation.summarise(record, step)
+                runner.summarise(record, step)
             # Unless a vector env resets in the same step, we do, so that every step is a round.
-            if not _is_running(env, game):
+            if not _is_running(env, runner):
                 observations, _ = env.reset()
-                if game is not None:
-                    game._simulation.keep_last_round()
+                if runner is not None:
+                    runner.keep_last_round()
             else:
                 observations = after if vector else {agent: after[agent] for agent in env.agents}
             progress(1)
     finally:
         if type(env).__hash__ is not None:
-            _left_at[env] = observations, _position(env)
+            _left_at[env] = observations, runner and runner.position
 
 
-def _current_observations(env: Any) -> Any:
+def _current_observations(env: Any, runner: Runner | None) -> Any:
     """Return None where the environment must be reset: it has no episode running, or they cannot be known."""
-    game, vector = game_in(env), isinstance(env, VectorEnv)
-    if not _is_running(env, game):
+    vector = isinstance(env, VectorEnv)
+    if not _is_running(env, runner):
         return None
     observations, position = _left_at.get(env, (None, None)) if type(env).__hash__ is not None else (None, None)
-    if game is None or position == _position(env):
+    if runner is None or position == runner.position:
         return observations
-    if not _passes_observations(env, game):
+    if not _passes_observations(env, runner.env):
         return None
-    current = game._simulation.observations()
-    return current if vector else dict(zip(game.possible_agents, current[0], strict=True))
+    current = runner.observations()
+    return current if vector else dict(zip(runner.env.possible_agents, current[0], strict=True))
 
 
-def _is_running(env: Any, game: Any) -> bool:
+def _is_running(env: Any, runner: Runner | None) -> bool:
     """Whether an episode is going on. A wrapper may end one early, or list its agents beyond the end."""
-    if game is not None and (game._simulation.finished or not game._simulation.started):
+    if runner is not None and not runner.is_running:
         return False
     return isinstance(env, VectorEnv) or bool(getattr(env, "agents", None))
 
@@ -70,12 +72,3 @@ def _passes_observations(env: Any, game: Any) -> bool:
     if isinstance(env, VectorEnv):
         return env.single_observation_space is game.single_observation_space
     return env.observation_space(env.possible_agents[0]) is game.observation_space(game.possible_agents[0])
-
-
-def _position(env: Any) -> Any:
-    game = game_in(env)
-    return game and (
-        game._simulation.clock,
-        game._simulation.world.keys.tobytes(),
-        game._simulation.observations().tobytes(),
-    )

@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 
 from netgames_agents.core.controller import Controller, is_learner
-from netgames_agents.core.environments import check_parallel, game_in, is_bare
+from netgames_agents.core.environments import check_parallel
 from netgames_agents.training.compiled import run_compiled
 from netgames_agents.training.plain import run_plain
 from netgames_env import checks
-from netgames_env.engine.state import Record
 from netgames_env.kernels.randomness import Seed
+from netgames_env.runner import Record, Runner
 
 MAX_RECORDED = 2**30  # numbers in one History
 _WORTH_A_THREAD = 200_000  # agent-steps
@@ -72,27 +72,26 @@ def train(
         )
     progress = progress or (lambda steps: None)
     check_pair(env, learner)
-    game = game_in(env)
-    runs, n_actions = (1, 0) if game is None else (game.num_envs, game.description.n_actions)
+    runner = Runner.of(env)
+    runs, n_actions = (1, 0) if runner is None else (runner.replicas, runner.description.n_actions)
     if runs * steps * (1 + n_actions) > MAX_RECORDED:
         raise ValueError(
             f"The history of {runs:,} runs of {steps:,} steps is past the limit of {MAX_RECORDED:,} numbers. "
             "Call train several times with fewer steps and no seed: it goes on where it stopped."
         )
-    drawn = game is not None and game.description.interaction != "all_neighbors"
-    games = np.ones((steps if drawn else 1, runs))
+    games = np.ones((steps if runner is not None and runner.draws_games else 1, runs))
     record = Record(np.empty((steps, runs)), games, np.empty((steps, n_actions, runs)))
-    if is_bare(env) and env.render_mode != "human" and isinstance(learner, Controller) and learner._is_compiled:
-        simulation = env._simulation
-        if seed is not None or simulation.finished or not simulation.started:
+    is_compiled = isinstance(learner, Controller) and learner._is_compiled
+    if is_compiled and runner is not None and runner.is_bare and env.render_mode != "human":
+        if seed is not None or not runner.is_running:
             env.reset(seed=seed)
         if threads is None:
-            work = steps * len(simulation.world.actions) * (1 if learner._traits.vectorised else 20)
+            work = steps * runs * env.n_agents * (1 if learner._traits.vectorised else 20)
             threads = cores() if work > _WORTH_A_THREAD else 1
-        run_compiled(simulation, learner, record, threads, progress)
+        run_compiled(runner, learner, record, threads, progress)
     else:
-        run_plain(env, learner, record, seed, progress)
-    shares = None if game is None else record.shares.transpose(2, 0, 1)
+        run_plain(env, runner, learner, record, seed, progress)
+    shares = None if runner is None else record.shares.transpose(2, 0, 1)
     return History(record.payoff.T, np.broadcast_to(games.T, (runs, steps)), shares)
 
 

@@ -10,7 +10,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from netgames_env.engine.state import Rules
 from netgames_env.kernels.compiler import inline
 from netgames_env.kernels.shortcuts import c_function
 
@@ -20,7 +19,7 @@ _ARRIVED, _MAY_GO = range(2)
 _SPINS = 2_000  # tries before a thread sleeps, as waking takes longer than most waits
 
 
-class Hand(NamedTuple):
+class Portion(NamedTuple):
     """One thread's part. Rank 0 also does all the work that cannot be divided."""
 
     rank: int
@@ -32,16 +31,16 @@ class Hand(NamedTuple):
 
 
 @inline
-def meet(hand: Hand) -> None:
+def barrier(portion: Portion) -> None:
     """Wait until every thread has come this far."""
-    if hand.rank:
-        _release(hand.locks[hand.rank - 1, _ARRIVED])
-        _wait(hand.locks[hand.rank - 1, _MAY_GO])
+    if portion.rank:
+        _release(portion.locks[portion.rank - 1, _ARRIVED])
+        _wait(portion.locks[portion.rank - 1, _MAY_GO])
     else:
-        for other in range(len(hand.locks)):
-            _wait(hand.locks[other, _ARRIVED])
-        for other in range(len(hand.locks)):
-            _release(hand.locks[other, _MAY_GO])
+        for other in range(len(portion.locks)):
+            _wait(portion.locks[other, _ARRIVED])
+        for other in range(len(portion.locks)):
+            _release(portion.locks[other, _MAY_GO])
 
 
 @inline
@@ -51,13 +50,17 @@ def _wait(lock: int) -> None:
         tries += 1
 
 
-def alone(rules: Rules, replicas: int) -> Hand:
-    return Hand(0, np.zeros((0, 2), np.uintp), 0, rules.n_agents * replicas, 0, len(rules.seats.start) - 1)
+def whole(lanes: int, work_by_block: np.ndarray | None) -> Portion:
+    blocks = 0 if work_by_block is None else len(work_by_block) - 1
+    return Portion(0, np.zeros((0, 2), np.uintp), 0, lanes, 0, blocks)
 
 
 @contextmanager
-def crew(rules: Rules, size: int) -> Iterator[list[Hand]]:
-    """Divide one replica that `play_neighbors` plays: its agents evenly, and its blocks by their seats."""
+def portions(lanes: int, work_by_block: np.ndarray | None, size: int) -> Iterator[list[Portion]]:
+    """Divide one replica among `size` threads: its lanes evenly, and its blocks of agents by their work."""
+    if size == 1 or work_by_block is None:
+        yield [whole(lanes, work_by_block)]
+        return
     allocate = ctypes.PYFUNCTYPE(ctypes.c_void_p)(("PyThread_allocate_lock", ctypes.pythonapi))
     acquire = ctypes.PYFUNCTYPE(ctypes.c_int, ctypes.c_void_p, ctypes.c_int)(
         ("PyThread_acquire_lock", ctypes.pythonapi)
@@ -68,10 +71,10 @@ def crew(rules: Rules, size: int) -> Iterator[list[Hand]]:
         for address in addresses:
             acquire(address, 0)
         locks = np.array(addresses, np.uintp).reshape(-1, 2)
-        lanes = [rules.n_agents * rank // size for rank in range(size + 1)]
-        work = rules.seats.start + np.linspace(0, rules.n_agents, len(rules.seats.start))
-        blocks = [*np.searchsorted(work, work[-1] * np.arange(size) / size).tolist(), len(work) - 1]
-        yield [Hand(rank, locks, lanes[rank], lanes[rank + 1], blocks[rank], blocks[rank + 1]) for rank in range(size)]
+        cuts = [lanes * rank // size for rank in range(size + 1)]
+        shares = work_by_block[-1] * np.arange(size) / size
+        blocks = [*np.searchsorted(work_by_block, shares).tolist(), len(work_by_block) - 1]
+        yield [Portion(rank, locks, *cuts[rank : rank + 2], *blocks[rank : rank + 2]) for rank in range(size)]
     finally:
         for address in addresses:
             free(address)

@@ -1,16 +1,16 @@
 """The chance that each link is in the greedy matching."""
 
 from collections import defaultdict
+from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from netgames_env.engine.pairing import pair_by_matching
-from netgames_env.engine.simulation import Simulation
-from netgames_env.engine.state import Rules, World
-from netgames_env.games import Game
 from netgames_env.kernels.compiler import kernel
 from netgames_env.kernels.lanes import span
+from netgames_env.kernels.randomness import ENVIRONMENT, draw, replica_keys
+from netgames_env.mechanisms.greedy_matching import Scratch, match_links
+from netgames_env.mechanisms.single_games import Links, links_of
 from netgames_env.networks.network import Network
 
 _EXACT_WORK = 500_000  # links looked at, before we turn to sampling
@@ -44,6 +44,13 @@ def _enumerate(network: Network) -> np.ndarray | None:
     return np.array(odds)
 
 
+class _Sums(NamedTuple):
+    counts: np.ndarray  # (links,)
+    chances: np.ndarray  # (links,)
+    matched_at: np.ndarray  # (agents,) scratch space, and so is the next
+    by_game: np.ndarray
+
+
 def _sample(network: Network) -> np.ndarray:
     """Estimate each chance to the same relative accuracy, however small it is.
 
@@ -51,37 +58,26 @@ def _sample(network: Network) -> np.ndarray:
     F links that are still free has the chance 1 / F, and the sum of those chances has the same mean. That sum is the
     better estimate for an unlikely link, and the count for a likely one. They are weighed by the link's least chance.
     """
-    options = {"interaction": "matching", "reward": "sum", "memory": 1, "max_cycles": 1, "replicas": 1}
-    numbered = Network(network.n_agents, network.links, np.arange(network.n_links, dtype=float))  # stakes name links
-    simulation = Simulation(Game([[0]]), numbered, **options)  # type: ignore[arg-type]
-    simulation.reset(0)
     rounds = max(20, min(_SAMPLED_WORK // (network.n_links + network.n_agents), 200_000))
     counts, chances = np.zeros((2, network.n_links))
-    matched_at, by_game = np.zeros(network.n_agents, np.uint32), np.zeros(network.n_agents)
-    _add_matchings(simulation.rules, simulation.world, rounds, counts, chances, matched_at, by_game)
+    sums = _Sums(counts, chances, np.zeros(network.n_agents, np.uint32), np.zeros(network.n_agents))
+    scratch = Scratch(np.zeros(network.n_links, np.uint32), np.zeros(network.n_agents, bool))
+    _add_matchings(links_of(network), scratch, replica_keys(0, 1, ENVIRONMENT)[0], rounds, sums)
     least = 1 / (network.degrees[network.links].sum(axis=0) - 1)
     return (least * counts + (1 - least) * chances) / rounds
 
 
 @kernel
-def _add_matchings(
-    rules: Rules,
-    world: World,
-    rounds: int,
-    counts: np.ndarray,
-    chances: np.ndarray,
-    matched_at: np.ndarray,
-    by_game: np.ndarray,
-) -> None:
-    """Add to each link's `counts` and `chances` (links,). The last two arrays are scratch space of (agents,)."""
-    row, column = rules.links.row, rules.links.column
+def _add_matchings(links: Links, scratch: Scratch, key: Any, rounds: int, sums: _Sums) -> None:
+    row, column = links.row, links.column
+    counts, chances, matched_at, by_game = sums
     for clock in range(rounds):
-        pair_by_matching(rules, world, clock)
-        games = world.drawn[0]
+        games = match_links(links, scratch, draw(key, 2 * clock))
         matched_at[:] = games
         for game in span(0, games):
-            counts[int(world.stakes[game])] += 1
-            matched_at[world.pairs[0, game]] = matched_at[world.pairs[1, game]] = game
+            taken = scratch.order[game]
+            counts[taken] += 1
+            matched_at[row[taken]] = matched_at[column[taken]] = game
             by_game[game] = 0
         for link in span(0, len(row)):  # count the links that each game is the last chance of
             by_game[min(matched_at[row[link]], matched_at[column[link]])] += 1

@@ -1,5 +1,6 @@
 """Replicas of one game on one network: the state behind every interface."""
 
+from collections.abc import Callable
 from functools import cached_property
 from typing import Any
 
@@ -7,18 +8,18 @@ import numpy as np
 
 from netgames_env import checks
 from netgames_env.description import Description
-from netgames_env.engine.crew import alone
-from netgames_env.engine.round import advance, begin
-from netgames_env.engine.rules import INTERACTIONS, choose_kernels, make_rules, make_world
-from netgames_env.engine.state import REWARDS, Record
+from netgames_env.engine.round import advance, start_episode
+from netgames_env.engine.state import ACTIONS, GAMES, PARTIAL_SUMS, REWARDS, REWARDS_PAID, SUM, Record, Setup, World
 from netgames_env.engine.stats import RoundStats
+from netgames_env.engine.threads import whole
 from netgames_env.engine.totals import take_stock
-from netgames_env.games import Game, GroupGame, possible_cells
-from netgames_env.kernels.compiler import Pinned, bind
+from netgames_env.games import Game, GroupGame
+from netgames_env.kernels.compiler import Pinned, bind, constant
 from netgames_env.kernels.lanes import writable
 from netgames_env.kernels.randomness import ENVIRONMENT, Seed, replica_keys
 from netgames_env.kernels.transposing import from_lanes
-from netgames_env.networks.network import Network, check_size
+from netgames_env.mechanisms.registry import mechanism_for
+from netgames_env.networks.network import Network
 
 MAX_MEMORY = 1_000
 MAX_OBSERVED = 400_000_000  # numbers in the observations of all agents and replicas
@@ -26,8 +27,9 @@ MAX_CYCLES = 2**62
 
 
 class Simulation:
-    """Steps replicas together. Its callers check the actions, and leave them in `world.actions`."""
+    """Steps replicas together."""
 
+    watcher: Callable[[np.ndarray], Any] | None = None  # is told each round's actions
     _cleared_at: int | None = None  # the clock at which a reset cleared the picture
 
     def __init__(
@@ -42,37 +44,33 @@ class Simulation:
         replicas: int,
         observe_degree: bool = False,
     ) -> None:
-        interaction = checks.one_of("interaction", interaction, INTERACTIONS)
         reward = checks.one_of("reward", reward, REWARDS)
         memory = checks.integer("memory", memory, 1, MAX_MEMORY)
+        observe_degree = checks.flag("observe_degree", observe_degree)
         self.max_cycles = max_cycles
-        check_size(network.n_agents, network.n_links if interaction == "all_neighbors" else 0)
-        reach, pairwise = 1, True
-        if isinstance(game, GroupGame):
-            _check_group_game(game, network, interaction)
-            sizes = np.unique(network.degrees + 1).tolist()
-            game = game.tabulated(sizes)
-            reach, pairwise = 2, all(_is_linear(game.table(size)) for size in sizes)
-        self.game, self.network, self.replicas = game, network, replicas
-        self.description = Description(
-            network,
-            game.actions,
-            interaction,
-            reward,
-            memory,
-            checks.flag("observe_degree", observe_degree),
-            reach,
-            pairwise,
+        self.mechanism = mechanism = mechanism_for(game, network, interaction)
+        self.game, self.network, self.replicas = mechanism.game, network, replicas
+
+        fields = mechanism.observation_fields(memory)
+        fields += [("degree", 1)] if observe_degree else []
+        fields += [("plays", 1), ("is_column", 1)] if mechanism.has_roles else []
+        facts = interaction, reward, memory, observe_degree, mechanism.reach, mechanism.pairwise, tuple(fields)
+        self.description = Description(network, game.actions, *facts)
+        check_observed(replicas, network.n_agents, self.description.observation_size)
+
+        constants, state = mechanism.arrays(replicas)
+        self.setup = Setup(
+            actions=constant(game.n_actions),
+            roles=constant(2 if mechanism.has_roles else 1),
+            weighted=constant(network.weights is not None),
+            n_agents=network.n_agents,
+            memory=memory,
+            reward=REWARDS.index(reward),
+            mechanism=constants,
         )
-        depth = self.description.observation_size
-        check_observed(replicas, network.n_agents, depth)
-        self.pair, self.play = choose_kernels(game, network, interaction)
-        self.rules = make_rules(game, network, interaction, reward, memory)
-        self.world = make_world(self.rules, network, self.pair, self.play, replicas, depth)
-        if observe_degree:
-            degrees = np.repeat(network.degrees / network.degrees.max(), replicas)
-            self.world.observations[:, 2 * game.n_actions * memory] = degrees
-        self._hand = alone(self.rules, replicas)
+        self.world = self._new_world(state)
+        self.work_by_block = mechanism.work_by_block(constants)
+        self._portion = whole(len(self.world.actions), self.work_by_block)
         self.clock = 0  # see `round`
         self.round = 0  # rounds played in this episode
         self.started = False
@@ -93,17 +91,42 @@ class Simulation:
         """`max_cycles` for kernels, which need a number. Play that never ends gets one that no run reaches."""
         return MAX_CYCLES if self._max_cycles is None else self._max_cycles
 
-    @property
-    def begin(self) -> Any:
-        return bind(begin, pair=self.pair)
+    def _new_world(self, state: Any) -> World:
+        network, replicas, has_roles = self.network, self.replicas, self.mechanism.has_roles
+        lanes = network.n_agents * replicas
+        games = np.zeros(network.n_agents) if self.mechanism.draws_games else self.mechanism.most_games()
+        totals = np.zeros((ACTIONS + self.game.n_actions, replicas))
+        totals[GAMES] = games.sum()
+        observations = np.zeros((2, self.description.observation_size, lanes), np.float32)
+        if self.description.observe_degree:
+            degrees = np.repeat(network.degrees / network.degrees.max(), replicas)
+            observations[:, self.description.place_of("degree")] = degrees
+        return World(
+            keys=np.zeros(replicas, np.uint64),
+            actions=np.zeros(lanes, np.uint8),
+            games=np.repeat(games, replicas),
+            paid=np.zeros((1 if self.setup.reward == SUM else 2, lanes)),
+            observations=observations,
+            playing=np.zeros((2, lanes), bool) if has_roles else None,
+            roles=np.zeros((2, lanes), np.uint8) if has_roles else None,
+            terminated=np.zeros(lanes, bool),
+            partial_sums=np.zeros(min(PARTIAL_SUMS, network.n_agents) * replicas),
+            totals=totals,
+            mechanism=state,
+        )
 
     @property
-    def advance(self) -> Any:
-        return bind(advance, pair=self.pair, play=self.play)
+    def phases(self) -> dict[str, Any]:
+        """The two templates of a round, with the mechanism's kernels bound into them."""
+        play, draw, begin, observe = self.mechanism.kernels
+        return {
+            "start_episode": bind(start_episode, begin=begin, draw=draw),
+            "advance": bind(advance, play=play, draw=draw, observe=observe),
+        }
 
     @cached_property
-    def _pinned(self) -> tuple[Pinned, ...]:
-        return Pinned(self.begin), Pinned(self.advance), Pinned(take_stock)
+    def _pinned(self) -> dict[str, Pinned]:
+        return {name: Pinned(phase) for name, phase in (self.phases | {"take_stock": take_stock}).items()}
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "_pinned"}
@@ -118,7 +141,7 @@ class Simulation:
             self.clock, self.played = 0, False
         else:
             self.clock += 1
-        self._pinned[0](self.rules, self.world, self.clock)
+        self._pinned["start_episode"](self.setup, self.world, self.clock)
         self.round, self.started, self.finished = 0, True, False
         self._cleared_at = self.clock
 
@@ -131,8 +154,12 @@ class Simulation:
         """Whether the picture shows the last round played, and not agents who have yet to act."""
         return self.played and self.clock != self._cleared_at
 
-    def step(self) -> None:
-        self._pinned[1](self.rules, self.world, self.clock, self._hand, True, False)
+    def step(self, actions: np.ndarray) -> None:
+        """Play a round with actions (lanes,) that have been checked."""
+        self.world.actions[:] = actions
+        if self.watcher is not None:
+            self.watcher(self.world.actions.copy())
+        self._pinned["advance"](self.setup, self.world, self.clock, self._portion, True, False)
         self.clock += 1
         self.round += 1
         self.finished = self._max_cycles is not None and self.round >= self._max_cycles
@@ -153,7 +180,7 @@ class Simulation:
 
     @property
     def lane_rewards(self) -> np.ndarray:
-        return self.world.rewards if len(self.world.rewards) else self.world.payoffs
+        return self.world.paid[REWARDS_PAID]
 
     def rewards(self) -> np.ndarray:
         """Return a new array of (replicas, agents)."""
@@ -171,7 +198,7 @@ class Simulation:
         return RoundStats.of_lanes(payoff, shares, self.world.actions, self.lane_rewards)
 
     def summarise(self, record: Record, step: int) -> None:
-        self._pinned[2](self.rules, self.world, record, step)
+        self._pinned["take_stock"](self.setup, self.world, record, step)
 
 
 def check_observed(replicas: int, n_agents: int, depth: int) -> None:
@@ -180,16 +207,3 @@ def check_observed(replicas: int, n_agents: int, depth: int) -> None:
             f"{replicas:,} replicas × {n_agents:,} agents × {depth:,} numbers per observation is past the limit of "
             f"{MAX_OBSERVED:,}. Lower num_envs, n_agents or memory."
         )
-
-
-def _check_group_game(game: GroupGame, network: Network, interaction: str) -> None:
-    if interaction != "all_neighbors":
-        raise ValueError(f"{game.name} is played in groups, not in drawn pairs. Use interaction='all_neighbors'.")
-    if network.weights is not None:
-        raise ValueError(f"{game.name} is played in groups, where a link's weight has no meaning. Use weight=None.")
-
-
-def _is_linear(table: np.ndarray) -> bool:
-    """Whether each further cooperator changes an action's payoff by the same amount."""
-    bends = np.diff(possible_cells(table), n=2)
-    return bool(np.all(np.abs(bends) <= 1e-12 * np.abs(table).max()))

@@ -1,0 +1,31 @@
+"""A uniformly random action in every round."""
+
+from typing import Any
+
+from netgames_agents.rules import (
+    Agents,
+    RuleLearner,
+    Seed,
+    Traits,
+    Turn,
+    below,
+    inline,
+    known_arguments,
+    random_bits,
+)
+
+
+@inline
+def choose(state: tuple[()], turn: Turn, lane: Any) -> int:
+    return below(random_bits(turn, lane), len(turn.action_set))
+
+
+class Random(RuleLearner, traits=Traits(rounds_read=0, divisible=True)):
+    """Plays each action with the same probability. `act(explore=False)` repeats one draw, as it changes nothing."""
+
+    choose = choose
+
+    @known_arguments
+    def __init__(self, env: Any, *, agents: Agents = None, seed: Seed = None) -> None:
+        super().__init__(env, agents=agents, seed=seed)
+        self.state = ()

@@ -1,0 +1,108 @@
+"""Counting every agent's neighbors on each action, where most of a round's time goes.
+
+Adding and subtracting the links' weights is exact, so the counts do not depend on which way they are taken.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from netgames_env.engine.state import Setup, World
+from netgames_env.kernels.compiler import inline
+from netgames_env.kernels.lanes import lane_of, span
+from netgames_env.networks.network import Network, check_size
+from netgames_env.networks.topology import topology_of
+
+BLOCK = 512  # agents that are paid at a time, so that their counts stay in the fastest cache
+_WIDE = 4  # replicas, from which it pays to vectorise across them
+
+
+class Ends(NamedTuple):
+    """The topology by blocks of agents. A mechanism that counts keeps them as `constants.ends`.
+
+    Within a block all first neighbors come before all second ones, since adding to one agent twice in a row is slow.
+    """
+
+    start: np.ndarray  # (blocks + 1,)
+    agent: np.ndarray  # (2 × links,)
+    neighbor: np.ndarray  # (2 × links,)
+    side: np.ndarray  # (2 × links,)
+    weight: np.ndarray  # (2 × links,)
+
+
+def ends_of(network: Network) -> Ends:
+    check_size(network.n_agents, network.n_links)
+    topology = topology_of(network, listed=True)
+    agent = topology.agent
+    place_in_list = np.arange(len(agent)) - topology.start[agent]
+    order = np.argsort((agent // BLOCK).astype(np.int64) << 32 | place_in_list, kind="stable")
+    weight = topology.weight
+    if network.weights is not None:
+        # As multiples of the last bit of twice their total, an agent's weights add and subtract without rounding.
+        unit = np.spacing(2 * network.strengths)[agent]
+        weight = np.rint(weight / unit) * unit
+    start = np.append(topology.start[:-1:BLOCK], topology.start[-1])
+    return Ends(start, agent[order], topology.neighbor[order], topology.side[order], weight[order])
+
+
+def strengths_of(ends: Ends, n_agents: int, sides: int, replicas: int) -> np.ndarray:
+    """Return (sides, lanes), the weight of each agent's links. A mechanism keeps it as `state.strengths`."""
+    places = ends.side.astype(np.int64) % sides * n_agents + ends.agent
+    strengths = np.bincount(places, ends.weight, sides * n_agents).reshape(sides, -1)
+    return np.repeat(strengths if ends.weight.dtype.kind == "f" else strengths.astype(np.int32), replicas, axis=1)
+
+
+@inline
+def count_opponents(setup: Setup, world: World, block: int) -> tuple[int, int]:
+    """Fill `state.opponents` for one block of agents, and return the block's range of lanes."""
+    n_actions, replicas = len(setup.actions), len(world.keys)
+    sides, counts = world.mechanism.opponents
+    first = block * BLOCK * replicas
+    last = min((block + 1) * BLOCK, setup.n_agents) * replicas
+    for side in range(len(sides)):
+        for action in range(1, n_actions):
+            for lane in span(first, last):
+                counts[side * n_actions + action, lane] = 0
+    if n_actions == 2 and replicas == 1:
+        _count_by_action(setup, world, block, 1)  # as a constant, the loop over replicas compiles away
+    elif n_actions == 2 or replicas >= max(_WIDE, n_actions):
+        _count_by_action(setup, world, block, replicas)
+    else:
+        _count_by_replica(setup, world, block, replicas)
+    for side in range(len(sides)):  # the rest are on action 0
+        for lane in span(first, last):
+            rest = world.mechanism.strengths[side, lane]
+            for action in range(1, n_actions):
+                rest -= counts[side * n_actions + action, lane]
+            counts[side * n_actions, lane] = rest
+    return first, last
+
+
+@inline
+def _count_by_action(setup: Setup, world: World, block: int, replicas: int) -> None:
+    ends, counts = setup.mechanism.ends, world.mechanism.opponents.counts
+    for action in span(1, len(setup.actions)):
+        for end in span(ends.start[block], ends.start[block + 1]):
+            own = lane_of(ends.agent[end], 0, replicas)
+            other = lane_of(ends.neighbor[end], 0, replicas)
+            plane = _plane(setup, world, end, action)
+            weight = ends.weight[end] if len(setup.weighted) else 1
+            for replica in span(0, replicas):
+                played = world.actions[other + replica]
+                takes_it = played if len(setup.actions) == 2 else np.uint8(played == np.uint8(action))
+                counts[plane, own + replica] += weight * takes_it
+
+
+@inline
+def _count_by_replica(setup: Setup, world: World, block: int, replicas: int) -> None:
+    ends, counts = setup.mechanism.ends, world.mechanism.opponents.counts
+    for replica in span(0, replicas):
+        for end in span(ends.start[block], ends.start[block + 1]):
+            plane = _plane(setup, world, end, world.actions[lane_of(ends.neighbor[end], replica, replicas)])
+            counts[plane, lane_of(ends.agent[end], replica, replicas)] += ends.weight[end]
+
+
+@inline
+def _plane(setup: Setup, world: World, end: Any, action: Any) -> Any:
+    by_side = len(world.mechanism.opponents.sides) > 1
+    return np.uint64(setup.mechanism.ends.side[end] * len(setup.actions) if by_side else 0) + action

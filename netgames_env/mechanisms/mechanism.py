@@ -1,0 +1,94 @@
+"""What the engine asks of a way to pay a round."""
+
+from collections.abc import Callable
+from typing import Any, ClassVar, NamedTuple
+
+import numpy as np
+
+from netgames_env.engine.state import Setup, World
+from netgames_env.games import Game, GroupGame
+from netgames_env.kernels.compiler import inline
+from netgames_env.mechanisms.past_rounds import forget_rounds, observe_round
+from netgames_env.networks.network import Network
+
+
+@inline
+def _draw_nothing(setup: Setup, world: World, clock: int) -> None:
+    pass
+
+
+class Kernels(NamedTuple):
+    """Each takes `(setup, world, clock)` first, and finds its own arrays in `setup.mechanism` and `world.mechanism`."""
+
+    play: Callable[..., None]  # (..., portion) turns `world.actions` into `world.paid[PAYOFFS]`
+    draw: Callable[..., None] = _draw_nothing  # draws the round at `clock`, before the agents act
+    begin: Callable[..., None] = forget_rounds  # writes an episode's first observations
+    observe: Callable[..., None] = observe_round  # (..., first lane, last lane) writes those after the round
+
+
+class Expectation:
+    """What a joint action pays on average over pairings and chance, and the most that any can."""
+
+    seats: float  # the weight of all the games in a round, counted once per player
+    least: float  # no joint action pays less per game
+    scale: float  # the size of the sums in a total payoff
+    exact = True
+
+    def action_values(self, actions: np.ndarray) -> np.ndarray:
+        """Return (replicas, roles, agents, A): each action's payoff, if the others keep their `actions`."""
+        raise NotImplementedError
+
+    def bracket(self) -> tuple[float, float]:
+        """Return a total payoff that some joint action reaches, and one that none exceeds."""
+        raise NotImplementedError
+
+    def factors(self, most_cells: int) -> tuple[Any, np.ndarray, Any] | None:
+        """Return the total payoff as scopes, sizes and tables for Max-Sum, or None if those would be too large."""
+        return None
+
+
+class Mechanism:
+    """One way to pay a round. A subclass sets `interaction` and `kernels`, and is entered in `MECHANISMS`."""
+
+    interaction: ClassVar[str]  # what users call it
+    kernels: Kernels
+    reach = 1  # these two are explained in `Description`
+    pairwise = True
+    has_roles = False  # whether `draw` fills `world.playing` and `world.roles`
+    draws_games = False  # whether games differ between rounds, so that `play` fills `world.games` and its total
+
+    def __init__(self, game: Any, network: Network) -> None:
+        self.game, self.network = game, network
+
+    @staticmethod
+    def takes(game: Game | GroupGame) -> bool:
+        """Whether it can play this game."""
+        return isinstance(game, Game)
+
+    @property
+    def draws_payoffs(self) -> bool:
+        return isinstance(self.game, Game) and self.game.is_stochastic
+
+    def arrays(self, replicas: int) -> tuple[Any, Any]:
+        """Return its constants and its state, as named tuples. The default `observe` reads `state.opponents`."""
+        raise NotImplementedError
+
+    def observation_fields(self, memory: int) -> list[tuple[str, int]]:
+        """Return the name and the length of each part of an observation that `begin` and `observe` write."""
+        return [("rounds", 2 * self.game.n_actions * memory)]
+
+    def most_games(self) -> np.ndarray:
+        """Return (agents,) the weight of each one's games in a round, or where it `draws_games`, the most."""
+        return self.network.strengths
+
+    def largest_payoffs(self) -> tuple[float, np.ndarray]:
+        """Return the largest size of a payoff in one game, and (agents,) in one round."""
+        per_game = np.abs(self.game.outcomes).max()
+        return per_game, per_game * self.most_games()
+
+    def work_by_block(self, constants: Any) -> np.ndarray | None:
+        """If threads can share `play` by blocks of agents, return (blocks + 1,) the work before each block."""
+        return None
+
+    def expectation(self) -> Expectation:
+        raise TypeError(f"Policies cannot be scored under {self.interaction}, which has no expected payoffs.")

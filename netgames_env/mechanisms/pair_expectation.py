@@ -1,0 +1,115 @@
+"""What a two-player game pays on average over the pairings."""
+
+from typing import Any, Self
+
+import numpy as np
+
+from netgames_env.games import Game
+from netgames_env.kernels.compiler import kernel
+from netgames_env.kernels.lanes import span
+from netgames_env.mechanisms.mechanism import Expectation
+from netgames_env.networks.network import Network
+
+
+class PairExpectation(Expectation):
+    """Takes either `chances` or `games_among_all`.
+
+    Args:
+        chances: (2, links) that a link is played in a round, with each of its ends as the row player.
+        games_among_all: The games in a round, where every ordered pair of agents is as likely to play each.
+        by_role: Whether an agent may choose an action for each role.
+    """
+
+    def __init__(
+        self,
+        game: Game,
+        network: Network,
+        *,
+        chances: np.ndarray | None = None,
+        games_among_all: int = 0,
+        by_role: bool = False,
+        exact: bool = True,
+    ) -> None:
+        self._network, self._by_role, self._among_all = network, by_role, chances is None
+        payoffs, n = game.payoffs, network.n_agents
+        self._against = np.array([payoffs[..., 0].T, payoffs[..., 1]], order="C")  # see `_add_games`
+        self._totals = payoffs.sum(axis=2)
+        if chances is None:
+            self.seats = 2.0 * games_among_all
+            self._games = np.full((2, 1), self.seats / (2 * n * (n - 1)))
+        else:
+            self._games = np.ascontiguousarray(chances * network.link_weights)
+            self.seats = 2 * self._games.sum()
+        if self._among_all and not by_role:
+            self._totals = (self._totals + self._totals.T) / 2
+        self.least = payoffs.mean(axis=2).min()
+        self.scale = self.seats / 2 * np.abs(payoffs).max()
+        self.exact = exact
+
+    @classmethod
+    def of_every_link(cls, game: Game, network: Network) -> Self:
+        return cls(game, network, chances=np.array([[1.0], [0.0]]))
+
+    def action_values(self, actions: np.ndarray) -> np.ndarray:
+        values = np.zeros((*actions.shape, len(self._totals)))
+        if not self._among_all:
+            _add_games(self._network.links, self._games, self._against, actions, values)
+            return values
+        for role, (payoffs, others) in enumerate(zip(self._against, (actions[:, -1], actions[:, 0]), strict=True)):
+            counts = np.array([np.bincount(replica, minlength=len(payoffs)) for replica in others])
+            against_all = (counts[..., None] * payoffs).sum(axis=1, keepdims=True)
+            values[:, role * self._by_role] += self._games[0, 0] * (against_all - payoffs[others])
+        return values
+
+    def bracket(self) -> tuple[float, float]:
+        totals, n, games = self._totals, self._network.n_agents, self.seats / 2
+        alike, most = games * totals.diagonal().max(), games * totals.max()
+        if self._by_role:  # all row players can take the best cell's row, and all column players its column
+            return most, most
+        if alike < most and self._network.complete and np.array_equal(totals, totals.T):
+            split = _best_split(totals, n) * games / (n * (n - 1))
+            return split, split if len(totals) == 2 else most
+        return alike, most
+
+    def factors(self, most_cells: int) -> tuple[Any, np.ndarray, Any] | None:
+        network, totals = self._network, self._totals
+        if network.n_links * totals.size > most_cells:
+            return None
+        forwards, backwards = np.broadcast_to(self._games, network.links.shape)[..., None, None]
+        return network.links.T, np.full(network.n_agents, len(totals)), forwards * totals + backwards * totals.T
+
+
+def _best_split(totals: np.ndarray, n: int) -> float:
+    """Return the best sum of `totals[a, b]` over all ordered pairs of n agents, if they use two actions."""
+    first = np.arange(n + 1.0)
+    second = n - first
+    return max(
+        np.max(
+            first * (first - 1) * totals[a, a]
+            + second * (second - 1) * totals[b, b]
+            + first * second * (totals[a, b] + totals[b, a])
+        )
+        for a in range(len(totals))
+        for b in range(a + 1)
+    )
+
+
+@kernel
+def _add_games(
+    ends: np.ndarray, games: np.ndarray, payoffs: np.ndarray, actions: np.ndarray, values: np.ndarray
+) -> None:
+    """Add to `values` what each action would earn in each role, against `actions` (replicas, roles, agents).
+
+    `ends` and `games` are (2, links), the latter the weight of the games with each end as the row player. `payoffs` is
+    (2, A, A) by role, the other's action and one's own. `values` is (replicas, roles, agents, A).
+    """
+    last = actions.shape[1] - 1
+    for replica in span(0, len(actions)):
+        for end in range(2):
+            for link in span(0, ends.shape[1]):
+                row, column, weight = ends[end, link], ends[1 - end, link], games[end, link]
+                a, b = actions[replica, 0, row], actions[replica, last, column]
+                if weight:
+                    for action in span(0, values.shape[3]):
+                        values[replica, 0, row, action] += weight * payoffs[0, b, action]
+                        values[replica, last, column, action] += weight * payoffs[1, a, action]

@@ -1,0 +1,53 @@
+"""Each agent's neighbors, as kernels read them."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from netgames_env.kernels.compiler import inline
+from netgames_env.kernels.lanes import SHARED, laid_out
+from netgames_env.networks.network import Network
+
+
+@laid_out(SHARED)
+class Topology(NamedTuple):
+    """Agent i's ends of links are those from `start[i]` to `start[i + 1]`."""
+
+    n_agents: int
+    complete: bool  # then everyone is a neighbor, and the lists are empty
+    start: np.ndarray  # (agents + 1,)
+    neighbor: np.ndarray  # (2 × links,)
+    side: np.ndarray  # (2 × links,) 0 where the agent is the link's row player, else 1
+    weight: np.ndarray  # (2 × links,)
+
+    @property
+    def agent(self) -> np.ndarray:
+        """(2 × links,) whose each end is."""
+        return np.repeat(np.arange(self.n_agents, dtype=np.uint32), np.diff(self.start))
+
+
+def topology_of(network: Network, *, by_number: bool = False, listed: bool = False) -> Topology:
+    """Return the neighbors in their links' order, or `by_number`. `listed` lists a complete network's too."""
+    complete = network.complete and not listed
+    links = np.zeros((2, 0), np.uint32) if complete else network.links
+    agent, neighbor = links.ravel(), links[::-1].ravel()
+    order = np.argsort(agent.astype(np.int64) << 32 | neighbor if by_number else agent, kind="stable")
+    start = np.concatenate([[0], np.cumsum(np.bincount(agent, minlength=network.n_agents), dtype=np.int64)])
+    side = (order >= links.shape[1]).astype(np.uint8)
+    weight = np.ones(len(order), np.uint8) if network.weights is None else np.tile(network.weights, 2)[order]
+    return Topology(network.n_agents, complete, start, neighbor[order], side, weight)
+
+
+@inline
+def degree_in(topology: Topology, agent: Any) -> int:
+    if topology.complete:
+        return topology.n_agents - 1
+    return topology.start[np.uint64(agent) + np.uint64(1)] - topology.start[agent]
+
+
+@inline
+def neighbor_in(topology: Topology, agent: Any, place: Any) -> Any:
+    """Return the agent's neighbor at this place in its list."""
+    if topology.complete:
+        return np.uint64(place + (np.uint64(place) >= np.uint64(agent)))
+    return np.uint64(topology.neighbor[np.uint64(topology.start[agent] + place)])

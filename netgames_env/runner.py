@@ -1,0 +1,163 @@
+"""The one door through which `netgames_agents` drives an environment. It is not for users, and may change."""
+
+import copy
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from netgames_env.engine.round import round_at
+from netgames_env.engine.state import Record, Round, Setup, World
+from netgames_env.engine.threads import Portion, barrier, portions, whole
+from netgames_env.engine.totals import summarise
+from netgames_env.faces.actions import actions_from_array, actions_from_dict, one_action
+from netgames_env.faces.common import ARGUMENTS, NetworkGame
+from netgames_env.faces.parallel import ParallelNetworkGame
+from netgames_env.faces.vector import VectorNetworkGame
+from netgames_env.kernels.lanes import put_replicas, take_replicas
+from netgames_env.mechanisms.mechanism import Expectation
+from netgames_env.mechanisms.past_rounds import opponents_share, took_action
+from netgames_env.networks.generators import DEFAULT_DEGREE, GENERATORS, RANDOM_NETWORKS
+from netgames_env.networks.graphs import from_graph
+from netgames_env.networks.network import Network
+from netgames_env.networks.sources import DEFAULT_AGENTS, NETWORKS, REAL_NETWORKS, as_network
+from netgames_env.networks.topology import Topology, degree_in, neighbor_in, topology_of
+from netgames_env.policies import check_policy, playing_copy, private_copy, reseed
+from netgames_env.rendering.picture import Picture
+from netgames_env.rendering.style import COLORS, INK, LINK, font, palette
+from netgames_env.rendering.window import NoDisplayError, Window
+
+__all__ = [  # noqa: RUF022
+    "Runner", "Job", "Episode", "Expectation", "NetworkGame",  # driving and scoring
+    "Setup", "World", "Round", "Record", "Portion", "round_at", "barrier", "summarise",  # inside a compiled loop
+    "actions_from_array", "actions_from_dict", "one_action", "opponents_share", "took_action",  # reading a step
+    "Network", "Topology", "topology_of", "degree_in", "neighbor_in", "as_network", "from_graph",
+    "ARGUMENTS", "DEFAULT_AGENTS", "DEFAULT_DEGREE", "GENERATORS", "NETWORKS", "RANDOM_NETWORKS", "REAL_NETWORKS",
+    "check_policy", "playing_copy", "private_copy", "reseed",  # a policy at play
+    "Picture", "Window", "NoDisplayError", "COLORS", "INK", "LINK", "font", "palette",
+]  # fmt: skip
+
+
+class Episode(NamedTuple):
+    """Where play stands."""
+
+    clock: int  # see `engine/round.py`
+    round: int  # played in this episode
+    length: int
+    memory: int  # the rounds that observations show
+
+
+class Job(NamedTuple):
+    """What one thread steps: some replicas, or a portion of the only one."""
+
+    setup: Setup
+    world: World
+    portion: Portion
+    first_run: int  # the first replica's number among all
+
+
+class Runner:
+    """Drives the simulation inside an environment of ours.
+
+    Attributes:
+        env: The environment, without its wrappers.
+        is_bare: Whether it has no wrapper, and is of no subclass, that expects to be called.
+        draws_games: Whether the games differ from round to round.
+        draws_payoffs: Whether a game's outcome is random.
+    """
+
+    def __init__(self, env: Any) -> None:
+        self.env = env.unwrapped
+        self.is_bare = type(env) in (ParallelNetworkGame, VectorNetworkGame)
+        self._wrapped, self._simulation = env, self.env._simulation
+        self.description, self.replicas = self._simulation.description, self._simulation.replicas
+        self.draws_games = self._simulation.mechanism.draws_games
+        self.draws_payoffs = self._simulation.mechanism.draws_payoffs
+
+    @classmethod
+    def of(cls, env: Any) -> Self | None:
+        """Return None for an environment that is not ours."""
+        return cls(env) if isinstance(getattr(env, "unwrapped", None), NetworkGame) else None
+
+    @property
+    def is_running(self) -> bool:
+        """Whether an episode has begun and not ended."""
+        return self._simulation.started and not self._simulation.finished
+
+    @property
+    def position(self) -> Any:
+        """A value that changes with every step and reset."""
+        simulation = self._simulation
+        return simulation.clock, simulation.world.keys.tobytes(), self.observations().tobytes()
+
+    def observations(self) -> np.ndarray:
+        """Return the current ones, as (replicas, agents, d)."""
+        return self._simulation.observations()
+
+    def summarise(self, record: Record, step: int) -> None:
+        """Write the last round's figures into a row of the record."""
+        self._simulation.summarise(record, step)
+
+    def keep_last_round(self) -> None:
+        """Leave the last round in the picture, after a reset that the user did not ask for."""
+        self._simulation.keep_last_round()
+
+    def expectation(self) -> Expectation:
+        return self._simulation.mechanism.expectation()
+
+    def copy(self, copies: dict[int, Any], *, as_vector: bool) -> Any:
+        """Return a copy that shows nothing: with the wrappers, or a bare vector env. `copies` is `deepcopy`'s memo."""
+        simulation = self._simulation
+        constants = simulation.setup, simulation.mechanism, simulation.network, simulation.game
+        copies.update({id(part): part for part in (*constants, vars(self.env).get("graph"))})
+        if as_vector:
+            return VectorNetworkGame._around(copy.deepcopy(simulation, copies))
+        twin = copy.deepcopy(self._wrapped, copies)
+        twin.unwrapped.render_mode = None
+        return twin
+
+    def watch(self, notify: Callable[[np.ndarray], Any]) -> None:
+        """Pass on a copy of the actions (lanes,) of every round that `step` plays from now on."""
+        self._simulation.watcher = notify
+
+    # What follows is for a compiled loop.
+
+    @property
+    def phases(self) -> dict[str, Any]:
+        """The kernels `start_episode` and `advance` of `engine/round.py`, for this mechanism."""
+        return self._simulation.phases
+
+    @property
+    def episode(self) -> Episode:
+        simulation = self._simulation
+        return Episode(simulation.clock, simulation.round, simulation.episode_length, self.description.memory)
+
+    def note_rounds(self, clock: int, round: int) -> None:
+        """Note that the phases have played on, up to here."""
+        self._simulation.clock = clock
+        self._simulation.round = round
+        self._simulation.played = True
+
+    @property
+    def can_share_replica(self) -> bool:
+        return self.replicas == 1 and self._simulation.work_by_block is not None
+
+    @contextmanager
+    def shared(self, threads: int) -> Iterator[list[Job]]:
+        """Yield a job for each thread. Several must run at once, and only where they `can_share_replica`."""
+        setup, world = self._simulation.setup, self._simulation.world
+        with portions(len(world.actions), self._simulation.work_by_block, threads) as shares:
+            yield [Job(setup, world, portion, 0) for portion in shares]
+
+    @contextmanager
+    def batches(self, chosen: Sequence[slice]) -> Iterator[list[Job]]:
+        """Yield a job for each slice of the replicas. They are copied apart, and back at the end."""
+        simulation, jobs = self._simulation, []
+        with ExitStack() as stack:
+            for replicas in chosen:
+                world = take_replicas(simulation.world, replicas, self.replicas)
+                stack.callback(put_replicas, simulation.world, replicas, self.replicas, world)
+                portion = whole(len(world.actions), simulation.work_by_block)
+                jobs.append(Job(simulation.setup, world, portion, replicas.start))
+            yield jobs
