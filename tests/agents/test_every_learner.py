@@ -165,3 +165,10 @@ def test_two_threads_that_share_a_replica_give_the_numbers_of_one(make, monkeypa
 
     np.testing.assert_equal(run(2), run(1))
     assert max(sizes) == 2
+
+
+@pytest.mark.parametrize("name", LEARNERS)
+def test_one_round_stands_for_all_unless_a_learner_reacts_or_draws(name):
+    """A whole episode would give the same score, but makes a study with `greedy_curve` a hundred times slower."""
+    learner = LEARNERS[name](netgames_v0.parallel_env(**MATCHING))
+    assert learner._is_steady == (name not in ("random", "tit_for_tat", "win_stay_lose_shift"))

@@ -133,7 +133,7 @@ class Learner(Controller):
     ) -> None:
         """Learn from one step of all the agents. A truncation is not the end of the future, and a termination is."""
         view = self._view
-        if self._is_rehearsing and self._traits.steady and not self.rounds_read:
+        if self._is_rehearsing and self._has_no_memory:
             self._count(1, 0)  # it has nothing to remember, but breaks its ties anew
             return
         experience = self._digest(observations, actions, rewards, next_observations, terminations)
@@ -297,7 +297,12 @@ class Learner(Controller):
 
     @property
     def _is_steady(self) -> bool:
-        return self._traits.steady and self._is_compiled and not self.rounds_read
+        return self._has_no_memory and self._is_compiled
+
+    @property
+    def _has_no_memory(self) -> bool:
+        """Whether nothing that happens in an episode can change its greedy actions."""
+        return self._traits.steady and (self._traits.reads_only_to_learn or not self.rounds_read)
 
     @property
     def _learns_in_rehearsal(self) -> bool:

@@ -7,11 +7,12 @@ from dataclasses import dataclass, replace
 class Traits:
     """A class states these once, as in `class Mine(RuleLearner, traits=Traits(...))`. Each default is always safe.
 
-    A subclass with a rule of its own loses the promises in the first three, unless it states its traits anew.
+    A subclass with a rule of its own loses the promises in the first four, unless it states its traits anew.
 
     Attributes:
         rounds_read: The past rounds that it reads from observations. With 0, `train` does not compute them.
         steady: Once it stops learning, its greedy actions change only with the past rounds that it reads.
+        reads_only_to_learn: Those rounds do not change its greedy actions either.
         divisible: Threads may share one replica, because an agent reads no state that another agent writes.
         uses_network: It is made for one network, and refuses another. Rules that ask for neighbors need not say so.
         runs_anywhere: It also takes other environments than ours, where a rule sees only actions and rewards.
@@ -21,6 +22,7 @@ class Traits:
 
     rounds_read: int = 1
     steady: bool = False
+    reads_only_to_learn: bool = False
     divisible: bool = False
     uses_network: bool = False
     runs_anywhere: bool = False
@@ -28,4 +30,4 @@ class Traits:
     replicas_share_a_cap: bool = False
 
     def without_promises(self) -> "Traits":
-        return replace(self, rounds_read=1, steady=False, divisible=False)
+        return replace(self, rounds_read=1, steady=False, reads_only_to_learn=False, divisible=False)

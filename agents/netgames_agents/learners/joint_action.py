@@ -51,7 +51,7 @@ def learn(state: SocialState, turn: Turn, lane: Any) -> None:
             state.values[role, action, lane] = q[a, best, lane] * counts[a, best, lane] / seen
 
 
-class JointActionLearner(SocialLearner, traits=replace(TRAITS, rounds_read=1)):
+class JointActionLearner(SocialLearner, traits=replace(TRAITS, rounds_read=1, reads_only_to_learn=True)):
     """Also sees each partner's action: with several opponents, their commonest. See `SocialLearner` for options."""
 
     prepare, learn = prepare, learn

@@ -112,7 +112,10 @@ class Player:
     def is_steady(self) -> bool:
         """Whether its greedy actions are the same in every round, told without making it."""
         return self.is_compiled and all(
-            m.make._traits.steady and not m.make.rounds_read and m.options.get("horizon", 1) == 1 for m in self.members
+            m.make._traits.steady
+            and (m.make._traits.reads_only_to_learn or not m.make.rounds_read)
+            and m.options.get("horizon", 1) == 1
+            for m in self.members
         )
 
     @property
