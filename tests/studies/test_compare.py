@@ -37,6 +37,12 @@ def test_a_cells_numbers_depend_on_the_seed_and_not_on_the_other_cells(tmp_path)
     assert compare(tmp_path / "c", *small, "--network", "ring", "--seed", "1")[0]["payoff"] != alone["payoff"]
 
 
+def test_a_mean_degree_goes_to_the_networks_that_take_one(tmp_path):
+    small = ["--steps", "1", "--runs", "1", "--game", "stag_hunt", "--learners", "constant"]
+    rows = compare(tmp_path, *small, "--network", "ring", "regular", "--mean-degree", "3")
+    assert [(row["mean_degree"], row["actual_degree"]) for row in rows] == [("", "2.0"), ("3.0", "3.0")]
+
+
 def test_by_default_no_earlier_result_is_overwritten(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     for seed in "01":
@@ -54,6 +60,7 @@ def test_by_default_no_earlier_result_is_overwritten(tmp_path, monkeypatch):
         (["--game", "1 nan; 3 4"], "must be finite"),
         (["--game", "penalty(k=open(0))"], "Cannot read"),
         (["--network", "karate_club", "--agents", "5"], "34 nodes"),
+        (["--network", "ring", "star", "--mean-degree", "3"], "would have no effect"),
     ],
 )
 def test_bad_arguments_end_with_a_message_and_write_nothing(tmp_path, capsys, arguments, message):

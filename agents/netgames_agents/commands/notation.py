@@ -14,13 +14,11 @@ from netgames_env.runner import GENERATORS, RANDOM_NETWORKS
 
 
 def env_table(options: Namespace, game: str, network: str, networks: list[str]) -> dict[str, Any]:
-    """An option applies to the networks that it means something for. If there is none, it is refused."""
+    """An option goes to the networks that it means something for. If there is none, the environment judges it."""
 
     def applies(is_for: Any) -> bool:
         return is_for(network) or not any(map(is_for, networks))
 
-    if options.mean_degree is not None and not set(networks) & set(RANDOM_NETWORKS):
-        raise ValueError(f"--mean-degree applies only to {', '.join(RANDOM_NETWORKS)}. Leave it out.")
     reading = _file_options(options)
     if reading and not any(map(_is_file, networks)):
         raise ValueError(f"--{next(iter(reading))} applies only to a network file. Leave it out.")
@@ -28,7 +26,7 @@ def env_table(options: Namespace, game: str, network: str, networks: list[str]) 
         "game": game_from(game),
         "network": {"file": network, **reading} if reading and _is_file(network) else network,
         "n_agents": options.agents if applies(lambda name: name in GENERATORS) else None,
-        "mean_degree": options.mean_degree if network in RANDOM_NETWORKS else None,
+        "mean_degree": options.mean_degree if applies(lambda name: name in RANDOM_NETWORKS) else None,
         "weight": options.weight if applies(lambda name: name not in GENERATORS) else None,
         "interaction": options.interaction,
         "max_cycles": options.max_cycles,

@@ -26,7 +26,7 @@ from netgames_agents.studies.values import (
 )
 from netgames_env import checks
 from netgames_env.games import as_game
-from netgames_env.runner import ARGUMENTS, GENERATORS, RANDOM_NETWORKS, REAL_NETWORKS, Network, as_network
+from netgames_env.runner import ARGUMENTS, GENERATORS, REAL_NETWORKS, Network, as_network
 
 FORMAT = 1
 DEFAULT_RUNS, DEFAULT_STEPS = 15, 30_000
@@ -187,11 +187,10 @@ class _Expander:
         """Yield each setting with an environment for it."""
         for placed, place in self._env_tables(shared, own, own_place):
             swept = list(_combinations(placed))
-            if "mean_degree" in placed and "network" not in own and not any(map(has_degree, swept)):
-                with self.at(*placed["mean_degree"][1]):
-                    raise ValueError(f"mean_degree applies only to {', '.join(RANDOM_NETWORKS)}. Leave it out.")
+            # A mean degree is for the networks that take one. If there are none, the environment judges it.
+            others_take_degree = any(map(has_degree, swept)) or ("network" in own and "mean_degree" not in own)
             for values in swept:
-                if not has_degree(values) or values.get("mean_degree") is None:
+                if values.get("mean_degree") is None or (others_take_degree and not has_degree(values)):
                     values.pop("mean_degree", None)  # it has no effect, so no row may claim it
                 if isinstance(values["network"], NetworkFile) and "weight" in values["network"].options:
                     with self.at(*placed["network"][1]):
