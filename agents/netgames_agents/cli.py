@@ -9,7 +9,10 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from netgames_agents.studies import defaults
 from netgames_agents.studies.errors import text_of
+
+_DEFAULT = "(default: %(default)s)"
 
 
 class _Names(argparse.Action):
@@ -35,8 +38,8 @@ def make_parser() -> argparse.ArgumentParser:
     add = command("compare", "Train learners side by side, print a table, and write curves.png and summary.csv.")
     _add_names(add, "--game", ["prisoners_dilemma", "coordination"])
     _add_names(add, "--network", ["random", "scale_free"])
-    _add_settings(add, agents=10, steps=30_000)
-    add("--runs", type=int, default=15, metavar="N", help="each on a newly generated network (default: 15)")
+    _add_settings(add, agents=10, steps=defaults.STEPS)
+    add("--runs", type=int, default=defaults.RUNS, metavar="N", help=f"each on a newly generated network {_DEFAULT}")
     add("--per-agent", action="store_true", help="also write agents.csv, under the network's own labels")
     _add_output(add)
 
@@ -53,23 +56,18 @@ def make_parser() -> argparse.ArgumentParser:
     _add_output(add)
 
     add = command("watch", "Show learners side by side as they learn, in a window or as a GIF.")
-    add("--game", default="prisoners_dilemma", metavar="NAME", help="(default: prisoners_dilemma)")
-    add("--network", default="scale_free", metavar="NAME", help="(default: scale_free)")
-    _add_settings(add, agents=100, steps=2_000)
-    add("--frames", type=int, metavar="N", help="spread over the steps (default: 300 in a window, 80 in a GIF)")
+    add("--game", default="prisoners_dilemma", metavar="NAME", help=_DEFAULT)
+    add("--network", default="scale_free", metavar="NAME", help=_DEFAULT)
+    _add_settings(add, agents=defaults.WATCHED_AGENTS, steps=2_000)
+    frames = f"{defaults.WINDOW_FRAMES} in a window, {defaults.GIF_FRAMES} in a GIF"
+    add("--frames", type=int, metavar="N", help=f"spread over the steps (default: {frames})")
     add("--out", type=Path, metavar="FILE", help="a GIF to write, instead of opening a window")
     return parser
 
 
 def _add_names(add: Any, option: str, default: list[str]) -> None:
-    add(
-        option,
-        nargs="+",
-        action=_Names,
-        default=default,
-        metavar="NAME",
-        help=f"one or more (default: {' '.join(default)})",
-    )
+    about = f"one or more (default: {' '.join(default)})"
+    add(option, nargs="+", action=_Names, default=default, metavar="NAME", help=about)
 
 
 def _add_output(add: Any, required: bool = False) -> None:
@@ -80,28 +78,25 @@ def _add_output(add: Any, required: bool = False) -> None:
 
 
 def _add_settings(add: Any, agents: int, steps: int) -> None:
+    """The environment applies its own defaults. The help only quotes them, since importing it takes a while."""
     _add_names(add, "--learners", ["independent_q", "coordinated_q"])
     add("--agents", type=int, metavar="N", help=f"in a generated network (default: {agents})")
     add("--mean-degree", type=float, metavar="K", help="of a network that is drawn at random (default: 4)")
-    add(
-        "--interaction",
-        metavar="NAME",
-        help="all_neighbors (default), matching or random_neighbor",
-    )
+    add("--interaction", metavar="NAME", help="all_neighbors (default), matching or random_neighbor")
     add("--weight", metavar="NAME", help="the link attribute or column that scales payoffs (default: none)")
     add("--columns", nargs=2, metavar="COLUMN", help="of a table: the links' ends, by name or counting from 1")
     add("--header", action=argparse.BooleanOptionalAction, help="whether a table's first row names its columns")
     add("--format", metavar="NAME", help="of a network file, such as edgelist, matrix, two-mode or adjlist")
     add("--sheet", metavar="NAME", help="one of a file's sheets, graphs or relations, by name or counting from 1")
     add("--encoding", metavar="NAME", help="of a network file (default: utf-8)")
-    add("--steps", type=int, default=steps, metavar="N", help=f"rounds in each run (default: {steps})")
+    add("--steps", type=int, default=steps, metavar="N", help=f"rounds in each run {_DEFAULT}")
     add(
         "--max-cycles",
         type=int,
         metavar="N",
         help="rounds in an episode, after which the agents' memory of play is cleared (default: unbroken play)",
     )
-    add("--seed", type=int, default=0, metavar="N", help="for the networks and the learners (default: 0)")
+    add("--seed", type=int, default=defaults.SEED, metavar="N", help=f"for the networks and the learners {_DEFAULT}")
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

@@ -8,7 +8,10 @@ from scipy import stats
 
 from netgames_agents.cli import main
 from netgames_agents.learners.registry import LEARNERS
+from netgames_agents.studies.columns import ENV_DEFAULTS
 from netgames_agents.studies.statistics import Moments, bin_edges, steps_to_converge
+from netgames_env.networks.generators import DEFAULT_DEGREE
+from netgames_env.networks.sources import DEFAULT_AGENTS
 
 
 def compare(out, *arguments):
@@ -41,6 +44,15 @@ def test_a_mean_degree_goes_to_the_networks_that_take_one(tmp_path):
     small = ["--steps", "1", "--runs", "1", "--game", "stag_hunt", "--learners", "constant"]
     rows = compare(tmp_path, *small, "--network", "ring", "regular", "--mean-degree", "3")
     assert [(row["mean_degree"], row["actual_degree"]) for row in rows] == [("", "2.0"), ("3.0", "3.0")]
+
+
+def test_the_help_quotes_the_environments_defaults(capsys):
+    with pytest.raises(SystemExit):
+        main(["compare", "--help"])
+    printed = " ".join(capsys.readouterr().out.split())
+    assert f"in a generated network (default: {DEFAULT_AGENTS})" in printed
+    assert f"drawn at random (default: {DEFAULT_DEGREE})" in printed
+    assert f"{ENV_DEFAULTS['interaction']} (default)" in printed
 
 
 def test_by_default_no_earlier_result_is_overwritten(tmp_path, monkeypatch):

@@ -8,6 +8,7 @@ from netgames_agents.commands.notation import env_table, learners_from
 from netgames_agents.commands.running import checked_grid
 from netgames_agents.commands.terminal import compile_notice
 from netgames_agents.reporting.animation import frames_of, save_gif
+from netgames_agents.studies import defaults
 from netgames_agents.studies.source import Source
 from netgames_env import checks
 from netgames_env.runner import GENERATORS, NoDisplayError, Window
@@ -17,13 +18,12 @@ _WINDOW_FPS, _GIF_FPS = 30, 12.5
 
 def run(options: Namespace) -> int:
     steps = checks.integer("--steps", options.steps, 1, 10**8)
-    frames = (
-        (80 if options.out else 300) if options.frames is None else checks.integer("--frames", options.frames, 1, 2_000)
-    )
+    usual_frames = defaults.GIF_FRAMES if options.out else defaults.WINDOW_FRAMES
+    frames = usual_frames if options.frames is None else checks.integer("--frames", options.frames, 1, 2_000)
     if options.out and (options.out.suffix.lower() != ".gif" or not options.out.parent.is_dir()):
         raise ValueError(f"--out must be a .gif file in a folder that exists, not {options.out}.")
     if options.agents is None and options.network in GENERATORS:
-        options.agents = 100
+        options.agents = defaults.WATCHED_AGENTS
     study = {"seed": options.seed, "env": env_table(options, options.game, options.network, [options.network])}
     learners, own = learners_from(options.learners)
     study["learners"] = [entry | {"label": text} for entry, text in zip(learners, options.learners, strict=True)]

@@ -8,11 +8,11 @@ from typing import Any, NamedTuple
 
 from netgames_agents.core.controller import rehearsal_of
 from netgames_agents.learners.registry import LEARNERS
+from netgames_agents.studies import defaults
 from netgames_agents.studies.cells import UNBROKEN, Cell, Member, Player, Protocol, Setting
 from netgames_agents.studies.columns import ENV_DEFAULTS, Choice, has_degree, mixes, show_defaults
 from netgames_agents.studies.identity import parameters_of
 from netgames_agents.studies.source import Place, Source
-from netgames_agents.studies.statistics import FINAL_SHARE
 from netgames_agents.studies.sweeps import choices, combinations, count_choices
 from netgames_agents.studies.tables import option_column
 from netgames_agents.studies.values import (
@@ -29,7 +29,6 @@ from netgames_env.games import as_game
 from netgames_env.runner import ARGUMENTS, GENERATORS, REAL_NETWORKS, Network, as_network
 
 FORMAT = 1
-DEFAULT_RUNS, DEFAULT_STEPS = 15, 30_000
 MAX_CELLS, MAX_RUNS, MAX_STEPS = 100_000, 1_000_000, 10**10
 _KEYS = ("format", "name", "seed", "runs", "steps", "final_steps", "greedy_curve", "per_agent", "env", "learners")
 _ENV_KEYS = tuple(key for key in ARGUMENTS if key != "render_mode")
@@ -84,7 +83,7 @@ class _Expander:
         self._check_size(study.get("env", {}), entries)
         for entry, place in entries:
             with self.at(*((*place, "runs") if "runs" in entry else ("runs",))):
-                runs = checks.integer("runs", entry.get("runs", study.get("runs", DEFAULT_RUNS)), 1, MAX_RUNS)
+                runs = checks.integer("runs", entry.get("runs", study.get("runs", defaults.RUNS)), 1, MAX_RUNS)
             with self.at(*place, "own_networks"):
                 own_networks = checks.flag("own_networks", entry.get("own_networks", False))
             players = list(self._players(entry, place))
@@ -123,10 +122,10 @@ class _Expander:
             with self.at(key):
                 return check(key, study.get(key, default), *limits)
 
-        steps = read("steps", DEFAULT_STEPS, checks.integer, 1, MAX_STEPS)
-        final = read("final_steps", -(-steps // round(1 / FINAL_SHARE)), checks.integer, 1, steps)
+        steps = read("steps", defaults.STEPS, checks.integer, 1, MAX_STEPS)
+        final = read("final_steps", math.ceil(steps / 10), checks.integer, 1, steps)
         flags = (read(key, False, checks.flag) for key in ("greedy_curve", "per_agent"))
-        return Protocol(read("seed", 0, checks.integer, 0), steps, final, *flags)
+        return Protocol(read("seed", defaults.SEED, checks.integer, 0), steps, final, *flags)
 
     def _tables(self, value: Any, place: Place) -> list[tuple[Any, Place]]:
         with self.at(*place):
@@ -176,8 +175,8 @@ class _Expander:
         self._known(own, _ENV_KEYS, own_place)
         for table, place in self._tables(shared, ("env",)):
             self._known(table, _ENV_KEYS, place)
-            defaults: Placed = {key: (ENV_DEFAULTS[key], place) for key in ("game", "network")}
-            placed = defaults | _placed(table, place) | _placed(own, own_place)
+            usual: Placed = {key: (ENV_DEFAULTS[key], place) for key in ("game", "network")}
+            placed = usual | _placed(table, place) | _placed(own, own_place)
             network, network_place = placed["network"]
             with self.at(*network_place):
                 placed["network"] = with_files(network), network_place

@@ -5,7 +5,6 @@ from functools import cache
 
 import numpy as np
 
-FINAL_SHARE = 0.1  # of the steps, over which the final payoff is taken by default
 TOLERANCE = 0.02  # of the game's range of payoffs, within which a curve counts as converged
 SHARES = 5.0  # in place of that range, so that a share of the agents may miss by 0.1
 SHORTEST = 2_000  # steps, in fewer of which convergence cannot be told
