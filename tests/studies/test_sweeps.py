@@ -1,9 +1,11 @@
 """A study's size is known before it is expanded."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pytest
 
-from netgames_agents import run_study
+from netgames_agents import WPL, Group, run_study
 from netgames_agents.cli import main
 from netgames_agents.studies import grid
 from netgames_agents.studies.source import Source
@@ -44,6 +46,39 @@ def test_the_count_is_that_of_the_cells(monkeypatch):
     monkeypatch.setattr(grid, "MAX_CELLS", cells - 1)
     with pytest.raises(ValueError, match=f"at least {cells} cells"):
         grid.make_grid(source, {})
+
+
+class Layered:
+    def __init__(self, env, layers: "list[int] | None" = None, rate: float | Sequence[float] = 0, plain=0):
+        pass
+
+
+class Forwarding(WPL):
+    def __init__(self, env, **options):
+        super().__init__(env, **options)
+
+
+GROUPS = [Group([0, 1, 2], [[0, 1], [1, 2]])]
+
+
+@pytest.mark.parametrize(
+    ("learner", "option", "value", "swept"),
+    [
+        ("fermi", "initial", [0, 1], [[0, 1]]),
+        ("wpl", "initial", np.array([0.2, 0.8]), [[0.2, 0.8]]),
+        ("wpl", "initial", [None, [0.2, 0.8]], [None, [0.2, 0.8]]),
+        (Forwarding, "initial", [0.2, 0.8], [[0.2, 0.8]]),
+        ("coordinated_q", "grouping", GROUPS, [GROUPS]),
+        ("coordinated_q", "grouping", ["links", GROUPS], ["links", GROUPS]),
+        (Layered, "layers", [8, 4], [[8, 4]]),
+        (Layered, "layers", [[8], [8, 4]], [[8], [8, 4]]),
+        (Layered, "rate", [1, 2], [1, 2]),
+        (Layered, "plain", [1, 2], [1, 2]),
+    ],
+)
+def test_a_list_is_one_value_where_the_option_is_annotated_to_take_it(learner, option, value, swept):
+    study = {"env": {"network": "ring", "n_agents": 3}, "learners": {"learner": learner, option: value}}
+    assert [cell.player.members[0].options[option] for cell in grid.make_grid(Source(study), {}).cells] == swept
 
 
 @pytest.mark.parametrize(("error", "text"), [(MemoryError, "not enough memory"), (OSError, "OSError was raised")])

@@ -13,7 +13,7 @@ from netgames_agents.studies.cells import UNBROKEN, Cell, Member, Player, Protoc
 from netgames_agents.studies.columns import ENV_DEFAULTS, Choice, has_degree, mixes, show_defaults
 from netgames_agents.studies.identity import parameters_of
 from netgames_agents.studies.source import Place, Source
-from netgames_agents.studies.sweeps import choices, combinations, count_choices
+from netgames_agents.studies.sweeps import as_sweep, choices, combinations, count_choices
 from netgames_agents.studies.tables import option_column
 from netgames_agents.studies.values import (
     NetworkFile,
@@ -44,6 +44,15 @@ class Grid(NamedTuple):
     cells: list[Cell]
     sizes: dict[str, int]  # each setting's agents, by its key
     networks: dict[str, Network]  # those that were not generated, by the name shown
+
+
+class _Named(NamedTuple):
+    """A learner with its options, before they are swept."""
+
+    name: Any  # as it was written, which may be the class itself
+    make: Any
+    placed: Placed
+    share_keys: list[str]  # those in `placed` that say which agents of a mix it has
 
 
 def make_grid(source: Source, own_learners: Mapping[str, Any]) -> Grid:
@@ -147,11 +156,8 @@ class _Expander:
         for entry, place in entries:
             envs = self._env_tables(shared_env, entry.get("env", {}), (*place, "env"))
             settings = sum(self._count(placed) for placed, _ in envs)
-            if "mix" in entry:
-                members = [_placed(_as_table(part), at) for part, at in self._tables(entry["mix"], (*place, "mix"))]
-            else:
-                members = [_placed({key: entry[key] for key in entry if key not in _ENTRY_KEYS}, place)]
-            total += settings * math.prod(map(self._count, members))
+            members = (sum(self._count(named.placed) for named in part) for part in self._parts(entry, place))
+            total += settings * math.prod(members)
             self._limit(total, place)
 
     def _count(self, placed: Placed) -> int:
@@ -231,38 +237,27 @@ class _Expander:
             )
         return self.networks[key]
 
-    def _players(self, entry: Mapping[str, Any], place: Place) -> Iterator[tuple[Player, Placed]]:
-        """Yield each player, with the options of a single learner for blaming."""
-        given = {key: value for key, value in entry.items() if key not in _ENTRY_KEYS}
-        if "mix" in entry:
-            self._known(given, ["mix", *_ENTRY_KEYS], place)
-            parts = [self._members(part, at, _MEMBER_KEYS) for part, at in self._tables(entry["mix"], (*place, "mix"))]
-            with self.at(*place, "mix"):
-                if len(parts) < 2:
-                    raise ValueError("A mix takes at least two learners.")
-            yield from ((player, {}) for player in mixes(parts, entry.get("label")))
-            return
-        for member, name, columns, placed in self._members(given, place, ("learner", *_ENTRY_KEYS, "mix")):
-            yield (
-                Player(
-                    (member,),
-                    {"learner": str(entry.get("label", name))}
-                    | {option_column(key): value for key, value in columns.items()},
-                ),
-                placed,
-            )
+    def _parts(self, entry: Mapping[str, Any], place: Place) -> list[list[_Named]]:
+        """Return the learners that each part of a mix names. An entry that is no mix has one part."""
+        table = {key: value for key, value in entry.items() if key not in _ENTRY_KEYS}
+        if "mix" not in entry:
+            return [list(self._named(table, place, ("learner", *_ENTRY_KEYS, "mix")))]
+        self._known(table, ["mix", *_ENTRY_KEYS], place)
+        tables = self._tables(entry["mix"], (*place, "mix"))
+        parts = [list(self._named(_as_table(part), at, _MEMBER_KEYS)) for part, at in tables]
+        with self.at(*place, "mix"):
+            if len(parts) < 2:
+                raise ValueError("A mix takes at least two learners.")
+        return parts
 
-    def _members(self, table: Any, place: Place, keys: tuple[str, ...]) -> list[Choice]:
-        table = _as_table(table)
+    def _named(self, table: Mapping[str, Any], place: Place, keys: tuple[str, ...]) -> Iterator[_Named]:
+        """Yield each learner that a table names. Beside the learner's options, the table may have these `keys`."""
         with self.at(*place, "learner"):
             if "learner" not in table:
                 self._known(dict.fromkeys(difflib.get_close_matches("learner", map(str, table))), keys, place)
                 raise ValueError(f'Say which learner this is, as in learner = "{next(iter(LEARNERS))}".')
-            names = choices("learner", table["learner"])
-        found = []
-        for name in names:
-            with self.at(*place, "learner"):
-                make = self._learner(name)
+            learners = [(name, self._learner(name)) for name in choices("learner", table["learner"])]
+        for name, make in learners:
             parameters = list(parameters_of(make).values())[1:]
             accepted = [p.name for p in parameters if p.name not in ("seed", "agents")]
             if any(p.kind is p.VAR_KEYWORD for p in parameters):
@@ -272,18 +267,32 @@ class _Expander:
             if len(share) > 1:
                 with self.at(*place, list(share)[1]):
                     raise ValueError("Give a learner {} or {}, but not both.".format(*share))
-            placed = {key: (value, (*place, key)) for key, value in table.items() if key not in keys or key in share}
-            for values in _combinations(placed):
-                options = {}
-                for key, value in values.items():
-                    with self.at(*placed[key][1]):
-                        options[key] = make_option(value)
-                columns = {key: shown(value) for key, value in options.items()}
-                taken = {key: options.pop(key) for key in share}
-                is_given = isinstance(name, str) and name not in LEARNERS and ":" not in name
-                member = Member(make, name if is_given else make.__name__, options, **taken)
-                found.append(Choice(member, name if isinstance(name, str) else make.__name__, columns, placed))
-        return found
+            swept = {key: as_sweep(make, key, table[key]) for key in table if key not in keys or key in share}
+            yield _Named(name, make, _placed(swept, place), list(share))
+
+    def _players(self, entry: Mapping[str, Any], place: Place) -> Iterator[tuple[Player, Placed]]:
+        """Yield each player, with the options of a single learner for blaming."""
+        parts = [[choice for named in part for choice in self._choices(named)] for part in self._parts(entry, place)]
+        if "mix" in entry:
+            yield from ((player, {}) for player in mixes(parts, entry.get("label")))
+            return
+        for member, name, options, placed in parts[0]:
+            columns = {option_column(key): value for key, value in options.items()}
+            yield Player((member,), {"learner": str(entry.get("label", name))} | columns), placed
+
+    def _choices(self, named: _Named) -> Iterator[Choice]:
+        name, make, placed, share_keys = named
+        shown_name = name if isinstance(name, str) else make.__name__
+        is_users_name = shown_name not in LEARNERS and ":" not in shown_name
+        for values in _combinations(placed):
+            options = {}
+            for key, value in values.items():
+                with self.at(*placed[key][1]):
+                    options[key] = make_option(value)
+            columns = {key: shown(value) for key, value in options.items()}
+            share = {key: options.pop(key) for key in share_keys}
+            member = Member(make, shown_name if is_users_name else make.__name__, options, **share)
+            yield Choice(member, shown_name, columns, placed)
 
     def _learner(self, name: Any) -> Any:
         if callable(name) and hasattr(name, "__name__"):
