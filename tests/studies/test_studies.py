@@ -12,7 +12,8 @@ from pandas.testing import assert_frame_equal
 
 from netgames_agents import StudyError, read_study, run_study, train
 from netgames_agents.cli import main
-from netgames_agents.studies import execution, runs
+from netgames_agents.core.traits import Traits
+from netgames_agents.studies import cells, execution, grid, runs
 from netgames_agents.studies.grid import make_grid
 from netgames_agents.studies.identity import code_of
 from netgames_agents.studies.packing import Packer
@@ -67,6 +68,31 @@ def test_learners_meet_the_same_networks_and_runs_meet_different_ones(tmp_path):
     degrees = read_study(tmp_path, "agents").degree.to_numpy().reshape(2, 3, 10)
     assert (degrees[0] == degrees[1]).all()
     assert len(np.unique(degrees[0], axis=0)) == 3
+
+
+def test_the_learner_that_was_checked_is_the_one_that_runs(tmp_path, monkeypatch):
+    built, build = [], cells._build
+    monkeypatch.setattr(cells, "_build", lambda *given, **more: built.append(1) or build(*given, **more))
+    study = SMALL | {"seed": 5, "runs": 2, "learners": {"learner": "coordinated_q", "own_networks": True}}
+    kept = run_study(study, tmp_path / "kept", workers=1)
+    assert len(built) == len(kept) == 4
+    monkeypatch.setattr(grid, "_MOST_KEPT_BYTES", 1)  # so only the first cell's is kept
+    assert_frame_equal(run_study(study, tmp_path / "built again", workers=1), kept, check_exact=True)
+    assert len(built) == 4 + 5
+
+
+class Recalling(CompiledCoin):
+    _traits = Traits(steady=True)
+
+    def __init__(self, env, *, depth=0, seed=None):
+        super().__init__(env, seed=seed)
+        self.rounds_read = depth
+
+
+def test_the_built_learner_tells_whether_its_runs_can_be_batched():
+    learners = [{"learner": Recalling, "depth": [0, 1]}, {"learner": "independent_q", "horizon": [1, 2]}]
+    study = {"env": {"network": "ring"}, "learners": [*learners, "coordinated_q", Coin]}
+    assert [cell.batches for cell in make_grid(Source(study), {}).cells] == [True, False, True, False, False, False]
 
 
 def test_users_learners_and_graphs_and_mixed_populations(tmp_path):

@@ -109,16 +109,6 @@ class Player:
         return all(member.is_compiled for member in self.members)
 
     @property
-    def is_steady(self) -> bool:
-        """Whether its greedy actions are the same in every round, told without making it."""
-        return self.is_compiled and all(
-            m.make._traits.steady
-            and (m.make._traits.reads_only_to_learn or not m.make.rounds_read)
-            and m.options.get("horizon", 1) == 1
-            for m in self.members
-        )
-
-    @property
     def is_ours(self) -> bool:
         return all(member.make.__module__.startswith("netgames_agents.") for member in self.members)
 
@@ -167,13 +157,23 @@ class Protocol(NamedTuple):
     per_agent: bool
 
 
-@dataclass(frozen=True)
+class Start(NamedTuple):
+    """What a run, or a batch of runs, starts from."""
+
+    env: Any
+    learner: Any
+    seed: int | list[int]  # for the environment
+
+
+@dataclass
 class Cell:
     setting: Setting
     player: Player
     protocol: Protocol
     runs: int
     own_networks: bool = False
+    is_steady: bool = False  # the learner that the check built has the same greedy actions in every round
+    first_start: Start | None = None  # what the check built, if it was kept for run 0
 
     @cached_property
     def key(self) -> str:
@@ -195,17 +195,20 @@ class Cell:
     @property
     def batches(self) -> bool:
         """Whether runs can be replicas of one environment. Not where a cap or a sampled score would link them."""
-        capped = self.player.is_compiled and any(issubclass(m.make, CoordinatedQ) for m in self.player.members)
-        alike = self.setting.one_network and all(member.random is None for member in self.player.members)
-        return alike and self.player.is_compiled and self.player.is_steady and not capped
+        members = self.player.members
+        alike = self.setting.one_network and all(member.random is None for member in members)
+        return alike and self.is_steady and not any(issubclass(member.make, CoordinatedQ) for member in members)
 
-    def make(self, runs: Sequence[int]) -> tuple[Any, Any, int | list[int]]:
-        """Return the environment, the learner, and the seed for the environment. All follow from the settings alone."""
+    def make(self, runs: Sequence[int]) -> Start:
+        """Return the start of these runs, which follows from the settings alone."""
+        if self.first_start is not None and list(runs) == [0]:
+            start, self.first_start = self.first_start, None
+            return start
         seed, vector = self.protocol.seed, self.player.is_compiled
         env = self.setting.make(seed, runs[0], len(runs) if vector else None, self.player.key * self.own_networks)
         env_seeds = [seed_from(seed, self.setting.seed_key, run) for run in runs]
         seeds = [seed_from(seed, self.setting.seed_key, self.player.key, run) % 2**63 for run in runs]
-        return env, self.player.make(env, seeds if vector else seeds[0]), env_seeds if vector else env_seeds[0]
+        return Start(env, self.player.make(env, seeds if vector else seeds[0]), env_seeds if vector else env_seeds[0])
 
 
 def code_by_learner(cells: Sequence[Cell]) -> dict[Any, str]:

@@ -107,6 +107,9 @@ def execute(
         pool = Processes(min(workers, n_runs))
     else:
         pool = Threads(workers, max(1, workers // n_runs), progress)
+    for cell in grid.cells:
+        if cell.key in counts or not isinstance(pool, Threads):  # it is done, or other processes build their own
+            cell.first_start = None
     steps, failed = grid.cells[0].protocol.steps, set[str]()
     jobs = make_jobs(grid, missing, in_kernels + in_python, workers, 0 if scheduler is None else LARGE_CLUSTER)
     with closing(pool):

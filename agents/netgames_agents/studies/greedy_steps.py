@@ -20,7 +20,7 @@ def greedy_steps(cell: Cell) -> list[int]:
     steps = cell.protocol.steps
     if cell.protocol.greedy_curve:
         return bin_edges(steps)[1:].tolist()
-    if cell.player.is_steady:
+    if cell.is_steady:
         return _on_a_log_axis(steps, _PER_DECADE, steps // _STEPS_PER_SCORE)
     rounds = usual_rounds(cell.setting.arguments.get("max_cycles"))
     affordable = steps // max(_STEPS_PER_SCORE, _STEPS_PER_SCORED_ROUND * rounds)

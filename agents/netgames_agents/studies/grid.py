@@ -3,13 +3,16 @@
 import difflib
 import math
 from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
+
+import cloudpickle
 
 from netgames_agents.core.controller import rehearsal_of
 from netgames_agents.learners.registry import LEARNERS
 from netgames_agents.studies import defaults
-from netgames_agents.studies.cells import UNBROKEN, Cell, Member, Player, Protocol, Setting
+from netgames_agents.studies.cells import UNBROKEN, Cell, Member, Player, Protocol, Setting, Start
 from netgames_agents.studies.columns import ENV_DEFAULTS, Choice, has_degree, mixes, show_defaults
 from netgames_agents.studies.identity import parameters_of
 from netgames_agents.studies.source import Place, Source
@@ -30,6 +33,7 @@ from netgames_env.runner import ARGUMENTS, GENERATORS, REAL_NETWORKS, Network, a
 
 FORMAT = 1
 MAX_CELLS, MAX_RUNS, MAX_STEPS = 100_000, 1_000_000, 10**10
+_MOST_KEPT_BYTES = 2**29  # of learners that wait for their run
 _KEYS = ("format", "name", "seed", "runs", "steps", "final_steps", "greedy_curve", "per_agent", "env", "learners")
 _ENV_KEYS = tuple(key for key in ARGUMENTS if key != "render_mode")
 _ENTRY_KEYS = ("label", "runs", "env", "own_networks")
@@ -71,6 +75,13 @@ def _combinations(placed: Placed) -> Iterator[dict[str, Any]]:
     return combinations({key: value for key, (value, _) in placed.items()})
 
 
+def _bytes_of(start: Start) -> int:
+    """Pickle finds all its arrays without copying them. Even a tiny start counts as 4 MB, so few are kept."""
+    arrays: list[Any] = []
+    cloudpickle.dumps(start, protocol=5, buffer_callback=arrays.append)
+    return max(2**22, sum(memoryview(array).nbytes for array in arrays))
+
+
 class _Expander:
     def __init__(self, source: Source, own_learners: Mapping[str, Any]) -> None:
         self.source, self.at = source, source.at
@@ -80,6 +91,7 @@ class _Expander:
         self.networks: dict[Any, tuple[str, Network]] = {}
         self.shown: dict[str, str] = {}
         self.sizes: dict[str, int] = {}
+        self.kept_bytes = 0
 
     def grid(self) -> Grid:
         study = self.source.settings
@@ -102,9 +114,10 @@ class _Expander:
                     with self.at(*place):
                         earlier = self._same_as(cell, cells)
                     if earlier is None:
-                        self._check_player(player, env, options, place)
-                    if earlier is None or earlier.runs < runs:
+                        self._check_learner(cell, env, options, place)
                         cells[cell.key] = cell
+                    else:
+                        earlier.runs = max(earlier.runs, runs)
         show_defaults(list(cells.values()))
         name = study.get("name", "study" if self.source.path is None else self.source.path.stem)
         ordered = {key: number for number, key in enumerate(self.sizes)}
@@ -301,17 +314,28 @@ class _Expander:
             raise ValueError(f"A study file never imports code. Name it NAME here, and pass --learner NAME={name}.")
         return self.learners[checks.one_of("learner", name, self.learners)]
 
-    def _check_player(self, player: Player, env: Any, placed: Placed, place: Place) -> None:
-        def make(options: dict[str, Any]) -> None:
-            members = (player.members[0]._replace(options=options), *player.members[1:])
+    def _check_learner(self, cell: Cell, env: Any, placed: Placed, place: Place) -> None:
+        """Build the cell's learner. Ours are kept for run 0 while there is room, since building can take long."""
+        first, *others = cell.player.members
+        keeps = cell.player.is_ours and self.kept_bytes < _MOST_KEPT_BYTES
+
+        def build(options: dict[str, Any]) -> Start | None:
+            player = Player((first._replace(options=options), *others), {})
             try:
-                rehearsal_of(Player(members, {}).make(env, 0))
+                start = replace(cell, player=player).make([0]) if keeps else Start(env, player.make(env, 0), 0)
+                rehearsal_of(start.learner)
             except (ValueError, TypeError):
                 raise
             except Exception:  # not a complaint about the settings, so it fails this cell alone, when it runs
-                return
+                return None
+            return start
 
-        self._blame(make, player.members[0].options, placed, place)
+        if start := self._blame(build, first.options, placed, place):
+            cell.is_steady = cell.player.is_compiled and start.learner._is_steady
+            if keeps:
+                self.kept_bytes += _bytes_of(start)
+                is_in_a_batch = cell.batches and cell.runs > 1
+                cell.first_start = None if is_in_a_batch else start
 
     def _blame(
         self, make: Callable[[dict[str, Any]], Any], values: dict[str, Any], placed: Placed, place: Place

@@ -22,7 +22,7 @@ def seconds_per_run(grid: Grid, cell: Cell) -> float:
 
 def python_seconds(cell: Cell) -> float:
     """What one task spends outside the kernels. Scoring a policy that reacts takes whole episodes."""
-    return 0.002 if cell.player.is_steady else 0.02
+    return 0.002 if cell.is_steady else 0.02
 
 
 def make_jobs(
