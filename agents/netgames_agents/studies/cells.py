@@ -10,7 +10,6 @@ import numpy as np
 from netgames_agents.core.controller import as_written
 from netgames_agents.core.environments import view_of
 from netgames_agents.core.learner import Learner
-from netgames_agents.learners.coordinated_q import CoordinatedQ
 from netgames_agents.learners.population import Population
 from netgames_agents.studies.identity import canonical, code_of, digest, parameters_of, seed_from, without_defaults
 from netgames_env import checks, netgames_v0
@@ -197,7 +196,7 @@ class Cell:
         """Whether runs can be replicas of one environment. Not where a cap or a sampled score would link them."""
         members = self.player.members
         alike = self.setting.one_network and all(member.random is None for member in members)
-        return alike and self.is_steady and not any(issubclass(member.make, CoordinatedQ) for member in members)
+        return alike and self.is_steady and not any(member.make._traits.replicas_share_a_cap for member in members)
 
     def make(self, runs: Sequence[int]) -> Start:
         """Return the start of these runs, which follows from the settings alone."""
