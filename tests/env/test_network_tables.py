@@ -59,6 +59,7 @@ PLAIN = [
     ("out.a", "% asym dynamic\n1 2 -1 130\n1 2 +1 100\n1 3 +1 110\n2 3 +1 120\n", "1-3 2-3"),
     ("a.adjlist", "a b c\nb c\nd\n", "a-b a-c b-c"),
     ("a.sif", "a likes b c\nb fears c\nd\n", "a-b a-c b-c"),
+    ("a.sif", "a\tlikes\tb\nb likes c\n", "a-b b-c"),
     ("a.sif", "red fox\tlikes\tgrey owl\n", "red fox-grey owl"),
     ("a.txt", "c a path\np edge 4 2\ne 1 2\ne 3 2\n", "1-2 2-3"),
     ("a.gr", "p sp 3 1\na 3 1 5\n", "3-1"),
@@ -103,6 +104,18 @@ def test_a_refusal_offers_an_option_that_works(read, content, option, expected):
     assert links(read(content, **option)) == expected
 
 
+def test_a_tall_two_mode_matrix(read):
+    network = read("who,E1,E2\n" + "".join(f"p{row},{row % 2},1\n" for row in range(1_000)))
+    assert (network.n_agents, network.n_links) == (1_002, 1_500)
+
+
+def test_the_pair_that_shares_most_nodes_is_offered_first(read):
+    rows = [f"{900 + node} {node} {node + 1} {'abc'[node % 3]} {'bca'[node % 3]}" for node in range(9)]
+    with pytest.raises(OptionNeeded) as refusal:
+        read("\n".join(rows))
+    assert refusal.value.choices[0] == {"columns": (2, 3)}
+
+
 def test_a_refusal_shows_the_rows_and_keeps_the_options_given(read):
     with pytest.raises(ValueError, match=r"40 \| 11 \| 12(?s:.*)read_network\(path, header=False, columns=\(2, 3\)\)"):
         read("40 11 12\n60 12 13\n", header=False)
@@ -130,13 +143,14 @@ def test_options(read, name, content, options, expected):
 @pytest.mark.parametrize(
     ("name", "content", "options", "message"),
     [
-        ("a.txt", "graph pets {\n 1 -- 2;\n}\n", {}, "Graphviz DOT"),
+        ("a.txt", "graph pets {\n graph [size=2];\n 1 -- 2;\n}\n", {}, "Graphviz DOT"),
         ("a.txt", "DL\nN=2\nDATA:\n0 1\n1 0\n", {}, "UCINET DL"),
         ("a.txt", "# 1\n2 5\n3 7\n# 2\n3 5\n", {}, "LGL"),
         ("a.txt", "Red Fox E1 {}\nGrey Owl E1 {}\n", {}, "names hold the separator"),
         ("a.npy", saved(np.save, np.array([[{}]])), {}, "Python objects"),
         ("a.npy", saved(np.save, PATH * np.nan), {}, "NaN"),
         ("a.npz", saved(np.savez, PATH)[:-30], {}, "not a whole NumPy file"),
+        ("a.csv", ",a,b,c\na,0,1,0\nb,1,0,?\nc,0,1,0\n", {}, "line 3: '.' is not a number"),
         ("a.xlsx", "1,2\n", {}, "not a whole .xlsx"),
         ("a.col", "p edge 3 3\ne 1 2\n", {}, "1 of the 3 links"),
         ("a.col", "p edge 3 1\ne 0 2\n", {}, "line 2: the nodes must be from 1 to 3"),
@@ -152,7 +166,7 @@ def test_options(read, name, content, options, expected):
         ("a.txt", "1 2\n", {"format": "edge list"}, "Did you mean 'edgelist'"),
         ("a.txt", "1 2\n", {"encoding": "utf-9"}, "Unknown encoding"),
     ],
-    ids=range(21),
+    ids=range(22),
 )
 def test_refusals(read, name, content, options, message):
     with pytest.raises(ValueError, match=message):

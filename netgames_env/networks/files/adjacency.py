@@ -10,7 +10,7 @@ from scipy import sparse
 
 from netgames_env.networks.files.labels import agents_of
 from netgames_env.networks.files.options import Options
-from netgames_env.networks.files.table import Table, counts_up, is_number, simple, tidy
+from netgames_env.networks.files.table import Table, counts_up, is_number, problem, simple, tidy
 from netgames_env.networks.files.weights import read_weights
 from netgames_env.networks.graphs import from_adjacency
 from netgames_env.networks.network import Network
@@ -60,9 +60,11 @@ class _Matrix(NamedTuple):
 
 def from_table(table: Table, options: Options) -> Network | None:
     """Read a table as a matrix. Return None if no format was stated, and it does not look like one."""
-    if options.layout is None and not _cuts(table._replace(cells=table.cells[:50]), options):
-        return None  # a quick answer for a long list of links
+    if options.layout is None and _is_long_list(table, options):
+        return None
     cuts = _cuts(table, options)
+    if not cuts:
+        _check_values(table)
     is_framed = any(cut.has_same_labels and cut.top == 1 and len(cut.values) > 2 for cut in cuts)
     if is_framed and is_number(table.cells[0, 0]) and options.header is None:
         raise table.ask("the first row and column may be labels, or links.", {"header": True}, {"header": False})
@@ -84,6 +86,26 @@ def from_table(table: Table, options: Options) -> Network | None:
     if count := int(missing.sum() - (0 if two_mode else missing.trace())):
         network.notes.append(f"{count:,} missing values taken for no link")
     return network
+
+
+def _is_long_list(table: Table, options: Options) -> bool:
+    """Tell from a few rows that a long table has too few zeros to be a two-mode matrix."""
+    height, width = table.cells.shape
+    if height < 100 * width:
+        return False
+    part = np.concatenate([table.cells[:10], table.cells[10 :: height // 100]])
+    return not any(
+        cut.is_binary or (cut.values == 0).mean() > 0.25 for cut in _cuts(table._replace(cells=part), options)
+    )
+
+
+def _check_values(table: Table) -> None:
+    """Point to the word among the numbers of a table whose labels show it to be a matrix."""
+    cells = table.cells
+    if len(cells) > 3 and set(cells[0, 1:]) == set(cells[1:, 0]):
+        for line, row in zip(table.lines[1:], cells[1:, 1:], strict=True):
+            if words := [cell for cell in row if np.isnan(_value(cell))]:
+                raise problem(line, f"{words[0]!r} is not a number, as a matrix's values must be. Correct it.")
 
 
 def _cuts(table: Table, options: Options) -> list[_Matrix]:
@@ -147,10 +169,11 @@ def _ask_if_like_a_matrix(table: Table, cuts: list[_Matrix]) -> None:
         is_square = cut.is_square and not cut.rows and (has_zeros or np.allclose(cut.values, cut.values.T))
         if is_wide or (width > 2 and (is_square or (cut.is_binary and height > 2))) or (is_named and has_zeros):
             layouts = ["matrix"] if cut.is_square or (cut.rows and cut.columns) else []
+            layouts += ["two-mode", "edgelist"] + ([] if table.cells[:, -1].all() else ["adjlist"])
             raise table.ask(
                 f"it may be a matrix of {height:,} rows and {width:,} columns, whose rows and columns are the same "
                 "nodes or two kinds of node, or it may be a list of links.",
-                *({"format": layout} for layout in [*layouts, "two-mode", "edgelist"]),
+                *({"format": layout} for layout in layouts),
             )
 
 

@@ -25,6 +25,7 @@ _MEASURE = re.compile(r"weights?|value|count|time|timestamp|date|year")
 _FRACTION_OR_DATE = re.compile(r"[+-]?\d*[.,]\d*[1-9]\d*(?:[eE]-\d+)?|\d+[-/.]\d+[-/.]\d+\b.*|\d+:\d\d.*")
 _TITLES = 20  # rows that may stand above the header
 _COMPARED = 12  # columns among which the ends are looked for
+_ROWS_COMPARED = 50_000
 
 
 class Header(NamedTuple):
@@ -128,24 +129,25 @@ def find_ends(table: Table, header: Header, options: Options) -> tuple[int, int]
     # `start` and `end` may be times, and a `source` after the `target` may say where the link was found.
     if named and "start" not in names and named[0] < named[1]:
         return named
-    used = [column for column in range(width) if cells[:, column].any()][:_COMPARED]
+    used = [column for column in range(width) if any(cells[:, column])][:_COMPARED]
     while len(used) > 2 and _is_index(cells[:SAMPLE, used], [names[column] for column in used], header):
         used.pop(0)
     ends = named or ((used[0], used[1]) if len(used) > 1 else (0, 1))
     if len(used) <= 2:
         return ends
-    nodes = {column: _nodes(cells[:, column], names[column]) for column in sorted({*used, *ends})}
+    step = 1 + len(cells) // _ROWS_COMPARED  # of a long table, a part shows as much, with smaller shares
+    nodes = {column: _nodes(cells[::step, column], names[column]) for column in sorted({*used, *ends})}
     shares = {pair: _share(nodes[pair[0]], nodes[pair[1]]) for pair in itertools.combinations(nodes, 2)}
     own = shares.pop((min(ends), max(ends)))
-    rival = max(shares, key=shares.__getitem__)
     # With three columns and no header, the weight option says that the third holds no nodes.
     is_weighted = options.weight is not None and width == 3 and header.names is None
     alike = [c for c in nodes if len(nodes[c]) > 1 and is_numeric(cells[:, c]) == is_numeric(cells[:, ends[1]])]
-    if shares[rival] > (2 if is_weighted else 0.75) * own:
-        choices = [rival, ends]
+    rivals = [pair for pair in shares if shares[pair] > (2 if is_weighted else 0.75) * own]
+    if rivals:  # the likeliest share the most nodes
+        choices = sorted([*rivals, ends], key=lambda pair: -len(nodes[pair[0]] & nodes[pair[1]]))[:3]
     elif used[2] in alike and _may_be_index(cells[:, used]):
         choices = [ends, (used[1], used[2])]
-    elif named or is_weighted or own >= 0.1 or _is_only_pair(cells, ends, nodes, alike):
+    elif named or is_weighted or own >= 0.1 / step or _is_only_pair(cells, ends, nodes, alike):
         return ends
     else:
         choices = [ends, (used[1], used[2])]
@@ -182,7 +184,12 @@ def _share(first: set[str], second: set[str]) -> float:
 def _is_only_pair(cells: np.ndarray, ends: tuple[int, int], nodes: dict[int, set[str]], alike: list[int]) -> bool:
     """Whether the ends are the only two columns of names, or of whole numbers."""
     is_one_kind = is_numeric(cells[:, ends[0]]) == is_numeric(cells[:, ends[1]])
-    return is_one_kind and all(nodes[end] for end in ends) and set(alike) <= set(ends)
+    return (
+        is_one_kind
+        and (len(cells) > 1 or len(nodes) == 3)
+        and all(nodes[end] for end in ends)
+        and set(alike) <= set(ends)
+    )
 
 
 def _is_index(cells: np.ndarray, names: list[str], header: Header) -> bool:

@@ -55,7 +55,7 @@ def _check_first_row(table: Table, ends: tuple[int, int], links: np.ndarray) -> 
     n_rest = links.shape[1] - 1
     if not n_rest or table.ends_first:
         return []
-    is_new = [not (links[:, 1:] == node).any() for node in links[:, 0]]
+    is_new = [node not in links[:, 1:] for node in links[:, 0]]
     doubt, notes = "", []
     if row == [str(column) for column in range(len(row))]:  # as pandas names columns
         is_path = counts_up(table.cells[:, 0]) and (links[0, 1:] == links[1, :-1]).all()
@@ -66,8 +66,8 @@ def _check_first_row(table: Table, ends: tuple[int, int], links: np.ndarray) -> 
         else:
             notes.append(f"line {table.lines[0]} taken for a link, not for pandas's column names")
     elif all(map(is_number, first)):
-        counts_nodes = first[0].isdecimal() and 0 <= int(first[0]) - len(np.unique(links[:, 1:])) <= int(first[0]) / 10
-        doubt = "the counts of nodes and links" if str(n_rest) in row[1:3] and counts_nodes else ""
+        if str(n_rest) in row[1:3] and first[0].isdecimal() and int(first[0]) >= len(np.unique(links[:, 1:])):
+            doubt = "the counts of nodes and links" if int(first[0]) <= 2 * n_rest else ""
     elif all(is_new):
         is_alike = [_shape(name) for name in first] == [_shape(tidy(name)) for name in table.cells[1, ends]]
         has_number = any(is_number(cell) for column, cell in enumerate(row) if column not in ends)

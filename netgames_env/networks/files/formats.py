@@ -45,8 +45,9 @@ LAYOUTS = ("edgelist", "matrix", "two-mode")  # of a table or an array, which `f
 
 _IGRAPH = "Convert it with igraph: igraph.read(path, format={!r}).write_graphml('network.graphml')."
 _AS_CSV = "Save its links as CSV, or the network as GraphML."
+_DOT = "a Graphviz DOT file"
 UNREAD = {
-    "a Graphviz DOT file": Unread(
+    _DOT: Unread(
         "Convert it with Graphviz: gv2gml -o network.gml FILE.",
         (".dot", ".gv"),
         rb'^\s*(?:strict\s+)?(?:di)?graph\b\s*(?:"[^"\n]*"|[\w.]+)?\s*\{',
@@ -79,6 +80,8 @@ def format_of(data: bytes, extension: str, encoding: str) -> str:
     known: dict[str, Format | Unread] = {**FORMATS, **UNREAD}
     flags = re.IGNORECASE | re.MULTILINE
     signed = [name for name, kind in known.items() if kind.signature and re.search(kind.signature, start, flags)]
+    if _DOT in signed and "gml" in signed and not re.search(rb"\bnode\s*\[\s*(?:id|label) ", start):
+        signed.remove("gml")  # DOT has `graph [...]` too
     named = [name for name, kind in known.items() if extension in kind.extensions]
     name = (signed or named or ["csv"])[0]
     if name in UNREAD:

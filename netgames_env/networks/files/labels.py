@@ -3,6 +3,7 @@
 import re
 from collections.abc import Hashable, Sequence
 from decimal import Decimal
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
@@ -33,6 +34,8 @@ def lookalikes(labels: list[Hashable]) -> list[str]:
     """Name a pair that may be one node typed in two ways. Merging them would be wrong for ids that tell case apart."""
     first: dict[str, str] = {}
     for name in labels:
-        if isinstance(name, str) and (other := first.setdefault(name.casefold().rstrip("."), name)) != name:
+        if not isinstance(name, str):
+            break
+        if (other := first.setdefault(normalize("NFKC", name).casefold().rstrip("."), name)) != name:
             return [f"{other!r} and {name!r} taken for different nodes"]
     return []

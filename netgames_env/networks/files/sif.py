@@ -22,9 +22,10 @@ def read(data: bytes, options: Options) -> Network:
             raise OptionNeeded(cause, {"format": "edgelist"})
         rows.append(row)
     relations = list(dict.fromkeys(row[1] for row in rows if len(row) > 1))
+    known = set(relations)
     for row in rows:
-        if len(row) == 1 and set(row[0].split()[1:2]) & set(relations):
-            raise ValueError(f"the line {row[0]!r} has spaces where the others have tabs. Use one separator.")
+        if len(row) == 1 and len(words := row[0].split()) > 2 and words[1] in known:
+            row[:] = words  # a line that was added with spaces, among tabs
     if options.sheet is not None:
         relations = [relations[place] for place in sheets.choose("relation", relations, options.sheet, can_merge=True)]
     kept = set(relations)

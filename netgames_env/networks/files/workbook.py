@@ -25,7 +25,7 @@ def read(data: bytes, options: Options) -> Network:
     except (BadZipFile, KeyError, OSError, SyntaxError, zlib.error) as error:
         raise ValueError(f"it is not a whole .xlsx workbook ({error}). Save it again, with no password.") from None
     names = list(book)
-    of_links = [name for name in names if book[name].size and not _OF_NODES.fullmatch(name)]
+    of_links = [name for name in names if book[name].shape[1] > 1 and not _OF_NODES.fullmatch(name)]
     sheet = of_links[0] if options.sheet is None and len(of_links) == 1 else options.sheet
     (place,) = sheets.choose("sheet", names, sheet)
     cells = book[names[place]].fillna("").to_numpy(object)
