@@ -52,7 +52,11 @@ UNREAD = {
         (".dot", ".gv"),
         rb'^\s*(?:strict\s+)?(?:di)?graph\b\s*(?:"[^"\n]*"|[\w.]+)?\s*\{',
     ),
-    "a UCINET DL file": Unread(_IGRAPH.format("dl"), (".dl",), rb"\A\s*dl\b[\s,]+n[rcm]?\s*[=\d]"),
+    "a UCINET DL file": Unread(
+        _IGRAPH.format("dl") + " If igraph refuses it, copy one matrix below DATA: into a .txt file.",
+        (".dl",),
+        rb"\A\s*dl\b[\s,]+n[rcm]?\s*[=\d]",
+    ),
     "an LGL file": Unread(_IGRAPH.format("lgl"), (".lgl",), rb"\A(?:# \S+\r?\n(?:[^#\s]+(?: \S+)?\r?\n)++){2}"),
     "a METIS file": Unread("Convert it with NetworKit, to GraphML.", (".metis",)),
     "a graph6 or sparse6 file": Unread("Convert it with networkx, to GraphML.", (".g6", ".s6"), rb"\A>>\w+6<<"),
