@@ -64,7 +64,6 @@ class Runner:
         env: The environment, without its wrappers.
         is_bare: Whether it has no wrapper, and is of no subclass, that expects to be called.
         draws_games: Whether the games differ from round to round.
-        draws_payoffs: Whether a game's outcome is random.
     """
 
     def __init__(self, env: Any) -> None:
@@ -73,7 +72,6 @@ class Runner:
         self._wrapped, self._simulation = env, self.env._simulation
         self.description, self.replicas = self._simulation.description, self._simulation.replicas
         self.draws_games = self._simulation.mechanism.draws_games
-        self.draws_payoffs = self._simulation.mechanism.draws_payoffs
 
     @classmethod
     def of(cls, env: Any) -> Self | None:
@@ -102,6 +100,11 @@ class Runner:
     def keep_last_round(self) -> None:
         """Leave the last round in the picture, after a reset that the user did not ask for."""
         self._simulation.keep_last_round()
+
+    def shows_chance(self, *, with_rewards: bool) -> bool:
+        """Whether the environment's own draws can reach a policy's observations, or its rewards if it heeds those."""
+        mechanism = self._simulation.mechanism
+        return mechanism.draws_observations or (with_rewards and mechanism.draws_payoffs)
 
     def expectation(self) -> Expectation:
         return self._simulation.mechanism.expectation()

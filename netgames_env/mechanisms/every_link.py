@@ -54,6 +54,7 @@ def _payoff(setup: Setup, side: int, own: Any, other: int) -> float:
 class EveryLink(Mechanism):
     interaction = "all_neighbors"
     kernels = Kernels(play)
+    draws_payoffs = draws_observations = False
 
     def arrays(self, replicas: int) -> tuple[Any, Any]:
         network, bimatrix = self.network, self.game.payoffs

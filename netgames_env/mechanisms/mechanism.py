@@ -22,7 +22,7 @@ class Kernels(NamedTuple):
 
     play: Callable[..., None]  # (..., portion) turns `world.actions` into `world.paid[PAYOFFS]`
     draw: Callable[..., None] = _draw_nothing  # draws the round at `clock`, before the agents act
-    begin: Callable[..., None] = forget_rounds  # writes an episode's first observations
+    begin: Callable[..., None] = forget_rounds  # resets the state, and writes an episode's first observations
     observe: Callable[..., None] = observe_round  # (..., first lane, last lane) writes those after the round
 
 
@@ -56,6 +56,8 @@ class Mechanism:
     pairwise = True
     has_roles = False  # whether `draw` fills `world.playing` and `world.roles`
     draws_games = False  # whether games differ between rounds, so that `play` fills `world.games` and its total
+    draws_payoffs = True  # whether chance can reach a payoff, and whether it can reach an observation.
+    draws_observations = True  # Where it cannot, `evaluate` needs only one episode and calls the score exact.
 
     def __init__(self, game: Any, network: Network) -> None:
         self.game, self.network = game, network
@@ -64,10 +66,6 @@ class Mechanism:
     def takes(game: Game | GroupGame) -> bool:
         """Whether it can play this game."""
         return isinstance(game, Game)
-
-    @property
-    def draws_payoffs(self) -> bool:
-        return isinstance(self.game, Game) and self.game.is_stochastic
 
     def arrays(self, replicas: int) -> tuple[Any, Any]:
         """Return its constants and its state, as named tuples. The default `observe` reads `state.opponents`."""

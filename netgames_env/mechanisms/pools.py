@@ -48,6 +48,7 @@ def play(setup: Setup, world: World, clock: int, portion: Portion) -> None:
 class Pools(Mechanism):
     interaction = "all_neighbors"
     kernels = Kernels(play)
+    draws_payoffs = draws_observations = False
     reach = 2
 
     def __init__(self, game: GroupGame, network: Network) -> None:

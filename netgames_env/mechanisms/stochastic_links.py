@@ -38,6 +38,7 @@ def play(setup: Setup, world: World, clock: int, portion: Portion) -> None:
 class StochasticLinks(Mechanism):
     interaction = "all_neighbors"
     kernels = Kernels(play)
+    draws_observations = False
 
     @staticmethod
     def takes(game: Game | GroupGame) -> bool:

@@ -57,7 +57,8 @@ class Rollout:
                 left -= 1
             self._arrived.clear()
         if not self.by_chance.all():
-            self.by_chance |= self._reacts_to_draws(player) or player.by_chance()
+            reacts_to_draws = self.rounds > 1 and self._runner.shows_chance(with_rewards=player.hears_rewards)
+            self.by_chance |= reacts_to_draws or player.by_chance()
 
     def _step(self, player: Rehearsal, before: Any) -> tuple[Any, bool]:
         """Return the next observations, and whether the episode is over."""
@@ -78,11 +79,6 @@ class Rollout:
             is_over = all(terminations[agent] or truncations[agent] for agent in terminations)
         player.follow(before, actions, rewards, after, terminations, truncations)
         return after, is_over
-
-    def _reacts_to_draws(self, player: Rehearsal) -> bool:
-        """Whether the environment's own draws can reach a later action, through observations or rewards."""
-        runner = self._runner
-        return self.rounds > 1 and (runner.draws_games or (runner.draws_payoffs and player.hears_rewards))
 
 
 def _check_not_watching(policy: Any, game: Any) -> None:
