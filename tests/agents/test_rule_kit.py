@@ -8,9 +8,10 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from loops import vector_loop
-from netgames_agents import WPL, evaluate, rules, train
+from netgames_agents import WPL, FermiImitation, IndependentQ, evaluate, rules, train
 from netgames_agents.rules import (
     RuleLearner,
+    TableLearner,
     Traits,
     agent_of,
     degree_of,
@@ -214,3 +215,80 @@ def test_a_saved_field_that_a_new_learner_lacks_is_not_dropped_in_silence(tmp_pa
     learner.save(tmp_path / "later.npz")
     with pytest.raises(ValueError, match=r"holds state\.temperature"):
         SetLater.load(tmp_path / "later.npz", env)
+
+
+class Company(NamedTuple):
+    met: np.ndarray  # (agents, lanes) how often each was observed
+    peers: rules.Peers
+
+
+@inline
+def count_peers(state, turn, lane):
+    for place in range(rules.observe_peers(state.peers, turn, lane)):
+        state.met[agent_of(turn, state.peers.sample.lanes[place]), lane] += 1
+
+
+class Sociable(RuleLearner):
+    choose, learn, prepare = toss, count_peers, rules.list_peers
+
+    def __init__(self, env):
+        super().__init__(env, seed=0)
+        self.state = Company(np.zeros((env.n_agents, self.lanes)), self.peers(2))
+
+
+@pytest.mark.parametrize("graph", [nx.wheel_graph(6), nx.complete_graph(6)])
+def test_a_users_rule_observes_itself_and_two_of_its_neighbors(graph):
+    env = netgames_v0.vector_env(3, network=graph)
+    learner = Sociable(env)
+    train(env, learner, 50, seed=0, threads=2)
+    for met in learner.by_agent(learner.state.met):
+        assert_array_equal(met > 0, nx.to_numpy_array(graph) + np.eye(6))
+        assert_array_equal(met.sum(axis=1), 3 * 50)
+
+
+def test_peers_that_nothing_lists_are_refused():
+    class Forgetful(Sociable):
+        prepare = RuleLearner.prepare
+
+    with pytest.raises(TypeError, match="prepare = list_peers"):
+        Forgetful(netgames_v0.parallel_env())
+
+
+def test_inherited_rules_keep_their_neighbors_under_new_traits():
+    class Restated(FermiImitation, traits=Traits(steady=True)):
+        pass
+
+    env = netgames_v0.vector_env(2)
+    assert_array_equal(*(vector_loop(env, make(env, seed=0), 5, 0) for make in (Restated, FermiImitation)))
+
+
+@inline
+def act_on_values(state, turn, lane):
+    return rules.epsilon_greedy(state.q, rules.row_of(state, turn, lane), turn, lane)
+
+
+@inline
+def learn_values(state, turn, lane):
+    row, next_row = rules.rows_of(state, turn, lane)
+    target = turn.rewards[lane] + turn.gamma * rules.highest(state.q, next_row, turn, lane)
+    rules.add_to_played(state.q, row, turn, lane, turn.alpha * (target - rules.played(state.q, row, turn, lane)))
+
+
+class OwnQ(TableLearner, traits=Traits(steady=True)):
+    choose, learn = act_on_values, learn_values
+
+
+def test_a_users_table_learner_learns_and_scores_as_ours():
+    env, results = netgames_v0.vector_env(2), []
+    for make in (OwnQ, IndependentQ):
+        learner = make(env, horizon=3, alpha=0.1, gamma=0.9, epsilon=0.1, seed=0)
+        results.append([*vector_loop(env, learner, 200, 0).ravel(), *evaluate(env, learner, episodes=1).payoff])
+    assert_array_equal(*results)
+
+
+def test_a_table_learner_that_would_lose_track_of_its_history_is_refused():
+    class Amnesic(OwnQ):
+        remember = RuleLearner.remember
+
+    with pytest.raises(TypeError, match="remember replaces"):
+        Amnesic(netgames_v0.parallel_env(), horizon=3)

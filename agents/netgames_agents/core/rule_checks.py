@@ -41,7 +41,8 @@ def check_rules(learner: Any, rules: dict[str, Any], turn: Turn) -> None:
             f"{name}.__init__ must set self.state to a named tuple of numbers and arrays, not {state!r:.60}."
         )
     for path, array, layout in arrays_in(state):
-        if layout is None and array.size and array.shape[-1:] != (learner.lanes,):
+        is_by_lane = layout is None and path != "/peers/in_role"  # that one is by replica
+        if is_by_lane and array.size and array.shape[-1:] != (learner.lanes,):
             raise ValueError(
                 f"state{path.replace('/', '.')} has shape {array.shape}, but its last axis must be the "
                 f"{learner.lanes} lanes. Put tables that all agents only read into a named tuple marked @shared."

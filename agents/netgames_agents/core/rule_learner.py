@@ -11,7 +11,7 @@ from netgames_agents.core.assignment import options_of
 from netgames_agents.core.controller import Kernel
 from netgames_agents.core.learner import Learner
 from netgames_agents.core.neighbors import degree_of
-from netgames_agents.core.peers import Peers, peers_in
+from netgames_agents.core.peers import Peers, list_peers, peers_in
 from netgames_agents.core.references import reached_by
 from netgames_agents.core.rule_checks import check_rules
 from netgames_agents.core.traits import Traits
@@ -94,10 +94,15 @@ class RuleLearner(Learner):
     def __init__(self, env: Any, **options: Any) -> None:
         super().__init__(env, **options)
         # Listing a large network's neighbors takes a while, so only rules that ask for them get them.
-        if any(used is degree_of for rule in self._new_rules().values() for used in reached_by(rule)):
+        if self._calls(degree_of, RULES) or self._calls(list_peers, RULES):
             self._traits = replace(self._traits, uses_network=True)
         if self._traits.uses_network and self._view.description is not None:
             self._neighbors = topology_of(self._view.description.network, by_number=True)
+
+    @classmethod
+    def _calls(cls, function: Any, rules: Iterable[str]) -> bool:
+        """Whether any of the rules with these names is this function, or leads to it."""
+        return any(used is function for rule in rules for used in reached_by(getattr(cls, rule, _nothing)))
 
     @classmethod
     def _new_rules(cls) -> dict[str, Any]:
@@ -196,6 +201,8 @@ class RuleLearner(Learner):
 
     def peers(self, observed: int) -> Peers:
         """Return the field `peers` of a state whose agents each observe this many others."""
+        if not self._calls(list_peers, ["prepare"]):
+            raise TypeError(f"Nothing lists the peers of {type(self).__name__}. Set prepare = list_peers on the class.")
         return peers_in(self._view, observed)
 
     def by_agent(self, table: np.ndarray) -> np.ndarray:

@@ -75,7 +75,7 @@ def _record(histories: Histories | None, turn: Turn, lane: Any) -> None:
         histories.record[lane] = history_after(histories, turn, lane, history_before(histories, turn, lane))
 
 
-class TableLearner(RuleLearner, traits=Traits(rounds_read=0, steady=True, divisible=True, runs_anywhere=True)):
+class TableLearner(RuleLearner, traits=Traits(runs_anywhere=True)):
     """A `RuleLearner` whose `state` is a `Table` of zeros, which finds each state's row, grows, and is saved.
 
     Args:
@@ -95,6 +95,11 @@ class TableLearner(RuleLearner, traits=Traits(rounds_read=0, steady=True, divisi
         if histories is None:
             self.state = Table(self.table(), None, None)
             return
+        if histories.depth and type(self).remember is not _remember:
+            raise TypeError(
+                f"{type(self).__name__}.remember replaces the rule that follows the last rounds. Remove it. "
+                "To be scored without learning, state traits=Traits(steady=True)."
+            )
         self.rounds_read = max(self.rounds_read, histories.depth)
         states, row_cells = histories.n_states * view.roles, view.n_actions * view.lanes
         self._growth = Growth(1 + states, row_cells, max_cells, view.lanes, {"state/q": 0})
