@@ -167,8 +167,12 @@ def test_two_threads_that_share_a_replica_give_the_numbers_of_one(make, monkeypa
     assert max(sizes) == 2
 
 
-@pytest.mark.parametrize("name", LEARNERS)
+STEADY = ("independent_q", "coordinated_q", "individual_action", "joint_action", "hysteretic_q")
+STEADY += ("giga", "giga_wolf", "wpl", "fermi", "constant")
+
+
+@pytest.mark.parametrize("name", [*STEADY, "random", "tit_for_tat", "win_stay_lose_shift"])
 def test_one_round_stands_for_all_unless_a_learner_reacts_or_draws(name):
     """A whole episode would give the same score, but makes a study with `greedy_curve` a hundred times slower."""
     learner = LEARNERS[name](netgames_v0.parallel_env(**MATCHING))
-    assert learner._is_steady == (name not in ("random", "tit_for_tat", "win_stay_lose_shift"))
+    assert learner._is_steady == (name in STEADY)
