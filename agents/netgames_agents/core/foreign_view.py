@@ -78,7 +78,8 @@ class ForeignView(DictView):
     def _numbered(self, values: Any, spaces: list[Any], what: str, number: Callable[..., int]) -> np.ndarray:
         """Return the number of each agent's value in its space, or -1 where it has none."""
         self._check_kind(values, what)
-        for agent in values.keys() - self._numbers.keys():
+        if unknown := values.keys() - self._numbers.keys():
+            agent = unknown.pop()
             raise ValueError(f"Unknown agent {agent!r} in {what}. {checks.suggestion(agent, map(str, self.names))}")
         pairs = zip(self.names, spaces, strict=True)
         return np.array([number(agent, space, values[agent]) if agent in values else -1 for agent, space in pairs])

@@ -5,14 +5,7 @@ from typing import Any
 import numpy as np
 
 from netgames_agents.learners.social import TRAITS, SocialLearner, SocialState
-from netgames_agents.rules import (
-    Turn,
-    any_flagged,
-    inline,
-    observe_peers,
-    role_of,
-    tie_bits,
-)
+from netgames_agents.rules import Turn, any_flagged, inline, observe_peers, role_of, tie_bits
 
 
 @inline
