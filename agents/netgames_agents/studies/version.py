@@ -5,7 +5,7 @@ import importlib.metadata
 import platform
 
 # Raise this with any change that alters a seed's results, so that no folder mixes runs from before and after it.
-RESULTS_VERSION = 3
+RESULTS_VERSION = 4
 
 
 @functools.cache
