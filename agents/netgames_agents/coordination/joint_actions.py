@@ -9,6 +9,7 @@ from netgames_agents.core.histories import Histories, history_after, history_bef
 from netgames_agents.core.store import claim_row, find_row
 from netgames_agents.core.turn import CHOICE, DELEGATE, SOLVING, Turn, chance, note_chance, role_of
 from netgames_agents.maxsum.exact import ONE
+from netgames_agents.maxsum.plan import Plan, Workspace
 from netgames_agents.maxsum.search import search
 from netgames_env.kernels.compiler import inline, routine
 from netgames_env.kernels.lanes import lane_of, span
@@ -18,7 +19,7 @@ BEFORE, AFTER = range(2)
 _SWEEPS_FROM_SCRATCH = 4
 
 
-@routine
+@inline
 def solve(
     histories: Histories | None, state: CoordinatedState, turn: Turn, replica: Any, when: Any, step: int, goes_on: bool
 ) -> None:
@@ -40,7 +41,15 @@ def solve(
     messages = learned.messages[replica] if when == AFTER else scratch.messages
     values = learned.best[replica] if when == AFTER else scratch.greedy
     key = chance(turn, replica, SOLVING, step)
-    search(structure.plan, scratch.solver, tables, messages, values, key, first, sweeps)
+    _search(structure.plan, scratch.solver, tables, messages, values, key, first, sweeps)
+
+
+@routine
+def _search(
+    plan: Plan, work: Workspace, tables: Any, messages: Any, values: Any, key: Any, first: int, sweeps: int
+) -> None:
+    """`search`, compiled once for acting and learning. A call copies its arguments, so it gets no more than these."""
+    search(plan, work, tables, messages, values, key, first, sweeps)
 
 
 @inline
