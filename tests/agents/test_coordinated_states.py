@@ -109,6 +109,17 @@ def test_without_a_state_q_is_the_reward_and_the_discounted_payoff_of_play():
         learner.q[0, 1]
 
 
+@pytest.mark.parametrize("options", [{"gamma": 0.5}, {"horizon": 2}, {"grouping": "unanimous"}])
+def test_q_stays_as_it_was_read_while_learning_goes_on(options):
+    env = netgames_v0.parallel_env()
+    learner = CoordinatedQ(env, **options, seed=0)
+    train(env, learner, 20, seed=0)
+    kept, then = learner.q, dict(learner.q)
+    train(env, learner, 20)
+    assert all(np.array_equal(kept[key], table) for key, table in then.items())
+    assert not all(np.array_equal(learner.q[key], table) for key, table in then.items())
+
+
 def test_under_matching_q_has_an_axis_for_the_role():
     game = np.array([[(1, 2), (3, 4)], [(5, 6), (7, 8)]])
     env = netgames_v0.parallel_env(game=game, n_agents=2, interaction="matching")

@@ -1,5 +1,6 @@
 """A coordinated learner's tables, as users read them."""
 
+import copy
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
@@ -14,10 +15,16 @@ Key = tuple[int, tuple[Any, ...]]  # a group's number, and a scope
 
 
 class Tables(Mapping[Key, np.ndarray]):
-    """Each table is laid out when it is asked for, with its part of the group's state value added to it."""
+    """Each table is laid out when it is asked for, with its part of the group's state value added to it.
+
+    They are as they stood when this was made, whatever is learned later.
+    """
 
     def __init__(self, state: CoordinatedState, view: View, agents: Sequence[Any], gamma: float) -> None:
-        self._state, self._view, self._gamma = state, view, gamma
+        learned, critic, store = copy.deepcopy((state.learned, state.critic, state.store))
+        self._state = state._replace(learned=learned, critic=critic, store=store)
+        self._view = view
+        self._gamma = gamma
         structure = state.structure
         self._groups_per_role = len(structure.share) // (1 if structure.team else view.roles)
         self._scopes = ragged.to_lists(structure.scopes)
