@@ -78,6 +78,18 @@ def test_one_delegate_plays_its_closed_form_and_is_scored_with_its_history_runni
     assert (score.payoff.tolist(), score.estimated) == ([2] * 8, False)
 
 
+def test_with_no_order_given_a_group_learns_about_the_action_that_its_members_shared():
+    env = netgames_v0.parallel_env(network=nx.Graph([(0, 1), (2, 3)]))
+    learner = CoordinatedQ(env, grouping="unanimous", n_groups=2, alpha=1, epsilon=1, seed=0)
+    observations, _ = env.reset()
+    for joint in [None, (1, 1, 0, 0), (0, 0, 1, 1), (0, 1, 1, 1), (1, 0, 1, 0)]:
+        actions = learner.act(observations) if joint is None else dict(zip(env.agents, joint, strict=True))
+        after, rewards, terminations, truncations, _ = env.step(actions)
+        learner.update(observations, actions, rewards, after, terminations, truncations)
+        observations = after
+    assert [table[0, 0].tolist() for table in learner.q.values()] == [[6, 2], [6, 2]]
+
+
 def test_it_scales_to_groups_whose_joint_actions_could_not_be_listed_and_joins_a_population():
     env = netgames_v0.parallel_env(n_agents=500)
     learner = CoordinatedQ(env, grouping="unanimous", agents=range(1, 500), seed=0)

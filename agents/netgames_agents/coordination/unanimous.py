@@ -29,6 +29,8 @@ from netgames_env.kernels.compiler import inline
 from netgames_env.kernels.lanes import REPLICA_FIRST, SCRATCH, SHARED, laid_out, lane_of, span
 from netgames_env.kernels.randomness import below, draw, happens
 
+NO_ORDER = 255
+
 
 @laid_out(SHARED)
 class Groups(NamedTuple):
@@ -40,7 +42,7 @@ class Groups(NamedTuple):
 class Delegates(NamedTuple):
     q: np.ndarray  # (replicas, groups, histories, actions)
     history: np.ndarray  # (replicas, groups) its digits are 1 + each past order, the newest lowest, and 0 for none
-    order: np.ndarray  # (replicas, groups) the last one given
+    order: np.ndarray  # (replicas, groups) the one given in this round, or `NO_ORDER`
 
 
 @laid_out(SCRATCH)
@@ -48,6 +50,7 @@ class Sums(NamedTuple):
     total: np.ndarray  # (parts, actions)
     best: np.ndarray  # (parts,)
     history: np.ndarray  # (groups,) before the round
+    order: np.ndarray  # (groups,) that each learns about, or `NO_ORDER`
 
 
 class UnanimousState(NamedTuple):
@@ -71,8 +74,13 @@ def make_unanimous(view: View, grouping: Grouping, horizon: int, max_cells: int)
     n_parts, part = csgraph.connected_components(incidence @ incidence.T)
     return UnanimousState(
         Groups(ragged.compact(members), part.astype(np.uint32)),
-        Delegates(np.zeros(shape), np.zeros(shape[:2], np.int64), np.zeros(shape[:2], np.uint8)),
-        Sums(np.zeros((n_parts, view.n_actions)), np.zeros(n_parts, np.uint8), np.zeros(n_groups, np.int64)),
+        Delegates(np.zeros(shape), np.zeros(shape[:2], np.int64), np.full(shape[:2], NO_ORDER, np.uint8)),
+        Sums(
+            np.zeros((n_parts, view.n_actions)),
+            np.zeros(n_parts, np.uint8),
+            np.zeros(n_groups, np.int64),
+            np.zeros(n_groups, np.uint8),
+        ),
     )
 
 
@@ -96,26 +104,32 @@ def learn(mind: Mind, seen: Experience, first: int, last: int) -> None:
     """Rule 3: Q(h, x) += α (r + γ Q(h′, x*) − Q(h, x)), for the order x that was given, and the members' rewards r."""
     state, turn = mind.state, make_turn(mind, seen, True)
     members, delegates = state.groups.members, state.delegates
-    is_scored = not turn.own[members.items[0]]  # then nobody explores or learns, and the actions show the orders
+    is_scored = not turn.own[members.items[0]]  # then nobody explores or learns
     for replica in span(0, turn.replicas):
         q, before, after = delegates.q[replica], state.sums.history, delegates.history[replica]
+        orders = state.sums.order
         _read_histories(state, turn, replica)
         for group in span(0, len(q)):
-            order = (
-                turn.actions[_first_lane(state, turn, replica, group)] if is_scored else delegates.order[replica, group]
-            )
-            after[group] = (before[group] * (1 + len(turn.action_set)) + 1 + order) % q.shape[1]
+            order = NO_ORDER if is_scored else delegates.order[replica, group]
+            if order == NO_ORDER:  # the actions were greedy, or not the learner's own
+                order = _shared_action(state, turn, replica, group)
+            orders[group] = order
+            digit = 0 if order == NO_ORDER else 1 + order
+            after[group] = (before[group] * (1 + len(turn.action_set)) + digit) % q.shape[1]
         if is_scored:
             continue
         _solve(state, turn, replica, after, turn.updates + 1)
         for group in span(0, len(q)):
+            delegates.order[replica, group] = NO_ORDER
+            if orders[group] == NO_ORDER:
+                continue
             reward, goes_on = 0.0, False
             for place in span(members.start[group], members.start[group + ONE]):
                 lane = lane_of(members.items[place], replica, turn.replicas)
                 reward += turn.rewards[lane]
                 goes_on |= not turn.terminated[lane]
             future = q[group, after[group], state.sums.best[state.groups.part[group]]] * goes_on
-            cell = group, before[group], delegates.order[replica, group]
+            cell = group, before[group], orders[group]
             q[cell] += turn.alpha * (reward + turn.gamma * future - q[cell])
 
 
@@ -155,6 +169,11 @@ def _give_order(state: UnanimousState, turn: Turn, replica: Any, group: Any, ord
 
 
 @inline
-def _first_lane(state: UnanimousState, turn: Turn, replica: Any, group: Any) -> Any:
+def _shared_action(state: UnanimousState, turn: Turn, replica: Any, group: Any) -> Any:
+    """Return the action that all of a group's members played, or `NO_ORDER` if they differ."""
     members = state.groups.members
-    return lane_of(members.items[members.start[group]], replica, turn.replicas)
+    shared = np.int64(turn.actions[lane_of(members.items[members.start[group]], replica, turn.replicas)])
+    for place in span(members.start[group], members.start[group + ONE]):
+        if turn.actions[lane_of(members.items[place], replica, turn.replicas)] != shared:
+            shared = np.int64(NO_ORDER)
+    return shared

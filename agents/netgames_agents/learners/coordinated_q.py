@@ -230,6 +230,7 @@ class CoordinatedQ(Learner, traits=TRAITS):
     def _is_sound(self) -> bool:
         if self._is_unanimous:
             q, history, order = self.state.delegates
-            return 0 <= history.min() <= history.max() < q.shape[2] and order.max() < q.shape[3]
+            are_orders = (order < q.shape[3]) | (order == unanimous.NO_ORDER)
+            return 0 <= history.min() <= history.max() < q.shape[2] and bool(are_orders.all())
         learned, sizes = self.state.learned, self.state.structure.plan.sizes
         return super()._is_sound() and bool((learned.best < sizes).all())
