@@ -11,7 +11,6 @@ from matplotlib.lines import Line2D
 from netgames_agents import CoordinatedQ, read_study
 from netgames_agents.cli import main
 from netgames_agents.commands.reproduce import PAPERS
-from netgames_agents.reproductions.claims import claims_table
 from netgames_agents.studies.source import Source
 from netgames_env import netgames_v0
 
@@ -85,13 +84,10 @@ def reproductions(folder):
         out = Path(folder) / name
         main(["reproduce", name, "--out", str(out)])
         runs, curves = read_study(out), read_study(out, "curves")
-        table = claims_table(list(paper.claims(runs, curves)), paper.OUR_CHOICES)
-        lines = [f"| {' | '.join(row)} |" for row in (table.header, ["---"] * len(table.header), *table.rows)]
-        page += [
-            f"## {Source(Path(paper.__file__).with_suffix('.toml')).settings['name']}",
-            "\n".join(lines),
-            *table.notes,
-        ]
+        page.append(f"## {Source(Path(paper.__file__).with_suffix('.toml')).settings['name']}")
+        for heading, table, _ in paper.sections(list(paper.claims(runs, curves))):
+            lines = [f"| {' | '.join(row)} |" for row in (table.header, ["---"] * len(table.header), *table.rows)]
+            page += [f"### {heading}", *filter(None, [table.lead]), "\n".join(lines), *table.notes]
         for number, (heading, figure) in enumerate(paper.figures(runs, curves), 1):
             figure.savefig(IMAGES / f"{name}-{number}.png", dpi=90)
             page += [f"### {heading}", f"![{heading}](images/{name}-{number}.png)"]

@@ -3,17 +3,20 @@ import os
 import shutil
 import subprocess
 from html.parser import HTMLParser
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
 
-from netgames_agents import run_study
+from netgames_agents import CoordinatedQ, Linear, run_study
 from netgames_agents.cli import main
 from netgames_agents.commands.reproduce import PAPERS
 from netgames_agents.reproductions.claims import Claim, Estimate, difference, proportion
+from netgames_agents.reproductions.tables import verdict_table
 from netgames_agents.studies.source import Source
+from netgames_env import netgames_v0
 
 LABELS = ["<script>document.title='ran'</script>", r"=1+1 $\frac{$ [bold]", "_hidden"]
 
@@ -82,6 +85,32 @@ def test_a_verdict_follows_from_the_interval(low, high, verdict):
     assert Claim("", "", "", Estimate(0, low, high), above=0).verdict == verdict
 
 
+def test_a_claim_has_one_row_with_a_verdict_for_each_reading_and_a_reason_only_where_it_fails():
+    claims = [
+        Claim("1", "shared", "", Estimate(2, 1, 3), above=0, reason="unused"),
+        Claim("2", "split", "", Estimate(0, -1, 1), above=0, reason="unused", reading="b"),
+        Claim("2", "split", "", Estimate(-2, -3, -1), above=0, reason="why", reading="a"),
+        Claim("3", "partial", "", Estimate(2, 1, 3), above=0, reading="b"),
+    ]
+    table = verdict_table(claims, {"a": "A", "b": "B"}, "note")
+    assert [table.header, *table.rows] == [
+        ["where", "claim", "A", "B"],
+        ["1", "shared", "holds", "holds"],
+        ["2", "split", "does not hold (1)", "not shown"],
+        ["3", "partial", "does not apply", "holds"],
+    ]
+    assert table.notes == ["(1) why", "note"]
+
+
+def test_the_reproduction_spells_out_the_default_schedule_of_exploration():
+    settings = Source(Path(PAPERS["oudah2012"].__file__).with_suffix(".toml")).settings
+    (stated,) = [one["epsilon"] for one in settings["learners"] if one.get("label") == "default" and "epsilon" in one]
+    assert stated["schedule"] == "linear"
+    for table in settings["env"]:
+        env = netgames_v0.parallel_env(**table | {"game": "coordination"})
+        assert CoordinatedQ(env).epsilon == Linear(stated["start"], 0.1, stated["steps"])
+
+
 @pytest.mark.parametrize("paper", PAPERS)
 def test_the_verdicts_come_from_the_data(paper, tmp_path, monkeypatch):
     """A few steps are too few to learn anything, so the papers' headlines must not hold."""
@@ -102,3 +131,4 @@ def test_the_verdicts_come_from_the_data(paper, tmp_path, monkeypatch):
     headlines = claims[claims.claim.str.contains("all cooperate|reach an optimum")]
     assert len(headlines) >= 4
     assert "holds" not in set(headlines.verdict)
+    assert "that holds." not in (tmp_path / "report.html").read_text(encoding="utf-8")

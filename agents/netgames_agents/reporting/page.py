@@ -55,7 +55,10 @@ def write_report(
         _paragraph(f"In all cells: {describe(fixed)}. Bands in figures are 95% intervals of the mean.", "note")
     )
     for heading, table in [*tables, ("Summary", summary_table(cells))]:
-        parts += [f"<h2>{escape(heading)}</h2>", _table(table), *(_paragraph(note, "note") for note in table.notes)]
+        parts.append(f"<h2>{escape(heading)}</h2>")
+        if table.lead:
+            parts.append(_paragraph(table.lead, "lead"))
+        parts += [_table(table), *(_paragraph(note, "note") for note in table.notes)]
     (folder / "figures").mkdir(exist_ok=True)
     kinds = {name: draw(cells) for name, draw in KINDS.items()} if figures is None else {"figure": iter(figures)}
     for name, drawn in kinds.items():

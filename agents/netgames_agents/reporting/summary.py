@@ -14,6 +14,7 @@ class TextTable(NamedTuple):
     rows: list[list[str]]
     numeric: int  # the number of columns, at the right, that hold figures
     notes: list[str]
+    lead: str = ""  # goes above it
 
 
 def summary_table(summaries: Sequence[Summary]) -> TextTable:

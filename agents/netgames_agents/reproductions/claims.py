@@ -1,13 +1,11 @@
 """A paper's claims, and verdicts that follow from 95% intervals."""
 
 import math
-from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from netgames_agents.reporting.figures import draw_curve
-from netgames_agents.reporting.summary import TextTable
 from netgames_agents.studies.statistics import t_quantile
 
 HOLDS, FAILS, OPEN = "holds", "does not hold", "not shown"
@@ -60,6 +58,7 @@ class Claim(NamedTuple):
     above: float = -math.inf
     below: float = math.inf
     reason: str = ""  # shown if it fails
+    reading: str = ""  # of the paper's learner, where there are several and the claim is about it
 
     @property
     def verdict(self) -> str:
@@ -74,25 +73,9 @@ class Claim(NamedTuple):
 
     @property
     def row(self) -> dict[str, Any]:
-        said = {"where": self.where, "claim": self.claim, "measure": self.measure} | self.estimate._asdict()
+        said = {"where": self.where, "claim": self.claim, "reading": self.reading, "measure": self.measure}
+        said |= self.estimate._asdict()
         return said | {"needs": self.needs, "verdict": self.verdict, "reason": self.reason * (self.verdict == FAILS)}
-
-
-def claims_table(claims: Sequence[Claim], our_choices: str) -> TextTable:
-    reasons = list(dict.fromkeys(claim.row["reason"] for claim in claims if claim.row["reason"]))
-    rows, last = [], None
-    for claim in claims:
-        value, low, high = (f"{x:,.0f}" if max(map(abs, claim.estimate)) >= 10 else f"{x:.3f}" for x in claim.estimate)
-        mark = f" ({reasons.index(claim.reason) + 1})" if claim.row["reason"] else ""
-        said = ["", ""] if claim[:2] == last else [claim.where, claim.claim]
-        rows.append([*said, claim.measure, f"{value} [{low}, {high}]", claim.needs, claim.verdict + mark])
-        last = claim[:2]
-    notes = [
-        f'A claim holds if the whole 95% interval meets what it needs, and is "{OPEN}" if it is too wide to tell.',
-        *(f"({number}) {reason}" for number, reason in enumerate(reasons, 1)),
-        our_choices,
-    ]
-    return TextTable(["where", "claim", "what we measure", "measured", "needs", "verdict"], rows, 3, notes)
 
 
 def draw_pooled(panel: Any, curves: Any, style: int, column: str = "payoff") -> Any:

@@ -1,11 +1,12 @@
 """The claims in Hao and Leung (2013, §3)."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from netgames_agents.reporting.figures import Titled, add_legend, panels, set_title
 from netgames_agents.reporting.labels import title
 from netgames_agents.reproductions.claims import Claim, difference, draw_pooled, mean, proportion
+from netgames_agents.reproductions.tables import RULE, Section, claims_table
 
 OUR_CHOICES = (
     "The paper gives no parameters. We chose 100 agents, M = 5, α = 0.1, a zero start, ε falling linearly from 1 to 0 "
@@ -58,6 +59,10 @@ def claims(runs: Any, curves: Any) -> Iterator[Claim]:
     said = f"{title(_FULL)}: JALs always succeed, and IALs fail"
     yield Claim("§3.2", said, "JAL: share of runs coordinated", coordinated(_FULL, "joint_action"), above=0.9)
     yield Claim("§3.2", said, "IAL: share of runs coordinated", coordinated(_FULL, "individual_action"), below=0.1)
+
+
+def sections(judged: Sequence[Claim]) -> list[Section]:
+    return [Section("The paper's claims", claims_table(judged, RULE, OUR_CHOICES))]
 
 
 def figures(runs: Any, curves: Any) -> Iterator[Titled]:
