@@ -329,3 +329,10 @@ def test_focal_with_a_population_is_pickled_in_mid_episode():
     env.reset(seed=0)
     assert env.step(1)[1] == 5
     assert pickle.loads(pickle.dumps(env)).step(1)[1] == 1
+
+
+def test_rounding_does_not_raise_the_optimum_of_a_zero_sum_game():
+    env = netgames_v0.vector_env(20, game="rock_paper_scissors", network="karate_club", interaction="random_neighbor")
+    score = evaluate(env, IndependentQ(env, seed=0))
+    assert (score.optimum, score.upper_bound) == (0, 0)
+    assert score.payoff.max() <= 0

@@ -9,7 +9,7 @@ from gymnasium.vector import VectorEnv
 
 from netgames_agents.core.controller import Controller, is_learner
 from netgames_agents.core.environments import check_parallel
-from netgames_agents.evaluation.optimum import Optimum, optimum_of
+from netgames_agents.evaluation.optimum import ROUNDING, Optimum, optimum_of
 from netgames_agents.evaluation.rollout import Rollout
 from netgames_agents.evaluation.tallies import add_round
 from netgames_env import checks
@@ -84,9 +84,10 @@ def evaluate(env: Any, policy: Any, *, rounds: int | None = None, episodes: int 
     expectation, rollout = runner.expectation(), Rollout(runner, policy, rounds)
     sample, estimated = sample_means(expectation, rollout, episodes, seed)
     estimated |= not expectation.exact
-    payoff = sample.by_agent.sum(axis=1) / expectation.seats
-    optimum = optimum_of(expectation)
-    optima = [optimum.given(seen) for seen in np.maximum(sample.best / expectation.seats, payoff).tolist()]
+    optimum, rounding = optimum_of(expectation), ROUNDING * expectation.scale / expectation.seats
+    optima = [optimum.given(seen, rounding) for seen in (sample.best / expectation.seats).tolist()]
+    # Only rounding can put a payoff above its optimum.
+    payoff = np.minimum(sample.by_agent.sum(axis=1) / expectation.seats, [own.value for own in optima])
     best = max(optima)
     gaps, by_agent, shares = sample.gaps, sample.by_agent, sample.shares
     if not isinstance(env, VectorEnv):

@@ -5,6 +5,7 @@ from typing import NamedTuple
 from netgames_agents.maxsum.solver import MaxSum
 from netgames_env.runner import Expectation
 
+ROUNDING = 1e-11  # of a sum, as a share of the size of its terms
 _SEARCH_CELLS = 2**25  # the most that the tables of a search may have
 
 
@@ -18,14 +19,14 @@ class Optimum(NamedTuple):
     def proved(self) -> bool:
         return self.value >= self.bound
 
-    def given(self, seen: float) -> "Optimum":
+    def given(self, seen: float, rounding: float) -> "Optimum":
         """Return what is known once a joint action has been seen to pay this much."""
-        return Optimum(max(self.value, seen), max(self.bound, seen))
+        return self if seen <= self.value + rounding else Optimum(seen, max(self.bound, seen))
 
 
 def optimum_of(expectation: Expectation) -> Optimum:
     """Search with Max-Sum, unless what the mechanism knows already settles it."""
-    rounding = 1e-11 * expectation.scale
+    rounding = ROUNDING * expectation.scale
     value, bound = expectation.bracket()
     if bound - value > rounding and (factors := expectation.factors(_SEARCH_CELLS)):
         scopes, sizes, tables = factors
