@@ -57,6 +57,8 @@ PLAIN = [
     ("a.csv", ",E1,E2,E3\nann,1,0,1\nbo,0,1,1\n", "ann-E1 ann-E3 bo-E2 bo-E3"),
     ("a.txt", "(0, 0) (1, 0) {}\n(0, 0) (0, 1) {}\n", "(0, 0)-(1, 0) (0, 0)-(0, 1)"),
     ("out.a", "% asym dynamic\n1 2 -1 130\n1 2 +1 100\n1 3 +1 110\n2 3 +1 120\n", "1-3 2-3"),
+    ("a.csv", "calls,to,from\n1,2,1\n2,3,2\n3,1,3\n", "1-2 1-3 2-3"),
+    ("a.txt", "1 501 1\n2 501 1\n2 502 1\n", "1-501 2-501 2-502"),
     ("a.adjlist", "a b c\nb c\nd\n", "a-b a-c b-c"),
     ("a.sif", "a likes b c\nb fears c\nd\n", "a-b a-c b-c"),
     ("a.sif", "a\tlikes\tb\nb likes c\n", "a-b b-c"),
@@ -71,6 +73,10 @@ ASKED = [  # the file, the option that the refusal offers, and the links that th
     ("40 11 12\n40 13 14\n60 11 12\n80 12 13\n", {"columns": (2, 3)}, "11-12 12-13 13-14"),
     ("40 11 12 red blue\n40 13 14 blue red\n80 12 13 blue blue\n", {"columns": (2, 3)}, "11-12 12-13 13-14"),
     ("t0,t1,caller,callee\n0.5,1.5,1,2\n1.5,2.5,2,3\n", {"columns": (3, 4)}, "1-2 2-3"),
+    ("caller,callee,from,to\n1,2,5,7\n2,3,7,9\n3,1,5,9\n", {"columns": (1, 2)}, "1-2 1-3 2-3"),
+    ("firm,owner,from,to\na,x,1999,2003\nb,x,2003,\nb,y,2001,2004\n", {"columns": (1, 2)}, "a-x x-b b-y"),
+    ("firm,owner,from,to\na,x,2001-01-02,2003-01-01\nb,x,2002-01-02,2004-01-01\n", {"columns": (1, 2)}, "a-x x-b"),
+    ("ann,knows,x\nann,likes,y\nbo,likes,y\n", {"columns": (1, 3)}, "ann-x ann-y y-bo"),
     ("factor,target,source\na,b,book\nb,c,paper\n", {"columns": (1, 2)}, "a-b b-c"),
     ("source target\n1 5 6\n2 6 7\n3 5 7\n", {"columns": (2, 3)}, "5-6 5-7 6-7"),
     ("ego,alter,knows\n1,2,1\n1,3,0\n2,3,1\n3,1,0\n", {"weight": "knows"}, "1-2 2-3"),
@@ -125,6 +131,7 @@ def test_a_refusal_shows_the_rows_and_keeps_the_options_given(read):
     ("name", "content", "options", "expected"),
     [
         ("a.csv", "My class\nn,Who,Whom\n3,a,b\n", {"columns": ("who", "Whom"), "weight": "n"}, "a-b:3"),
+        ("a.csv", "who,whom,calls\n1,2,3\n2,3,1\n1,3,2\n", {"weight": "calls"}, "1-2:3 1-3:2 2-3"),
         ("a.txt", "3 a b\n4 b c\n", {"columns": (2, 3), "weight": 1}, "a-b:3 b-c:4"),
         ("a.csv", ";a;b\na;0;2,5\nb;2,5;0\n", {"weight": "w"}, "a-b:2.5"),
         ("a.csv", ",a,b\na,0,2\nb,3,0\n", {"weight": "w"}, "a-b:5"),
@@ -134,7 +141,7 @@ def test_a_refusal_shows_the_rows_and_keeps_the_options_given(read):
         ("a.lgl", "1 2\n", {"format": "edgelist"}, "1-2"),
         ("a.xlsx", workbook(a=[[1, 2]], b=[[0, 1], [1, 0]]), {"sheet": "b", "format": "matrix"}, "0-1"),
     ],
-    ids=range(9),
+    ids=range(10),
 )
 def test_options(read, name, content, options, expected):
     assert links(read(content, name, **options)) == expected
@@ -163,10 +170,11 @@ def test_options(read, name, content, options, expected):
         ("a.txt", "1 2\n", {"columns": (1, 3)}, "no column 3"),
         ("a.txt", "1 2\n", {"columns": (1, 1)}, "two different columns"),
         ("a.txt", "1 2 3\n", {"columns": (1, 2), "weight": 2}, "both nodes and weights"),
+        ("a.txt", "1 2 7\n2 3 8\n", {"weight": 2}, "both nodes and weights"),
         ("a.txt", "1 2\n", {"format": "edge list"}, "Did you mean 'edgelist'"),
         ("a.txt", "1 2\n", {"encoding": "utf-9"}, "Unknown encoding"),
     ],
-    ids=range(22),
+    ids=range(23),
 )
 def test_refusals(read, name, content, options, message):
     with pytest.raises(ValueError, match=message):

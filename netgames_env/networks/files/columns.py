@@ -23,9 +23,12 @@ _END_NAMES = [
 _INDEX = ("", "id", "index", "unnamed0", "edgeid")
 _MEASURE = re.compile(r"weights?|value|count|time|timestamp|date|year")
 _FRACTION_OR_DATE = re.compile(r"[+-]?\d*[.,]\d*[1-9]\d*(?:[eE]-\d+)?|\d+[-/.]\d+[-/.]\d+\b.*|\d+:\d\d.*")
+_YEAR = re.compile(r"(?:1\d|20)\d\d|NA|")
 _TITLES = 20  # rows that may stand above the header
 _COMPARED = 12  # columns among which the ends are looked for
 _ROWS_COMPARED = 50_000
+
+Pair = tuple[int, int]  # of columns, counting from 0
 
 
 class Header(NamedTuple):
@@ -56,7 +59,7 @@ def named_header(table: Table, options: Options) -> Header | None:
     return None
 
 
-def _named_ends(names: list[str]) -> tuple[int, int] | None:
+def _named_ends(names: list[str]) -> Pair | None:
     """Return the columns that are named like a link's ends. `id1, id2, id3` and `i, j, k` label a matrix instead."""
     for patterns in _END_NAMES:
         sources, targets = ([c for c, name in enumerate(names) if re.fullmatch(end, name)] for end in patterns)
@@ -109,7 +112,7 @@ def column_number(column: str | int, names: list[str] | None, width: int) -> int
     return places[0]
 
 
-def find_ends(table: Table, header: Header, options: Options) -> tuple[int, int]:
+def find_ends(table: Table, header: Header, options: Options) -> Pair:
     """Return the two columns of the ends: those stated, those named, or the first two where no other pair fits."""
     cells = table.cells[header.first_row :]
     width = cells.shape[1]
@@ -124,72 +127,74 @@ def find_ends(table: Table, header: Header, options: Options) -> tuple[int, int]
     named = _named_ends(names)
     names += [""] * (width - len(names))
     if named and names[0] and not names[-1] and cells[:, -1].all() and _may_be_index(cells):
-        choices = [named, (named[0] + 1, named[1] + 1)]
-        raise table.ask("the header is short, so the first column may be an index.", *_as_options(choices))
-    # `start` and `end` may be times, and a `source` after the `target` may say where the link was found.
-    if named and "start" not in names and named[0] < named[1]:
+        cause = "the header is short, so the first column may be an index."
+        raise table.ask(cause, as_option(named), as_option((named[0] + 1, named[1] + 1)))
+    if named and named[0] < named[1] and names[named[0]] == "source":
         return named
     used = [column for column in range(width) if any(cells[:, column])][:_COMPARED]
     while len(used) > 2 and _is_index(cells[:SAMPLE, used], [names[column] for column in used], header):
         used.pop(0)
-    ends = named or ((used[0], used[1]) if len(used) > 1 else (0, 1))
-    if len(used) <= 2:
-        return ends
+    if weight := simple(options.weight or ""):
+        used[2:] = [column for column in used[2:] if weight not in (names[column], str(column + 1))]
+    first_two = (used[0], used[1]) if len(used) > 1 else (0, 1)
+    if len(used) <= 2 or (named == first_two and "start" not in names[:2]):
+        return named or first_two
+    # With three columns and no header, the weight option says that the third holds no nodes.
+    is_weighted = options.weight is not None and width == 3 and header.names is None
+    pairs = _possible_ends(cells, names, used, named, is_weighted)
+    if len(pairs) == 1:
+        return pairs[0]
+    has_words = table.separator == " " and not all(map(is_number, cells[0]))
+    spaces = " Names that hold spaces must be in double quotes." if has_words else ""
+    choices = [as_option(pair) for pair in pairs[:3]]
+    if not cells[:, -1].all() and len(set(cells[:, 0])) == len(cells):
+        choices.append({"format": "adjlist"})
+    raise table.ask(f"it is not plain which two of its {width} columns hold the links' ends.{spaces}", *choices)
+
+
+def _possible_ends(
+    cells: np.ndarray, names: list[str], used: list[int], named: Pair | None, is_weighted: bool
+) -> list[Pair]:
+    """Return the pairs of columns that may be the ends, the likeliest first. The ends of links share nodes."""
+    ends = named or (used[0], used[1])
     step = 1 + len(cells) // _ROWS_COMPARED  # of a long table, a part shows as much, with smaller shares
     nodes = {column: _nodes(cells[::step, column], names[column]) for column in sorted({*used, *ends})}
     shares = {pair: _share(nodes[pair[0]], nodes[pair[1]]) for pair in itertools.combinations(nodes, 2)}
     own = shares.pop((min(ends), max(ends)))
-    # With three columns and no header, the weight option says that the third holds no nodes.
-    is_weighted = options.weight is not None and width == 3 and header.names is None
-    alike = [c for c in nodes if len(nodes[c]) > 1 and is_numeric(cells[:, c]) == is_numeric(cells[:, ends[1]])]
     rivals = [pair for pair in shares if shares[pair] > (2 if is_weighted else 0.75) * own]
-    if rivals:  # the likeliest share the most nodes
-        choices = sorted([*rivals, ends], key=lambda pair: -len(nodes[pair[0]] & nodes[pair[1]]))[:3]
-    elif used[2] in alike and _may_be_index(cells[:, used]):
-        choices = [ends, (used[1], used[2])]
-    elif named or is_weighted or own >= 0.1 / step or _is_only_pair(cells, ends, nodes, alike):
-        return ends
-    else:
-        choices = [ends, (used[1], used[2])]
-    has_words = table.separator == " " and not all(map(is_number, cells[0]))
-    spaces = " Names that hold spaces must be in double quotes." if has_words else ""
-    options_to_try = _as_options(choices)
-    if not cells[:, -1].all() and len(set(cells[:, 0])) == len(cells):
-        options_to_try.append({"format": "adjlist"})
-    raise table.ask(
-        f"it is not plain which two of its {width} columns hold the links' ends.{spaces}",
-        *options_to_try,
-    )
+    if named and own:  # `from` and `to` may be times, but then neither is an end
+        rivals = [pair for pair in rivals if not set(pair) & set(named)]
+    if rivals:
+        return sorted([*rivals, ends], key=lambda pair: -len(nodes[pair[0]] & nodes[pair[1]]))
+    # Ends that share few nodes, as in a two-mode network, must be the only two columns of names, or of numbers.
+    alike = [c for c in nodes if len(nodes[c]) > 1 and is_numeric(cells[:, c]) == is_numeric(cells[:, ends[1]])]
+    is_one_kind = is_numeric(cells[:, ends[0]]) == is_numeric(cells[:, ends[1]])
+    is_only_pair = is_one_kind and set(alike) <= set(ends) and (len(cells) > 1 or len(used) == 3)
+    may_be_index = not named and used[2] in alike and _may_be_index(cells[:, used])
+    are_nodes = all(nodes[end] for end in ends) and not may_be_index
+    if are_nodes and (named or is_weighted or own >= 0.1 / step or is_only_pair):
+        return [ends]
+    return list(dict.fromkeys([ends, *itertools.combinations(used[:3], 2)]))
 
 
-def _as_options(pairs: list[tuple[int, int]]) -> list[dict[str, Any]]:
-    return [{"columns": (source + 1, target + 1)} for source, target in dict.fromkeys(pairs)]
+def as_option(ends: Pair) -> dict[str, Any]:
+    return {"columns": (ends[0] + 1, ends[1] + 1)}
 
 
 def _nodes(column: np.ndarray, name: str) -> set[str]:
     """Return a column's different cells, or none if they cannot be nodes."""
     measures = [bool(_FRACTION_OR_DATE.fullmatch(cell.strip())) for cell in column[:SAMPLE]]
-    if _MEASURE.fullmatch(name) or all(measures) or (any(measures) and is_numeric(column)):
+    are_years = name in ("from", "to", "start", "end") and all(map(_YEAR.fullmatch, column[:SAMPLE]))
+    if _MEASURE.fullmatch(name) or are_years or all(measures) or (any(measures) and is_numeric(column)):
         return set()
     return {tidy(cell) for cell in set(column)} - {""}
 
 
 def _share(first: set[str], second: set[str]) -> float:
-    """The share of two columns' nodes that are in both. Two columns of flags, such as 0 and 1, share nothing."""
+    """The share of two columns' nodes that are in both. Constants, and flags such as 0 and 1, share nothing."""
     both = len(first & second)
     either = len(first) + len(second) - both
-    return both / either if either > 2 else 0.0
-
-
-def _is_only_pair(cells: np.ndarray, ends: tuple[int, int], nodes: dict[int, set[str]], alike: list[int]) -> bool:
-    """Whether the ends are the only two columns of names, or of whole numbers."""
-    is_one_kind = is_numeric(cells[:, ends[0]]) == is_numeric(cells[:, ends[1]])
-    return (
-        is_one_kind
-        and (len(cells) > 1 or len(nodes) == 3)
-        and all(nodes[end] for end in ends)
-        and set(alike) <= set(ends)
-    )
+    return both / either if either > 2 and min(len(first), len(second)) > 1 else 0.0
 
 
 def _is_index(cells: np.ndarray, names: list[str], header: Header) -> bool:

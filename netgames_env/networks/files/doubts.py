@@ -4,14 +4,14 @@ import re
 
 import numpy as np
 
-from netgames_env.networks.files.columns import Header
+from netgames_env.networks.files.columns import Header, Pair, as_option
 from netgames_env.networks.files.options import Options
 from netgames_env.networks.files.table import SAMPLE, Table, counts_up, is_number, is_numeric, problem, simple, tidy
 
 _TIE = re.compile(r"(?:is|has)?(?:tie|link|edge|label|weight|value|connected|friends?)")
 
 
-def check_rows(whole: Table, header: Header, ends: tuple[int, int], links: np.ndarray, options: Options) -> list[str]:
+def check_rows(whole: Table, header: Header, ends: Pair, links: np.ndarray, options: Options) -> list[str]:
     """Refuse what is in doubt, unless an option settles it. Return notes on what was let pass. `links` is (2, rows)."""
     table = whole.from_row(header.first_row)
     if not options.header:
@@ -48,7 +48,7 @@ def _check_titles(table: Table, header: Header, links: np.ndarray) -> None:
             )
 
 
-def _check_first_row(table: Table, ends: tuple[int, int], links: np.ndarray) -> list[str]:
+def _check_first_row(table: Table, ends: Pair, links: np.ndarray) -> list[str]:
     """With no header in sight, the first row must be plainly a link."""
     row = [tidy(cell) for cell in table.cells[0]]
     first = [row[end] for end in ends]
@@ -83,7 +83,7 @@ def _shape(name: str) -> str:
     return re.sub(r"\d+", "0", name) if re.search(r"\d", name) else "letter" if len(name) == 1 else name
 
 
-def _check_separator(table: Table, names: list[str] | None, ends: tuple[int, int]) -> None:
+def _check_separator(table: Table, names: list[str] | None, ends: Pair) -> None:
     """Refuse rows that were cut inside a name, or not between the ends."""
     cells = table.cells
     for column in range(max(ends) + 1, cells.shape[1]):
@@ -92,7 +92,7 @@ def _check_separator(table: Table, names: list[str] | None, ends: tuple[int, int
             raise table.ask(
                 f"line {table.lines[filled][0]}: this row has more fields than others. Put names that hold the "
                 "separator in double quotes. Or give the ends, or say that each row is a node and its neighbors.",
-                {"columns": (ends[0] + 1, ends[1] + 1)},
+                as_option(ends),
                 {"format": "adjlist"},
             )
     sources = cells[:SAMPLE, ends[0]]
@@ -101,11 +101,11 @@ def _check_separator(table: Table, names: list[str] | None, ends: tuple[int, int
     if is_cut or is_joined:
         cause = f"line {table.lines[0]}: {sources[0]!r} may be {'part of a name' if is_cut else 'both ends of a link'}."
         remedy = "Use one separator, and put names that hold it in double quotes. If it is a node, give the ends."
-        raise table.ask(f"{cause} {remedy}", {"columns": (ends[0] + 1, ends[1] + 1)})
+        raise table.ask(f"{cause} {remedy}", as_option(ends))
 
 
 def _check_absent_links(
-    table: Table, names: list[str] | None, ends: tuple[int, int], links: np.ndarray, options: Options
+    table: Table, names: list[str] | None, ends: Pair, links: np.ndarray, options: Options
 ) -> list[str]:
     """A table may list pairs that are not linked, with a 0 in some column."""
     width = table.cells.shape[1]
@@ -123,7 +123,7 @@ def _check_absent_links(
             f"a 0 in column {column + 1} may mean that a pair is not linked. Take that column for the weights, or give "
             "the ends to make every row a link.",
             {"weight": name or column + 1},
-            {"columns": (ends[0] + 1, ends[1] + 1)},
+            as_option(ends),
         )
     return []
 

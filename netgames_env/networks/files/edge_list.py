@@ -6,7 +6,7 @@ from collections.abc import Hashable
 import numpy as np
 import pandas as pd
 
-from netgames_env.networks.files.columns import column_number, find_ends, find_header
+from netgames_env.networks.files.columns import Pair, column_number, find_ends, find_header
 from netgames_env.networks.files.doubts import check_rows
 from netgames_env.networks.files.labels import agents_of, lookalikes
 from netgames_env.networks.files.options import Options
@@ -79,7 +79,7 @@ def _one_way(table: Table, names: list[str] | None) -> np.ndarray:
     return np.array(any(re.match(r"#\s*Directed graph|%\s*asym\b", comment.text) for comment in table.comments[:5]))
 
 
-def _weight_column(table: Table, names: list[str] | None, ends: tuple[int, int], weight: str) -> int:
+def _weight_column(table: Table, names: list[str] | None, ends: Pair, weight: str) -> int:
     width = table.cells.shape[1]
     if weight.isdecimal() and int(weight) > 0:
         column = column_number(int(weight), names, width)
