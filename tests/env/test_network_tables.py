@@ -59,6 +59,8 @@ PLAIN = [
     ("out.a", "% asym dynamic\n1 2 -1 130\n1 2 +1 100\n1 3 +1 110\n2 3 +1 120\n", "1-3 2-3"),
     ("a.csv", "calls,to,from\n1,2,1\n2,3,2\n3,1,3\n", "1-2 1-3 2-3"),
     ("a.txt", "1 501 1\n2 501 1\n2 502 1\n", "1-501 2-501 2-502"),
+    ("a.tsv", "a\tb\tgap\tJSH\t2\nb\tc\tgap\t\t1\nc\ta\tsend\tN2U\t1\n", "a-b a-c b-c"),
+    ("a.txt", '"Red Fox" E1 {}\n"Grey Owl" E1 {}\n', "Red Fox-E1 E1-Grey Owl"),
     ("a.adjlist", "a b c\nb c\nd\n", "a-b a-c b-c"),
     ("a.sif", "a likes b c\nb fears c\nd\n", "a-b a-c b-c"),
     ("a.sif", "a\tlikes\tb\nb likes c\n", "a-b b-c"),
@@ -110,6 +112,14 @@ def test_a_refusal_offers_an_option_that_works(read, content, option, expected):
     assert links(read(content, **option)) == expected
 
 
+@pytest.mark.parametrize("separator", ", \t")
+def test_it_says_that_a_first_link_may_be_pandas_header(read, separator):
+    content = pd.DataFrame([[0, 5], [5, 2], [2, 1]]).to_csv(sep=separator, index=False)
+    assert "line 1 taken for a link, not for pandas's column names" in str(read(content))
+    assert links(read(content, header=True)) == "0-5 1-2 2-5"
+    assert "pandas" not in str(read(content, header=False))
+
+
 def test_a_tall_two_mode_matrix(read):
     network = read("who,E1,E2\n" + "".join(f"p{row},{row % 2},1\n" for row in range(1_000)))
     assert (network.n_agents, network.n_links) == (1_002, 1_500)
@@ -153,7 +163,7 @@ def test_options(read, name, content, options, expected):
         ("a.txt", "graph pets {\n graph [size=2];\n 1 -- 2;\n}\n", {}, "Graphviz DOT"),
         ("a.txt", "DL\nN=2\nDATA:\n0 1\n1 0\n", {}, "UCINET DL"),
         ("a.txt", "# 1\n2 5\n3 7\n# 2\n3 5\n", {}, "LGL"),
-        ("a.txt", "Red Fox E1 {}\nGrey Owl E1 {}\n", {}, "names hold the separator"),
+        ("a.txt", "Red Fox E1 {}\nGrey Owl E1 {}\n", {}, "names hold the separator.*double quotes"),
         ("a.npy", saved(np.save, np.array([[{}]])), {}, "Python objects"),
         ("a.npy", saved(np.save, PATH * np.nan), {}, "NaN"),
         ("a.npz", saved(np.savez, PATH)[:-30], {}, "not a whole NumPy file"),

@@ -56,15 +56,14 @@ def _check_first_row(table: Table, ends: Pair, links: np.ndarray) -> list[str]:
     if not n_rest or table.ends_first:
         return []
     is_new = [node not in links[:, 1:] for node in links[:, 0]]
-    doubt, notes = "", []
-    if row == [str(column) for column in range(len(row))]:  # as pandas names columns
+    is_like_pandas = row == [str(column) for column in range(len(row))]
+    doubt = ""
+    if is_like_pandas:
         is_path = counts_up(table.cells[:, 0]) and (links[0, 1:] == links[1, :-1]).all()
         if table.separator == " " or table.comments:
             doubt = "a header of column numbers" if all(is_new) and n_rest > 1 else ""
         elif len(row) > 2 or (is_new[0] and not is_path):
             doubt = "a header of column numbers"
-        else:
-            notes.append(f"line {table.lines[0]} taken for a link, not for pandas's column names")
     elif all(map(is_number, first)):
         if str(n_rest) in row[1:3] and first[0].isdecimal() and int(first[0]) >= len(np.unique(links[:, 1:])):
             doubt = "the counts of nodes and links" if int(first[0]) <= 2 * n_rest else ""
@@ -76,7 +75,7 @@ def _check_first_row(table: Table, ends: Pair, links: np.ndarray) -> list[str]:
     if doubt:
         cause = f"line {table.lines[0]}: {first[0]!r} and {first[1]!r} may be {doubt}, or a link."
         raise table.ask(cause, {"header": True}, {"header": False})
-    return notes
+    return [f"line {table.lines[0]} taken for a link, not for pandas's column names"] if is_like_pandas else []
 
 
 def _shape(name: str) -> str:
@@ -86,15 +85,15 @@ def _shape(name: str) -> str:
 def _check_separator(table: Table, names: list[str] | None, ends: Pair) -> None:
     """Refuse rows that were cut inside a name, or not between the ends."""
     cells = table.cells
-    for column in range(max(ends) + 1, cells.shape[1]):
-        filled = cells[:, column] != ""
-        if filled.any() and not filled.all() and not (names and any(names[column:])):
-            raise table.ask(
-                f"line {table.lines[filled][0]}: this row has more fields than others. Put names that hold the "
-                "separator in double quotes. Or give the ends, or say that each row is a node and its neighbors.",
-                as_option(ends),
-                {"format": "adjlist"},
-            )
+    last = cells.shape[1] - 1
+    filled = cells[:, last] != ""
+    if last > max(ends) and filled.any() and not filled.all() and not (names and any(names[last:])):
+        raise table.ask(
+            f"line {table.lines[filled][0]}: this row has more fields than others. Put names that hold the "
+            "separator in double quotes. Or give the ends, or say that each row is a node and its neighbors.",
+            as_option(ends),
+            {"format": "adjlist"},
+        )
     sources = cells[:SAMPLE, ends[0]]
     is_cut = all(name.count("(") + name.count("[") > name.count(")") + name.count("]") for name in sources)
     is_joined = names is None and is_numeric(cells[:, ends[1]]) and all(len(name.split()) == 2 for name in sources)

@@ -62,7 +62,10 @@ def _table(text: str, options: Options) -> Table:
     body = corner + text.split("\n", head[first].number - 1)[-1]
     cells, lines = _parse(body, head[first].number, separator, max(width, 2))
     if attributes and (first or cells.shape[1] > 2 + (options.weight is not None)):
-        raise problem(head[0].number, "the names hold the separator. Write the file with delimiter='\\t'.")
+        raise ValueError(
+            "the names hold the separator, so nothing shows where the first name of a link ends. "
+            "Put each such name in double quotes, or write the file again with delimiter='\\t'."
+        )
     _check_comments(comments, cells, lines[0], separator)
     ends_first = bool(attributes or (comments and re.match(r"%\s*(?:a?sym|bip)\b", comments[0].text)))
     return Table(cells, lines, separator, tuple(head[:first]), tuple(comments), without_weight, ends_first)
