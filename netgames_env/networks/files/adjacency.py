@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from netgames_env.networks.files.labels import agents_of
+from netgames_env.networks.files.labels import agents_of, two_sides
 from netgames_env.networks.files.options import Options
 from netgames_env.networks.files.table import Table, counts_up, is_number, problem, simple, tidy
 from netgames_env.networks.files.weights import read_weights
@@ -80,8 +80,7 @@ def from_table(table: Table, options: Options) -> Network | None:
         values = np.zeros(values.shape)
         values[matrix.values != 0] = read_weights(np.array(texts, object), lines, table.separator)
     network = (_two_mode if two_mode else _one_mode)(matrix, values, options.weight is not None)
-    skipped = [line.number for line in table.above] + table.lines[: matrix.top].tolist()
-    network.notes += [f"line {line} taken for a title or a header" for line in skipped]
+    network.notes += table.notes_above(matrix.top)
     missing = np.isin(matrix.cells, ["NA", "NaN", "nan"])
     if count := int(missing.sum() - (0 if two_mode else missing.trace())):
         network.notes.append(f"{count:,} missing values taken for no link")
@@ -222,8 +221,7 @@ def from_two_mode(
     height, width = entries.shape
     labels: list[Hashable] = [*(rows or ()), *(columns or ())]
     if len(set(labels)) < height + width:
-        labels = [f"left {node}" for node in rows or range(1, height + 1)]
-        labels += [f"right {node}" for node in columns or range(1, width + 1)]
+        labels = two_sides(rows or range(1, height + 1), columns or range(1, width + 1))
     square = sparse.coo_array((entries.data, (entries.row, entries.col + height)), (height + width,) * 2)
     network = from_adjacency(square, weighted, labels)
     network.notes.append(f"from a two-mode matrix of {height:,} rows and {width:,} columns")

@@ -8,7 +8,7 @@ import pandas as pd
 
 from netgames_env.networks.files.columns import Pair, column_number, find_ends, find_header
 from netgames_env.networks.files.doubts import check_rows
-from netgames_env.networks.files.labels import agents_of, lookalikes
+from netgames_env.networks.files.labels import agents_of, lookalikes, two_sides
 from netgames_env.networks.files.options import Options
 from netgames_env.networks.files.table import Table, problem
 from netgames_env.networks.files.weights import read_weights
@@ -29,7 +29,7 @@ def from_table(whole: Table, options: Options) -> Network:
     notes = check_rows(whole, header, ends, links, options)
     konect = table.comments[0].text if table.comments and table.comments[0].text.startswith("%") else ""
     if re.match(r"%\s*bip\b", konect):
-        links, labels = _two_sides(links, labels)
+        links, labels = _renumber_sides(links, labels)
     one_way = _one_way(table, header.names)
     links = np.where(one_way | (links[0] < links[1]), links, links[::-1])
     weights = None
@@ -43,9 +43,8 @@ def from_table(whole: Table, options: Options) -> Network:
     directed = bool(one_way.any())
     network = Network.from_pairs(len(labels), *links, weights=weights, directed=directed, labels=labels)
     network.note_missing_weights(table.without_weight)
-    skipped = [line.number for line in whole.above] + whole.lines[: header.first_row].tolist()
     network.notes += ["directed"] if directed else []
-    network.notes += [f"line {line} taken for a title or a header" for line in skipped]
+    network.notes += whole.notes_above(header.first_row)
     network.notes += [f"{len(table.comments):,} comment lines"] if table.comments else []
     if (width := table.cells.shape[1]) > 2:
         unweighted = ", with no weights: the weight option names their column" if weights is None else ""
@@ -54,12 +53,12 @@ def from_table(whole: Table, options: Options) -> Network:
     return network
 
 
-def _two_sides(links: np.ndarray, labels: list[Hashable]) -> tuple[np.ndarray, list[Hashable]]:
+def _renumber_sides(links: np.ndarray, labels: list[Hashable]) -> tuple[np.ndarray, list[Hashable]]:
     """KONECT numbers each side of a two-mode network from 1."""
     left, tails = np.unique(links[0], return_inverse=True)
     right, heads = np.unique(links[1], return_inverse=True)
-    names = [f"left {labels[node]}" for node in left] + [f"right {labels[node]}" for node in right]
-    return np.array([tails, heads + len(left)]), list(names)
+    names = two_sides([labels[node] for node in left], [labels[node] for node in right])
+    return np.array([tails, heads + len(left)]), names
 
 
 def _remaining(table: Table, links: np.ndarray, options: Options) -> np.ndarray:

@@ -1,7 +1,7 @@
 """Turning the names in a file into agents and their labels."""
 
 import re
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from decimal import Decimal
 from unicodedata import normalize
 
@@ -28,6 +28,11 @@ def agents_of(cells: np.ndarray | Sequence[str]) -> tuple[np.ndarray, list[Hasha
 
 def _is_whole(name: str) -> bool:
     return bool(_FLOAT.fullmatch(name)) and abs(float(name)) < 1e18 and float(name).is_integer()
+
+
+def two_sides(left: Iterable[Hashable], right: Iterable[Hashable]) -> list[Hashable]:
+    """Label the nodes of a two-mode network whose sides may use the same names."""
+    return [*(f"left {node}" for node in left), *(f"right {node}" for node in right)]
 
 
 def lookalikes(labels: list[Hashable]) -> list[str]:

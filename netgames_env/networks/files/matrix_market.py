@@ -6,6 +6,7 @@ import re
 import numpy as np
 from scipy import sparse
 
+from netgames_env.networks.files.labels import two_sides
 from netgames_env.networks.files.listing import count_up_to
 from netgames_env.networks.files.options import Options
 from netgames_env.networks.graphs import from_adjacency
@@ -66,7 +67,7 @@ def read(data: bytes, options: Options) -> Network:
             rows[linked],
             columns[linked] + (n_rows if two_mode else 0),
             weights=values[linked] if weighted else None,
-            labels=_two_mode_labels(n_rows, n_columns) if two_mode else range(1, n + 1),
+            labels=two_sides(range(1, n_rows + 1), range(1, n_columns + 1)) if two_mode else range(1, n + 1),
         )
     if weighted and not has_values:
         network.note_missing_weights(len(values))
@@ -129,10 +130,6 @@ def _upper_triangle(
         whole = (lower + (upper - mirrored)).tocoo()
         return whole.row, whole.col, whole.data
     return first, second, values
-
-
-def _two_mode_labels(n_rows: int, n_columns: int) -> list[str]:
-    return [f"left {row + 1}" for row in range(n_rows)] + [f"right {column + 1}" for column in range(n_columns)]
 
 
 def _invalid(cause: str) -> ValueError:

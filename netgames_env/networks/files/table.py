@@ -29,6 +29,11 @@ class Table(NamedTuple):
     def from_row(self, row: int) -> "Table":
         return self._replace(cells=self.cells[row:], lines=self.lines[row:])
 
+    def notes_above(self, row: int) -> list[str]:
+        """Say which lines were skipped, if the links or values begin in `row`."""
+        skipped = [line.number for line in self.above] + self.lines[:row].tolist()
+        return [f"line {line} taken for a title or a header" for line in skipped]
+
     def ask(self, cause: str, *choices: dict[str, Any]) -> OptionNeeded:
         """Return a refusal that shows the first rows."""
         rows = (" | ".join(row[:20]) for row in self.cells[:4])
