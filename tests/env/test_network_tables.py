@@ -132,6 +132,12 @@ def test_the_pair_that_shares_most_nodes_is_offered_first(read):
     assert refusal.value.choices[0] == {"columns": (2, 3)}
 
 
+def test_dates_are_not_offered_first(read):
+    with pytest.raises(OptionNeeded) as refusal:
+        read("firm,owner,from,to\na,x,2001-01-02,2003-01-01\nb,x,2002-01-02,2004-01-01\n")
+    assert refusal.value.choices[0] == {"columns": (1, 2)}
+
+
 def test_a_refusal_shows_the_rows_and_keeps_the_options_given(read):
     with pytest.raises(ValueError, match=r"40 \| 11 \| 12(?s:.*)read_network\(path, header=False, columns=\(2, 3\)\)"):
         read("40 11 12\n60 12 13\n", header=False)

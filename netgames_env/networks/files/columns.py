@@ -174,7 +174,8 @@ def _possible_ends(
     are_nodes = all(nodes[end] for end in ends) and not may_be_index
     if are_nodes and (named or is_weighted or own >= 0.1 / step or is_only_pair):
         return [ends]
-    return list(dict.fromkeys([ends, *itertools.combinations(used[:3], 2)]))
+    pairs = dict.fromkeys([ends, *itertools.combinations(used[:3], 2)])
+    return sorted(pairs, key=lambda pair: not (nodes[pair[0]] and nodes[pair[1]]))
 
 
 def as_option(ends: Pair) -> dict[str, Any]:
