@@ -120,6 +120,12 @@ def test_it_says_that_a_first_link_may_be_pandas_header(read, separator):
     assert "pandas" not in str(read(content, header=False))
 
 
+def test_matrix_market_without_its_first_line_is_not_taken_for_an_edge_list(read):
+    with pytest.raises(OptionNeeded, match=r"%%MatrixMarket.*format='edgelist'"):
+        read("2 3 3\n1 1 0.5\n1 2 2\n2 3 1\n", "a.mtx")
+    assert links(read("1 2\n2 3\n", "a.mtx", format="edgelist")) == "1-2 2-3"
+
+
 def test_a_tall_two_mode_matrix(read):
     network = read("who,E1,E2\n" + "".join(f"p{row},{row % 2},1\n" for row in range(1_000)))
     assert (network.n_agents, network.n_links) == (1_002, 1_500)

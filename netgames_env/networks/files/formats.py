@@ -28,7 +28,7 @@ FORMATS = {
         (".xlsx", ".xlsm"),
         rb"(?s)\APK\x03\x04.{26}(?:\[Content_Types]|_rels/|docProps/|xl/)",
     ),
-    "mtx": Format("matrix_market", (), (), rb"\A\s*%+\s*MatrixMarket"),
+    "mtx": Format("matrix_market", (), (".mtx",), rb"\A\s*%+\s*MatrixMarket"),
     "graphml": Format("graphml", ("sheet",), (".graphml",), rb"<graphml\b"),
     "gexf": Format("gexf", ("sheet",), (".gexf",), rb"<gexf\b"),
     "gml": Format("gml", ("sheet", "encoding"), (".gml",), rb"^\s*graph\s*\["),

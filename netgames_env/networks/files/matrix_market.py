@@ -8,7 +8,7 @@ from scipy import sparse
 
 from netgames_env.networks.files.labels import two_sides
 from netgames_env.networks.files.listing import count_up_to
-from netgames_env.networks.files.options import Options
+from netgames_env.networks.files.options import OptionNeeded, Options
 from netgames_env.networks.graphs import from_adjacency
 from netgames_env.networks.network import Network, check_size
 
@@ -28,9 +28,11 @@ def read(data: bytes, options: Options) -> Network:
     data = data.replace(b"\r", b"\n")  # blank lines do no harm
     header = _HEADER.match(data)
     if header is None:
-        raise _invalid(
-            "it must begin with a line like '%%MatrixMarket matrix coordinate real general', "
-            "and then give the numbers of rows, columns and entries"
+        raise OptionNeeded(
+            "it cannot be read as Matrix Market: it must begin with a line like '%%MatrixMarket matrix coordinate real "
+            "general', and then give the numbers of rows, columns and entries. Correct that, or say that it holds "
+            "only links.",
+            {"format": "edgelist"},
         )
     layout, field, symmetry = (header[name].decode().lower() for name in ("layout", "field", "symmetry"))
     n_rows = int(header["rows"])
