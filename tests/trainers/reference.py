@@ -48,7 +48,9 @@ def check_example_learns(name, capsys):
     script = str(ROOT / "examples" / "trainers" / name)
     with mock.patch.object(sys, "argv", [script]):
         runpy.run_path(script, run_name="__main__")
-    scores = re.findall(r"^reward=(\w+): payoff per game ([\d.]+), optimum 3,", capsys.readouterr().out, re.MULTILINE)
+    scores = re.findall(
+        r"^reward=(\w+): payoff per game (?:about )?([\d.]+), optimum 3,", capsys.readouterr().out, re.MULTILINE
+    )
     payoffs = {reward: float(payoff) for reward, payoff in scores}
     assert payoffs["sum"] < 1.2  # all defect for 1, and random play earns 2.25
     assert payoffs["team"] > 2.8
