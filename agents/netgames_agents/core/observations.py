@@ -47,3 +47,9 @@ def last_round(turn: Turn, lane: Any) -> tuple[int, int]:
 def opponents_action(turn: Turn, lane: Any) -> int:
     """Return the opponents' commonest action in the round just played, or -1 if there was no opponent."""
     return commonest_action(turn, turn.next_observations, lane, 0, turn.updates + 1)
+
+
+@inline
+def share_met(turn: Turn, lane: Any, action: int) -> float:
+    """Return the share of the agent's opponents that took this action in the round just played."""
+    return np.float64(opponents_share(turn.next_observations, len(turn.action_set), lane, 0, action))

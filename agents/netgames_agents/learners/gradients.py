@@ -33,7 +33,8 @@ class GradientState(NamedTuple):
 
 
 @inline
-def choose(state: GradientState, turn: Turn, lane: Any) -> int:
+def choose(state: Any, turn: Turn, lane: Any) -> int:
+    """Draw from `state.policy`, or take its likeliest action."""
     role = role_of(turn, lane)
     if not turn.explore:
         return epsilon_greedy(state.policy, role, turn, lane)  # with ε = 0
@@ -46,7 +47,7 @@ def choose(state: GradientState, turn: Turn, lane: Any) -> int:
 
 
 @inline
-def learn_value(state: GradientState, turn: Turn, lane: Any, role: Any) -> None:
+def learn_value(state: Any, turn: Turn, lane: Any, role: Any) -> None:
     error = turn.rewards[lane] - played(state.values, role, turn, lane)
     add_to_played(state.values, role, turn, lane, turn.alpha * error)
 

@@ -1,9 +1,11 @@
 """The learners. The command line and study files know each by the name of its file."""
 
 from netgames_agents.core.learner import Learner
+from netgames_agents.learners.bush_mosteller import BushMosteller
 from netgames_agents.learners.constant import Constant
 from netgames_agents.learners.coordinated_q import CoordinatedQ
 from netgames_agents.learners.fermi import FermiImitation
+from netgames_agents.learners.fictitious_play import FictitiousPlay
 from netgames_agents.learners.giga import GIGA
 from netgames_agents.learners.giga_wolf import GIGAWoLF
 from netgames_agents.learners.hysteretic_q import HystereticQ
@@ -13,6 +15,7 @@ from netgames_agents.learners.joint_action import JointActionLearner
 from netgames_agents.learners.random import Random
 from netgames_agents.learners.tit_for_tat import TitForTat
 from netgames_agents.learners.win_stay_lose_shift import WinStayLoseShift
+from netgames_agents.learners.wolf_phc import WoLFPHC
 from netgames_agents.learners.wpl import WPL
 
 __all__ = [  # noqa: RUF022
@@ -24,6 +27,9 @@ __all__ = [  # noqa: RUF022
     "GIGA",
     "GIGAWoLF",
     "WPL",
+    "WoLFPHC",
+    "BushMosteller",
+    "FictitiousPlay",
     "FermiImitation",
     "Constant",
     "Random",

@@ -18,6 +18,8 @@ _TITLES = {
     "giga": "GIGA",
     "giga_wolf": "GIGA-WoLF",
     "wpl": "WPL",
+    "wolf_phc": "WoLF-PHC",
+    "bush_mosteller": "Bush–Mosteller",
     "fermi": "Fermi imitation",
 }
 

@@ -1,0 +1,85 @@
+"""Aspiration learning (Bush and Mosteller 1955; Macy and Flache 2002)."""
+
+import math
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from netgames_agents.learners.gradients import TRAITS, choose
+from netgames_agents.rules import (
+    Agents,
+    Rate,
+    RuleLearner,
+    Seed,
+    Turn,
+    actions_of,
+    check_number,
+    inline,
+    known_arguments,
+    played,
+    role_of,
+)
+
+
+class AspirationState(NamedTuple):
+    policy: np.ndarray  # (roles, actions, lanes)
+    aspiration: float
+    sensitivity: float
+
+
+@inline
+def learn(state: AspirationState, turn: Turn, lane: Any) -> None:
+    """With the stimulus s, the action played gains s (1 − p) if s is positive, and otherwise loses |s| p."""
+    role, policy = role_of(turn, lane), state.policy
+    stimulus = turn.alpha * math.tanh(state.sensitivity * (turn.rewards[lane] - state.aspiration))
+    others = len(turn.action_set) - 1
+    lost = -stimulus * played(policy, role, turn, lane) if others else 0.0
+    for action in actions_of(turn):
+        was_played = turn.actions[lane] == action
+        if stimulus >= 0:
+            policy[role, action, lane] += stimulus * (was_played - policy[role, action, lane])
+        else:
+            policy[role, action, lane] += -lost if was_played else lost / others
+
+
+class BushMosteller(RuleLearner, traits=TRAITS):
+    """Makes an action likelier if its reward beats an aspiration, and less likely if it falls short.
+
+    Args:
+        env: One of ours.
+        aspiration: In units of reward. With `reward="mean"`, those are the units of the payoff matrix.
+        alpha: The learning rate, which is the largest stimulus.
+        sensitivity: The stimulus is α tanh(sensitivity × (reward − aspiration)).
+        epsilon: The chance of a uniformly random action instead.
+        initial: The policy to start from. Uniform by default.
+        agents: The agents to control, by name or number. All by default.
+        seed: One integer, or one for each replica. Fresh entropy by default.
+    """
+
+    choose, learn = choose, learn
+    state: AspirationState
+
+    @known_arguments
+    def __init__(
+        self,
+        env: Any,
+        *,
+        aspiration: float = 2.0,
+        alpha: Rate = 0.5,
+        sensitivity: float = 1.0,
+        epsilon: Rate = 0.0,
+        initial: Sequence[float] | None = None,
+        agents: Agents = None,
+        seed: Seed = None,
+    ) -> None:
+        super().__init__(env, agents=agents, seed=seed, alpha=alpha, epsilon=epsilon)
+        policy = self.table() + self.action_shares(initial)[:, None]
+        self.state = AspirationState(
+            policy, check_number("aspiration", aspiration), check_number("sensitivity", sensitivity, 0)
+        )
+
+    @property
+    def policy(self) -> np.ndarray:
+        """A copy of the mixed policies, as (replicas, agents, roles, actions)."""
+        return self.by_agent(self.state.policy)
