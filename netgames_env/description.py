@@ -53,6 +53,12 @@ class Description:
     def observation_size(self) -> int:
         return sum(length for _, length in self.observation_fields)
 
+    def action_number(self, action: int | str) -> int:
+        """Return the number of an action that is given by number or by name."""
+        if isinstance(action, str):
+            return self.actions.index(checks.one_of("action", action, self.actions))
+        return checks.integer("action", action, 0, self.n_actions - 1)
+
     def number_of(self, agent: Any, what: str) -> int:
         """Return the number of an agent that is given, in the argument `what`, by name, by number or by its label."""
         network = self.network

@@ -9,7 +9,7 @@ import pytest
 
 import netgames_agents
 import netgames_env
-from netgames_agents import rules
+from netgames_agents import measures, rules
 from netgames_agents.learners.registry import LEARNERS
 from netgames_env import games, netgames_v0, runner
 
@@ -33,7 +33,7 @@ LAYERS = {  # each may import only from those before it
         "adapters",
     ],
     "agents/netgames_agents": [
-        *("maxsum", "core", "rules", "coordination", "learners", "training", "evaluation"),
+        *("maxsum", "measures", "core", "rules", "coordination", "learners", "training", "evaluation"),
         *("studies", "api", "reporting", "reproductions", "commands", "cli"),
     ],
 }
@@ -111,7 +111,7 @@ def test_our_per_agent_learners_use_only_the_public_kit(learner):
             assert {name for _, name in used} <= own
 
 
-@pytest.mark.parametrize("module", [netgames_env, netgames_v0, games, netgames_agents, rules])
+@pytest.mark.parametrize("module", [netgames_env, netgames_v0, games, netgames_agents, measures, rules])
 def test_every_public_name_is_in_the_manual(module):
     manual = "".join(page.read_text(encoding="utf-8") for page in (ROOT / "docs").glob("*.md"))
     assert [name for name in module.__all__ if not re.search(rf"\b{name}\b", manual)] == []

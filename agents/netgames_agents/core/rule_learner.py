@@ -181,9 +181,8 @@ class RuleLearner(Learner):
 
     def action_number(self, action: int | str) -> int:
         """Check an option's action, which is given by number or by name."""
-        if isinstance(action, str) and self._view.description is not None:
-            names = self._view.description.actions
-            return names.index(checks.one_of("action", action, names))
+        if self._view.description is not None:
+            return self._view.description.action_number(action)
         return checks.integer("action", action, 0, self.n_actions - 1)
 
     def action_shares(self, initial: Any) -> np.ndarray:

@@ -10,8 +10,11 @@ from contextlib import contextmanager
 from functools import partial
 from typing import Any
 
+import numpy as np
+
 from netgames_agents.core.controller import Controller
 from netgames_agents.training.loop import Stretch, loop_for
+from netgames_agents.training.samples import Samples
 from netgames_env.kernels.lanes import put_replicas, take_replicas
 from netgames_env.runner import Job, Record, Runner
 
@@ -22,31 +25,38 @@ _WORTH_COPYING = 20_000  # agent-steps of one replica
 
 
 def run_compiled(
-    runner: Runner, learner: Controller, record: Record, threads: int, progress: Callable[[int], Any]
+    runner: Runner,
+    learner: Controller,
+    record: Record,
+    samples: Samples | None,
+    taken: range,
+    threads: int,
+    progress: Callable[[int], Any],
 ) -> None:
-    """Train for as many steps as `record` has room for."""
-    loop, steps, done = loop_for(runner, learner._kernels), len(record.payoff), 0
+    """Take the steps that have these places in the `record`."""
+    loop, steps, done = loop_for(runner, learner._kernels), taken.stop, taken.start
     lanes = runner.replicas * runner.description.network.n_agents
     length = max(1, (2**18 if learner._traits.vectorised else 2**12) // lanes)
 
     def run(stretch: Stretch, job: Job, mind: Any) -> tuple[int, int]:
-        return loop(*job, mind, record, stretch)
+        return loop(*job, mind, record, samples, stretch)
 
     with runner.shared(1) as (job,):  # compile first, while Ctrl-C still works at once
-        run(Stretch(0, 0, 0, runner.episode, False), job, learner._mind())
+        run(Stretch(0, 0, 0, 0, runner.episode, False), job, learner._mind())
     sharing, sharers = _Sharing(), _sharers(runner, learner, threads)
     while done < steps:
         learner._reserve()
         since, rates = done, learner._rates_in_force
         with (
             _deferred_interrupt() as interrupts,
-            _jobs(runner, learner, steps, threads, sharers if sharing.is_on else 1) as (jobs, minds),
+            _jobs(runner, learner, len(taken), threads, sharers if sharing.is_on else 1) as (jobs, minds),
             ThreadPoolExecutor(threads) as pool,
         ):
             spread: Any = pool.map if min(threads, len(jobs)) > 1 else map
             while not interrupts and (count := int(min(length, steps - done, *map(learner._room, minds)))):
                 start = time.perf_counter()
-                stretch = Stretch(done, done + count, done - since, runner.episode, learner.rounds_read > 0)
+                sample = 0 if samples is None else int(np.searchsorted(samples.steps, done, "right"))
+                stretch = Stretch(done, done + count, done - since, sample, runner.episode, learner.rounds_read > 0)
                 runner.note_rounds(*list(spread(partial(run, stretch), jobs, minds))[-1])
                 pace = (time.perf_counter() - start + 1e-9) / count
                 learner._count(count, count)

@@ -3,6 +3,7 @@
 from typing import Any, NamedTuple
 
 from netgames_agents.core.turn import Experience
+from netgames_agents.training.samples import Samples, sample_round
 from netgames_env.kernels.compiler import bind, kernel
 from netgames_env.runner import Episode, Portion, Record, Runner, Setup, World, barrier, round_at, summarise
 
@@ -18,15 +19,24 @@ class Stretch(NamedTuple):
     first: int
     last: int
     elapsed: int  # steps since the mind was made
+    sample: int  # the next to be recorded
     episode: Episode
     observing: bool  # whether the learner reads past rounds
 
 
 def _loop(
-    setup: Setup, world: World, portion: Portion, first_run: int, mind: Any, record: Record, stretch: Stretch
+    setup: Setup,
+    world: World,
+    portion: Portion,
+    first_run: int,
+    mind: Any,
+    record: Record,
+    samples: Samples | None,
+    stretch: Stretch,
 ) -> tuple[int, int]:
     """Take a stretch of steps for one `Job`, and return the new clock and round."""
     clock, rounds, length, memory = stretch.episode
+    sample = stretch.sample
     for step in range(stretch.first, stretch.last):
         seen = Experience(round_at(setup, world, clock), stretch.elapsed + step - stretch.first, True)
         act(mind, seen, portion.first_lane, portion.last_lane)
@@ -35,6 +45,7 @@ def _loop(
         advance(setup, world, clock, portion, stretch.observing or stretch.last - step <= memory, True)
         barrier(portion)
         learn(mind, seen, portion.first_lane, portion.last_lane)
+        sample = sample_round(samples, sample, step + 1, seen.round, portion, first_run)
         barrier(portion)
         clock += 1
         rounds += 1

@@ -7,6 +7,7 @@ from typing import Any
 from gymnasium.vector import VectorEnv
 
 from netgames_agents.core.environments import observations_after
+from netgames_agents.training.samples import Samples, sample_stats
 from netgames_env.kernels.randomness import Seed
 from netgames_env.runner import Record, Runner
 
@@ -15,14 +16,21 @@ _left_at: weakref.WeakKeyDictionary[Any, tuple[Any, Any]] = weakref.WeakKeyDicti
 
 
 def run_plain(
-    env: Any, runner: Runner | None, learner: Any, record: Record, seed: Seed, progress: Callable[[int], Any]
+    env: Any,
+    runner: Runner | None,
+    learner: Any,
+    record: Record,
+    samples: Samples | None,
+    taken: range,
+    seed: Seed,
+    progress: Callable[[int], Any],
 ) -> None:
     vector = isinstance(env, VectorEnv)
     observations = _current_observations(env, runner) if seed is None else None
     if observations is None:
         observations, _ = env.reset(seed=seed)
     try:
-        for step in range(len(record.payoff)):
+        for step in taken:
             actions = learner.act(observations)
             after, rewards, terminations, truncations, infos = env.step(actions)
             last = observations_after(after, infos) if vector else after
@@ -31,6 +39,8 @@ def run_plain(
                 record.payoff[step] = sum(rewards.values()) / len(rewards)
             else:
                 runner.summarise(record, step)
+                if samples is not None:
+                    sample_stats(samples, step + 1, runner.env)
             # Unless a vector env resets in the same step, we do, so that every step is a round.
             if not _is_running(env, runner):
                 observations, _ = env.reset()
