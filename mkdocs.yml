@@ -20,6 +20,7 @@ nav:
   - network-formats.md
   - learners.md
   - own-learner.md
+  - recording.md
   - coordination.md
   - max-sum.md
   - learning-the-graph.md
