@@ -279,8 +279,9 @@ class Learner(Controller):
         )
 
     def _count(self, acts: int, updates: int) -> None:
-        self._acts += acts
-        self._updates += updates
+        counts = vars(self)  # past `__setattr__`, which would slow every step
+        counts["_acts"] += acts
+        counts["_updates"] += updates
 
     def _digest(self, observations: Any, actions: Any, rewards: Any, after: Any, terminations: Any) -> Experience:
         """Check one step of the standard API, and put it into lanes."""
@@ -330,6 +331,8 @@ class Learner(Controller):
             kept = {id(part): part for part in (self.state, self._view, self._neighbors)}
             actor = private_copy(self, {**(stage.copies or {}), **kept}, stage.seed)
         actor.state = self._state_to_rehearse()
+        if self._traits.steady:  # its state has the same types, so it can call the kernels as they are pinned
+            actor._pinned = actor.state, self._entries
         actor._view = stage.view or self._view
         actor._by_chance = np.zeros_like(self._by_chance)
         actor._is_rehearsing = True

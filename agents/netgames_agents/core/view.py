@@ -11,6 +11,7 @@ from netgames_env.kernels.transposing import from_lanes, to_lanes
 from netgames_env.runner import actions_from_array, actions_from_dict
 
 MAX_REWARD = 1e250
+_UNREAD = np.zeros((0, 0), np.float32)
 
 
 class View:
@@ -84,7 +85,7 @@ class View:
         """Return the observations as (d, lanes), who plays, and the roles. Those that are not needed have d = 0."""
         if not needed:
             self._check_kind(observations, "observations")
-            return np.zeros((0, self.lanes), np.float32), None, None
+            return _UNREAD, None, None
         planes = self._lanes(observations, "observations", np.float32, self.depth)
         if self.roles == 1:
             return planes, None, None

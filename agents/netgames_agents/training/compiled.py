@@ -41,8 +41,9 @@ def run_compiled(
     def run(stretch: Stretch, job: Job, mind: Any) -> tuple[int, int]:
         return loop(*job, mind, record, samples, stretch)
 
-    with runner.shared(1) as (job,):  # compile first, while Ctrl-C still works at once
-        run(Stretch(0, 0, 0, 0, runner.episode, False), job, learner._mind())
+    if threading.current_thread() is threading.main_thread():  # compile first, while Ctrl-C still works at once
+        with runner.shared(1) as (job,):
+            run(Stretch(0, 0, 0, 0, runner.episode, False), job, learner._mind())
     sharing, sharers = _Sharing(), _sharers(runner, learner, threads)
     while done < steps:
         learner._reserve()
