@@ -9,6 +9,7 @@ from types import CodeType, ModuleType
 from typing import Any
 
 
+@functools.lru_cache(maxsize=1024)
 def steps_of(code: CodeType) -> list[dis.Instruction]:
     """Return the instructions of some code, and of the functions and comprehensions inside it."""
     own = [step for step in dis.get_instructions(code) if step.opname != "EXTENDED_ARG"]
