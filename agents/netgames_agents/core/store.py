@@ -42,8 +42,13 @@ class Growth(NamedTuple):
         def resized(path: str, leaf: Any, layout: str | None) -> Any:
             if path not in self.axes:
                 return leaf
-            copied = np.arange(rows)
-            return leaf.take(np.where(copied < leaf.shape[self.axes[path]], copied, 0), self.axes[path])
+            axis = self.axes[path]
+            table = np.zeros((*leaf.shape[:axis], rows, *leaf.shape[axis + 1 :]), leaf.dtype)
+            old, new = np.moveaxis(leaf, axis, 0)[:rows], np.moveaxis(table, axis, 0)
+            new[: len(old)] = old
+            if old[0].any():  # zeros take neither time nor memory until they are used
+                new[len(old) :] = old[0]
+            return table
 
         slots = rows + rows // 2 + 1, self.owners
         store = Store(np.zeros(slots, np.uint64), np.zeros(slots, np.uint32), np.zeros(self.owners, np.uint32))
