@@ -134,7 +134,8 @@ def test_the_smallest_entries_beside_the_largest():
 
 
 @pytest.mark.parametrize(("n", "budget"), [(6, 2**24), (6, 0), (20, 0)])
-def test_solve_many_is_solve_in_turn(n, budget):
+def test_solve_many_is_solve_in_turn(n, budget, monkeypatch):
+    monkeypatch.setattr("netgames_agents.maxsum.solver._WORTH_THREADS", 1)
     rng = np.random.default_rng(0)
     scopes, sizes, tables = mixed_problem(rng, n)
     many = [rng.normal(size=(5, *table.shape)) for table in tables]

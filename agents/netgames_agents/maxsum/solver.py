@@ -1,7 +1,8 @@
 """`MaxSum`, the solver that users call."""
 
 import numbers
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -24,6 +25,7 @@ from netgames_env.kernels.randomness import SOLVER, replica_keys
 
 MAX_CELLS = 2**27  # in all the given tables, and likewise in the budget
 SWEEPS = 50
+_WORTH_THREADS = 200_000  # cells in all the problems
 
 
 class Solution(NamedTuple):
@@ -122,11 +124,15 @@ class MaxSum:
         """Return the actions (problems, variables) and their values, for flat tables (problems, cells)."""
         sweeps = checks.integer("sweeps", sweeps, 1, 2**31)
         plan, problems = self._plan, len(flat)
-        walker = None if plan.core is None else make_walker(plan.core)
         keys = self._rng.integers(2**64, size=problems, dtype=np.uint64)
         actions, shrank = np.zeros((problems, len(self._sizes)), np.uint32), np.empty(problems, bool)
-        work, softened = self._workspace(), np.empty(flat.shape[1])
-        _search(plan, work, walker, blank_messages(plan), flat, softened, keys, sweeps, actions, shrank)
+
+        def search_part(part: slice) -> None:
+            walker = None if plan.core is None else make_walker(plan.core)
+            memory = self._workspace(), walker, blank_messages(plan)
+            _search(plan, *memory, flat[part], np.empty(flat.shape[1]), keys[part], sweeps, actions[part], shrank[part])
+
+        _on_threads(search_part, problems, flat.size)
         if shrank.any():
             actions[shrank] = self._settled(flat[shrank], keys[shrank], actions[shrank])
         return actions.astype(np.int64), self._entries(flat, actions).sum(axis=1)
@@ -148,6 +154,18 @@ class MaxSum:
     def _workspace(self) -> Workspace:
         """Kernels release the GIL, so each call works in its own memory."""
         return Workspace(*map(np.empty_like, self._work))
+
+
+def _on_threads(work: Callable[[slice], None], problems: int, cells: int) -> None:
+    """Divide the problems among the cores, if they are worth it. No answer depends on the division."""
+    if problems < 2 or cells < _WORTH_THREADS:
+        return work(slice(None))
+    from loky import cpu_count
+
+    threads = min(cpu_count(), problems, 2 * cells // _WORTH_THREADS)
+    parts = [slice(problems * part // threads, problems * (part + 1) // threads) for part in range(threads)]
+    with ThreadPoolExecutor(threads) as pool:
+        list(pool.map(work, parts))
 
 
 def _checked_sizes(sizes: Any) -> np.ndarray:
