@@ -67,7 +67,8 @@ def gini(values: ArrayLike) -> Any:
             "The Gini coefficient needs finite values, none of them negative. Shift them, if that has a meaning."
         )
     total = ordered.sum(axis=-1)
-    differences = ordered @ (2 * np.arange(n) + 1 - n)  # summed over all pairs
+    above_the_least = ordered - ordered[..., :1]  # so that equal values give exactly 0
+    differences = above_the_least @ (2 * np.arange(n) + 1 - n)  # summed over all pairs
     return differences / (n * np.where(total > 0, total, 1))
 
 
