@@ -135,6 +135,7 @@ def test_the_gini_coefficient_is_half_the_relative_mean_difference(rng, n):
     expected = np.abs(values[:, None] - values[..., None]).mean(axis=(1, 2)) / (2 * values.mean(axis=1))
     assert gini(values) == pytest.approx(expected)
     assert (gini([0] * n), gini([0] * n + [5])) == (0, pytest.approx(n / (n + 1)))
+    assert gini([1.01] * 100) == gini([0.1] * 5) == gini([values[0, 0]] * n) == 0
 
 
 @pytest.mark.parametrize(
@@ -151,3 +152,23 @@ def test_the_gini_coefficient_is_half_the_relative_mean_difference(rng, n):
 def test_what_cannot_be_measured_is_refused(call, message):
     with pytest.raises((ValueError, TypeError), match=message):
         call(netgames_v0.parallel_env())
+
+
+class Log(list):
+    """It is empty at first, and so counts as false."""
+
+    def __call__(self, step, stats=None):
+        self.append(step)
+
+
+@pytest.mark.parametrize("kind", [list, set, iter])
+def test_any_callable_is_called_at_any_iterable_of_steps(kind):
+    env, calls, progress = netgames_v0.parallel_env(), Log(), Log()
+    train(env, IndependentQ(env, seed=0), 10, at=kind([1, 3, 8]), callback=calls, progress=progress)
+    assert (calls, sum(progress)) == ([1, 3, 8], 10)
+
+
+def test_endless_steps_are_refused():
+    env = netgames_v0.parallel_env()
+    with pytest.raises(ValueError, match="Each step in at"):
+        train(env, IndependentQ(env, seed=0), 10, record="actions", at=itertools.count(1))

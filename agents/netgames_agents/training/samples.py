@@ -1,6 +1,7 @@
 """What `train` records of each agent, at chosen steps."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Set
+from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -29,6 +30,10 @@ def checked_steps(at: Any, steps: int) -> np.ndarray:
         return np.arange(1, steps + 1, dtype=np.int64)
     for end in (at[0], at[-1]) if isinstance(at, range) and at else ():  # before a huge one is listed
         checks.integer("Each step in at", end, 1, steps)
+    if isinstance(at, Set):
+        at = sorted(at)
+    elif isinstance(at, Iterator):
+        at = list(islice(at, steps + 1))  # it may have no end, and this many are already refused below
     chosen = np.asarray(at)
     if chosen.ndim != 1 or (chosen.size and chosen.dtype.kind not in "iu"):
         raise TypeError(f"at must be whole numbers, such as [1, 10, 100] or range(100, 1001, 100), not {at!r:.60}.")

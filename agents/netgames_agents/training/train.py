@@ -81,7 +81,7 @@ def train(
         raise TypeError(
             f"progress must be a function of the steps just taken, such as a bar's update, not {progress!r}."
         )
-    progress = progress or (lambda steps: None)
+    progress = (lambda steps: None) if progress is None else progress
     check_pair(env, learner)
     runner = Runner.of(env)
     runs, n_actions = (1, 0) if runner is None else (runner.replicas, runner.description.n_actions)
@@ -92,7 +92,7 @@ def train(
         )
     names = [] if record is None else checked_names(record)
     _check_watching(runner, names, at, callback)
-    looks = checked_steps(at, steps) if names or callback else np.zeros(0, np.int64)
+    looks = checked_steps(at, steps) if names or callback is not None else np.zeros(0, np.int64)
     samples = room_for_samples(names, looks, runner.description.network.n_agents, runs) if runner and names else None
     games = np.ones((steps if runner is not None and runner.draws_games else 1, runs))
     figures = Record(np.empty((steps, runs)), games, np.empty((steps, n_actions, runs)))
