@@ -185,3 +185,25 @@ def test_what_cannot_work_is_refused():
     env.spaces["player_2"] = Box(0, 1)
     with pytest.raises(TypeError, match="of player_2 is Box"):
         learn_graph(env)
+
+
+def team_of_two_pairs(env):
+    """Agents 0 and 1 gain by matching. The others' actions only add."""
+    return [(env.now[0] == env.now[1]) + sum(action or 0 for action in env.now[2:])] * 4
+
+
+def test_a_team_stays_one_when_an_agent_leaves():
+    env = Table(team_of_two_pairs)
+    env.who_plays = lambda: env.possible_agents[: 4 if len(env.past) < 20 else 3]
+    assert list(learn_graph(env).edges) == [(0, 1)]
+
+
+def test_a_team_stays_one_when_its_rewards_differ_by_rounding():
+    env = Table(lambda env: team_of_two_pairs(env) * (1 + 1e-15 * np.arange(4)))
+    assert list(learn_graph(env).edges) == [(0, 1)]
+
+
+def test_agents_who_take_turns_are_no_team():
+    env = Table(lambda env: [0, env.past[-2][0] if env.now[1] is not None else 0], sizes=(2, 2))
+    env.who_plays = lambda: [env.possible_agents[len(env.past) % 2]]
+    assert list(learn_graph(env).edges) == [(0, 1)]

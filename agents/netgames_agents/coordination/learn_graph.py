@@ -50,8 +50,10 @@ def learn_graph(env: Any, steps: int = 2_000, *, seed: int = 0) -> "nx.Graph":
     play = play_at_random(env, _action_spaces(env, steps), steps, seed)
     contrasts, n_agents = contrasts_of(play), len(play.actions)
     level = FALSE_ALARM / (n_agents**2 * len(DELAYS) * _CONTEXTS)  # Bonferroni's correction
-    is_team = (play.rewards == play.rewards[0]).all()
-    find_links = _team_links if is_team else _links
+    team_reward = _team_reward(play)
+    if team_reward is not None:
+        play.rewards[:] = team_reward
+    find_links = _links if team_reward is None else _team_links
 
     nodes = _nodes(env)
     graph = nx.empty_graph(nodes)
@@ -59,6 +61,18 @@ def learn_graph(env: Any, steps: int = 2_000, *, seed: int = 0) -> "nx.Graph":
         links = find_links(play, _rewards_after(play, delay), contrasts, level)
         graph.add_edges_from((nodes[agent], nodes[other]) for agent, other in links)
     return graph
+
+
+def _team_reward(play: Play) -> np.ndarray | None:
+    """Return the reward of each step, if all who are paid in it get the same. Agents who are away may get none."""
+    is_paid = (play.actions != ABSENT) | (play.rewards != 0)
+    shared = play.rewards[is_paid.argmax(axis=0), np.arange(len(play.ended))]
+    agree = (np.abs(play.rewards - shared)[is_paid] <= _ROUNDING * np.ptp(shared)).all()
+    # Agents who take turns agree only because their rewards never meet.
+    busiest = is_paid.sum(axis=1).argmax()
+    meets_the_busiest = is_paid[:, is_paid[busiest] & (shared != 0)].any(axis=1)
+    all_meet = meets_the_busiest[is_paid.any(axis=1)].all()
+    return shared if agree and all_meet else None
 
 
 def _links(play: Play, rewards: np.ndarray, contrasts: Contrasts, level: float) -> Iterator[Link]:
