@@ -102,6 +102,7 @@ def test_a_huge_star_plans_and_solves():
         ([np.eye(2)], "2 scopes"),
         ([[[1, 2], [3]], np.zeros((2, 3))], "Table 0 is ragged"),
         ([np.eye(2) * 1j, np.zeros((2, 3))], "real numbers"),
+        ({(0, 1): np.eye(2), (1, 2): np.zeros((2, 3))}, "not as a dict"),
     ],
 )
 def test_bad_tables_are_refused(tables, message):
@@ -116,6 +117,7 @@ def test_bad_tables_are_refused(tables, message):
         ([(0, -1)], [2, 2], "variables are 0 to 1"),
         ([(1, 1)], [2, 2], "twice"),
         ([0, 1], [2, 2], "tuple of variables"),
+        (None, [2, 2], "list of tuples"),
         ([(0, 0.5)], [2, 2], "tuple of variables"),
         ([(0, 1)], [2, 0], "size of variable 1"),
         ([(0, 1)], 2, "one integer for each variable"),

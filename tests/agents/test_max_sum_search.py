@@ -181,3 +181,11 @@ def test_no_problems_have_no_solutions(tables):
 def test_bad_tables_for_many_problems_are_refused(tables, message):
     with pytest.raises((ValueError, TypeError), match=message):
         MaxSum([(0, 1), (1, 2)], [2] * 3).solve_many(tables)
+
+
+def test_the_bound_holds_where_a_penalty_is_added_to_the_entries():
+    solver = MaxSum(list(itertools.combinations(range(5), 2)), [2] * 5, budget=0)
+    for seed in range(200):
+        rng = np.random.default_rng(seed)
+        tables = rng.normal(size=(10, 2, 2)) - 1e9 * (rng.random((10, 2, 2)) < 0.12)
+        assert solver.solve(tables).value <= solver.upper_bound(tables) + 1e-12

@@ -1,7 +1,7 @@
 """`MaxSum`, the solver that users call."""
 
 import numbers
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple
 
@@ -111,14 +111,16 @@ class MaxSum:
         softened = np.empty_like(flat)
         shrank = _soften(flat, softened)
         softened_bound = bound(self._plan, self._workspace(), softened)
+        if (softened != flat).any():  # even a softened penalty is large beside the other entries
+            softened_bound += _rounding(softened)
         if not shrank:
-            return softened_bound
+            return float(softened_bound)
         # Shrinking a penalty only raises values, but shrinking a bonus takes this much away.
         taken = np.maximum.reduceat(flat - softened, self._layout.start[:-1]).sum()
+        softened_bound += taken
         # Where penalties cannot be avoided, only the tables as given show their size.
         _make_finite(flat, softened)
-        rounding = 1e-13 * np.abs(softened).sum()
-        return float(min(softened_bound + taken, bound(self._plan, self._workspace(), softened) + rounding))
+        return float(min(softened_bound, bound(self._plan, self._workspace(), softened) + _rounding(softened)))
 
     def _solve(self, flat: np.ndarray, sweeps: int) -> tuple[np.ndarray, np.ndarray]:
         """Return the actions (problems, variables) and their values, for flat tables (problems, cells)."""
@@ -156,6 +158,11 @@ class MaxSum:
         return Workspace(*map(np.empty_like, self._work))
 
 
+def _rounding(flat: np.ndarray) -> float:
+    """Return more than a sum of these entries can lose to rounding."""
+    return 1e-13 * np.abs(flat).sum()
+
+
 def _on_threads(work: Callable[[slice], None], problems: int, cells: int) -> None:
     """Divide the problems among the cores, if they are worth it. No answer depends on the division."""
     if problems < 2 or cells < _WORTH_THREADS:
@@ -181,6 +188,8 @@ def _checked_sizes(sizes: Any) -> np.ndarray:
 def checked_scopes(scopes: Any, n_variables: int) -> Ragged:
     if isinstance(scopes, np.ndarray) and scopes.ndim == 2 and scopes.dtype.kind in "iu":
         lists = ragged.from_rows(scopes)
+    elif not isinstance(scopes, Iterable):
+        raise TypeError(f"scopes must be a list of tuples of variables' numbers, such as [(0, 1)], not {scopes!r}.")
     else:
         scopes = list(scopes)
         for factor, scope in enumerate(scopes):

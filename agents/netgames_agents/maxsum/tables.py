@@ -1,6 +1,6 @@
 """Checking users' tables, and laying them end to end."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -55,6 +55,8 @@ class TableLayout:
         return np.asarray(tables).reshape(len(tables), self.start[-1])
 
     def _check_count(self, tables: Tables, advice: str = "") -> None:
+        if isinstance(tables, Mapping):
+            raise TypeError(f"Give the tables as a list, in the order of the scopes, and not as a dict.{advice}")
         if not hasattr(tables, "__len__") or len(tables) != len(self._shapes):
             count = len(tables) if hasattr(tables, "__len__") else type(tables).__name__
             raise ValueError(
