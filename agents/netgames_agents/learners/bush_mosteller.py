@@ -6,11 +6,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from netgames_agents.learners.gradients import TRAITS, choose
+from netgames_agents.learners.gradients import TRAITS, MixedPolicyLearner
 from netgames_agents.rules import (
     Agents,
     Rate,
-    RuleLearner,
     Seed,
     Turn,
     actions_of,
@@ -43,7 +42,7 @@ def learn(state: AspirationState, turn: Turn, lane: Any) -> None:
             policy[role, action, lane] += -lost if was_played else lost / others
 
 
-class BushMosteller(RuleLearner, traits=TRAITS):
+class BushMosteller(MixedPolicyLearner, traits=TRAITS):
     """Makes an action likelier if its reward beats an aspiration, and less likely if it falls short.
 
     Args:
@@ -57,7 +56,7 @@ class BushMosteller(RuleLearner, traits=TRAITS):
         seed: One integer, or one for each replica. Fresh entropy by default.
     """
 
-    choose, learn = choose, learn
+    learn = learn
     state: AspirationState
 
     @known_arguments
@@ -74,12 +73,7 @@ class BushMosteller(RuleLearner, traits=TRAITS):
         seed: Seed = None,
     ) -> None:
         super().__init__(env, agents=agents, seed=seed, alpha=alpha, epsilon=epsilon)
-        policy = self.table() + self.action_shares(initial)[:, None]
+        policy = self.initial_policy(initial)
         self.state = AspirationState(
             policy, check_number("aspiration", aspiration), check_number("sensitivity", sensitivity, 0)
         )
-
-    @property
-    def policy(self) -> np.ndarray:
-        """A copy of the mixed policies, as (replicas, agents, roles, actions)."""
-        return self.by_agent(self.state.policy)

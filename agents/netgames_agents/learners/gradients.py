@@ -80,7 +80,22 @@ def projected(
 TRAITS = Traits(rounds_read=0, steady=True, divisible=True)
 
 
-class GradientLearner(RuleLearner, traits=TRAITS):
+class MixedPolicyLearner(RuleLearner, traits=TRAITS):
+    """Draws its actions from `state.policy`, a table of probabilities."""
+
+    choose = choose
+
+    def initial_policy(self, initial: Sequence[float] | None) -> np.ndarray:
+        """Return a table in which every agent has these probabilities, or uniform ones."""
+        return self.table() + self.action_shares(initial)[:, None]
+
+    @property
+    def policy(self) -> np.ndarray:
+        """A copy of the mixed policies, as (replicas, agents, roles, actions)."""
+        return self.by_agent(self.state.policy)
+
+
+class GradientLearner(MixedPolicyLearner, traits=TRAITS):
     """A learner with a mixed policy. Its greedy action is the likeliest one.
 
     Args:
@@ -93,7 +108,6 @@ class GradientLearner(RuleLearner, traits=TRAITS):
         seed: One integer, or one for each replica. Fresh entropy by default.
     """
 
-    choose = choose
     state: GradientState
     _has_baseline = False
 
@@ -110,10 +124,5 @@ class GradientLearner(RuleLearner, traits=TRAITS):
         seed: Seed = None,
     ) -> None:
         super().__init__(env, agents=agents, seed=seed, alpha=alpha, epsilon=epsilon, eta=eta)
-        policy = self.table() + self.action_shares(initial)[:, None]
+        policy = self.initial_policy(initial)
         self.state = GradientState(policy, self.table(), policy[: None if self._has_baseline else 0].copy())
-
-    @property
-    def policy(self) -> np.ndarray:
-        """A copy of the mixed policies, as (replicas, agents, roles, actions)."""
-        return self.by_agent(self.state.policy)

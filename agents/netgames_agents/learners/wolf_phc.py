@@ -5,11 +5,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from netgames_agents.learners.gradients import DEFAULT_ETA, TRAITS, choose, learn_value
+from netgames_agents.learners.gradients import DEFAULT_ETA, TRAITS, MixedPolicyLearner, learn_value
 from netgames_agents.rules import (
     Agents,
     Rate,
-    RuleLearner,
     Seed,
     Turn,
     actions_of,
@@ -54,7 +53,7 @@ def learn(state: ClimbingState, turn: Turn, lane: Any) -> None:
         policy[role, action, lane] += moved if action == best else 0.0
 
 
-class WoLFPHC(RuleLearner, traits=TRAITS):
+class WoLFPHC(MixedPolicyLearner, traits=TRAITS):
     """Climbs towards its best action, cautiously while it wins and faster while it loses.
 
     Args:
@@ -68,7 +67,7 @@ class WoLFPHC(RuleLearner, traits=TRAITS):
         seed: One integer, or one for each replica. Fresh entropy by default.
     """
 
-    choose, learn = choose, learn
+    learn = learn
     state: ClimbingState
 
     @known_arguments
@@ -85,12 +84,7 @@ class WoLFPHC(RuleLearner, traits=TRAITS):
         seed: Seed = None,
     ) -> None:
         super().__init__(env, agents=agents, seed=seed, alpha=alpha, epsilon=epsilon, eta=eta)
-        policy = self.table() + self.action_shares(initial)[:, None]
+        policy = self.initial_policy(initial)
         rounds = np.zeros((len(policy), self.lanes))
         factor = check_number("losing_factor", losing_factor, 1)
         self.state = ClimbingState(policy, self.table(), policy.copy(), rounds, factor)
-
-    @property
-    def policy(self) -> np.ndarray:
-        """A copy of the mixed policies, as (replicas, agents, roles, actions)."""
-        return self.by_agent(self.state.policy)
