@@ -20,6 +20,7 @@ from netgames_agents.maxsum.tables import TableLayout, Tables
 from netgames_agents.maxsum.walker import Walker, make_walker
 from netgames_env import checks
 from netgames_env.kernels.compiler import kernel
+from netgames_env.kernels.cores import cores
 from netgames_env.kernels.lanes import span
 from netgames_env.kernels.randomness import SOLVER, replica_keys
 
@@ -167,9 +168,7 @@ def _on_threads(work: Callable[[slice], None], problems: int, cells: int) -> Non
     """Divide the problems among the cores, if they are worth it. No answer depends on the division."""
     if problems < 2 or cells < _WORTH_THREADS:
         return work(slice(None))
-    from loky import cpu_count
-
-    threads = min(cpu_count(), problems, 2 * cells // _WORTH_THREADS)
+    threads = min(cores(), problems, 2 * cells // _WORTH_THREADS)
     parts = [slice(problems * part // threads, problems * (part + 1) // threads) for part in range(threads)]
     with ThreadPoolExecutor(threads) as pool:
         list(pool.map(work, parts))

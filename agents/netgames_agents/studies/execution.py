@@ -12,8 +12,8 @@ from netgames_agents.studies.jobs import BATCH, LARGE_CLUSTER, make_jobs, python
 from netgames_agents.studies.store import Store, StoredCell, describe, runs_left
 from netgames_agents.studies.version import RESULTS_VERSION
 from netgames_agents.studies.workers import Cluster, Processes, Threads, Workers
-from netgames_agents.training.train import cores
 from netgames_env import checks
+from netgames_env.kernels.cores import cores
 from netgames_env.runner import Network
 
 _PROCESS_START_SECONDS = 2.0

@@ -12,6 +12,7 @@ from netgames_agents.training.compiled import run_compiled
 from netgames_agents.training.plain import run_plain
 from netgames_agents.training.samples import checked_names, checked_steps, room_for_samples
 from netgames_env import checks
+from netgames_env.kernels.cores import cores
 from netgames_env.kernels.randomness import Seed
 from netgames_env.runner import Record, Runner
 
@@ -130,13 +131,6 @@ def _check_watching(runner: Runner | None, names: list[str], at: Any, callback: 
         raise ValueError("at says when to record or to call back. Give record= or callback= too, or leave it out.")
     if runner is None and (names or callback is not None):
         raise ValueError("record and callback need a netgames environment's stats. In another, wrap its step method.")
-
-
-def cores() -> int:
-    """Count the cores that this process may use, within any quota of its container."""
-    from loky import cpu_count
-
-    return cpu_count()
 
 
 def check_pair(env: Any, learner: Any) -> None:
