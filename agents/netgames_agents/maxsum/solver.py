@@ -145,7 +145,7 @@ class MaxSum:
         others, finite = actions.copy(), np.empty_like(flat)
         _settle(self._plan, self._workspace(), flat, finite, keys, others)
         changes = self._entries(finite, others) - self._entries(finite, actions)
-        better = changes.sum(axis=1) > 1e-13 * np.abs(changes).sum(axis=1)
+        better = changes.sum(axis=1) > _rounding(changes)
         return np.where(better[:, None], others, actions)
 
     def _entries(self, flat: np.ndarray, actions: np.ndarray) -> np.ndarray:
@@ -159,9 +159,9 @@ class MaxSum:
         return Workspace(*map(np.empty_like, self._work))
 
 
-def _rounding(flat: np.ndarray) -> float:
-    """Return more than a sum of these entries can lose to rounding."""
-    return 1e-13 * np.abs(flat).sum()
+def _rounding(entries: np.ndarray) -> Any:
+    """Return more than a sum along the last axis can lose to rounding."""
+    return 1e-13 * np.abs(entries).sum(axis=-1)
 
 
 def _on_threads(work: Callable[[slice], None], problems: int, cells: int) -> None:
