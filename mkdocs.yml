@@ -26,6 +26,7 @@ nav:
   - learning-the-graph.md
   - trainers.md
   - studies.md
+  - reports.md
   - reproductions.md
   - performance.md
   - reference.md
