@@ -24,6 +24,7 @@ from netgames_env.networks.network import Network
 from netgames_env.networks.sources import DEFAULT_AGENTS, NETWORKS, REAL_NETWORKS, as_network
 from netgames_env.networks.topology import Topology, degree_in, neighbor_in, topology_of
 from netgames_env.policies import check_policy, playing_copy, private_copy, reseed
+from netgames_env.rendering.layout import agent_grid, free_layout
 from netgames_env.rendering.picture import Picture
 from netgames_env.rendering.style import COLORS, INK, LINK, font, palette
 from netgames_env.rendering.window import NoDisplayError, Window
@@ -35,7 +36,7 @@ __all__ = [  # noqa: RUF022
     "Network", "Topology", "topology_of", "degree_in", "neighbor_in", "as_network", "from_graph",
     "ARGUMENTS", "DEFAULT_AGENTS", "DEFAULT_DEGREE", "GENERATORS", "NETWORKS", "RANDOM_NETWORKS", "REAL_NETWORKS",
     "check_policy", "playing_copy", "private_copy", "reseed",  # a policy at play
-    "Picture", "Window", "NoDisplayError", "COLORS", "INK", "LINK", "font", "palette",
+    "Picture", "Window", "NoDisplayError", "COLORS", "INK", "LINK", "font", "palette", "agent_grid", "free_layout",
 ]  # fmt: skip
 
 

@@ -26,7 +26,15 @@ def from_graph(graph: Any, weight: str | None) -> Network:
     )
     if weight is not None:
         network.note_missing_weights(sum(weight not in attributes for _, _, attributes in graph.edges(data=True)))
+    positions = graph.nodes(data="pos")  # where networkx's own generators put them
+    if all(_is_point(position) for _, position in positions):
+        network.place(np.array([position for _, position in positions], float))
     return network
+
+
+def _is_point(value: Any) -> bool:
+    pair = value.tolist() if isinstance(value, np.ndarray) else value
+    return isinstance(pair, tuple | list) and len(pair) == 2 and all(isinstance(part, numbers.Real) for part in pair)
 
 
 def _weights(graph: Any, weight: str) -> np.ndarray:

@@ -21,7 +21,7 @@ class Network(Fixed):
         labels: Each agent's node, as the user named it.
         complete: Whether everyone is linked to everyone without those links being given.
         columns: The width of the grid, for a lattice.
-        positions: (agents, 2) where its file draws each agent, with y pointing up, or None. Only pictures use them.
+        positions: (agents, 2) where its file or graph puts each agent, with y pointing up, or None. For pictures.
         notes: What was merged, dropped or filled in when it was read.
     """
 

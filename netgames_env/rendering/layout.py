@@ -1,23 +1,41 @@
 """Where to draw each agent. A network always gets the same layout."""
 
+from collections.abc import Hashable
+
 import numpy as np
 
 from netgames_env.networks.network import Network
 
 _SPRING_AGENTS = 300  # up to which a force-directed layout is quick enough
 _PIVOTS = 24
+_CELLS_PER_AGENT = 10  # at most. Pairs of numbers that are spread more thinly are only names.
 
 
-def grid_cells(network: Network) -> np.ndarray | None:
-    """Return each agent's (column, row) in our lattice, or in a networkx grid. None for other networks."""
+def agent_grid(network: Network) -> np.ndarray | None:
+    """Return (rows, columns) the agent in each cell of a lattice, and −1 in an empty cell. None for other networks.
+
+    A graph counts as a lattice if its nodes are (row, column), unless it has positions.
+    """
     if network.positions is not None:
         return None
     if network.columns:
-        return np.array(np.divmod(np.arange(network.n_agents), network.columns)[::-1]).T
-    if all(isinstance(node, tuple) and [type(part) for part in node] == [int, int] for node in network.labels):
-        cells = np.array(network.labels)[:, ::-1]
-        return cells - cells.min(axis=0)
-    return None
+        cells = np.stack(np.divmod(np.arange(network.n_agents), network.columns), axis=1)
+    elif all(_is_cell(node) for node in network.labels):
+        cells = np.array(network.labels, float)
+        cells -= cells.min(axis=0)
+    else:
+        return None
+    shape = cells.max(axis=0) + 1
+    if shape.prod() > _CELLS_PER_AGENT * network.n_agents:
+        return None
+    grid = np.full(shape.astype(int), -1)
+    rows, columns = cells.astype(int).T
+    grid[rows, columns] = np.arange(network.n_agents)
+    return grid
+
+
+def _is_cell(node: Hashable) -> bool:
+    return isinstance(node, tuple) and len(node) == 2 and all(isinstance(part, int | np.integer) for part in node)
 
 
 def free_layout(network: Network) -> np.ndarray:
@@ -35,7 +53,7 @@ def free_layout(network: Network) -> np.ndarray:
 
 
 def _fitted(positions: np.ndarray) -> np.ndarray:
-    """Center a file's own drawing, and scale both axes alike."""
+    """Center a given drawing, and scale both axes alike."""
     low = positions.min(axis=0) / 2
     high = positions.max(axis=0) / 2
     return (positions - (low + high)) / (high - low).max() * [1, -1]

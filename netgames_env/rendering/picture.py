@@ -6,36 +6,34 @@ import numpy as np
 from PIL import Image, ImageDraw
 
 from netgames_env.networks.network import Network
-from netgames_env.rendering.layout import free_layout, grid_cells
+from netgames_env.rendering.layout import agent_grid, free_layout
 from netgames_env.rendering.style import INK, font, palette
 
 _TOP, _LEGEND_ROW, _MARGIN = 30, 20, 14  # pixels
 _MOST_LINKS = 30_000  # beyond which they are only a grey haze
 _MOST_KEYS = 8
+_PARTED_CELL = 12  # pixels, from which a white line parts the cells
 
 
 class Picture:
-    """Draws a network with its nodes colored by action and sized by degree, under a caption and above a legend."""
+    """Draws the agents colored by action, under a caption and above a legend.
+
+    A lattice is drawn as filled cells, and any other network as its links and nodes, which are sized by degree.
+    """
 
     def __init__(self, network: Network, actions: Sequence[str], size: int = 512) -> None:
-        self._colors, self._size = palette(len(actions)), size
-        cells, n = grid_cells(network), network.n_agents
-        relative = np.sqrt((network.degrees + 1) / (network.degrees.mean() + 1))
-        if cells is None:
-            radii = np.clip(min(13, (0.16 if n < 2_000 else 0.3) * size / np.sqrt(n)) * relative, 0.8, 22)
-            places = size / 2 + free_layout(network) * (size / 2 - _MARGIN - min(radii.max(), 12))
-            if network.positions is not None:
-                radii = np.maximum(radii * min(1, _spacing(places) / (2 * np.median(radii))), np.minimum(radii, 2))
+        self._colors = palette(len(actions))
+        self._size = size
+        grid = agent_grid(network)
+        segments = np.zeros((2, 0, 2))
+        if grid is None:
+            places, radii = _nodes(network, size)
+            self._pixels, self._agents, self._cover = _discs(places, radii, size)
+            if network.n_links <= _MOST_LINKS:
+                segments = places[network.links]
         else:
-            pitch = (size - 2 * _MARGIN) / (cells.max() + 1)
-            radii = np.clip(pitch * (0.3 if pitch > 12 else 0.55) * relative, 0.8, 22)
-            places = size / 2 + (cells - cells.max(axis=0) / 2) * pitch
-        places = places + np.array([0, _TOP])
-        links = network.links if network.n_links <= _MOST_LINKS else np.zeros((2, 0), int)
-        if network.columns and cells is not None:  # the links that wrap around would cross the whole grid
-            links = links[:, np.abs(cells[links[0]] - cells[links[1]]).sum(axis=1) == 1]
-        self._background = self._draw_background(places[links], actions)
-        self._pixels, self._agents, self._cover = _discs(places, radii, size)
+            self._pixels, self._agents, self._cover = _cells(grid, size)
+        self._background = self._draw_background(segments, actions)
 
     def draw(self, actions: np.ndarray | None, caption: str) -> np.ndarray:
         """Return a new (height, width, 3) frame. Without actions, the nodes are grey."""
@@ -67,8 +65,38 @@ class Picture:
         return np.array(image.reduce(2))
 
 
+def _cells(grid: np.ndarray, width: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Return the same as `_discs`, for a lattice. If it has more cells than pixels, it is sampled."""
+    pitch = (width - 2 * _MARGIN) / max(grid.shape)
+    rows, columns = (_cell_by_pixel(count, pitch, width) for count in grid.shape)
+    agents = np.pad(grid, (0, 1), constant_values=-1)[np.ix_(rows, columns)].ravel()
+    pixels = np.flatnonzero(agents >= 0)
+    return pixels + _TOP * width, agents[pixels], np.ones((len(pixels), 1), np.float32)
+
+
+def _cell_by_pixel(count: int, pitch: float, width: int) -> np.ndarray:
+    """Return which of `count` cells, centered in a line of pixels, each pixel shows. −1 is none."""
+    length = max(1, round(count * pitch))
+    cells = np.arange(length) * count // length
+    if pitch >= _PARTED_CELL:
+        cells[np.flatnonzero(np.diff(cells))] = -1
+    before = (width - length) // 2
+    return np.pad(cells, (before, width - length - before), constant_values=-1)
+
+
+def _nodes(network: Network, size: int) -> tuple[np.ndarray, np.ndarray]:
+    """Return each node's center and radius, in pixels."""
+    n = network.n_agents
+    relative = np.sqrt((network.degrees + 1) / (network.degrees.mean() + 1))
+    radii = np.clip(min(13, (0.16 if n < 2_000 else 0.3) * size / np.sqrt(n)) * relative, 0.8, 22)
+    places = size / 2 + free_layout(network) * (size / 2 - _MARGIN - min(radii.max(), 12))
+    if network.positions is not None:
+        radii = np.maximum(radii * min(1, _spacing(places) / (2 * np.median(radii))), np.minimum(radii, 2))
+    return places + np.array([0, _TOP]), radii
+
+
 def _spacing(places: np.ndarray) -> float:
-    """Return the typical distance to the nearest node. A file's drawing may be more crowded than our layouts."""
+    """Return the typical distance to the nearest node. A given drawing may be more crowded than our layouts."""
     from scipy.spatial import KDTree
 
     return float(np.median(KDTree(places).query(places, k=2)[0][:, 1]))

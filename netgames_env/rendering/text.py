@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from netgames_env.networks.network import Network
+from netgames_env.rendering.layout import agent_grid
 from netgames_env.rendering.style import palette
 
 _SYMBOLS = string.digits + string.ascii_letters + "+*"
@@ -17,10 +18,15 @@ def as_text(network: Network, names: Sequence[str], actions: np.ndarray | None, 
     colors = palette(len(names)).tolist()
     marks = ["\x1b[38;2;{};{};{}m{}\x1b[0m".format(*colors[a], _SYMBOLS[a]) for a in range(len(names))] + ["."]
     played = np.full(network.n_agents, -1) if actions is None else actions
-    columns = network.columns or _MOST_COLUMNS
-    rows = [played[first : first + columns][:_MOST_COLUMNS] for first in range(0, len(played), columns)[:_MOST_ROWS]]
-    lines = [caption, *(" ".join(marks[action] for action in row.tolist()) for row in rows)]
-    if hidden := len(played) - sum(map(len, rows)):
+    grid = agent_grid(network)
+    if grid is None:
+        grid = np.append(np.arange(network.n_agents), [-1] * (-network.n_agents % _MOST_COLUMNS)).astype(int)
+        grid = grid.reshape(-1, _MOST_COLUMNS)
+    shown = grid[:_MOST_ROWS, :_MOST_COLUMNS]
+    lines = [caption]
+    for row in shown.tolist():
+        lines.append(" ".join(" " if agent < 0 else marks[played[agent]] for agent in row).rstrip())
+    if hidden := network.n_agents - np.count_nonzero(shown >= 0):
         lines.append(f"and {hidden:,} more agents")
     legend = (f"{marks[a]} {name} {np.mean(played == a):.0%}" for a, name in enumerate(names))
     return "\n".join([*lines, "   ".join(legend)])

@@ -47,11 +47,56 @@ def test_nodes_are_colored_by_action_and_sized_by_degree():
     assert hub[0] > 2 * leaves.max()
 
 
-@pytest.mark.parametrize("network", ["lattice", nx.grid_2d_graph(3, 4)])
-def test_a_lattice_is_drawn_as_its_grid(network):
-    centres, _ = blobs(frame_of([1] * 4 + [0] * 8, network=network, n_agents=12), 1)
-    assert np.ptp(centres[:, 0]) < 1
-    assert np.ptp(np.diff(np.sort(centres[:, 1]))) < 1
+def cells_of(frame, rows, columns):
+    """Return the action at the centre of each cell, or −1, and the share of the lattice's area that is colored."""
+    actions = np.select([(frame[30:542] == color).all(axis=2) for color in palette(2)[:2]], [0, 1], -1)
+    (box,) = ndimage.find_objects((actions >= 0).astype(int))
+    area = actions[box]
+    centres = [
+        ((np.arange(n) + 0.5) * size / n).astype(int) for n, size in zip((rows, columns), area.shape, strict=True)
+    ]
+    return area[np.ix_(*centres)], (area >= 0).mean()
+
+
+@pytest.mark.parametrize(
+    ("network", "shape"), [("lattice", (3, 4)), (nx.grid_2d_graph(3, 4), (3, 4)), ("lattice", (100, 100))]
+)
+def test_a_lattice_is_drawn_as_filled_cells(network, shape):
+    actions = np.random.default_rng(0).integers(2, size=shape)
+    shown, filled = cells_of(frame_of(actions.ravel(), network=network, n_agents=actions.size), *shape)
+    assert np.array_equal(shown, actions)
+    assert filled > 0.98
+
+
+def test_nodes_that_are_row_and_column_find_their_cells_in_any_order():
+    graph = nx.path_graph([(np.int64(6), 0), (5, -1), (5, 1), (6, -1), (6, 1)])
+    assert cells_of(frame_of([1, 0, 1, 0, 0], network=graph), 2, 3)[0].tolist() == [[0, -1, 1], [0, 1, 0]]
+    env = netgames_v0.parallel_env(network=graph, render_mode="ansi")
+    env.reset()
+    step_with(env, [1, 0, 1, 0, 0])
+    assert re.sub(r"\x1b\[[\d;]*m", "", env.render()).splitlines()[1:3] == ["0   1", "0 1 0"]
+
+
+def test_pairs_that_are_far_apart_are_only_names():
+    named = nx.path_graph([(0, 0), (10**12, 5), (7, 10**30)])
+    assert np.array_equal(frame_of([0, 1, 0], network=named), frame_of([0, 1, 0], network=nx.path_graph(3)))
+
+
+@pytest.mark.parametrize("nodes", [["a", "b"], [(0, 0), (1, 0)]])
+def test_a_graphs_positions_are_used(nodes):
+    graph = nx.path_graph(nodes)
+    nx.set_node_attributes(graph, dict(zip(nodes, [(0, 0), np.array([2.0, 1.0])], strict=True)), "pos")
+    frame = frame_of([0, 1], network=graph)
+    down, right = blobs(frame, 1)[0][0] - blobs(frame, 0)[0][0]
+    assert right > 400
+    assert down == pytest.approx(-right / 2, abs=1)
+
+
+@pytest.mark.parametrize("position", [None, "12", (1, 2, 3), ("a", "b"), (np.nan, 0), np.array(1.0)])
+def test_an_attribute_that_is_no_position_leaves_the_layout_to_us(position):
+    graph = nx.path_graph(3)
+    nx.set_node_attributes(graph, {0: (0, 0), 1: (1, 1), 2: position}, "pos")
+    assert np.array_equal(frame_of([0, 1, 0], network=graph), frame_of([0, 1, 0], network=nx.path_graph(3)))
 
 
 @pytest.mark.parametrize(
@@ -59,6 +104,8 @@ def test_a_lattice_is_drawn_as_its_grid(network):
     [
         *({"network": network} for network in NETWORKS),
         {"n_agents": 2},
+        {"network": "lattice", "n_agents": 13},
+        {"network": nx.grid_2d_graph(1, 2_000)},
         {"network": "random", "n_agents": 2_000, "mean_degree": 0.5},
         {"network": "star", "n_agents": 5_000},
         {"network": "complete", "n_agents": 20_000, "interaction": "matching"},
