@@ -9,7 +9,7 @@ import pytest
 
 from netgames_agents import evaluate, read_study, run_study, train
 from netgames_agents.cli import main
-from netgames_agents.reporting.figures import learning_curves
+from netgames_agents.reporting.learning_curves import learning_curves
 from netgames_agents.studies import runs
 from netgames_agents.studies.greedy_steps import greedy_steps
 from netgames_agents.studies.grid import make_grid

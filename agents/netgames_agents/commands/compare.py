@@ -5,7 +5,8 @@ from argparse import Namespace
 from netgames_agents.commands.notation import env_table, learners_from
 from netgames_agents.commands.running import carry_out, tables_in
 from netgames_agents.commands.terminal import print_table
-from netgames_agents.reporting.figures import learning_curves, save
+from netgames_agents.reporting.figures import save
+from netgames_agents.reporting.learning_curves import learning_curves
 from netgames_agents.reporting.summary import summary_table
 from netgames_agents.studies.source import Source
 from netgames_agents.studies.store import open_store

@@ -7,12 +7,16 @@ from itertools import islice
 from pathlib import Path
 
 from netgames_agents.core.files import replacing
-from netgames_agents.reporting.figures import KINDS, Titled, save
+from netgames_agents.reporting.action_shares import action_shares
+from netgames_agents.reporting.figures import Titled, save
+from netgames_agents.reporting.heat_maps import heat_maps
 from netgames_agents.reporting.labels import varying
+from netgames_agents.reporting.learning_curves import learning_curves
 from netgames_agents.reporting.summary import TextTable, summary_table
 from netgames_agents.studies.store import Store, describe, runs_left
 from netgames_agents.studies.tables import summaries
 
+KINDS = {"curves": learning_curves, "actions": action_shares, "heat-map": heat_maps}
 _MOST_OF_A_KIND = 6  # figures
 _PAGE = """<!doctype html>
 <html lang="en"><head><meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">
