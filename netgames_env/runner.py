@@ -1,8 +1,8 @@
 """The one door through which `netgames_agents` drives an environment. It is not for users, and may change."""
 
 import copy
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -10,12 +10,12 @@ import numpy as np
 from netgames_env.engine.round import round_at
 from netgames_env.engine.state import Record, Round, Setup, World
 from netgames_env.engine.threads import Portion, barrier, portions, whole
-from netgames_env.engine.totals import summarise
+from netgames_env.engine.totals import largest_share, summarise
 from netgames_env.faces.actions import actions_from_array, actions_from_dict, one_action
 from netgames_env.faces.common import ARGUMENTS, NetworkGame
 from netgames_env.faces.parallel import ParallelNetworkGame
 from netgames_env.faces.vector import VectorNetworkGame
-from netgames_env.kernels.lanes import put_replicas, take_replicas
+from netgames_env.kernels.lanes import Replicas, put_replicas, take_replicas
 from netgames_env.mechanisms.mechanism import Expectation
 from netgames_env.mechanisms.past_rounds import opponents_share, took_action
 from netgames_env.networks.generators import DEFAULT_DEGREE, GENERATORS, RANDOM_NETWORKS
@@ -32,6 +32,7 @@ from netgames_env.rendering.window import NoDisplayError, Window
 __all__ = [  # noqa: RUF022
     "Runner", "Job", "Episode", "Expectation", "NetworkGame",  # driving and scoring
     "Setup", "World", "Round", "Record", "Portion", "round_at", "barrier", "summarise",  # inside a compiled loop
+    "largest_share",
     "actions_from_array", "actions_from_dict", "one_action", "opponents_share", "took_action",  # reading a step
     "Network", "Topology", "topology_of", "degree_in", "neighbor_in", "as_network", "from_graph",
     "ARGUMENTS", "DEFAULT_AGENTS", "DEFAULT_DEGREE", "GENERATORS", "NETWORKS", "RANDOM_NETWORKS", "REAL_NETWORKS",
@@ -55,7 +56,7 @@ class Job(NamedTuple):
     setup: Setup
     world: World
     portion: Portion
-    first_run: int  # the first replica's number among all
+    first_run: int  # the column of a `Record` from which its replicas' figures are written
 
 
 class Runner:
@@ -154,14 +155,19 @@ class Runner:
         with portions(len(world.actions), self._simulation.work_by_block, threads) as shares:
             yield [Job(setup, world, portion, 0) for portion in shares]
 
-    @contextmanager
-    def batches(self, chosen: Sequence[slice]) -> Iterator[list[Job]]:
-        """Yield a job for each slice of the replicas. They are copied apart, and back at the end."""
-        simulation, jobs = self._simulation, []
-        with ExitStack() as stack:
-            for replicas in chosen:
-                world = take_replicas(simulation.world, replicas, self.replicas)
-                stack.callback(put_replicas, simulation.world, replicas, self.replicas, world)
-                portion = whole(len(world.actions), simulation.work_by_block)
-                jobs.append(Job(simulation.setup, world, portion, replicas.start))
-            yield jobs
+    def take(self, chosen: Replicas, first_run: int) -> Job:
+        """Return a job for a copy of some replicas. `put` writes it back."""
+        simulation = self._simulation
+        world = take_replicas(simulation.world, chosen, self.replicas)
+        return Job(simulation.setup, world, whole(len(world.actions), simulation.work_by_block), first_run)
+
+    def put(self, chosen: Replicas, job: Job) -> None:
+        put_replicas(self._simulation.world, chosen, self.replicas, job.world)
+
+    def hold(self, chosen: np.ndarray, clock: int) -> None:
+        """Let some replicas keep showing what they show at this `clock`, however far the others go on."""
+        world = self._simulation.world
+        for in_turns in (world.observations, world.playing, world.roles):
+            if in_turns is not None:
+                by_replica = in_turns.reshape(2, -1, self.replicas)
+                by_replica[(clock + 1) & 1][:, chosen] = by_replica[clock & 1][:, chosen]

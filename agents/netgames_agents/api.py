@@ -9,7 +9,8 @@ from netgames_agents.learners.population import Population
 from netgames_agents.learners.registry import *  # noqa: F403
 from netgames_agents.maxsum.solver import MaxSum, Solution
 from netgames_agents.studies.study import StudyError, read_study, run_study
-from netgames_agents.training.train import History, train
+from netgames_agents.training.history import History
+from netgames_agents.training.train import train
 
 __all__ = [
     "Exponential",

@@ -42,6 +42,15 @@ def summarise(setup: Setup, world: World, record: Record, step: int, first_run: 
 
 
 @inline
+def largest_share(setup: Setup, world: World, replica: Any) -> float:
+    """Return the share of the agents on the commonest action, in a round that has been tallied."""
+    most = 0.0
+    for action in range(len(setup.actions)):
+        most = max(most, world.totals[ACTIONS + action, replica])
+    return most / setup.n_agents
+
+
+@inline
 def add_up(values: np.ndarray, partial: np.ndarray, sums: np.ndarray, equal_to: Any = None) -> None:
     """Sum (lanes,) into (replicas,), or count the values `equal_to` one. Folding into partial sums vectorises."""
     if len(values) == len(partial):

@@ -18,6 +18,7 @@ REPLICA_FIRST = "replica first"  # the first axis runs over replicas
 _CACHE_LINE = 64  # bytes
 
 T = TypeVar("T", bound=type)
+Replicas = slice | np.ndarray  # a range of them, or their numbers
 
 
 def laid_out(layout: str) -> Callable[[T], T]:
@@ -49,7 +50,7 @@ def by_replica(array: np.ndarray, replicas: int) -> np.ndarray:
     return array.reshape(*array.shape[:-1], -1, replicas).transpose(-1, -2, *range(array.ndim - 1)).copy()
 
 
-def take_replicas(state: Any, chosen: slice, replicas: int, layout: str | None = None) -> Any:
+def take_replicas(state: Any, chosen: Replicas, replicas: int, layout: str | None = None) -> Any:
     """Return the state of some replicas, laid out as if there were no others. `put_replicas` writes it back."""
     if isinstance(state, tuple):
         layout = layout_of(state, layout)
@@ -65,11 +66,14 @@ def take_replicas(state: Any, chosen: slice, replicas: int, layout: str | None =
     return _flat(_aligned_copy(_unflat(state, replicas)[..., chosen]))
 
 
-def put_replicas(state: Any, chosen: slice, replicas: int, part: Any) -> None:
+def put_replicas(state: Any, chosen: Replicas, replicas: int, part: Any) -> None:
     """Write what `take_replicas` returned back into the whole."""
+    count = chosen.stop - chosen.start if isinstance(chosen, slice) else len(chosen)
     for (_, whole, layout), (_, array, _) in zip(arrays_in(state), arrays_in(part), strict=True):
         if layout is None:
-            _unflat(whole, replicas)[..., chosen] = _unflat(array, chosen.stop - chosen.start)
+            _unflat(whole, replicas)[..., chosen] = _unflat(array, count)
+        elif not isinstance(chosen, slice):  # a slice was taken as a view
+            whole[chosen] = array
 
 
 def arrays_in(state: Any, path: str = "", layout: str | None = None) -> Iterator[tuple[str, np.ndarray, str | None]]:

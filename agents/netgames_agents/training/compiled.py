@@ -7,16 +7,16 @@ import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from functools import partial
+from operator import methodcaller
 from typing import Any
 
 import numpy as np
 
 from netgames_agents.core.controller import Controller
+from netgames_agents.training.batch import Batch
+from netgames_agents.training.log import Log
 from netgames_agents.training.loop import Stretch, loop_for
-from netgames_agents.training.samples import Samples
-from netgames_env.kernels.lanes import put_replicas, take_replicas
-from netgames_env.runner import Job, Record, Runner
+from netgames_env.runner import Runner
 
 _STRETCH_SECONDS, _TRIAL_SECONDS = 0.1, 0.01
 _AGENTS_PER_THREAD = 5_000  # at least, where threads share a replica
@@ -25,44 +25,43 @@ _WORTH_COPYING = 20_000  # agent-steps of one replica
 
 
 def run_compiled(
-    runner: Runner,
-    learner: Controller,
-    record: Record,
-    samples: Samples | None,
-    taken: range,
-    threads: int,
-    progress: Callable[[int], Any],
+    runner: Runner, learner: Controller, log: Log, taken: range, threads: int, progress: Callable[[int], Any]
 ) -> None:
-    """Take the steps that have these places in the `record`."""
+    """Take the steps that have these places in the `log`, or fewer if all the runs stop."""
     loop, steps, done = loop_for(runner, learner._kernels), taken.stop, taken.start
     lanes = runner.replicas * runner.description.network.n_agents
     length = max(1, (2**18 if learner._traits.vectorised else 2**12) // lanes)
-
-    def run(stretch: Stretch, job: Job, mind: Any) -> tuple[int, int]:
-        return loop(*job, mind, record, samples, stretch)
+    consensus = log.stops.consensus
+    observing = learner.rounds_read > 0 or consensus <= 1  # any round may be a run's last
 
     if threading.current_thread() is threading.main_thread():  # compile first, while Ctrl-C still works at once
         with runner.shared(1) as (job,):
-            run(Stretch(0, 0, 0, 0, runner.episode, False), job, learner._mind())
+            nothing = Stretch(0, 0, 0, 0, runner.episode, False, consensus)
+            loop(*job, learner._mind(), log.record, log.samples, nothing, np.zeros(0, bool))
     sharing, sharers = _Sharing(), _sharers(runner, learner, threads)
-    while done < steps:
+    while done < steps and not log.stops.is_over:
         learner._reserve()
         since, rates = done, learner._rates_in_force
         with (
             _deferred_interrupt() as interrupts,
-            _jobs(runner, learner, len(taken), threads, sharers if sharing.is_on else 1) as (jobs, minds),
+            _batches(runner, learner, log, len(taken), threads, sharers if sharing.is_on else 1) as batches,
             ThreadPoolExecutor(threads) as pool,
         ):
-            spread: Any = pool.map if min(threads, len(jobs)) > 1 else map
-            while not interrupts and (count := int(min(length, steps - done, *map(learner._room, minds)))):
+            spread: Any = pool.map if min(threads, len(batches)) > 1 else map
+            while batches and not interrupts:
+                count = int(min(length, steps - done, *(learner._room(batch.mind) for batch in batches)))
+                if not count:
+                    break
                 start = time.perf_counter()
-                sample = 0 if samples is None else int(np.searchsorted(samples.steps, done, "right"))
-                stretch = Stretch(done, done + count, done - since, sample, runner.episode, learner.rounds_read > 0)
-                runner.note_rounds(*list(spread(partial(run, stretch), jobs, minds))[-1])
+                sample = log.sample_after(done)
+                stretch = Stretch(done, done + count, done - since, sample, runner.episode, observing, consensus)
+                reached, clock, rounds = max(spread(methodcaller("run", loop, stretch), batches))
+                runner.note_rounds(clock, rounds)
+                count, done = reached - done, reached
                 pace = (time.perf_counter() - start + 1e-9) / count
                 learner._count(count, count)
-                done += count
                 length = max(1, min(16 * length, int(_STRETCH_SECONDS / pace)))
+                batches = [batch for batch in batches if batch.is_running]
                 progress(count)
                 if learner._rates_in_force != rates:  # `progress` has assigned one
                     break
@@ -95,24 +94,23 @@ def _sharers(runner: Runner, learner: Controller, threads: int) -> int:
 
 
 @contextmanager
-def _jobs(
-    runner: Runner, learner: Controller, steps: int, threads: int, sharers: int
-) -> Iterator[tuple[list[Job], list[Any]]]:
-    """Divide the work, and the learner with it: by replicas, or else by the agents of the only one."""
+def _batches(
+    runner: Runner, learner: Controller, log: Log, steps: int, threads: int, sharers: int
+) -> Iterator[list[Batch]]:
+    """Divide the runs that go on, and the learner with them: by replicas, or else by the agents of the only one."""
     replicas, mind = runner.replicas, learner._mind()
     width = _width(runner.description.network.n_agents, replicas, threads, learner._traits.vectorised, steps)
-    if width == replicas:
-        with runner.shared(sharers) as jobs:
-            yield jobs, [mind] * len(jobs)
-        return
-    batches = [slice(first, min(first + width, replicas)) for first in range(0, replicas, width)]
-    minds = [take_replicas(mind, batch, replicas) for batch in batches]
-    try:
-        with runner.batches(batches) as jobs:
-            yield jobs, minds
-    finally:
-        for batch, part in zip(batches, minds, strict=True):
-            put_replicas(mind, batch, replicas, part)
+    with runner.shared(sharers) as jobs:
+        if width == replicas:
+            batches = [Batch(runner, mind, log, range(replicas), job) for job in jobs]
+        else:
+            columns = [range(replicas)[first : first + width] for first in range(0, replicas, width)]
+            batches = [Batch(runner, mind, log, own) for own in columns]
+        try:
+            yield [batch for batch in batches if batch.is_running]
+        finally:
+            for batch in batches:
+                batch.put_back()
 
 
 def _width(n_agents: int, replicas: int, threads: int, vectorised: bool, steps: int) -> int:

@@ -2,10 +2,24 @@
 
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from netgames_agents.core.turn import Experience
 from netgames_agents.training.samples import Samples, sample_round
-from netgames_env.kernels.compiler import bind, kernel
-from netgames_env.runner import Episode, Portion, Record, Runner, Setup, World, barrier, round_at, summarise
+from netgames_env.kernels.compiler import bind, inline, kernel
+from netgames_env.kernels.lanes import span
+from netgames_env.runner import (
+    Episode,
+    Portion,
+    Record,
+    Runner,
+    Setup,
+    World,
+    barrier,
+    largest_share,
+    round_at,
+    summarise,
+)
 
 act: Any = None  # the template's callees, which `bind` supplies: the learner's two kernels,
 learn: Any = None
@@ -22,6 +36,7 @@ class Stretch(NamedTuple):
     sample: int  # the next to be recorded
     episode: Episode
     observing: bool  # whether the learner reads past rounds
+    consensus: float  # the share on one action that stops a run, or inf
 
 
 def _loop(
@@ -33,8 +48,12 @@ def _loop(
     record: Record,
     samples: Samples | None,
     stretch: Stretch,
-) -> tuple[int, int]:
-    """Take a stretch of steps for one `Job`, and return the new clock and round."""
+    agreed: np.ndarray,
+) -> tuple[int, int, int]:
+    """Take a stretch of steps for one `Job`, and return the next step, the clock and the round.
+
+    It ends early if any replica reaches consensus, which it marks in `agreed` (replicas,).
+    """
     clock, rounds, length, memory = stretch.episode
     sample = stretch.sample
     for step in range(stretch.first, stretch.last):
@@ -57,7 +76,18 @@ def _loop(
             if portion.rank == 0:
                 start_episode(setup, world, clock)
             barrier(portion)
-    return clock, rounds
+        if stretch.consensus <= 1 and _mark_consensus(setup, world, stretch.consensus, agreed):
+            return step + 1, clock, rounds
+    return stretch.last, clock, rounds
+
+
+@inline
+def _mark_consensus(setup: Setup, world: World, share: float, agreed: np.ndarray) -> bool:
+    any_agreed = False
+    for replica in span(0, len(agreed)):
+        agreed[replica] = largest_share(setup, world, replica) >= share
+        any_agreed |= agreed[replica]
+    return any_agreed
 
 
 def loop_for(runner: Runner, kernels: tuple[Any, Any]) -> Any:

@@ -4,12 +4,15 @@ import weakref
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 from gymnasium.vector import VectorEnv
 
 from netgames_agents.core.environments import observations_after
-from netgames_agents.training.samples import Samples, sample_stats
+from netgames_agents.training.log import Log
+from netgames_agents.training.samples import sample_stats
+from netgames_agents.training.stops import stopped_runs_held
 from netgames_env.kernels.randomness import Seed
-from netgames_env.runner import Record, Runner
+from netgames_env.runner import Runner
 
 # Neither API can be asked for the current observations, so the loop notes where it left each environment.
 _left_at: weakref.WeakKeyDictionary[Any, tuple[Any, Any]] = weakref.WeakKeyDictionary()
@@ -19,8 +22,7 @@ def run_plain(
     env: Any,
     runner: Runner | None,
     learner: Any,
-    record: Record,
-    samples: Samples | None,
+    log: Log,
     taken: range,
     seed: Seed,
     progress: Callable[[int], Any],
@@ -31,27 +33,51 @@ def run_plain(
         observations, _ = env.reset(seed=seed)
     try:
         for step in taken:
-            actions = learner.act(observations)
-            after, rewards, terminations, truncations, infos = env.step(actions)
-            last = observations_after(after, infos) if vector else after
-            learner.update(observations, actions, rewards, last, terminations, truncations)
-            if runner is None:
-                record.payoff[step] = sum(rewards.values()) / len(rewards)
+            if runner is None or log.stops.consensus > 1:
+                observations = _take_step(env, runner, learner, log, step, observations, vector)
             else:
-                runner.summarise(record, step)
-                if samples is not None:
-                    sample_stats(samples, step + 1, runner.env)
-            # Unless a vector env resets in the same step, we do, so that every step is a round.
-            if not _is_running(env, runner):
-                observations, _ = env.reset()
-                if runner is not None:
-                    runner.keep_last_round()
-            else:
-                observations = after if vector else {agent: after[agent] for agent in env.agents}
+                before, stopped = observations, log.stops.stopped
+                with stopped_runs_held(runner, learner, log.stops):
+                    observations = _take_step(env, runner, learner, log, step, before, vector)
+                if stopped.any():
+                    observations = np.where(stopped, before.T, observations.T).T
+                _stop_at_consensus(runner, log, step)
             progress(1)
+            if log.stops.is_over:
+                break
     finally:
         if type(env).__hash__ is not None:
             _left_at[env] = observations, runner and runner.position
+
+
+def _take_step(
+    env: Any, runner: Runner | None, learner: Any, log: Log, step: int, observations: Any, vector: bool
+) -> Any:
+    """Act, step and learn. Return the observations for the next step."""
+    actions = learner.act(observations)
+    after, rewards, terminations, truncations, infos = env.step(actions)
+    last = observations_after(after, infos) if vector else after
+    learner.update(observations, actions, rewards, last, terminations, truncations)
+    if runner is None:
+        log.record.payoff[step] = sum(rewards.values()) / len(rewards)
+    else:
+        runner.summarise(log.record, step)
+        if log.samples is not None:
+            sample_stats(log.samples, step + 1, runner.env)
+    if _is_running(env, runner):
+        return after if vector else {agent: after[agent] for agent in env.agents}
+    # Unless a vector env resets in the same step, we do, so that every step is a round.
+    observations, _ = env.reset()
+    if runner is not None:
+        runner.keep_last_round()
+    return observations
+
+
+def _stop_at_consensus(runner: Runner, log: Log, step: int) -> None:
+    agreed = np.flatnonzero((log.record.shares[step].max(axis=0) >= log.stops.consensus) & ~log.stops.stopped)
+    if len(agreed):
+        runner.hold(agreed, runner.episode.clock)
+        log.stop(agreed, step + 1)
 
 
 def _current_observations(env: Any, runner: Runner | None) -> Any:

@@ -1,0 +1,56 @@
+"""What is written down during one call of `train`."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from netgames_agents.training.samples import PROBES, Samples
+from netgames_agents.training.stops import Stops
+from netgames_env.runner import Record, Runner
+
+
+class Log(NamedTuple):
+    """Its arrays have a row for each step or sample, and the runs as their last axis."""
+
+    record: Record
+    samples: Samples | None
+    stops: Stops
+    steps_before: int  # that `stops` counts too
+
+    def sample_after(self, step: int) -> int:
+        """Return the number of the first sample that is taken after this step."""
+        return 0 if self.samples is None else int(np.searchsorted(self.samples.steps, step, "right"))
+
+    def stop(self, runs: np.ndarray, step: int) -> None:
+        self.stops.stop(runs, self.steps_before + step)
+
+    def move_columns(self, taken: range, first: int, runs: np.ndarray) -> None:
+        """Move what a batch has written side by side, from column `first` on, to the columns of its `runs`."""
+        written = [figures[taken.start : taken.stop] for figures in self.record]
+        if self.samples is not None:
+            rows = slice(self.sample_after(taken.start), self.sample_after(taken.stop))
+            written += [getattr(self.samples, name)[rows] for name in PROBES]
+        for array in written:
+            array[..., runs] = array[..., first : first + len(runs)].copy()
+
+    def repeat_last_rounds(self, runner: Runner) -> None:
+        """Fill in each stopped run's later rows with its last round, which the environment still holds."""
+        if not self.stops.stopped.any():
+            return
+        steps = len(self.record.payoff)
+        last_step = np.where(self.stops.stopped, self.stops.at - self.steps_before, steps)
+        last_round = Record(*(np.empty_like(figures, shape=(1, *figures.shape[1:])) for figures in self.record))
+        runner.summarise(last_round, 0)
+        for figures, last in zip(self.record, last_round, strict=True):
+            _repeat(figures, np.arange(1, len(figures) + 1), last_step, last)
+        if self.samples is not None:
+            stats = runner.env.stats
+            for name in PROBES:
+                if len(recorded := getattr(self.samples, name)):
+                    _repeat(recorded, self.samples.steps, last_step, np.atleast_2d(getattr(stats, name)).T)
+
+
+def _repeat(array: np.ndarray, steps: np.ndarray, last_step: np.ndarray, last: np.ndarray) -> None:
+    """`array` is (steps, ..., runs), `last_step` (runs,), and `last` one row."""
+    is_later = np.expand_dims(steps, tuple(range(1, array.ndim))) > last_step
+    np.copyto(array, last, where=is_later, casting="unsafe")

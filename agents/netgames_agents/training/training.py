@@ -1,0 +1,151 @@
+"""One learner's training in one environment, taken in one piece or in several."""
+
+from collections.abc import Callable, Iterable
+from typing import Any
+
+import numpy as np
+
+from netgames_agents.core.controller import Controller, is_learner
+from netgames_agents.core.environments import check_parallel
+from netgames_agents.training.compiled import run_compiled
+from netgames_agents.training.history import History
+from netgames_agents.training.log import Log
+from netgames_agents.training.plain import run_plain
+from netgames_agents.training.samples import checked_names, checked_steps, room_for_samples
+from netgames_agents.training.stops import Stops, checked_consensus
+from netgames_env import checks
+from netgames_env.kernels.cores import cores
+from netgames_env.kernels.randomness import Seed
+from netgames_env.runner import Record, Runner
+
+MAX_RECORDED = 2**30  # numbers in one History
+_WORTH_A_THREAD = 200_000  # agent-steps
+
+
+class Training:
+    """Takes the arguments of `train`. A run that has stopped in one piece stays stopped in the next."""
+
+    def __init__(
+        self,
+        env: Any,
+        learner: Any,
+        *,
+        threads: int | None = None,
+        progress: Callable[[int], Any] | None = None,
+        until_consensus: float | None = None,
+    ) -> None:
+        self._threads = None if threads is None else checks.integer("threads", threads, 1, 1024)
+        if progress is not None and not callable(progress):
+            raise TypeError(
+                f"progress must be a function of the steps just taken, such as a bar's update, not {progress!r}."
+            )
+        check_pair(env, learner)
+        self._env, self._learner, self._runner = env, learner, Runner.of(env)
+        self._progress = (lambda steps: None) if progress is None else progress
+        self._runs = 1 if self._runner is None else self._runner.replicas
+        self._is_compiled = isinstance(learner, Controller) and learner._is_compiled
+        self._stops = Stops(self._runs, checked_consensus(until_consensus, self._runner, self._is_compiled))
+        self._done = 0
+
+    @property
+    def stopped_at(self) -> np.ndarray:
+        """(runs,) each one's last step, counted from 1 in the first piece, or −1 if it has not stopped."""
+        return self._stops.at.copy()
+
+    @property
+    def is_over(self) -> bool:
+        """Whether all the runs have stopped."""
+        return self._stops.is_over
+
+    def take(
+        self,
+        steps: int,
+        *,
+        seed: Seed = None,
+        record: Iterable[str] | None = None,
+        at: Iterable[int] | None = None,
+        callback: Callable[[int, Any], Any] | None = None,
+    ) -> History:
+        """Take the next piece. `at` counts from its start."""
+        steps, runner = checks.integer("steps", steps, 0), self._runner
+        figures = self._room_for_figures(steps)
+        names = [] if record is None else checked_names(record)
+        _check_watching(runner, names, at, callback)
+        looks = checked_steps(at, steps) if names or callback is not None else np.zeros(0, np.int64)
+        samples = None
+        if runner is not None and names:
+            samples = room_for_samples(names, looks, runner.description.network.n_agents, self._runs)
+        log = Log(figures, samples, self._stops, self._done)
+
+        done = 0
+        if callback is not None:  # it may look at the learner or change its rates, so training pauses for it
+            for step in looks.tolist():
+                self._run(log, range(done, step), None if done else seed)
+                done = step
+                if self.is_over and self._stops.at.max() < self._done + step:
+                    break
+                callback(step, self._env.unwrapped.stats)
+        self._run(log, range(done, steps), None if done else seed)
+        if runner is not None:
+            log.repeat_last_rounds(runner)
+        if self.is_over:  # a bar should reach its end
+            self._progress(min(steps, self._done + steps - int(self._stops.at.max())))
+        self._done += steps
+
+        return History(
+            payoff=figures.payoff.T,
+            games=np.broadcast_to(figures.games.T, (self._runs, steps)),
+            action_shares=None if runner is None else figures.shares.transpose(2, 0, 1),
+            records={} if samples is None else samples.by_name(names),
+            recorded_steps=looks if names else looks[:0],
+            stopped_at=self.stopped_at,
+        )
+
+    def finish(self, steps: int) -> None:
+        """Let the learner count all the `steps` that were planned, and so not depend on when the last run stopped."""
+        if self.is_over and self._is_compiled:
+            left = steps - int(self._stops.at.max())
+            self._learner._count(left, left)
+
+    def _room_for_figures(self, steps: int) -> Record:
+        runner, runs = self._runner, self._runs
+        n_actions = 0 if runner is None else runner.description.n_actions
+        if runs * steps * (1 + n_actions) > MAX_RECORDED:
+            raise ValueError(
+                f"The history of {runs:,} runs of {steps:,} steps is past the limit of {MAX_RECORDED:,} numbers. "
+                "Call train several times with fewer steps and no seed: it goes on where it stopped."
+            )
+        games = np.ones((steps if runner is not None and runner.draws_games else 1, runs))
+        return Record(np.empty((steps, runs)), games, np.empty((steps, n_actions, runs)))
+
+    def _run(self, log: Log, taken: range, seed: Seed) -> None:
+        env, learner, runner = self._env, self._learner, self._runner
+        if self.is_over:
+            return
+        if self._is_compiled and runner is not None and runner.is_bare and env.render_mode != "human":
+            if seed is not None or not runner.is_running:
+                env.reset(seed=seed)
+            work = len(taken) * self._runs * env.n_agents * (1 if learner._traits.vectorised else 20)
+            threads = self._threads or (cores() if work > _WORTH_A_THREAD else 1)
+            run_compiled(runner, learner, log, taken, threads, self._progress)
+        else:
+            run_plain(env, runner, learner, log, taken, seed, self._progress)
+
+
+def _check_watching(runner: Runner | None, names: list[str], at: Any, callback: Any) -> None:
+    if callback is not None and not callable(callback):
+        raise TypeError(f"callback must be a function of the step and the round's stats, not {callback!r}.")
+    if at is not None and not names and callback is None:
+        raise ValueError("at says when to record or to call back. Give record= or callback= too, or leave it out.")
+    if runner is None and (names or callback is not None):
+        raise ValueError("record and callback need a netgames environment's stats. In another, wrap its step method.")
+
+
+def check_pair(env: Any, learner: Any) -> None:
+    """Refuse an environment that the loop cannot drive, and a learner that was made for another."""
+    check_parallel(env)
+    if not is_learner(learner):
+        raise TypeError(f"learner must be an object with act and update, such as IndependentQ(env), not {learner!r}.")
+    if isinstance(learner, Controller):
+        learner._check_fits(env)
+        learner._check_can_learn(env)
