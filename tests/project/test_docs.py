@@ -18,6 +18,7 @@ EXAMPLES = {
     "own_learner": "compiled: payoff per game 1,",
     "social_learning": "JointActionLearner: 20 of 20",
     "reading_neighbors": "Temptation 2.1: 0% cooperate",
+    "tensorboard_log": "Logged 2,000 steps",
     "stubborn_hubs": "With defectors on the hubs",
     "graph_coloring": "5 colors: 0 clashes",
 }
@@ -39,6 +40,7 @@ def test_a_pages_code_runs_and_its_links_exist(page, tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize("script", sorted((ROOT / "examples").glob("*.py")), ids=lambda script: script.name)
-def test_examples(script, capsys):
+def test_examples(script, capsys, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     runpy.run_path(str(script), run_name="__main__")
     assert EXAMPLES[script.stem] in capsys.readouterr().out
