@@ -13,6 +13,7 @@ MODULES = [
     "max_sum",
     "populations",
     "trainers",
+    "recording",
     "studies",
     "graph_learning",
     "inputs",
