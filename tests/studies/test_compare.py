@@ -92,7 +92,7 @@ def test_steps_to_converge():
     def converges_at(curve):
         edges = bin_edges(len(curve))
         binned = np.add.reduceat(curve, edges[:-1]) / np.diff(edges)
-        return steps_to_converge(binned, len(curve), curve[-len(curve) // 10 :].mean(), 0.02, 1)
+        return steps_to_converge(binned, edges, curve[-len(curve) // 10 :].mean(), 0.02, 1)
 
     noise = np.random.default_rng(0).normal(0, 0.02, 10_000)
     assert converges_at((np.arange(10_000) >= 500) + noise) == pytest.approx(500, abs=20)

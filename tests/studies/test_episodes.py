@@ -44,7 +44,7 @@ def test_unbroken_play_is_another_cell_with_the_same_seeds():
     unbroken, episodes = cell_of(), cell_of(max_cycles=100)
     assert unbroken.key == cell_of(max_cycles=None).key == cell_of(max_cycles="unbroken").key != episodes.key
     assert unbroken.seed_key == episodes.seed_key
-    (env, learner, seed), (other_env, other_learner, other_seed) = unbroken.make([3]), episodes.make([3])
+    (env, learner, seed, _), (other_env, other_learner, other_seed, _) = unbroken.make([3]), episodes.make([3])
     assert (env.max_cycles, other_env.max_cycles) == (None, 100)
     assert (seed, learner.rng.random()) == (other_seed, other_learner.rng.random())
     assert env.edge_index.tolist() == other_env.edge_index.tolist()

@@ -64,7 +64,7 @@ def test_each_point_is_the_score_of_a_learner_trained_so_far(learner, env, every
     assert len(points) >= 4
     assert points.greedy_payoff.iloc[-1] == table.greedy_payoff[1]
     for step, payoff in zip(points.step[:-1], points.greedy_payoff[:-1], strict=True):
-        env, learner, seed = cell_of(study).make([1])
+        env, learner, seed, _ = cell_of(study).make([1])
         train(env, learner, step, seed=seed)
         assert payoff == pytest.approx(evaluate(env, learner, episodes=1 + every_bin).payoff[0])
 
@@ -72,16 +72,18 @@ def test_each_point_is_the_score_of_a_learner_trained_so_far(learner, env, every
 def test_a_plain_learner_is_scored_over_an_episode_and_trains_as_if_it_were_not(monkeypatch):
     cell = cell_of({"steps": 400, "env": {"max_cycles": 4}, "learners": {"learner": Souring}})
     (scored,) = runs._run(cell, [0], 1, None)
-    assert scored.curves[-1][np.isfinite(scored.curves[-1])].tolist() == [2, 2, 2, 1]
-    assert [step < 100 for step in greedy_steps(cell)] == [True, True, True, False]
+    greedy = scored.curve("greedy_payoff")
+    assert greedy[np.isfinite(greedy)].tolist() == [2, 2, 2, 2, 1]
+    assert [step < 100 for step in greedy_steps(cell)] == [True, True, True, True, False]
     monkeypatch.setattr(runs, "greedy_steps", lambda cell: [400])
     (unscored,) = runs._run(cell, [0], 1, None)
-    assert scored.curves[:-1].tolist() == unscored.curves[:-1].tolist()
+    for name in ("payoff", "share_0", "share_1"):
+        assert scored.curve(name).tolist() == unscored.curve(name).tolist()
 
 
 @pytest.mark.parametrize(
     ("learner", "steps", "points"),
-    [("coordinated_q", 30_000, 12), ("tit_for_tat", 30_000, 7), ("tit_for_tat", 999, 1), ("independent_q", 1, 1)],
+    [("coordinated_q", 30_000, 15), ("tit_for_tat", 30_000, 8), ("tit_for_tat", 999, 1), ("independent_q", 1, 1)],
 )
 def test_few_points_are_scored(learner, steps, points):
     scored = greedy_steps(cell_of({"steps": steps, "learners": learner}))

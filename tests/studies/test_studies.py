@@ -33,7 +33,7 @@ def test_a_row_per_run_with_the_numbers_of_train(tmp_path, monkeypatch):
     table, curves = run_study(study, tmp_path), read_study(tmp_path, "curves")
     assert table[["network", "run"]].values.tolist() == [[name, run] for name in ("random", "star") for run in range(3)]
     for cell in make_grid(Source(study), {}).cells:
-        env, learner, seed = cell.make([2])
+        env, learner, seed, _ = cell.make([2])
         history, chosen = train(env, learner, 200, seed=seed), f"network == '{cell.columns['network']}' and run == 2"
         assert table.query(chosen).payoff.item() == pytest.approx(history.mean_payoff(last=70)[0])
         assert table.query(chosen).share_1.item() == pytest.approx(history.action_shares[0, -70:, 1].mean())

@@ -15,10 +15,7 @@ def run(options: Namespace) -> int:
     source = Source(options.study)
     out, status = carry_out(source, options, import_learners(options.learner))
     with open_store(out) as store:
-        cells = [
-            summary._replace(curves=summary.curves[:0].copy(), margins=summary.margins[:0].copy())
-            for summary in summaries(store)
-        ]
+        cells = [summary._replace(curves={}) for summary in summaries(store)]  # a large study's take much memory
     if cells:
         print_table(summary_table(cells))
         print(f"Wrote {tables_in(out)} into {out}. For figures: netgames report {out}")

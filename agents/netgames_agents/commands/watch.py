@@ -34,7 +34,7 @@ def run(options: Namespace) -> int:
                 raise ValueError(
                     f"{cell.columns['learner']} is a sweep. To watch several settings, name each on its own."
                 )
-            env, learner, seed = cell.make([0])
+            env, learner, seed, _ = cell.make([0])
             env.reset(seed=seed)
             players[cell.columns["learner"]] = env, learner
         if options.out:

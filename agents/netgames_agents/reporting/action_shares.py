@@ -29,7 +29,7 @@ def action_shares(summaries: Sequence[Summary]) -> Iterator[Titled]:
         for page in pages(group, PANELS - PANELS % (columns or 1)):
             figure, axes = panels(len(page), columns, extra_height=0.2, sharey=True)
             for panel, summary in zip(axes, page, strict=True):
-                shares = summary.curves[1 : 1 + len(actions)]
+                shares = [summary.curve(f"share_{action}")[0] for action in range(len(actions))]
                 areas = panel.stackplot(summary.middles, shares, colors=palette(len(actions)) / 255, linewidth=0)
                 log_steps(panel, summary.middles)
                 panel.set(ylim=(0, 1), ylabel="Share of agents" if panel.get_subplotspec().is_first_col() else "")

@@ -35,7 +35,9 @@ def learning_curves(summaries: Sequence[Summary]) -> Iterator[Titled]:
     for lines in pages(grouped(summaries, learner_keys).items(), LINES):
         styled = {id(summary): style for style, (_, group) in enumerate(lines) for summary in group}
         for page in pages(grouped([s for s in summaries if id(s) in styled], env_keys).values(), PANELS):
-            has_learned = any(np.isfinite(summary.curves[-1]).any() for group in page for summary in group)
+            has_learned = any(
+                np.isfinite(summary.curve("greedy_payoff")[0]).any() for group in page for summary in group
+            )
             kinds = {_LEARNED: _draw_learned, _PLAYED: _draw_played} if has_learned else {_PLAYED: _draw_played}
             figure, stacks = _stacks([group[0].cell.columns.get("game") for group in page], len(kinds), len(lines))
             handles, best = {}, dict[str, Any]()
@@ -81,17 +83,19 @@ def _stacks(games: list[Any], depth: int, lines: int) -> tuple[Figure, list[list
 
 
 def _draw_learned(panel: Any, summary: Summary, style: int) -> Any:
-    scored = np.isfinite(summary.curves[-1])
+    mean, low, high = summary.curve("greedy_payoff")
+    scored = np.isfinite(mean)
     if not scored.any():
         return None
-    line = draw_curve(panel, summary.ends[scored], summary.curves[-1, scored], summary.margins[-1, scored], style)
+    line = draw_curve(panel, summary.ends[scored], mean[scored], (high - low)[scored] / 2, style)
     if not summary.cell.protocol["greedy_curve"]:  # nothing was measured between the points
         line.set(marker="o", markersize=3, clip_on=False, in_layout=False)
     return line
 
 
 def _draw_played(panel: Any, summary: Summary, style: int) -> Any:
-    return draw_curve(panel, summary.middles, summary.curves[0], summary.margins[0], style)
+    mean, low, high = summary.curve("payoff")
+    return draw_curve(panel, summary.middles, mean, (high - low) / 2, style)
 
 
 def _draw_optimum(panel: Any, summary: Summary) -> dict[str, Any]:

@@ -55,6 +55,11 @@ class Setting:
         """Whether all runs have the same network."""
         return "network_seed" in self.arguments or self.arguments["network"] not in RANDOM_NETWORKS
 
+    @property
+    def rewards_are_payoffs(self) -> bool:
+        """Whether an agent's reward is the sum of its own payoffs."""
+        return "reward" not in self.stated
+
     def make(self, study_seed: int, run: int, replicas: int | None, owner: str = "") -> Any:
         """Return a vector env of `replicas`, or a parallel env for None. An `owner` gets networks of its own."""
         network_seed = seed_from(study_seed, self.network_key + owner, run)
@@ -81,6 +86,11 @@ class Member(NamedTuple):
         return [self.agents, self.hubs] + [self.random] * (self.random is not None)
 
     @property
+    def turn(self) -> tuple[bool, ...]:
+        """Members get their agents in this order: those named, the hubs, some at random, and the rest."""
+        return self.agents is None, self.hubs is None, self.random is None
+
+    @property
     def is_compiled(self) -> bool:
         """Only those run on vector envs. Plain Python learners are promised the dict API."""
         if not (isinstance(self.make, type) and issubclass(self.make, Learner)):
@@ -94,6 +104,7 @@ class Player:
 
     members: tuple[Member, ...]
     columns: dict[str, Any]
+    member_names: tuple[str, ...] = ()  # in a mix, as tables show them
 
     @cached_property
     def stated(self) -> list[Any]:
@@ -111,12 +122,14 @@ class Player:
     def is_ours(self) -> bool:
         return all(member.make.__module__.startswith("netgames_agents.") for member in self.members)
 
-    def make(self, env: Any, seed: int | list[int]) -> Any:
+    def make(self, env: Any, seed: int | list[int]) -> tuple[Any, np.ndarray]:
+        """Return the learner, and for each agent the place in `members` of the one that controls it."""
         if len(self.members) == 1:
-            return _build(self.members[0], 0, env, seed)
-        degrees, free = env.description.network.degrees, np.ones(env.n_agents, bool)
+            return _build(self.members[0], 0, env, seed), np.zeros(env.n_agents, int)
+        degrees, owners = env.description.network.degrees, np.full(env.n_agents, -1)
         learners, view = list[Any](), view_of(env)
-        for member in sorted(self.members, key=lambda m: (m.agents is None, m.hubs is None, m.random is None)):
+        for place, member in sorted(enumerate(self.members), key=lambda pair: pair[1].turn):
+            free = owners < 0
             if member.agents is not None:
                 numbers = view.indices(member.agents, "agents")
             elif member.hubs is not None:
@@ -130,8 +143,8 @@ class Player:
                 numbers = np.flatnonzero(free).tolist()
             if numbers or not free.any():  # a sweep over a number of agents may begin at 0
                 learners.append(_build(member, len(learners), env, seed, agents=[view.names[i] for i in numbers]))
-            free[numbers] = False
-        return Population(env, learners)
+            owners[numbers] = place
+        return Population(env, learners), owners
 
 
 def _build(member: Member, place: int, env: Any, seed: Any, **more: Any) -> Any:
@@ -154,6 +167,25 @@ class Protocol(NamedTuple):
     final_steps: int
     greedy_curve: bool
     per_agent: bool
+    until_consensus: float | None = None
+    snapshots: tuple[int, ...] = ()
+
+    @property
+    def final_from(self) -> int:
+        """The number of steps before the final ones."""
+        return self.steps - self.final_steps
+
+    @property
+    def basics(self) -> list[Any]:
+        """The settings without a default. They alone enter seeds, and the keys of cells that state no others."""
+        return [value for name, value in self._asdict().items() if name not in self._field_defaults]
+
+    @property
+    def extras(self) -> list[Any]:
+        """The other settings that are stated, each with its name."""
+        return [
+            [name, value] for name, usual in self._field_defaults.items() if (value := getattr(self, name)) != usual
+        ]
 
 
 class Start(NamedTuple):
@@ -162,6 +194,7 @@ class Start(NamedTuple):
     env: Any
     learner: Any
     seed: int | list[int]  # for the environment
+    members: np.ndarray  # (agents,) which member of a mix controls each
 
 
 @dataclass
@@ -177,15 +210,15 @@ class Cell:
     @cached_property
     def key(self) -> str:
         """What makes two cells the same, but for the code of a user's learner."""
-        return self._digest(self.setting.key)
+        return self._digest(self.setting.key, self.protocol.basics + self.protocol.extras)
 
     @cached_property
     def seed_key(self) -> str:
         """What the seeds of the global generators follow from."""
-        return self._digest(self.setting.seed_key)
+        return self._digest(self.setting.seed_key, self.protocol.basics)
 
-    def _digest(self, setting_key: str) -> str:
-        return digest([setting_key, self.player.key, self.protocol, self.own_networks])
+    def _digest(self, setting_key: str, protocol: list[Any]) -> str:
+        return digest([setting_key, self.player.key, protocol, self.own_networks])
 
     @property
     def columns(self) -> dict[str, Any]:
@@ -207,7 +240,8 @@ class Cell:
         env = self.setting.make(seed, runs[0], len(runs) if vector else None, self.player.key * self.own_networks)
         env_seeds = [seed_from(seed, self.setting.seed_key, run) for run in runs]
         seeds = [seed_from(seed, self.setting.seed_key, self.player.key, run) % 2**63 for run in runs]
-        return Start(env, self.player.make(env, seeds if vector else seeds[0]), env_seeds if vector else env_seeds[0])
+        learner, members = self.player.make(env, seeds if vector else seeds[0])
+        return Start(env, learner, env_seeds if vector else env_seeds[0], members)
 
 
 def code_by_learner(cells: Sequence[Cell]) -> dict[Any, str]:

@@ -13,6 +13,8 @@ _COLUMNS = {
     "cells": "key, place, about, error",
     "versions": "id, packages",
     "runs": "cell, run, versions, figures, curves, agents",
+    "snapshots": "cell, network, actions",
+    "networks": "key, arrays",
 }
 
 

@@ -39,7 +39,11 @@ def mixes(parts: list[list[Choice]], label: Any) -> Iterator[Player]:
             for key in keys:
                 columns[option_column(key) if users[key] == 1 else f"mix{place}.{key}"] = choice.columns[key]
         name = " + ".join(names) if label is None else str(label)
-        yield Player(tuple(choice.member for choice in chosen), {"learner": name} | columns)
+        yield Player(tuple(choice.member for choice in chosen), {"learner": name} | columns, _distinct(names))
+
+
+def _distinct(names: list[str]) -> tuple[str, ...]:
+    return tuple(name if names.count(name) == 1 else f"mix{place}.{name}" for place, name in enumerate(names, 1))
 
 
 def has_degree(arguments: Mapping[str, Any]) -> bool:

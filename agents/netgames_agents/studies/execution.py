@@ -9,7 +9,7 @@ from typing import Any
 from netgames_agents.studies.cells import Cell
 from netgames_agents.studies.grid import Grid
 from netgames_agents.studies.jobs import BATCH, LARGE_CLUSTER, make_jobs, python_seconds, seconds_per_run
-from netgames_agents.studies.store import Store, StoredCell, describe, runs_left
+from netgames_agents.studies.store import Store, StoredCell, describe, protocol_as_stored, runs_left
 from netgames_agents.studies.version import RESULTS_VERSION
 from netgames_agents.studies.workers import Cluster, Processes, Threads, Workers
 from netgames_env import checks
@@ -52,6 +52,8 @@ def _conflict(old: StoredCell, last_run: int, cells: dict[str, StoredCell]) -> s
             return "in episodes of 100 rounds, and this study plays unbroken. State max_cycles = 100 to keep them"
         if new.columns == old.columns:
             changed = [key for key in old.protocol if old.protocol[key] != new.protocol[key]]
+            if changed and old.protocol[changed[0]] in (None, []):
+                return f"from a different study, without {changed[0]}"
             if changed:
                 return f"from a different study, with {changed[0]} = {old.protocol[changed[0]]}"
             return "and that network, game or learner has changed since"
@@ -69,7 +71,8 @@ def _as_stored(cell: Cell, code: dict[Any, str]) -> StoredCell:
     nodes = list(map(str, network.labels)) if cell.protocol.per_agent and isinstance(network, Network) else None
     settings = {"env": cell.setting.stated, "learners": cell.player.stated, "code": [code[m.make] for m in members]}
     actions = list(cell.setting.arguments["game"].actions)
-    return StoredCell(cell.key, cell.columns, settings, cell.protocol._asdict(), cell.runs, actions, nodes)
+    protocol = protocol_as_stored(cell.protocol._asdict())
+    return StoredCell(cell.key, cell.columns, settings, protocol, cell.runs, actions, nodes, cell.player.member_names)
 
 
 def check_workers(workers: int | None, scheduler: str | None) -> None:

@@ -2,6 +2,7 @@
 
 import csv
 import math
+import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
@@ -21,7 +22,8 @@ def write_tables(store: Store, folder: Path) -> None:
     for file, name in FILES.items():
         first = next(iter(TABLES[name](store)), None)
         if first is not None:
-            shares = [f"{key[:-1]}{a}" for key in first if key.endswith("share_0") for a in range(n_actions)]
+            of_action_0 = [key for key in first if re.fullmatch(r"(greedy_)?share_0(_low|_high)?", key)]
+            shares = [key.replace("0", str(action)) for action in range(n_actions) for key in of_action_0]
             write_csv(TABLES[name](store), list(dict.fromkeys([*settings, *first, *shares])), folder / file)
 
 

@@ -15,6 +15,7 @@ from netgames_agents.studies import defaults
 from netgames_agents.studies.cells import UNBROKEN, Cell, Member, Player, Protocol, Setting, Start
 from netgames_agents.studies.columns import ENV_DEFAULTS, Choice, has_degree, mixes, show_defaults
 from netgames_agents.studies.identity import parameters_of
+from netgames_agents.studies.snapshots import checked_snapshots
 from netgames_agents.studies.source import Place, Source
 from netgames_agents.studies.sweeps import as_sweep, choices, combinations, count_choices
 from netgames_agents.studies.tables import option_column
@@ -34,7 +35,7 @@ from netgames_env.runner import ARGUMENTS, GENERATORS, REAL_NETWORKS, Network, a
 FORMAT = 1
 MAX_CELLS, MAX_RUNS, MAX_STEPS = 100_000, 1_000_000, 10**10
 _MOST_KEPT_BYTES = 2**29  # of learners that wait for their run
-_KEYS = ("format", "name", "seed", "runs", "steps", "final_steps", "greedy_curve", "per_agent", "env", "learners")
+_KEYS = ("format", "name", "runs", *(key for key in Protocol._fields if key != "until_consensus"), "env", "learners")
 _ENV_KEYS = tuple(key for key in ARGUMENTS if key != "render_mode")
 _ENTRY_KEYS = ("label", "runs", "env", "own_networks")
 _SHARE_KEYS = ("agents", "hubs", "random")
@@ -146,8 +147,14 @@ class _Expander:
 
         steps = read("steps", defaults.STEPS, checks.integer, 1, MAX_STEPS)
         final = read("final_steps", math.ceil(steps / 10), checks.integer, 1, steps)
-        flags = (read(key, False, checks.flag) for key in ("greedy_curve", "per_agent"))
-        return Protocol(read("seed", defaults.SEED, checks.integer, 0), steps, final, *flags)
+        return Protocol(
+            seed=read("seed", defaults.SEED, checks.integer, 0),
+            steps=steps,
+            final_steps=final,
+            greedy_curve=read("greedy_curve", False, checks.flag),
+            per_agent=read("per_agent", False, checks.flag),
+            snapshots=read("snapshots", (), checked_snapshots, steps),
+        )
 
     def _tables(self, value: Any, place: Place) -> list[tuple[Any, Place]]:
         with self.at(*place):
@@ -322,7 +329,11 @@ class _Expander:
         def build(options: dict[str, Any]) -> Start | None:
             player = Player((first._replace(options=options), *others), {})
             try:
-                start = replace(cell, player=player).make([0]) if keeps else Start(env, player.make(env, 0), 0)
+                if keeps:
+                    start = replace(cell, player=player).make([0])
+                else:
+                    learner, members = player.make(env, 0)
+                    start = Start(env, learner, 0, members)
                 rehearsal_of(start.learner)
             except (ValueError, TypeError):
                 raise

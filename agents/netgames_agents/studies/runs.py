@@ -1,5 +1,6 @@
 """Making runs, on whichever thread, process or machine they were sent to."""
 
+import itertools
 import random
 import threading
 import traceback
@@ -10,26 +11,24 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from netgames_agents.evaluation.evaluate import evaluate
-from netgames_agents.evaluation.greedy_payoff import GreedyPayoff
-from netgames_agents.studies.cells import Cell
+from netgames_agents.evaluation.evaluate import Score, evaluate
+from netgames_agents.studies.cells import Cell, Protocol, Start
 from netgames_agents.studies.errors import text_of
+from netgames_agents.studies.greedy_curves import GreedyCurves
 from netgames_agents.studies.greedy_steps import greedy_steps
+from netgames_agents.studies.results import Result, share_names
+from netgames_agents.studies.snapshots import Snapshots
 from netgames_agents.studies.statistics import bin_edges, steps_to_converge
+from netgames_agents.studies.totals import AgentTotals, Totals
 from netgames_agents.studies.version import versions
 from netgames_agents.training.train import train
-from netgames_env.games import range_of_payoffs
+from netgames_env.games import Game, GroupGame, possible_cells, range_of_payoffs
 
 _GLOBAL_GENERATORS = threading.Lock()  # a Dask worker may have several threads
 _PIECE = 2**15  # steps trained at a time, which bounds a run's memory
+_RECORDED_PIECE = 2**15  # agent-steps, likewise, while every agent is recorded
+_SHORTEST_PIECE = 16
 _EPISODES = 2  # that a greedy policy is scored over, but for the points of a coarse curve
-
-
-class Result(NamedTuple):
-    run: int
-    figures: dict[str, Any]  # JSON data
-    curves: np.ndarray  # (2 + actions, bins): the payoff, each action's share, and the greedy payoff or else NaN
-    agents: np.ndarray  # (2 + actions, agents) degree, greedy payoff and greedy shares; or empty
 
 
 class Outcome(NamedTuple):
@@ -64,36 +63,52 @@ def _run(cell: Cell, runs: Sequence[int], threads: int, progress: Callable[[int]
     if not cell.player.is_compiled:  # a plain learner may draw from the global generators
         random.seed(f"{cell.seed_key} {runs[0]}")
         np.random.seed(random.getrandbits(32))  # noqa: NPY002
-    env, learner, seed = cell.make(runs)
-    env.reset(seed=seed)
-    protocol, n_actions = cell.protocol, env.game.n_actions
-    edges, final_from = bin_edges(protocol.steps), protocol.steps - protocol.final_steps
+    start = cell.make(runs)
+    env, learner, protocol = start.env, start.learner, cell.protocol
+    env.reset(seed=start.seed)
+    totals = Totals(protocol, len(runs), env.game.n_actions)
+    agents = AgentTotals(len(runs), env.n_agents, env.game.n_actions) if protocol.per_agent else None
+    greedy = GreedyCurves(env, learner, protocol.steps)
     scored = greedy_steps(cell)[:-1]  # the last step gets the full score
-    stops = [*range(_PIECE, protocol.steps, _PIECE), *scored, protocol.steps]
-    greedy_payoff = GreedyPayoff(env, learner) if scored else None
-    greedy = np.full((len(runs), 1, len(edges) - 1), np.nan)
-    # Rows: the total payoff, the games, each action's share, and the squared change from step to step.
-    sums, final = np.zeros((len(runs), 3 + n_actions, len(edges) - 1)), np.zeros((len(runs), 3 + n_actions))
-    done, last = 0, None
+    pictured = np.array(protocol.snapshots if runs[0] == 0 else (), np.int64)
+    pictures = []
     report = progress and (lambda steps: progress(steps * len(runs)))
-    for stop in sorted(set(stops)):
-        history = train(env, learner, stop - done, threads=threads, progress=report)
-        assert history.action_shares is not None
-        rows = np.empty((len(runs), 3 + n_actions, stop - done))
-        rows[:, 0], rows[:, 1] = history.payoff * history.games, history.games
-        rows[:, 2:-1] = history.action_shares.transpose(0, 2, 1)
-        rows[:, -1] = np.diff(history.payoff, prepend=history.payoff[:, :1] if last is None else last) ** 2
-        bins = slice(np.searchsorted(edges, done, "right") - 1, np.searchsorted(edges, stop))
-        sums[..., bins] += np.add.reduceat(rows, np.maximum(edges[bins] - done, 0), axis=2)
-        final += rows[..., max(final_from - done, 0) :].sum(axis=2)
-        done, last = stop, history.payoff[:, -1:]
-        if greedy_payoff is not None and stop in scored:
+    for done, stop in _pieces(protocol, scored, env.n_agents):
+        at = pictured[(done < pictured) & (pictured <= stop)] - done
+        if agents is not None and done >= protocol.final_from:
+            history = train(env, learner, stop - done, threads=threads, progress=report, record=["actions", "rewards"])
+            agents.add(history)
+            pictures.append(history.records["actions"][0, at - 1])
+        elif len(at):
+            history = train(env, learner, stop - done, threads=threads, progress=report, record=["actions"], at=at)
+            pictures.append(history.records["actions"][0])
+        else:
+            history = train(env, learner, stop - done, threads=threads, progress=report)
+        totals.add(history, done)
+        if stop in scored:
             with nullcontext() if cell.player.is_compiled else _global_generators_kept():
-                greedy[:, 0, bins.stop - 1] = greedy_payoff.now(_EPISODES if protocol.greedy_curve else 1)
+                greedy.score(stop, _EPISODES if protocol.greedy_curve else 1)
     score = evaluate(env, learner, episodes=_EPISODES)
-    greedy[:, 0, -1] = score.payoff
-    curves = [sums[:, :1] / sums[:, 1:2], sums[:, 2:-1] / np.diff(edges), greedy]
-    return _results(cell, runs, env, score, np.concatenate(curves, axis=1), final)
+    greedy.note(protocol.steps, score.payoff, score.nash_gap)
+
+    curves = totals.curves() | greedy.curves
+    by_agent = {} if agents is None else _by_agent(cell, start, score, agents)
+    results = [
+        Result(run, figures, _of_replica(curves, replica), _of_replica(by_agent, replica))
+        for replica, (run, figures) in enumerate(zip(runs, _figures(env, protocol, score, totals), strict=True))
+    ]
+    if len(pictured):
+        snapshots = Snapshots(pictured, np.concatenate(pictures), env.description.network)
+        results[0] = results[0]._replace(snapshots=snapshots)
+    return results
+
+
+def _pieces(protocol: Protocol, scored: list[int], n_agents: int) -> Iterator[tuple[int, int]]:
+    """Return the steps done before and after each piece. They, and so all sums, are the same in any batch."""
+    stops = {0, *range(_PIECE, protocol.steps, _PIECE), *scored, protocol.steps}
+    if protocol.per_agent:
+        stops.update(range(protocol.final_from, protocol.steps, max(_SHORTEST_PIECE, _RECORDED_PIECE // n_agents)))
+    return itertools.pairwise(sorted(stops))
 
 
 @contextmanager
@@ -105,33 +120,57 @@ def _global_generators_kept() -> Iterator[None]:
     np.random.set_state(numpys)  # noqa: NPY002
 
 
-def _results(
-    cell: Cell, runs: Sequence[int], env: Any, score: Any, curves: np.ndarray, final: np.ndarray
-) -> list[Result]:
-    protocol, network, n = cell.protocol, env.description.network, env.n_agents
+def _of_replica(arrays: dict[str, np.ndarray], replica: int) -> dict[str, np.ndarray]:
+    return {name: array[replica] for name, array in arrays.items()}
+
+
+def _figures(env: Any, protocol: Protocol, score: Score, totals: Totals) -> Iterator[dict[str, Any]]:
+    network, edges = env.description.network, bin_edges(protocol.steps)
     payoff_range = range_of_payoffs(env.game, network.degrees)
+    payoff_limits = _payoff_limits(env.game, network.degrees)
+    final = {name: values.tolist() for name, values in totals.final().items()}
+    payoffs, curves, noises = final.pop("payoff"), totals.curves()["payoff"], totals.noise().tolist()
     greedy, gaps = np.atleast_1d(score.payoff, score.nash_gap)
-    payoffs, shares = score.agent_payoffs.reshape(len(runs), n), score.agent_actions.reshape(len(runs), n, -1)
-    results = []
-    for replica, (run, (total, games, *played, squares)) in enumerate(zip(runs, final.tolist(), strict=True)):
-        payoff, noise = total / games, (squares / protocol.final_steps / 2) ** 0.5
-        figures = {
+    for replica, consensus_at in enumerate(totals.consensus_at.tolist()):
+        payoff, noise, optimum = payoffs[replica], noises[replica], score._optima[replica]
+        yield {
             "payoff": payoff,
             "greedy_payoff": greedy[replica].item(),
             "nash_gap": gaps[replica].item(),
-            "steps_to_converge": steps_to_converge(curves[replica, 0], protocol.steps, payoff, noise, payoff_range),
+            "steps_to_converge": steps_to_converge(curves[replica], edges, payoff, noise, payoff_range),
             "noise": noise,
-            "optimum": score._optima[replica].value,
-            "optimum_proved": score._optima[replica].proved,
-            "upper_bound": score._optima[replica].bound,
-            "agents": n,
+            "optimum": optimum.value,
+            "optimum_proved": optimum.proved,
+            "upper_bound": optimum.bound,
+            "agents": network.n_agents,
             "links": network.n_links,
             "payoff_range": payoff_range,
+            "payoff_limits": payoff_limits,
             "estimated": bool(score._estimated[replica]),
-            **{f"share_{action}": share / protocol.final_steps for action, share in enumerate(played)},
+            **{name: values[replica] for name, values in final.items()},
+            "time_to_consensus": consensus_at if consensus_at > 0 else None,
         }
-        agents = (
-            np.vstack([network.degrees, payoffs[replica], shares[replica].T]) if protocol.per_agent else np.zeros(0)
-        )
-        results.append(Result(run, figures, curves[replica], agents))
-    return results
+
+
+def _payoff_limits(game: Game | GroupGame, degrees: np.ndarray) -> list[float]:
+    """Return the least and the most that a game can pay a player."""
+    if isinstance(game, Game):
+        possible = game.outcomes[game.probabilities > 0]
+    else:
+        possible = np.hstack([possible_cells(game.table(size)) for size in np.unique(degrees + 1).tolist()])
+    return [float(possible.min()), float(possible.max())]
+
+
+def _by_agent(cell: Cell, start: Start, score: Score, totals: AgentTotals) -> dict[str, np.ndarray]:
+    """Return each of `agent_names` as (runs, agents)."""
+    played = totals.means()
+    rewards = played["mean_reward"]
+    greedy_shares = score.agent_actions.reshape(*rewards.shape, -1)
+    names = share_names(greedy_shares.shape[2])
+    return played | {
+        "degree": np.broadcast_to(start.env.description.network.degrees, rewards.shape),
+        "greedy_payoff": score.agent_payoffs.reshape(rewards.shape),
+        **{f"greedy_{name}": greedy_shares[..., action] for action, name in enumerate(names)},
+        "payoff": rewards if cell.setting.rewards_are_payoffs else np.full(rewards.shape, np.nan),
+        "member": np.broadcast_to(start.members, rewards.shape),
+    }

@@ -1,13 +1,16 @@
 """Summing up learning curves."""
 
 import math
+from collections.abc import Sequence
 from functools import cache
+from typing import Any, Self
 
 import numpy as np
 
 TOLERANCE = 0.02  # of the game's range of payoffs, within which a curve counts as converged
 SHARES = 5.0  # in place of that range, so that a share of the agents may miss by 0.1
 SHORTEST = 2_000  # steps, in fewer of which convergence cannot be told
+CONSENSUS = 0.9  # the share of one action that counts as a consensus, unless a study states another
 _POINTS = 200
 
 
@@ -26,6 +29,19 @@ class Moments:
         self.mean: np.ndarray = np.zeros(())
         self._squares: np.ndarray = np.zeros(())
 
+    @classmethod
+    def of(cls, samples: Sequence[float]) -> Self:
+        """Take numbers all at once. Without any, the mean is NaN."""
+        moments = cls()
+        moments.count = len(samples)
+        if not samples:
+            moments.mean = np.array(np.nan)
+            return moments
+        offsets = np.subtract(samples, samples[0])  # so that equal samples give exactly their value
+        moments.mean = samples[0] + offsets.mean()
+        moments._squares = np.square(offsets - offsets.mean()).sum()
+        return moments
+
     def add(self, sample: np.ndarray) -> None:
         self.count += 1
         before = sample - self.mean
@@ -39,25 +55,39 @@ class Moments:
             return np.full(self.mean.shape, np.nan)
         return t_quantile(self.count - 1) * np.sqrt(self._squares / (self.count - 1) / self.count)
 
+    def interval(self, lowest: Any, highest: Any) -> tuple[np.ndarray, np.ndarray]:
+        """Return the interval's ends, within the possible range. They hold a mean that rounding has put outside it."""
+        margin = self.margin
+        low = np.maximum(self.mean - margin, np.minimum(lowest, self.mean))
+        high = np.minimum(self.mean + margin, np.maximum(highest, self.mean))
+        return low, high
+
 
 @cache
 def bin_edges(steps: int) -> np.ndarray:
-    """Return the edges of at most 200 bins of steps, evenly spaced on a log axis but no narrower than 10 steps."""
-    unit = min(10, max(1, steps // 100))
-    edges = unit * np.geomspace(1, steps / unit, _POINTS - 1).round().astype(np.int64)
-    return np.unique([0, *edges[edges < steps], steps])
+    """Return the edges of at most 200 bins of steps, evenly spaced on a log axis. The first hold one step each."""
+    per_decade = int((_POINTS - 1) / max(1, math.log10(steps)))
+    count = round(per_decade * math.log10(steps))  # so that the last bin is about as wide as the one before
+    edges = np.round(10 ** (np.arange(count) / per_decade)).astype(np.int64)
+    return np.unique([0, *edges, steps])
 
 
-def steps_to_converge(curve: np.ndarray, steps: int, final: float, noise: float, payoff_range: float) -> int | None:
+def consensus_share(until_consensus: float | None) -> float:
+    return CONSENSUS if until_consensus is None else until_consensus
+
+
+def steps_to_converge(
+    curve: np.ndarray, edges: np.ndarray, final: float, noise: float, payoff_range: float
+) -> int | None:
     """Return the step from which a binned curve stays at its final level, or None if it is too soon to tell.
 
     The window from step t is at least max(20, t / 5) steps long. Its mean may miss the final payoff by the tolerance,
     plus three standard errors of the step-to-step `noise`. It must stay for as long again, and for at least 1,000
     steps, since independent learners rest on a plateau for their first few hundred.
     """
+    steps = int(edges[-1])
     if steps < SHORTEST:
         return None
-    edges = bin_edges(steps)
     end = np.searchsorted(edges, edges[:-1] + np.maximum(20, edges[:-1] // 5)).clip(max=len(curve))
     sums, lengths = np.append(0, np.cumsum((curve - final) * np.diff(edges))), edges[end] - edges[:-1]
     allowed = TOLERANCE * payoff_range + 3 * noise / np.sqrt(lengths) + 1e-12 * math.fabs(final)

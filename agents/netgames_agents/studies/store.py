@@ -1,7 +1,9 @@
 """A study's folder. Its results are in one SQLite file, whose transactions survive a crash or a full disk."""
 
 import functools
+import hashlib
 import json
+import math
 import sqlite3
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
@@ -10,10 +12,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from netgames_agents.studies.cells import Cell
+from netgames_agents.studies import format_1, snapshots
+from netgames_agents.studies.cells import Cell, Protocol
 from netgames_agents.studies.checksum import checksum_of_rows, checksum_of_tables
-from netgames_agents.studies.runs import Outcome, Result
-from netgames_agents.studies.statistics import bin_edges
+from netgames_agents.studies.results import Result, agent_names, curve_names
+from netgames_agents.studies.runs import Outcome
+from netgames_agents.studies.snapshots import Snapshots
+from netgames_agents.studies.statistics import bin_edges, consensus_share
 
 FILE, FORMAT = "study.sqlite", 2
 _FORMAT_1 = (
@@ -26,7 +31,10 @@ _FORMAT_1 = (
 _FORMAT_2 = (
     "ALTER TABLE study RENAME COLUMN engine TO results_version",
     "CREATE TABLE checksum (total INTEGER)",
+    "CREATE TABLE snapshots (cell TEXT PRIMARY KEY, network TEXT, actions BLOB)",
+    "CREATE TABLE networks (key TEXT PRIMARY KEY, arrays BLOB)",
 )
+_ABOUT = ("columns", "settings", "protocol", "runs", "actions", "nodes", "members")
 
 
 class StoredCell(NamedTuple):
@@ -37,7 +45,14 @@ class StoredCell(NamedTuple):
     runs: int
     actions: list[str]
     nodes: list[str] | None  # the user's labels, where per-agent results are kept
+    members: Sequence[str] = ()  # the names of those of a mix
     error: str | None = None
+    payoff_limits: tuple[float, float] = (-math.inf, math.inf)  # a summary's cell has those of its runs
+
+    @property
+    def consensus(self) -> float:
+        """The share of one action that counts as a consensus."""
+        return consensus_share(self.protocol["until_consensus"])
 
 
 class Store:
@@ -64,7 +79,7 @@ class Store:
     def cells(self) -> list[StoredCell]:
         if self._cells is None:
             rows = self._db.execute("SELECT key, about, error FROM cells ORDER BY place")
-            self._cells = [StoredCell(key, **json.loads(about), error=error) for key, about, error in rows]
+            self._cells = [_stored_cell(key, about, error) for key, about, error in rows]
         return self._cells
 
     def versions(self) -> list[dict[str, str]]:
@@ -78,15 +93,34 @@ class Store:
     def finished(self, cell: str) -> set[int]:
         return {run for (run,) in self._db.execute("SELECT run FROM runs WHERE cell = ?", [cell])}
 
+    def edges(self, cell: StoredCell) -> np.ndarray:
+        """Return 0, and then the last step of each bin of the cell's curves."""
+        is_old = self.results_version == format_1.RESULTS_VERSION
+        return (format_1.bin_edges if is_old else bin_edges)(cell.protocol["steps"])
+
     def results(self, cell: StoredCell) -> Iterator[Result]:
+        """Yield the cell's runs. A curve that 0.1.0 did not keep is all NaN."""
+        n_actions, bins = len(cell.actions), len(self.edges(cell)) - 1
+        of_curves, of_agents = curve_names(n_actions), agent_names(n_actions)
+        blank = dict.fromkeys(of_curves, np.full(bins, np.nan))
+        if self.results_version == format_1.RESULTS_VERSION:
+            of_curves = format_1.curve_names(n_actions, cell.protocol["greedy_curve"])
+            of_agents = format_1.agent_names(n_actions)
         query = "SELECT run, figures, curves, agents FROM runs WHERE cell = ? ORDER BY run"
         for run, figures, curves, agents in self._db.execute(query, [cell.key]):
-            by_agent = np.frombuffer(agents, "<f8").reshape(2 + len(cell.actions), -1)
-            yield Result(run, json.loads(figures), _curves(curves, cell), by_agent)
+            by_agent = _named(agents, of_agents) if agents else {}
+            yield Result(run, json.loads(figures), blank | _named(curves, of_curves, bins), by_agent)
+
+    def snapshots(self, cell: StoredCell) -> Snapshots | None:
+        """Return those of run 0, or None if the study takes none or that run is not finished."""
+        if not cell.protocol["snapshots"]:
+            return None
+        query = "SELECT actions, arrays FROM snapshots JOIN networks ON network = key WHERE cell = ?"
+        found = self._db.execute(query, [cell.key]).fetchone()
+        return found and snapshots.from_bytes(*found)
 
     def set_study(self, name: str, results_version: int, cells: Sequence[StoredCell]) -> None:
-        fields = StoredCell._fields[1:-1]
-        abouts = [json.dumps({field: getattr(cell, field) for field in fields}) for cell in cells]
+        abouts = [json.dumps({field: getattr(cell, field) for field in _ABOUT}) for cell in cells]
         with self._transaction():
             self._upgrade()
             self._delete("study")
@@ -102,11 +136,18 @@ class Store:
                     ((key, place, about, _),) = self._delete("cells", "key = ?", cell)
                     self._insert("cells", [(key, place, about, error)])
                 packages = json.dumps(versions)
-                rows += [
-                    (cell, run, version_id(packages), json.dumps(figures), _blob(curves), _blob(agents))
-                    for run, figures, curves, agents in results
-                ]
+                for result in results:
+                    rows.append((cell, result.run, version_id(packages), json.dumps(result.figures), *_blobs(result)))
+                    if result.snapshots is not None:
+                        self._add_snapshots(cell, result.snapshots)
             self._insert("runs", rows)
+
+    def _add_snapshots(self, cell: str, taken: Snapshots) -> None:
+        network = snapshots.network_as_bytes(taken.network)
+        key = hashlib.sha256(network).hexdigest()
+        if not self._db.execute("SELECT 1 FROM networks WHERE key = ?", [key]).fetchone():
+            self._insert("networks", [(key, network)])
+        self._insert("snapshots", [(cell, key, snapshots.actions_as_bytes(taken))])
 
     def verify(self) -> None:
         """Raise a DatabaseError if the file is not as it was written."""
@@ -187,17 +228,27 @@ def describe(columns: dict[str, Any]) -> str:
     return ", ".join(f"{key} = {value}" for key, value in columns.items())
 
 
-def _curves(blob: bytes, cell: StoredCell) -> np.ndarray:
-    """Read a run's curves. Those of 0.1.0 have a row for the greedy payoff only with `greedy_curve`."""
-    rows, bins = 2 + len(cell.actions), len(bin_edges(cell.protocol["steps"])) - 1
-    values = np.frombuffer(blob, "<f8")
-    if len(values) == (rows - 1) * bins:
-        values = np.append(values, np.full(bins, np.nan))
-    return values.reshape(rows, bins)
+def protocol_as_stored(stated: dict[str, Any]) -> dict[str, Any]:
+    """Return it as JSON data, with the defaults of the settings that 0.1.0 did not have."""
+    protocol = Protocol(**stated)
+    return protocol._asdict() | {"snapshots": list(protocol.snapshots)}
 
 
-def _blob(array: np.ndarray) -> bytes:
-    return array.astype("<f8").tobytes()
+def _stored_cell(key: str, about: str, error: str | None) -> StoredCell:
+    cell = StoredCell(key, **json.loads(about), error=error)
+    return cell._replace(protocol=protocol_as_stored(cell.protocol))
+
+
+def _named(blob: bytes, names: list[str], length: int = -1) -> dict[str, np.ndarray]:
+    return dict(zip(names, np.frombuffer(blob, "<f8").reshape(len(names), length), strict=True))
+
+
+def _blobs(result: Result) -> tuple[bytes, bytes]:
+    """Return a run's curves and its agents' figures, each in the order of their names."""
+    n_actions = sum(name.startswith("share_") for name in result.curves)
+    curves = [result.curves[name] for name in curve_names(n_actions)]
+    agents = [result.agents[name] for name in agent_names(n_actions)] if result.agents else []
+    return np.array(curves, "<f8").tobytes(), np.array(agents, "<f8").tobytes()
 
 
 @contextmanager

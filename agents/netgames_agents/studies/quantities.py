@@ -1,0 +1,78 @@
+"""The quantities that can be a study's result."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from netgames_agents.studies.store import StoredCell
+from netgames_env import checks
+
+NAMES = ("payoff", "greedy_payoff", "share:ACTION", "majority", "time_to_consensus", "nash_gap")
+_COOPERATE = "cooperate"
+
+
+class Quantity(NamedTuple):
+    """Summaries have the columns `column`, `column_low` and `column_high`, and runs have `column`.
+
+    Runs that 0.1.0 stored have neither the majority's share nor the time to consensus, so those columns are absent.
+    """
+
+    name: str  # as users write it
+    column: str
+    label: str  # for an axis
+    range: tuple[float, float]  # the lowest and the highest possible value, which may be infinite
+
+    @property
+    def has_curve(self) -> bool:
+        return self.column != "time_to_consensus"
+
+
+def quantities(cell: StoredCell) -> list[Quantity]:
+    """Return all of a cell's. The range of payoffs is known only for the `cell` of a `Summary`."""
+    shares = [
+        Quantity(f"share:{action}", f"share_{number}", _share_label(action), (0.0, 1.0))
+        for number, action in enumerate(cell.actions)
+    ]
+    consensus = f"Steps to {100 * cell.consensus:.10g}% consensus, in runs that reach it"
+    return [
+        Quantity("payoff", "payoff", "Payoff per game", cell.payoff_limits),
+        Quantity("greedy_payoff", "greedy_payoff", "Greedy payoff per game", cell.payoff_limits),
+        *shares,
+        Quantity("majority", "majority_share", "Share of the majority", (1 / len(cell.actions), 1.0)),
+        Quantity("time_to_consensus", "time_to_consensus", consensus, (1.0, float(cell.protocol["steps"]))),
+        Quantity("nash_gap", "nash_gap", "Nash gap", (0.0, math.inf)),
+    ]
+
+
+def quantity(name: str, cell: StoredCell) -> Quantity:
+    """Return the quantity of one of `NAMES`, or of a column. An action goes by its name, or else by its number."""
+    known = quantities(cell)
+    by_name = {one.column: one for one in known} | {one.name: one for one in known}
+    if name in by_name:
+        return by_name[name]
+    kind, _, action = name.partition(":")
+    if kind != "share":
+        checks.one_of("quantity", name, NAMES)
+    if f"share_{action}" not in by_name:
+        raise ValueError(
+            f"{name} is no action's share in the game {cell.columns['game']}. Write share:ACTION, with one of "
+            f"{', '.join(cell.actions)}, or a number from 0 to {len(cell.actions) - 1}."
+        )
+    return by_name[f"share_{action}"]
+
+
+def leading_quantity(cells: Sequence[StoredCell]) -> Quantity:
+    """Return what a table or a report of these cells leads with, as the first of them has it.
+
+    A dilemma is a game with an action called "cooperate". Runs that stop at a consensus lead with their time even
+    there, since their final shares only repeat the rule that stopped them.
+    """
+    if cells[0].protocol["until_consensus"] is not None:
+        return quantity("time_to_consensus", cells[0])
+    if all(_COOPERATE in cell.actions for cell in cells):
+        return quantity(f"share:{_COOPERATE}", cells[0])
+    return quantity("payoff", cells[0])
+
+
+def _share_label(action: str) -> str:
+    return {_COOPERATE: "Share of cooperators", "defect": "Share of defectors"}.get(action, f"Share playing {action}")

@@ -1,0 +1,124 @@
+"""One cell's runs, summed up as means with their 95% intervals."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from netgames_agents.studies.quantities import quantities
+from netgames_agents.studies.results import Result, curve_in, share_names
+from netgames_agents.studies.statistics import SHARES, Moments, steps_to_converge
+from netgames_agents.studies.store import StoredCell
+
+Row = dict[str, Any]
+_AVERAGED = ("optimum", "upper_bound", "agents", "links", "payoff_range")
+
+
+class Summary(NamedTuple):
+    """One cell, over its finished runs.
+
+    The figures of `time_to_consensus` are over only the runs that reached one, and NaN if none did.
+    `runs_without_consensus` counts the others.
+    """
+
+    cell: StoredCell
+    figures: Row
+    curves: dict[str, np.ndarray]  # (3, bins) each: the mean, and its interval's ends
+    ends: np.ndarray  # the last step of each bin, counting from 1. The greedy policy is scored at some of them
+
+    @property
+    def row(self) -> Row:
+        return self.cell.columns | self.figures
+
+    @property
+    def middles(self) -> np.ndarray:
+        return self.ends - (np.diff(self.ends, prepend=0) - 1) / 2
+
+    def curve(self, name: str) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Return a column's mean, low and high by bin. They are NaN where it was not measured."""
+        mean, low, high = curve_in(self.curves, name)
+        return mean, low, high
+
+
+class _Runs:
+    """Takes in one run at a time."""
+
+    def __init__(self, cell: StoredCell) -> None:
+        self._columns = [*_AVERAGED, *(one.column for one in quantities(cell))]
+        self.figures = defaultdict[str, list[float]](list)  # each without the runs that have no value for it
+        self.curves, self.curve_names = Moments(), list[str]()
+        self.limits = list[float]()
+        self.variance, self.proved, self.estimated = 0.0, True, False
+
+    def add(self, result: Result) -> None:
+        figures = result.figures
+        for column in self._columns:
+            if column in figures:
+                self.figures[column] += [] if figures[column] is None else [figures[column]]
+        self.curves.add(np.array(list(result.curves.values())))
+        self.curve_names = list(result.curves)
+        self.limits += figures.get("payoff_limits", [-math.inf, math.inf])
+        self.variance += figures["noise"] ** 2
+        self.proved &= figures["optimum_proved"]
+        self.estimated |= figures["estimated"]
+
+
+def summary_of(cell: StoredCell, results: Iterable[Result], edges: np.ndarray) -> Summary | None:
+    """Return None for a cell without runs."""
+    runs = _Runs(cell)
+    for result in results:
+        runs.add(result)
+    count = runs.curves.count
+    if not count:
+        return None
+    cell = cell._replace(payoff_limits=(min(runs.limits), max(runs.limits)))
+    ranges = {one.column: one.range for one in quantities(cell)}
+
+    limits = np.array([ranges[name] for name in runs.curve_names])
+    low, high = runs.curves.interval(limits[:, :1], limits[:, 1:])
+    curves = dict(zip(runs.curve_names, np.stack([runs.curves.mean, low, high], axis=1), strict=True))
+
+    row: Row = {}
+    for column, possible in ranges.items():
+        if column in runs.figures:
+            estimate = Moments.of(runs.figures[column])
+            low, high = estimate.interval(*possible)
+            row |= {column: float(estimate.mean), f"{column}_low": float(low), f"{column}_high": float(high)}
+    if "time_to_consensus" in runs.figures:
+        row["runs_without_consensus"] = count - len(runs.figures["time_to_consensus"])
+        row["consensus_share"] = cell.consensus
+
+    mean = {column: float(Moments.of(runs.figures[column]).mean) for column in _AVERAGED}
+    noise = math.sqrt(runs.variance) / count
+    row |= {
+        "steps_to_converge": steps_to_converge(curves["payoff"][0], edges, row["payoff"], noise, mean["payoff_range"]),
+        "steps_to_converge_actions": _actions_converge(cell, curves, edges, row, mean["agents"] * count),
+        "optimum": mean["optimum"],
+        "upper_bound": mean["upper_bound"],
+        "agents": round(mean["agents"]),
+        "links": mean["links"],
+        "actual_degree": 2 * mean["links"] / mean["agents"],
+        "optimum_proved": runs.proved,
+        "estimated": runs.estimated,
+        "runs": count,
+        "planned_runs": cell.runs,
+        "steps": cell.protocol["steps"],
+        "final_steps": cell.protocol["final_steps"],
+        "seed": cell.protocol["seed"],
+    }
+    return Summary(cell, row, curves, edges[1:])
+
+
+def _actions_converge(
+    cell: StoredCell, curves: dict[str, np.ndarray], edges: np.ndarray, final: Row, samples: float
+) -> int | None:
+    """A payoff can be level while the whole population changes its action.
+
+    Even the mean shares can be level while each run goes its own way. The majority's share shows that.
+    """
+    names = [name for name in (*share_names(len(cell.actions)), "majority_share") if name in final]
+    noise = 0.5 / math.sqrt(samples)
+    steps = [steps_to_converge(curves[name][0], edges, final[name], noise, SHARES) for name in names]
+    return None if None in steps else max(step or 0 for step in steps)
