@@ -6,6 +6,7 @@ from netgames_agents.core.learner import Agents
 from netgames_agents.core.neighbors import agent_of, degree_of, neighbors_of, random_neighbor
 from netgames_agents.core.observations import last_round, opponents_action, share_met
 from netgames_agents.core.peers import Peers, list_peers, observe_peers
+from netgames_agents.core.rates import OwnRate, rate_of
 from netgames_agents.core.rule_learner import RuleLearner
 from netgames_agents.core.schedules import Linear, Rate
 from netgames_agents.core.store import MAX_CELLS
@@ -32,6 +33,7 @@ from netgames_env.kernels.randomness import Seed, below, draw, uniform
 __all__ = [  # noqa: RUF022
     "RuleLearner", "TableLearner", "Traits", "inline", "shared",
     "Agents", "Linear", "MAX_CELLS", "Peers", "Rate", "Seed", "Table", "Turn", "check_number", "known_arguments",
+    "OwnRate", "rate_of",
     "actions_of", "lanes_of", "last_round", "opponents_action", "share_met", "plays", "reward_of", "role_of",
     "agent_of", "degree_of", "neighbors_of", "random_neighbor", "list_peers", "observe_peers",
     "row_of", "rows_of", "highest", "played", "add_to_played", "epsilon_greedy", "softmax", "argmax",

@@ -106,7 +106,7 @@ def test_every_option_of_a_learner_counts_and_so_does_assigning_it(name, option)
         assert is_noticed(lambda: learner_outcome(make(env, **changed), env), usual)
 
     learner = make(env, **base)
-    if option in RATES:
+    if option in (*RATES, "aspiration", "sensitivity", "losing_factor", "noise"):
         setattr(learner, option, LEARNER_CHANGES[option])
         assert getattr(learner, option) == LEARNER_CHANGES[option]
         assert learner_outcome(learner, env) != usual

@@ -6,7 +6,8 @@ import numpy as np
 
 from netgames_agents.coordination.grouping import Grouping
 from netgames_agents.core.histories import Histories
-from netgames_agents.core.schedules import Exponential, Linear, Rate, pack
+from netgames_agents.core.rates import packed
+from netgames_agents.core.schedules import Exponential, Linear, Rate
 from netgames_agents.core.view import View
 from netgames_env.kernels.lanes import SHARED, laid_out
 
@@ -58,7 +59,7 @@ def default_rates(
         cells = min((states * view.n_actions) ** 2, 2_000)  # of a link's table
         least = 0 if histories is None else max(6_000, 15 * cells)
         return {"epsilon": Linear(1, 0.1, round(max(steps, least)))}
-    discount = min(max(pack("gamma", gamma)[:2]), 0.99) if tabular else 0
+    discount = min(max(packed(gamma, 1).schedule[:2]), 0.99) if tabular else 0
     steps = round(steps * max(min(states, 10), 1 / (1 - discount)))
     alpha = Exponential(0.3, 0.01, steps) if is_drawn else Exponential(1 - discount / 2, 0.02, 16 * steps)
     return {"alpha": alpha, "epsilon": Linear(1, 0.1, steps)}

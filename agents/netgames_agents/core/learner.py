@@ -15,8 +15,9 @@ from netgames_agents.core import saving
 from netgames_agents.core.assignment import check_assignment, is_own_method
 from netgames_agents.core.controller import Controller, as_written
 from netgames_agents.core.environments import view_of
+from netgames_agents.core.rates import Limits, checked, is_by_agent, packed, with_rate
 from netgames_agents.core.rehearsal import Rehearsal, Stage
-from netgames_agents.core.schedules import Rate, pack
+from netgames_agents.core.schedules import Rate
 from netgames_agents.core.store import Growth
 from netgames_agents.core.turn import RATES, Control, Experience, Mind, control_of
 from netgames_env import checks
@@ -44,6 +45,8 @@ class Learner(Controller):
     _pinned: tuple[Any, tuple[Pinned, ...]] | None = None
     _neighbors: Topology | None = None
     _growth: Growth | None = None  # where its tables have rows for only the states that occur
+    _by_lane: tuple[np.ndarray | None, ...] | None = None  # as in `Mind`
+    _assignments = 0  # of rates
     _is_rehearsing = False  # it is a copy that is being scored
 
     def __new__(cls, *env: Any, **options: Any) -> Self:
@@ -61,6 +64,8 @@ class Learner(Controller):
                 f"{type(self).__name__} needs a netgames environment. On others, use one of the Q-learners."
             )
         self._rates: dict[str, Rate] = {}
+        self._limits = dict.fromkeys(RATES, Limits())
+        self._schedules = (packed(0, view.replicas).schedule,) * len(RATES)
         self._set_rates(**rates)
         self._keys = lane_keys(replica_keys(seed, view.replicas, LEARNER), view.n_agents)
         own = np.full(view.n_agents, agents is None)
@@ -223,16 +228,55 @@ class Learner(Controller):
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update({name: writable(value) for name, value in state.items()})
+        for name, rate in self._rates.items():
+            if isinstance(rate, np.ndarray):
+                rate.flags.writeable = False
+                vars(self)[name] = rate
 
     def _set_rates(self, **rates: Rate) -> None:
-        merged = self._rates | rates
-        self._schedules = tuple(pack(name, merged.get(name, 0.0)) for name in RATES)  # this checks them
-        self._rates = merged
+        rates = {name: self._checked_rate(name, rate) for name, rate in rates.items()}
+        for name, rate in rates.items():
+            if name in RATES:
+                self._put_in_turn(name, rate)
+            else:
+                self._put_in_state(name, rate)
+        self._note_rates(rates)
+
+    def _checked_rate(self, name: str, rate: Any) -> Rate:
+        if is_by_agent(rate):
+            self._check_may_differ(name)
+        return checked(name, rate, self._limits[name], self._view.n_agents)
+
+    def _check_may_differ(self, name: str) -> None:
+        """Refuse a rate by agent, unless the kernels honor it."""
+        raise TypeError(
+            f"The agents of a {type(self).__name__} learn together, so {name} cannot differ by agent. "
+            "Give a number or a schedule."
+        )
+
+    def _put_in_turn(self, name: str, rate: Rate) -> None:
+        place, schedules, by_lane = RATES.index(name), list(self._schedules), list(self._by_lane or [None] * len(RATES))
+        was_by_agent = by_lane[place] is not None
+        schedules[place], by_lane[place] = packed(rate, self._view.replicas)
+        self._schedules = tuple(schedules)
+        self._by_lane = None if all(values is None for values in by_lane) else tuple(by_lane)
+        if is_by_agent(rate) != was_by_agent:  # the kernels now get other types
+            self._pinned = None
+
+    def _put_in_state(self, name: str, rate: Rate) -> None:
+        state = with_rate(self.state, name, packed(rate, self._view.replicas))
+        if state is self.state:
+            raise TypeError(f"{type(self).__name__} must keep self.rate({name!r}, ...) in a field {name} of its state.")
+        self.state = state
+
+    def _note_rates(self, rates: dict[str, Rate]) -> None:
+        self._rates = self._rates | rates
+        self._assignments += 1
         vars(self).update(rates)  # where they are read
 
     @property
     def _rates_in_force(self) -> Any:
-        return self._schedules
+        return self._assignments
 
     @property
     def _is_compiled(self) -> bool:
@@ -273,10 +317,8 @@ class Learner(Controller):
         return needed
 
     def _mind(self, control: Control | None = None, by_chance: np.ndarray | None = None) -> Any:
-        counts = self._acts, self._updates
-        return Mind(
-            self.state, self._keys, control or self._control, self._schedules, *counts, self._neighbors, by_chance
-        )
+        rates, counts = (self._schedules, self._by_lane), (self._acts, self._updates)
+        return Mind(self.state, self._keys, control or self._control, *rates, *counts, self._neighbors, by_chance)
 
     def _count(self, acts: int, updates: int) -> None:
         counts = vars(self)  # past `__setattr__`, which would slow every step

@@ -51,6 +51,13 @@ def reached_by(rule: Any) -> list[Any]:
     return list(reached.values())
 
 
+def loads_attribute(rule: Any, name: str) -> bool:
+    """Whether a rule, or a compiled function that it leads to, loads an attribute of this name from anything."""
+    functions = [getattr(used, "py_func", used) for used in reached_by(rule)]
+    steps = [step for function in functions if hasattr(function, "__code__") for step in steps_of(function.__code__)]
+    return any(step.opname == "LOAD_ATTR" and step.argval == name for step in steps)
+
+
 def reads(function: Any, attributes: Collection[str], is_owner: Callable[[Any], bool]) -> bool:
     """Whether it loads `variable.attribute`, from a global or closed-over variable that `is_owner` accepts."""
     cells = zip(function.__code__.co_freevars, function.__closure__ or (), strict=True)

@@ -1,5 +1,6 @@
 """Learners in which each agent follows a rule of its own, and the loops that apply the rule to every lane."""
 
+import math
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from typing import Any, ClassVar
@@ -12,10 +13,12 @@ from netgames_agents.core.controller import Kernel
 from netgames_agents.core.learner import Learner
 from netgames_agents.core.neighbors import degree_of
 from netgames_agents.core.peers import Peers, list_peers, peers_in
-from netgames_agents.core.references import reached_by
+from netgames_agents.core.rates import Limits, OwnRate, packed
+from netgames_agents.core.references import loads_attribute, reached_by
 from netgames_agents.core.rule_checks import check_rules
+from netgames_agents.core.schedules import Rate
 from netgames_agents.core.traits import Traits
-from netgames_agents.core.turn import Experience, Mind, Turn, make_turn, plays
+from netgames_agents.core.turn import RATES, Experience, Mind, Turn, make_turn, plays, turn_in
 from netgames_env import checks
 from netgames_env.kernels.compiler import bind, inline
 from netgames_env.kernels.fingerprint import is_ours
@@ -40,7 +43,7 @@ def _act(mind: Mind, seen: Experience, first: int, last: int) -> None:
     for run in range(len(mind.control.first)):
         for lane in _lanes(mind, run, turn.replicas, first, last):
             # Other kernels index by action unchecked, so a faulty rule must not get an impossible one past here.
-            action = np.uint64(choose(mind.state, turn, lane))
+            action = np.uint64(choose(mind.state, turn_in(mind.by_lane, turn, lane), lane))
             turn.actions[lane] = min(action, np.uint64(len(turn.action_set) - 1))
             faulty |= bool(action >= np.uint64(len(turn.action_set)))
     if faulty:
@@ -53,9 +56,9 @@ def _learn(mind: Mind, seen: Experience, first: int, last: int) -> None:
     for run in range(len(mind.control.first)):
         for lane in _lanes(mind, run, turn.replicas, first, last):
             if plays(turn, lane):
-                learn(mind.state, turn, lane)
+                learn(mind.state, turn_in(mind.by_lane, turn, lane), lane)
     for lane in span(first, last):
-        remember(mind.state, turn, lane)
+        remember(mind.state, turn_in(mind.by_lane, turn, lane), lane)
 
 
 @inline
@@ -159,6 +162,24 @@ class RuleLearner(Learner):
             return arrays[name][()] if isinstance(leaf, np.generic) else arrays[name].item()
 
         self.state = map_leaves(restored, self.state, "state")
+
+    def rate(
+        self, name: str, value: Rate, least: float = -math.inf, most: float = math.inf, *, positive: bool = False
+    ) -> OwnRate:
+        """Make an option a rate, and return it for the state's field of the same name. Rules read it with `rate_of`."""
+        if name in RATES:
+            raise ValueError(f"{name} is a rate that turn holds. Pass it to super().__init__, or choose another name.")
+        self._limits = self._limits | {name: Limits(least, most, positive)}
+        rate = self._checked_rate(name, value)
+        self._note_rates({name: rate})
+        return packed(rate, self._view.replicas)
+
+    def _check_may_differ(self, name: str) -> None:
+        if name in RATES and loads_attribute(type(self).prepare, name):
+            raise TypeError(
+                f"{type(self).__name__}.prepare reads {name} once for all agents, so it cannot differ by agent. "
+                "Give a number or a schedule."
+            )
 
     def table(self, *, rows: int | None = None) -> np.ndarray:
         """Return zeros of (rows, actions, lanes), with one row per role by default."""

@@ -3,6 +3,8 @@
 import math
 from dataclasses import dataclass
 
+import numpy as np
+
 from netgames_env import checks
 from netgames_env.kernels.compiler import inline
 
@@ -43,18 +45,7 @@ class Exponential(Schedule):
 
 
 SCHEDULES = {"linear": Linear, "exponential": Exponential}
-Rate = float | Schedule
-
-
-def pack(what: str, rate: Rate) -> Packed:
-    """Check a number or a schedule from 0 to 1, and return it as kernels take it."""
-    if not isinstance(rate, Schedule):
-        if callable(rate):
-            raise TypeError(f"{what} must be a number, Linear(start, end, steps) or Exponential(start, end, steps).")
-        rate = Linear(checks.number(what, rate), rate, 1)
-    for value in (rate.start, rate.end):
-        checks.number(what, value, 0, 1)
-    return rate.packed
+Rate = float | Schedule | np.ndarray  # an array has a number for each agent
 
 
 @inline

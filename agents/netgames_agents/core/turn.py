@@ -15,7 +15,7 @@ from netgames_env.runner import Round
 CHOICE, SAMPLING, TIE, OBSERVED_TIE, DELEGATE, SOLVING = range(6)
 _PURPOSES = 8
 
-RATES = ("alpha", "beta", "gamma", "epsilon", "eta")  # each may follow a schedule
+RATES = ("alpha", "beta", "gamma", "epsilon", "eta")  # those that `Turn` holds
 
 
 class Experience(NamedTuple):
@@ -47,6 +47,7 @@ class Mind(NamedTuple):
     keys: np.ndarray  # (lanes,)
     control: Control
     schedules: tuple[Packed, ...]  # one for each of RATES
+    by_lane: Any  # for each of RATES (lanes,) or None, or just None where no rate differs by agent
     acts: int
     updates: int
     neighbors: Any  # a `Topology`, or None for rules that never look at the network
@@ -54,64 +55,91 @@ class Mind(NamedTuple):
 
 
 class Turn(NamedTuple):
-    """What a rule is given: the round, with one learner's rates and random keys."""
+    """What a rule is given: the round, with one learner's rates and random keys.
 
+    `facing` replaces the first four fields, and `turn_in` the last five.
+    """
+
+    observations: np.ndarray
+    roles: Any
+    acts: int
+    learning: bool  # and not acting
     action_set: tuple[int, ...]
     role_set: tuple[int, ...]
     replicas: int
-    observations: np.ndarray
     actions: np.ndarray
     rewards: np.ndarray
     next_observations: np.ndarray
     terminated: np.ndarray
     playing: Any
-    roles: Any
     next_roles: Any
     explore: bool
     keys: np.ndarray
     own: np.ndarray  # (agents,)
-    acts: int
     updates: int
+    neighbors: Any
+    by_chance: Any
     alpha: float
     beta: float
     gamma: float
     epsilon: float  # 0 when not exploring
     eta: float
-    learning: bool  # and not acting
-    neighbors: Any
-    by_chance: Any
 
 
 @inline
 def make_turn(mind: Mind, seen: Experience, learning: bool) -> Turn:
+    """Return the turn of all the lanes. A rate that differs by agent is NaN in it, until `turn_in` picks a lane."""
     updates = mind.updates + seen.elapsed
     alpha, beta, gamma, epsilon, eta = mind.schedules
     return Turn(
+        seen.round.observations,
+        seen.round.roles,
+        mind.acts + seen.elapsed,
+        learning,
         seen.round.action_set,
         seen.round.role_set,
         seen.round.replicas,
-        seen.round.observations,
         seen.round.actions,
         seen.round.rewards,
         seen.round.next_observations,
         seen.round.terminated,
         seen.round.playing,
-        seen.round.roles,
         seen.round.next_roles,
         seen.explore,
         mind.keys,
         mind.control.own,
-        mind.acts + seen.elapsed,
         updates,
+        mind.neighbors,
+        mind.by_chance,
         value_at(alpha, updates),
         value_at(beta, updates),
         value_at(gamma, updates),
         value_at(epsilon, updates) if seen.explore else 0.0,
         value_at(eta, updates),
-        learning,
-        mind.neighbors,
-        mind.by_chance,
     )
+
+
+@inline
+def turn_in(by_lane: Any, turn: Turn, lane: Any) -> Turn:
+    """Return the turn with the rates of this lane's agent. `by_lane` is that of the `Mind`."""
+    if by_lane is None:
+        return turn
+    alpha, beta, gamma, epsilon, eta = by_lane
+    rates = (
+        _in_lane(alpha, lane, turn.alpha),
+        _in_lane(beta, lane, turn.beta),
+        _in_lane(gamma, lane, turn.gamma),
+        _in_lane(epsilon, lane, turn.epsilon) if turn.explore else 0.0,
+        _in_lane(eta, lane, turn.eta),
+    )
+    return Turn(*(turn[:-5] + rates))
+
+
+@inline
+def facing(turn: Turn, observations: np.ndarray, roles: Any, step: int) -> Turn:
+    """Return the turn as `choose` sees it when it is given these observations, after `step` updates."""
+    moment = observations, roles, step, False
+    return Turn(*(moment + turn[4:]))
 
 
 @inline
@@ -153,22 +181,22 @@ def reward_of(turn: Turn, lane: Any) -> float:
 @inline
 def plays(turn: Turn, lane: Any) -> bool:
     """Whether the agent takes part in this round: it has a game, or in another environment it has not left."""
-    return _flag(turn.playing, lane, True)
+    return _in_lane(turn.playing, lane, True)
 
 
 @inline
 def role_of(turn: Turn, lane: Any) -> Any:
     """Return 1 for a column player under matching, else 0."""
-    return np.uint64(_flag(turn.roles, lane, 0))
+    return np.uint64(_in_lane(turn.roles, lane, 0))
 
 
 @inline
 def next_role_of(turn: Turn, lane: Any) -> Any:
-    return np.uint64(_flag(turn.next_roles, lane, 0))
+    return np.uint64(_in_lane(turn.next_roles, lane, 0))
 
 
 @inline
-def _flag(flags: np.ndarray | None, lane: Any, otherwise: Any) -> Any:
-    if flags is None:
+def _in_lane(values: np.ndarray | None, lane: Any, otherwise: Any) -> Any:
+    if values is None:
         return otherwise
-    return flags[lane]
+    return values[lane]

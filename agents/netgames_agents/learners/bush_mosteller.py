@@ -9,29 +9,31 @@ import numpy as np
 from netgames_agents.learners.gradients import TRAITS, MixedPolicyLearner
 from netgames_agents.rules import (
     Agents,
+    OwnRate,
     Rate,
     Seed,
     Turn,
     actions_of,
-    check_number,
     inline,
     known_arguments,
     played,
+    rate_of,
     role_of,
 )
 
 
 class AspirationState(NamedTuple):
     policy: np.ndarray  # (roles, actions, lanes)
-    aspiration: float
-    sensitivity: float
+    aspiration: OwnRate
+    sensitivity: OwnRate
 
 
 @inline
 def learn(state: AspirationState, turn: Turn, lane: Any) -> None:
     """With the stimulus s, the action played gains s (1 − p) if s is positive, and otherwise loses |s| p."""
     role, policy = role_of(turn, lane), state.policy
-    stimulus = turn.alpha * math.tanh(state.sensitivity * (turn.rewards[lane] - state.aspiration))
+    surplus = turn.rewards[lane] - rate_of(state.aspiration, turn, lane)
+    stimulus = turn.alpha * math.tanh(rate_of(state.sensitivity, turn, lane) * surplus)
     others = len(turn.action_set) - 1
     lost = -stimulus * played(policy, role, turn, lane) if others else 0.0
     for action in actions_of(turn):
@@ -64,9 +66,9 @@ class BushMosteller(MixedPolicyLearner, traits=TRAITS):
         self,
         env: Any,
         *,
-        aspiration: float = 2.0,
+        aspiration: Rate = 2.0,
         alpha: Rate = 0.5,
-        sensitivity: float = 1.0,
+        sensitivity: Rate = 1.0,
         epsilon: Rate = 0.0,
         initial: Sequence[float] | None = None,
         agents: Agents = None,
@@ -75,5 +77,5 @@ class BushMosteller(MixedPolicyLearner, traits=TRAITS):
         super().__init__(env, agents=agents, seed=seed, alpha=alpha, epsilon=epsilon)
         policy = self.initial_policy(initial)
         self.state = AspirationState(
-            policy, check_number("aspiration", aspiration), check_number("sensitivity", sensitivity, 0)
+            policy, self.rate("aspiration", aspiration), self.rate("sensitivity", sensitivity, 0)
         )

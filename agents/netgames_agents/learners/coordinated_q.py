@@ -20,7 +20,8 @@ from netgames_agents.core.controller import Kernel
 from netgames_agents.core.group import Group
 from netgames_agents.core.histories import Histories, make_histories
 from netgames_agents.core.learner import Agents, Learner
-from netgames_agents.core.schedules import Rate, pack, value_at
+from netgames_agents.core.rates import packed
+from netgames_agents.core.schedules import Rate, value_at
 from netgames_agents.core.store import MAX_CELLS
 from netgames_agents.core.traits import Traits
 from netgames_agents.learners.coordinated_policies import ASCENTS, kernels_for, uniform_policies
@@ -99,7 +100,7 @@ class CoordinatedQ(Learner, traits=TRAITS):
                 remedy=self._remedy(grouping == "links"),
             )
 
-        gamma = default_gamma(view, self._own, histories) if gamma is None else gamma
+        gamma = default_gamma(view, self._own, histories) if gamma is None else self._checked_rate("gamma", gamma)
         rates = default_rates(view, self._grouping, histories, gamma, tabular)
         if policy != "greedy":
             self.state = self.state._replace(mixed=uniform_policies(view))
@@ -225,7 +226,7 @@ class CoordinatedQ(Learner, traits=TRAITS):
 
     @staticmethod
     def _discount(rates: dict[str, Rate], updates: int) -> float:
-        return value_at(pack("gamma", rates["gamma"]), updates)
+        return value_at(packed(rates["gamma"], 1).schedule, updates)
 
     def _is_sound(self) -> bool:
         if self._is_unanimous:

@@ -8,25 +8,26 @@ import numpy as np
 
 from netgames_agents.rules import (
     Agents,
+    OwnRate,
     Rate,
     RuleLearner,
     Seed,
     Traits,
     Turn,
     below,
-    check_number,
     inline,
     known_arguments,
     plays,
     random_bits,
     random_neighbor,
+    rate_of,
     uniform,
 )
 
 
 class FermiState(NamedTuple):
     strategy: np.ndarray  # (lanes,)
-    noise: float
+    noise: OwnRate
 
 
 @inline
@@ -43,7 +44,7 @@ def learn(state: FermiState, turn: Turn, lane: Any) -> None:
     """Adopt a random neighbor's action with probability 1 / (1 + exp((own reward − its reward) / K))."""
     model = random_neighbor(turn, lane)
     if (turn.actions[model] != state.strategy[lane]) & (model != lane) & plays(turn, model):
-        lead = (turn.rewards[lane] - turn.rewards[model]) / state.noise
+        lead = (turn.rewards[lane] - turn.rewards[model]) / rate_of(state.noise, turn, lane)
         adopts = uniform(random_bits(turn, lane)) * (1 + math.exp(min(max(lead, -40.0), 40.0))) < 1
         state.strategy[lane] = turn.actions[model] if adopts else state.strategy[lane]
 
@@ -68,14 +69,12 @@ class FermiImitation(RuleLearner, traits=Traits(rounds_read=0, steady=True, divi
         self,
         env: Any,
         *,
-        noise: float = 0.1,
+        noise: Rate = 0.1,
         epsilon: Rate = 0.0,
         initial: Sequence[float] | None = None,
         agents: Agents = None,
         seed: Seed = None,
     ) -> None:
         super().__init__(env, agents=agents, seed=seed, epsilon=epsilon)
-        if check_number("noise", noise) <= 0:
-            raise ValueError(f"noise must be positive, not {noise}. For imitation of the better only, use 1e-9.")
         strategy = np.searchsorted(self.action_shares(initial).cumsum()[:-1], self.random_start(), "right")
-        self.state = FermiState(strategy.astype(np.uint8), float(noise))
+        self.state = FermiState(strategy.astype(np.uint8), self.rate("noise", noise, positive=True))

@@ -65,7 +65,9 @@ class Population(Controller):
         )
 
     def __setattr__(self, name: str, value: Any) -> None:
-        if name in RATES and type(self) is Population:
+        members = vars(self).get("learners", ())
+        is_rate = name in RATES or any(name in member._rates for member in members if isinstance(member, Learner))
+        if is_rate and type(self) is Population:
             raise AttributeError(f"A Population has no {name}. Assign it to one of its members, in `learners`.")
         super().__setattr__(name, value)
 

@@ -8,14 +8,15 @@ import numpy as np
 from netgames_agents.learners.gradients import DEFAULT_ETA, TRAITS, MixedPolicyLearner, learn_value
 from netgames_agents.rules import (
     Agents,
+    OwnRate,
     Rate,
     Seed,
     Turn,
     actions_of,
     argmax,
-    check_number,
     inline,
     known_arguments,
+    rate_of,
     role_of,
     tie_bits,
 )
@@ -26,7 +27,7 @@ class ClimbingState(NamedTuple):
     values: np.ndarray  # the same: each action's recent mean reward
     average: np.ndarray  # the same: the mean of all the policies so far
     rounds: np.ndarray  # (roles, lanes) played
-    losing_factor: float
+    losing_factor: OwnRate
 
 
 @inline
@@ -41,7 +42,7 @@ def learn(state: ClimbingState, turn: Turn, lane: Any) -> None:
             role, lane
         ]
         lead += (policy[role, action, lane] - average[role, action, lane]) * state.values[role, action, lane]
-    delta = turn.eta if lead > 0 else turn.eta * state.losing_factor
+    delta = turn.eta if lead > 0 else turn.eta * rate_of(state.losing_factor, turn, lane)
 
     best = argmax(state.values, role, turn, lane, tie_bits(turn, lane))
     moved = 0.0
@@ -76,7 +77,7 @@ class WoLFPHC(MixedPolicyLearner, traits=TRAITS):
         env: Any,
         *,
         eta: Rate = DEFAULT_ETA,
-        losing_factor: float = 2.0,
+        losing_factor: Rate = 2.0,
         alpha: Rate = 0.1,
         epsilon: Rate = 0.1,
         initial: Sequence[float] | None = None,
@@ -86,5 +87,5 @@ class WoLFPHC(MixedPolicyLearner, traits=TRAITS):
         super().__init__(env, agents=agents, seed=seed, alpha=alpha, epsilon=epsilon, eta=eta)
         policy = self.initial_policy(initial)
         rounds = np.zeros((len(policy), self.lanes))
-        factor = check_number("losing_factor", losing_factor, 1)
+        factor = self.rate("losing_factor", losing_factor, 1)
         self.state = ClimbingState(policy, self.table(), policy.copy(), rounds, factor)
