@@ -7,7 +7,7 @@ import pytest
 
 from netgames_agents import WPL, Group, run_study
 from netgames_agents.cli import main
-from netgames_agents.studies import grid
+from netgames_agents.studies import grid, placed
 from netgames_agents.studies.source import Source
 
 MANY = list(range(1, 1_001))
@@ -28,7 +28,7 @@ MANY = list(range(1, 1_001))
     ],
 )
 def test_too_many_cells_are_refused_before_any_is_made(tmp_path, monkeypatch, study):
-    monkeypatch.delattr(grid, "combinations")
+    monkeypatch.delattr(placed, "combinations")
     with pytest.raises(ValueError, match="cells, past the limit of 100,000"):
         run_study({"learners": "wpl"} | study, tmp_path)
 

@@ -1,0 +1,54 @@
+"""A study's tables, with the place where each value was written, so that a complaint can point to it."""
+
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any
+
+from netgames_agents.studies.source import Place, Source
+from netgames_agents.studies.sweeps import combinations
+from netgames_env import checks
+
+Placed = dict[str, tuple[Any, Place]]  # each key's value, and where it was written
+
+
+def placed_in(table: Mapping[str, Any], place: Place) -> Placed:
+    return {key: (value, (*place, key)) for key, value in table.items()}
+
+
+def swept(placed: Placed) -> Iterator[dict[str, Any]]:
+    return combinations({key: value for key, (value, _) in placed.items()})
+
+
+def tables_in(source: Source, value: Any, place: Place) -> list[tuple[Any, Place]]:
+    with source.at(*place):
+        if value is None or (isinstance(value, list) and not value):
+            raise ValueError(f"The study has no {place[-1]}. Add a [[{place[-1]}]] table.")
+    return [(item, (*place, n)) for n, item in enumerate(value)] if isinstance(value, list) else [(value, place)]
+
+
+def check_keys(source: Source, table: Any, keys: Any, place: Place) -> None:
+    with source.at(*place):
+        if not isinstance(table, Mapping):
+            raise TypeError(f"This must be a table of settings, not {table!r}.")
+    for key in table:
+        with source.at(*place, key):
+            checks.one_of("key", key, keys)
+
+
+def blame(
+    source: Source, make: Callable[[dict[str, Any]], Any], values: dict[str, Any], placed: Placed, place: Place
+) -> Any:
+    """Return `make(values)`. If it complains, name the last key without which it would not, or not like that."""
+    try:
+        return make(values)
+    except (ValueError, TypeError) as error:
+        message, suspects = str(error), [key for key in reversed(values) if key in placed]
+        for key in sorted(suspects, key=lambda key: key not in message):
+            try:
+                make({other: value for other, value in values.items() if other != key})
+            except (ValueError, TypeError) as other_error:
+                if str(other_error) == message:
+                    continue
+            place = placed[key][1]
+            break
+        with source.at(*place):
+            raise

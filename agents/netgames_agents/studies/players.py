@@ -1,0 +1,107 @@
+"""Reading a study's `learners` tables."""
+
+import difflib
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple
+
+from netgames_agents.learners.registry import LEARNERS
+from netgames_agents.studies.cells import Member, Player
+from netgames_agents.studies.columns import Choice, mixes
+from netgames_agents.studies.identity import parameters_of
+from netgames_agents.studies.placed import Placed, check_keys, placed_in, swept, tables_in
+from netgames_agents.studies.source import Place, Source
+from netgames_agents.studies.sweeps import as_sweep, choices
+from netgames_agents.studies.tables import option_column
+from netgames_agents.studies.values import make_option, shown
+from netgames_env import checks
+
+_ENTRY_KEYS = ("label", "runs", "env", "own_networks")
+_SHARE_KEYS = ("agents", "hubs", "random")
+_MEMBER_KEYS = ("learner", *_SHARE_KEYS)
+
+
+class _Named(NamedTuple):
+    """A learner with its options, before they are swept."""
+
+    name: Any  # as it was written, which may be the class itself
+    make: Any
+    placed: Placed
+    share_keys: list[str]  # those in `placed` that say which agents of a mix it has
+
+
+def as_table(learner: Any) -> Mapping[str, Any]:
+    return learner if isinstance(learner, Mapping) else {"learner": learner}
+
+
+class PlayerReader:
+    def __init__(self, source: Source, own_learners: Mapping[str, Any]) -> None:
+        self.source, self.at = source, source.at
+        if taken := sorted(own_learners.keys() & LEARNERS.keys()):
+            raise ValueError(f"{taken[0]} is the name of one of our learners. Give yours another.")
+        self.learners = {**LEARNERS, **own_learners}
+
+    def parts(self, entry: Mapping[str, Any], place: Place) -> list[list[_Named]]:
+        """Return the learners that each part of a mix names. An entry that is no mix has one part."""
+        table = {key: value for key, value in entry.items() if key not in _ENTRY_KEYS}
+        if "mix" not in entry:
+            return [list(self._named(table, place, ("learner", *_ENTRY_KEYS, "mix")))]
+        check_keys(self.source, table, ["mix", *_ENTRY_KEYS], place)
+        tables = tables_in(self.source, entry["mix"], (*place, "mix"))
+        parts = [list(self._named(as_table(part), at, _MEMBER_KEYS)) for part, at in tables]
+        with self.at(*place, "mix"):
+            if len(parts) < 2:
+                raise ValueError("A mix takes at least two learners.")
+        return parts
+
+    def _named(self, table: Mapping[str, Any], place: Place, keys: tuple[str, ...]) -> Iterator[_Named]:
+        """Yield each learner that a table names. Beside the learner's options, the table may have these `keys`."""
+        with self.at(*place, "learner"):
+            if "learner" not in table:
+                check_keys(
+                    self.source, dict.fromkeys(difflib.get_close_matches("learner", map(str, table))), keys, place
+                )
+                raise ValueError(f'Say which learner this is, as in learner = "{next(iter(LEARNERS))}".')
+            learners = [(name, self._learner(name)) for name in choices("learner", table["learner"])]
+        for name, make in learners:
+            parameters = list(parameters_of(make).values())[1:]
+            accepted = [p.name for p in parameters if p.name not in ("seed", "agents")]
+            if any(p.kind is p.VAR_KEYWORD for p in parameters):
+                accepted += [key for key in table if key != "seed"]
+            check_keys(self.source, table, dict.fromkeys([*accepted, *keys]), place)
+            share = {key: table[key] for key in _SHARE_KEYS if key in table and key in keys}
+            if len(share) > 1:
+                with self.at(*place, list(share)[1]):
+                    raise ValueError("Give a learner {} or {}, but not both.".format(*share))
+            options = {key: as_sweep(make, key, table[key]) for key in table if key not in keys or key in share}
+            yield _Named(name, make, placed_in(options, place), list(share))
+
+    def players(self, entry: Mapping[str, Any], place: Place) -> Iterator[tuple[Player, Placed]]:
+        """Yield each player, with the options of a single learner for blaming."""
+        parts = [[choice for named in part for choice in self._choices(named)] for part in self.parts(entry, place)]
+        if "mix" in entry:
+            yield from ((player, {}) for player in mixes(parts, entry.get("label")))
+            return
+        for member, name, options, placed in parts[0]:
+            columns = {option_column(key): value for key, value in options.items()}
+            yield Player((member,), {"learner": str(entry.get("label", name))} | columns), placed
+
+    def _choices(self, named: _Named) -> Iterator[Choice]:
+        name, make, placed, share_keys = named
+        shown_name = name if isinstance(name, str) else make.__name__
+        is_users_name = shown_name not in LEARNERS and ":" not in shown_name
+        for values in swept(placed):
+            options = {}
+            for key, value in values.items():
+                with self.at(*placed[key][1]):
+                    options[key] = make_option(value)
+            columns = {key: shown(value) for key, value in options.items()}
+            share = {key: options.pop(key) for key in share_keys}
+            member = Member(make, shown_name if is_users_name else make.__name__, options, **share)
+            yield Choice(member, shown_name, columns, placed)
+
+    def _learner(self, name: Any) -> Any:
+        if callable(name) and hasattr(name, "__name__"):
+            return name
+        if isinstance(name, str) and name not in self.learners and set(name) & {":", "."}:
+            raise ValueError(f"A study file never imports code. Name it NAME here, and pass --learner NAME={name}.")
+        return self.learners[checks.one_of("learner", name, self.learners)]
