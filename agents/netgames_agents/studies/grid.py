@@ -17,13 +17,14 @@ from netgames_agents.studies.settings import SettingReader
 from netgames_agents.studies.snapshots import checked_snapshots
 from netgames_agents.studies.source import Place, Source
 from netgames_agents.studies.sweeps import count_choices
+from netgames_agents.training.stops import checked_consensus
 from netgames_env import checks
-from netgames_env.runner import Network
+from netgames_env.runner import Network, Runner
 
 FORMAT = 1
 MAX_CELLS, MAX_RUNS, MAX_STEPS = 100_000, 1_000_000, 10**10
 _MOST_KEPT_BYTES = 2**29  # of learners that wait for their run
-_KEYS = ("format", "name", "runs", *(key for key in Protocol._fields if key != "until_consensus"), "env", "learners")
+_KEYS = ("format", "name", "runs", *Protocol._fields, "env", "learners")
 
 
 class Grid(NamedTuple):
@@ -35,6 +36,10 @@ class Grid(NamedTuple):
 
 def make_grid(source: Source, own_learners: Mapping[str, Any]) -> Grid:
     return _Expander(source, own_learners).grid()
+
+
+def _checked_share(name: str, share: Any) -> float | None:
+    return None if share is None else checks.number(name, share, 0, 1)
 
 
 def _bytes_of(start: Start) -> int:
@@ -69,6 +74,8 @@ class _Expander:
                 own_networks = checks.flag("own_networks", entry.get("own_networks", False))
             players = list(self.players.players(entry, place))
             for setting, env in self.settings.settings(study.get("env", {}), entry.get("env", {}), (*place, "env")):
+                with self.at("until_consensus"):
+                    checked_consensus(protocol.until_consensus, Runner(env), is_compiled=True)
                 for player, options in players:
                     cell = Cell(setting, player, protocol, runs, own_networks)
                     with self.at(*place):
@@ -112,6 +119,7 @@ class _Expander:
             final_steps=final,
             greedy_curve=read("greedy_curve", False, checks.flag),
             per_agent=read("per_agent", False, checks.flag),
+            until_consensus=read("until_consensus", None, _checked_share),
             snapshots=read("snapshots", (), checked_snapshots, steps),
         )
 

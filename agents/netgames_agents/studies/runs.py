@@ -1,5 +1,6 @@
 """Making runs, on whichever thread, process or machine they were sent to."""
 
+import heapq
 import itertools
 import random
 import threading
@@ -21,7 +22,8 @@ from netgames_agents.studies.snapshots import Snapshots
 from netgames_agents.studies.statistics import bin_edges, steps_to_converge
 from netgames_agents.studies.totals import AgentTotals, Totals
 from netgames_agents.studies.version import versions
-from netgames_agents.training.train import train
+from netgames_agents.training.stops import NEVER
+from netgames_agents.training.training import Training
 from netgames_env.games import Game, GroupGame, possible_cells, range_of_payoffs
 
 _GLOBAL_GENERATORS = threading.Lock()  # a Dask worker may have several threads
@@ -67,48 +69,55 @@ def _run(cell: Cell, runs: Sequence[int], threads: int, progress: Callable[[int]
     env, learner, protocol = start.env, start.learner, cell.protocol
     env.reset(seed=start.seed)
     totals = Totals(protocol, len(runs), env.game.n_actions)
-    agents = AgentTotals(len(runs), env.n_agents, env.game.n_actions) if protocol.per_agent else None
-    greedy = GreedyCurves(env, learner, protocol.steps)
-    scored = greedy_steps(cell)[:-1]  # the last step gets the full score
+    agents = AgentTotals(protocol, len(runs), env.n_agents, env.game.n_actions) if protocol.per_agent else None
+    scored = greedy_steps(cell)
+    greedy = GreedyCurves(env, learner, scored)
     pictured = np.array(protocol.snapshots if runs[0] == 0 else (), np.int64)
-    pictures = []
+    pictures: list[np.ndarray] = []
     report = progress and (lambda steps: progress(steps * len(runs)))
+    training = Training(env, learner, threads=threads, progress=report, until_consensus=protocol.until_consensus)
+
     for done, stop in _pieces(protocol, scored, env.n_agents):
         at = pictured[(done < pictured) & (pictured <= stop)] - done
         if agents is not None and done >= protocol.final_from:
-            history = train(env, learner, stop - done, threads=threads, progress=report, record=["actions", "rewards"])
-            agents.add(history)
-            pictures.append(history.records["actions"][0, at - 1])
+            history = training.take(stop - done, record=["actions", "rewards"])
+            agents.add(history, done)
+            pictures.extend(history.records["actions"][0, at - 1])
         elif len(at):
-            history = train(env, learner, stop - done, threads=threads, progress=report, record=["actions"], at=at)
-            pictures.append(history.records["actions"][0])
+            history = training.take(stop - done, record=["actions"], at=at)
+            pictures.extend(history.records["actions"][0])
         else:
-            history = train(env, learner, stop - done, threads=threads, progress=report)
+            history = training.take(stop - done)
         totals.add(history, done)
-        if stop in scored:
+        if training.is_over:
+            if report is not None:
+                report(protocol.steps - stop)
+            break
+        if stop in scored[:-1]:  # the last step gets the full score
             with nullcontext() if cell.player.is_compiled else _global_generators_kept():
                 greedy.score(stop, _EPISODES if protocol.greedy_curve else 1)
+    training.finish(protocol.steps)
     score = evaluate(env, learner, episodes=_EPISODES)
-    greedy.note(protocol.steps, score.payoff, score.nash_gap)
+    greedy.finish(score, training.stopped_at)
 
     curves = totals.curves() | greedy.curves
-    by_agent = {} if agents is None else _by_agent(cell, start, score, agents)
+    by_agent = {} if agents is None else _by_agent(cell, start, score, agents.means(training.stopped_at, env.stats))
     results = [
         Result(run, figures, _of_replica(curves, replica), _of_replica(by_agent, replica))
         for replica, (run, figures) in enumerate(zip(runs, _figures(env, protocol, score, totals), strict=True))
     ]
     if len(pictured):
-        snapshots = Snapshots(pictured, np.concatenate(pictures), env.description.network)
+        pictures += [np.atleast_2d(env.stats.actions)[0]] * (len(pictured) - len(pictures))  # after it stopped
+        snapshots = Snapshots(pictured, np.array(pictures, np.int8), env.description.network)
         results[0] = results[0]._replace(snapshots=snapshots)
     return results
 
 
 def _pieces(protocol: Protocol, scored: list[int], n_agents: int) -> Iterator[tuple[int, int]]:
     """Return the steps done before and after each piece. They, and so all sums, are the same in any batch."""
-    stops = {0, *range(_PIECE, protocol.steps, _PIECE), *scored, protocol.steps}
-    if protocol.per_agent:
-        stops.update(range(protocol.final_from, protocol.steps, max(_SHORTEST_PIECE, _RECORDED_PIECE // n_agents)))
-    return itertools.pairwise(sorted(stops))
+    recorded = range(protocol.final_from, protocol.steps, max(_SHORTEST_PIECE, _RECORDED_PIECE // n_agents))
+    stops = heapq.merge(range(0, protocol.steps, _PIECE), scored, recorded if protocol.per_agent else ())
+    return ((done, stop) for done, stop in itertools.pairwise(stops) if done < stop)
 
 
 @contextmanager
@@ -133,11 +142,14 @@ def _figures(env: Any, protocol: Protocol, score: Score, totals: Totals) -> Iter
     greedy, gaps = np.atleast_1d(score.payoff, score.nash_gap)
     for replica, consensus_at in enumerate(totals.consensus_at.tolist()):
         payoff, noise, optimum = payoffs[replica], noises[replica], score._optima[replica]
+        converged = None  # a run that is stopped cannot show that it stays
+        if protocol.until_consensus is None:
+            converged = steps_to_converge(curves[replica], edges, payoff, noise, payoff_range)
         yield {
             "payoff": payoff,
             "greedy_payoff": greedy[replica].item(),
             "nash_gap": gaps[replica].item(),
-            "steps_to_converge": steps_to_converge(curves[replica], edges, payoff, noise, payoff_range),
+            "steps_to_converge": converged,
             "noise": noise,
             "optimum": optimum.value,
             "optimum_proved": optimum.proved,
@@ -148,7 +160,7 @@ def _figures(env: Any, protocol: Protocol, score: Score, totals: Totals) -> Iter
             "payoff_limits": payoff_limits,
             "estimated": bool(score._estimated[replica]),
             **{name: values[replica] for name, values in final.items()},
-            "time_to_consensus": consensus_at if consensus_at > 0 else None,
+            "time_to_consensus": None if consensus_at == NEVER else consensus_at,
         }
 
 
@@ -161,9 +173,8 @@ def _payoff_limits(game: Game | GroupGame, degrees: np.ndarray) -> list[float]:
     return [float(possible.min()), float(possible.max())]
 
 
-def _by_agent(cell: Cell, start: Start, score: Score, totals: AgentTotals) -> dict[str, np.ndarray]:
+def _by_agent(cell: Cell, start: Start, score: Score, played: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
     """Return each of `agent_names` as (runs, agents)."""
-    played = totals.means()
     rewards = played["mean_reward"]
     greedy_shares = score.agent_actions.reshape(*rewards.shape, -1)
     names = share_names(greedy_shares.shape[2])

@@ -13,6 +13,7 @@ from netgames_agents.studies.statistics import SHARES, Moments, steps_to_converg
 from netgames_agents.studies.store import StoredCell
 
 Row = dict[str, Any]
+_SPLIT = 0.5  # runs have split if the final share of some action differs by more between two of them
 _AVERAGED = ("optimum", "upper_bound", "agents", "links", "payoff_range")
 
 
@@ -91,10 +92,15 @@ def summary_of(cell: StoredCell, results: Iterable[Result], edges: np.ndarray) -
         row["consensus_share"] = cell.consensus
 
     mean = {column: float(Moments.of(runs.figures[column]).mean) for column in _AVERAGED}
-    noise = math.sqrt(runs.variance) / count
+    converged = actions_converged = None  # a run that is stopped cannot show that it stays
+    if cell.protocol["until_consensus"] is None:
+        noise = math.sqrt(runs.variance) / count
+        converged = steps_to_converge(curves["payoff"][0], edges, row["payoff"], noise, mean["payoff_range"])
+        actions_converged = _actions_converge(cell, curves, edges, row, mean["agents"] * count)
     row |= {
-        "steps_to_converge": steps_to_converge(curves["payoff"][0], edges, row["payoff"], noise, mean["payoff_range"]),
-        "steps_to_converge_actions": _actions_converge(cell, curves, edges, row, mean["agents"] * count),
+        "steps_to_converge": converged,
+        "steps_to_converge_actions": actions_converged,
+        "runs_split": any(np.ptp(runs.figures[share]) > _SPLIT for share in share_names(len(cell.actions))),
         "optimum": mean["optimum"],
         "upper_bound": mean["upper_bound"],
         "agents": round(mean["agents"]),

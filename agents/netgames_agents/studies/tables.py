@@ -1,5 +1,6 @@
 """A stored study as rows, read one run at a time."""
 
+import math
 import re
 from collections.abc import Iterator
 
@@ -13,7 +14,7 @@ __all__ = ["TABLES", "Row", "Summary", "agent_rows", "curve_rows", "option_colum
 
 _QUANTITIES = ("payoff", "greedy_payoff", "majority_share", "time_to_consensus", "nash_gap")
 _FIGURES = ("optimum", "upper_bound", "agents", "links", "payoff_range", "actual_degree", "runs_without_consensus")
-_CONVERGENCE = ("steps_to_converge", "steps_to_converge_actions")
+_CONVERGENCE = ("steps_to_converge", "steps_to_converge_actions", "runs_split")
 _OF_A_CELL = ("optimum_proved", "estimated", "runs", "planned_runs", "steps", "final_steps", "seed", "format_version")
 _OF_A_ROW = ("run", "step", "agent", "node", "degree", "member", "mean_reward", "consensus_share")
 _TAKEN_COLUMNS = (*_FIGURES, *_CONVERGENCE, *_OF_A_CELL, *_OF_A_ROW, *ARGUMENTS)
@@ -37,6 +38,8 @@ def run_rows(store: Store) -> Iterator[Row]:
     for cell in store.cells():
         for result in store.results(cell):
             figures = {name: value for name, value in result.figures.items() if name not in _INTERNAL}
+            if figures.get("time_to_consensus", 0) is None:  # so that it is a column of numbers even if none has one
+                figures["time_to_consensus"] = math.nan
             yield cell.columns | {"run": result.run} | figures
 
 

@@ -1,4 +1,10 @@
-"""Adding up a batch of runs while it is trained piece by piece, so that its memory does not grow with its steps."""
+"""Adding up a batch of runs while it is trained piece by piece, so that its memory does not grow with its steps.
+
+A run that has stopped at a consensus counts as repeating its last round. Those repeats are not added one by one, but
+weighed in at the end. So they cost nothing, and no sum depends on how long the other runs of the batch went on.
+"""
+
+from typing import Any
 
 import numpy as np
 
@@ -6,6 +12,7 @@ from netgames_agents.studies.cells import Protocol
 from netgames_agents.studies.results import share_names
 from netgames_agents.studies.statistics import bin_edges, consensus_share
 from netgames_agents.training.history import History
+from netgames_agents.training.stops import NEVER
 
 # The rows of the sums. The change is that of the payoff from one step to the next.
 _PAYOFF, _GAMES, _SQUARED_CHANGE, _MAJORITY, _SHARES = range(5)
@@ -15,7 +22,7 @@ class Totals:
     """Sums by bin and over the final steps. Every array has the runs on its first axis.
 
     Attributes:
-        consensus_at: The first step at which one action had the share of a consensus, or −1.
+        consensus_at: The first step at which one action had the share of a consensus, or NEVER.
     """
 
     def __init__(self, protocol: Protocol, runs: int, n_actions: int) -> None:
@@ -24,7 +31,9 @@ class Totals:
         self._by_bin = np.zeros((runs, _SHARES + n_actions, len(self._edges) - 1))
         self._final = np.zeros((runs, _SHARES + n_actions))
         self._last_payoff: np.ndarray | None = None
-        self.consensus_at = np.full(runs, -1)
+        self._last_round = np.zeros_like(self._final)
+        self._stopped_at = np.full(runs, NEVER)
+        self.consensus_at = np.full(runs, NEVER)
 
     def add(self, history: History, done: int) -> None:
         """Add the piece that follows the first `done` steps."""
@@ -39,51 +48,76 @@ class Totals:
         rows[:, _SHARES:] = history.action_shares.transpose(0, 2, 1)
         rows[:, _MAJORITY] = rows[:, _SHARES:].max(axis=1)
 
+        agreed = rows[:, _MAJORITY] >= consensus_share(self._protocol.until_consensus)
+        newly = (self.consensus_at == NEVER) & agreed.any(axis=1)
+        self.consensus_at[newly] = done + 1 + agreed[newly].argmax(axis=1)
+
+        self._last_round = rows[..., -1].copy()
+        self._stopped_at = history.stopped_at
+        if (history.stopped_at != NEVER).any():
+            rows *= _is_played(history, done)[:, None]
         bins = slice(np.searchsorted(self._edges, done, "right") - 1, np.searchsorted(self._edges, done + steps))
         self._by_bin[..., bins] += np.add.reduceat(rows, np.maximum(self._edges[bins] - done, 0), axis=2)
         self._final += rows[..., max(self._protocol.final_from - done, 0) :].sum(axis=2)
 
-        agreed = rows[:, _MAJORITY] >= consensus_share(self._protocol.until_consensus)
-        newly = (self.consensus_at < 0) & agreed.any(axis=1)
-        self.consensus_at[newly] = done + 1 + agreed[newly].argmax(axis=1)
-
     def curves(self) -> dict[str, np.ndarray]:
         """Return the means in each bin, as (runs, bins)."""
-        return self._means(self._by_bin, np.diff(self._edges))
+        return self._means(self._by_bin, self._edges)
 
     def final(self) -> dict[str, np.ndarray]:
         """Return the means over the final steps."""
-        return self._means(self._final, self._protocol.final_steps)
+        means = self._means(self._final[..., None], np.array([self._protocol.final_from, self._protocol.steps]))
+        return {name: mean[:, 0] for name, mean in means.items()}
 
     def noise(self) -> np.ndarray:
         """Return the standard deviation of one step's payoff in the final steps, without its slow drift."""
         return np.sqrt(self._final[:, _SQUARED_CHANGE] / self._protocol.final_steps / 2)
 
-    def _means(self, sums: np.ndarray, steps: np.ndarray | int) -> dict[str, np.ndarray]:
+    def _means(self, sums: np.ndarray, edges: np.ndarray) -> dict[str, np.ndarray]:
+        last, repeats = self._last_round[..., None], _repeats(self._stopped_at, edges)[:, None]
+        totals = sums + last * repeats
+        means = sums / np.diff(edges) + last * (repeats / np.diff(edges))  # exactly `last` where all are repeats
         return {
-            "payoff": sums[:, _PAYOFF] / sums[:, _GAMES],
-            **{name: sums[:, row] / steps for row, name in enumerate(self._shares, _SHARES)},
-            "majority_share": sums[:, _MAJORITY] / steps,
+            "payoff": totals[:, _PAYOFF] / totals[:, _GAMES],
+            **{name: means[:, row] for row, name in enumerate(self._shares, _SHARES)},
+            "majority_share": means[:, _MAJORITY],
         }
 
 
 class AgentTotals:
-    """What each agent played and was rewarded, over the steps that were added."""
+    """What each agent played and was rewarded over the final steps."""
 
-    def __init__(self, runs: int, n_agents: int, n_actions: int) -> None:
+    def __init__(self, protocol: Protocol, runs: int, n_agents: int, n_actions: int) -> None:
+        self._protocol = protocol
         self._counts = np.zeros((n_actions, runs, n_agents))
         self._rewards = np.zeros((runs, n_agents))
-        self._steps = 0
 
-    def add(self, history: History) -> None:
-        actions, rewards = history.records["actions"], history.records["rewards"]
-        self._steps += actions.shape[1]
+    def add(self, history: History, done: int) -> None:
+        """Add a piece of the final steps, all of which were recorded."""
+        is_played = _is_played(history, done)[..., None]
         for action, counts in enumerate(self._counts):
-            counts += np.count_nonzero(actions == action, axis=1)
-        # Whole steps are added one after the other, so the sums do not depend on the other runs.
-        self._rewards += np.ascontiguousarray(rewards.transpose(1, 2, 0)).sum(axis=0).T
+            counts += np.count_nonzero((history.records["actions"] == action) & is_played, axis=1)
+        # With the steps on the first axis, NumPy adds them one after the other, however many runs there are.
+        rewards = (history.records["rewards"] * is_played).transpose(1, 2, 0)
+        self._rewards += np.ascontiguousarray(rewards).sum(axis=0).T
 
-    def means(self) -> dict[str, np.ndarray]:
-        """Return each as (runs, agents)."""
-        shares = dict(zip(share_names(len(self._counts)), self._counts / self._steps, strict=True))
-        return {"mean_reward": self._rewards / self._steps} | shares
+    def means(self, stopped_at: np.ndarray, last_round: Any) -> dict[str, np.ndarray]:
+        """Return each as (runs, agents). `last_round` is the environment's `stats`."""
+        steps = self._protocol.final_steps
+        repeated = _repeats(stopped_at, np.array([self._protocol.final_from, self._protocol.steps])) / steps
+        means = {"mean_reward": self._rewards / steps + last_round.rewards * repeated}
+        for action, name in enumerate(share_names(len(self._counts))):
+            means[name] = self._counts[action] / steps + (last_round.actions == action) * repeated
+        return means
+
+
+def _is_played(history: History, done: int) -> np.ndarray:
+    """Return (runs, steps) whether each step of the piece came before its run had stopped."""
+    stopped_at = history.stopped_at[:, None]
+    return (stopped_at == NEVER) | (done + np.arange(history.payoff.shape[1]) < stopped_at)
+
+
+def _repeats(stopped_at: np.ndarray, edges: np.ndarray) -> np.ndarray:
+    """Return (runs, bins) how many steps of each bin come after the run's last."""
+    last_step = np.where(stopped_at == NEVER, edges[-1], stopped_at)
+    return np.clip(edges[1:] - last_step[:, None], 0, np.diff(edges))
