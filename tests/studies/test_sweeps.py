@@ -28,7 +28,7 @@ MANY = list(range(1, 1_001))
     ],
 )
 def test_too_many_cells_are_refused_before_any_is_made(tmp_path, monkeypatch, study):
-    monkeypatch.delattr(placed, "combinations")
+    monkeypatch.delattr(placed, "choices")
     with pytest.raises(ValueError, match="cells, past the limit of 100,000"):
         run_study({"learners": "wpl"} | study, tmp_path)
 

@@ -1,10 +1,11 @@
 """A study's tables, with the place where each value was written, so that a complaint can point to it."""
 
+import itertools
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 from netgames_agents.studies.source import Place, Source
-from netgames_agents.studies.sweeps import combinations
+from netgames_agents.studies.sweeps import choices, with_ranges
 from netgames_env import checks
 
 Placed = dict[str, tuple[Any, Place]]  # each key's value, and where it was written
@@ -14,8 +15,23 @@ def placed_in(table: Mapping[str, Any], place: Place) -> Placed:
     return {key: (value, (*place, key)) for key, value in table.items()}
 
 
-def swept(placed: Placed) -> Iterator[dict[str, Any]]:
-    return combinations({key: value for key, (value, _) in placed.items()})
+def ranges_read(source: Source, owner: Any, placed: Placed) -> Placed:
+    """Read the ranges among the options of `owner`, whose annotations say which take whole numbers."""
+    read: Placed = {}
+    for key, (value, place) in placed.items():
+        with source.at(*place):
+            read[key] = with_ranges(owner, key, value), place
+    return read
+
+
+def swept(source: Source, placed: Placed) -> Iterator[dict[str, Any]]:
+    """Yield every choice of one value for each key."""
+    sweeps = []
+    for key, (value, place) in placed.items():
+        with source.at(*place):
+            sweeps.append(choices(key, value))
+    for values in itertools.product(*sweeps):
+        yield dict(zip(placed, values, strict=True))
 
 
 def tables_in(source: Source, value: Any, place: Place) -> list[tuple[Any, Place]]:

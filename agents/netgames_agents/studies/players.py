@@ -8,7 +8,7 @@ from netgames_agents.learners.registry import LEARNERS
 from netgames_agents.studies.cells import Member, Player
 from netgames_agents.studies.columns import Choice, mixes
 from netgames_agents.studies.identity import parameters_of
-from netgames_agents.studies.placed import Placed, check_keys, placed_in, swept, tables_in
+from netgames_agents.studies.placed import Placed, check_keys, placed_in, ranges_read, swept, tables_in
 from netgames_agents.studies.source import Place, Source
 from netgames_agents.studies.sweeps import as_sweep, choices
 from netgames_agents.studies.tables import option_column
@@ -73,7 +73,7 @@ class PlayerReader:
                 with self.at(*place, list(share)[1]):
                     raise ValueError("Give a learner {} or {}, but not both.".format(*share))
             options = {key: as_sweep(make, key, table[key]) for key in table if key not in keys or key in share}
-            yield _Named(name, make, placed_in(options, place), list(share))
+            yield _Named(name, make, ranges_read(self.source, make, placed_in(options, place)), list(share))
 
     def players(self, entry: Mapping[str, Any], place: Place) -> Iterator[tuple[Player, Placed]]:
         """Yield each player, with the options of a single learner for blaming."""
@@ -89,7 +89,7 @@ class PlayerReader:
         name, make, placed, share_keys = named
         shown_name = name if isinstance(name, str) else make.__name__
         is_users_name = shown_name not in LEARNERS and ":" not in shown_name
-        for values in swept(placed):
+        for values in swept(self.source, placed):
             options = {}
             for key, value in values.items():
                 with self.at(*placed[key][1]):

@@ -6,11 +6,11 @@ from typing import Any
 
 from netgames_agents.studies.cells import UNBROKEN, Setting
 from netgames_agents.studies.columns import ENV_DEFAULTS, has_degree
-from netgames_agents.studies.placed import Placed, blame, check_keys, placed_in, swept, tables_in
+from netgames_agents.studies.placed import Placed, blame, check_keys, placed_in, ranges_read, swept, tables_in
 from netgames_agents.studies.source import Place, Source
 from netgames_agents.studies.values import NetworkFile, episode_length, game_columns, make_game, shown, with_files
 from netgames_env.games import as_game
-from netgames_env.runner import ARGUMENTS, GENERATORS, REAL_NETWORKS, Network, as_network
+from netgames_env.runner import ARGUMENTS, GENERATORS, REAL_NETWORKS, Network, NetworkGame, as_network
 
 ENV_KEYS = tuple(key for key in ARGUMENTS if key != "render_mode")
 
@@ -36,12 +36,12 @@ class SettingReader:
             network, network_place = placed["network"]
             with self.at(*network_place):
                 placed["network"] = with_files(network), network_place
-            yield placed, place
+            yield ranges_read(self.source, NetworkGame, placed), place
 
     def settings(self, shared: Any, own: Any, own_place: Place) -> Iterator[tuple[Setting, Any]]:
         """Yield each setting with an environment for it."""
         for placed, place in self.tables(shared, own, own_place):
-            points = list(swept(placed))
+            points = list(swept(self.source, placed))
             # A mean degree is for the networks that take one. If there are none, the environment judges it.
             others_take_degree = any(map(has_degree, points)) or ("network" in own and "mean_degree" not in own)
             for values in points:

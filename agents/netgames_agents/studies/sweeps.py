@@ -6,13 +6,18 @@ import math
 import numbers
 import types
 import typing
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
 import numpy as np
 
+from netgames_agents.core.schedules import Schedule
+from netgames_agents.studies.ranges import Range, is_range
+from netgames_env.games import GAMES
+
 _NEVER_SWEPT = ("matrix", "actions", "agents", "mix")  # their values are lists
+_COUNTS = ("hubs", "random")  # of agents in a mix
 
 
 def combinations(table: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
@@ -24,7 +29,13 @@ def combinations(table: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
 def choices(key: str, value: Any) -> list[Any]:
     items = _items(key, value)
     items = items.tolist() if isinstance(items, np.ndarray) else items
-    return [choice for item in items for choice in (combinations(item) if isinstance(item, dict) else [item])]
+    return [choice for item in items for choice in _expanded(item)]
+
+
+def _expanded(item: Any) -> Iterable[Any]:
+    if isinstance(item, Range):
+        return item.values()
+    return combinations(item) if isinstance(item, dict) else [item]
 
 
 def count_choices(key: str, value: Any) -> int:
@@ -34,11 +45,32 @@ def count_choices(key: str, value: Any) -> int:
         return items.index(items[-1]) + 1  # `len` overflows
     if isinstance(items, np.ndarray):
         return len(items)
-    return sum(_count_combinations(item) if isinstance(item, dict) else 1 for item in items)
+    return sum(map(_count, items))
 
 
-def _count_combinations(table: Mapping[str, Any]) -> int:
-    return math.prod(count_choices(key, value) for key, value in table.items())
+def _count(item: Any) -> int:
+    if isinstance(item, Range):
+        return item.points
+    return math.prod(count_choices(key, value) for key, value in item.items()) if isinstance(item, dict) else 1
+
+
+def with_ranges(owner: Any, key: str, value: Any) -> Any:
+    """Return the value of one of `owner`'s options, with each range in it read, also inside lists and tables."""
+    if key in _NEVER_SWEPT:
+        return value
+    if is_range(value):
+        return Range.of(value, _takes_whole_numbers(owner, key))
+    if isinstance(value, list):
+        return [with_ranges(owner, key, item) if isinstance(item, dict) else item for item in value]
+    if not isinstance(value, dict):
+        return value
+    inner = GAMES.get(str(value.get("name"))) if key == "game" else Schedule if "start" in value else None
+    return {name: with_ranges(inner, name, item) for name, item in value.items()}
+
+
+def _takes_whole_numbers(owner: Any, key: str) -> bool:
+    kinds = _kinds(owner, key) if owner is not None else ()
+    return key in _COUNTS or (int in kinds and float not in kinds)
 
 
 def _items(key: str, value: Any) -> Sequence[Any] | np.ndarray:
@@ -69,9 +101,7 @@ def as_sweep(learner: Any, option: str, value: Any) -> Any:
     is_list = isinstance(value, list) or (isinstance(value, np.ndarray) and value.ndim == 1)
     if not is_list or option in _NEVER_SWEPT:
         return value
-    annotation = _annotations(learner).get(option)
-    is_union = typing.get_origin(annotation) in (typing.Union, types.UnionType)
-    kinds = typing.get_args(annotation) if is_union else (annotation,)
+    kinds = _kinds(learner, option)
     for kind in kinds:
         if typing.get_origin(kind) in (list, Sequence) and typing.get_args(kind):
             (item_kind,) = typing.get_args(kind)
@@ -80,6 +110,13 @@ def as_sweep(learner: Any, option: str, value: Any) -> Any:
             if all(isinstance(item, numbers.Real if item_kind in (int, float) else item_kind) for item in value):
                 return [value.tolist() if isinstance(value, np.ndarray) else value]
     return value
+
+
+def _kinds(owner: Any, option: str) -> tuple[Any, ...]:
+    """Return the types that the option is annotated to take."""
+    annotation = _annotations(owner).get(option)
+    is_union = typing.get_origin(annotation) in (typing.Union, types.UnionType)
+    return typing.get_args(annotation) if is_union else (annotation,)
 
 
 @functools.cache
