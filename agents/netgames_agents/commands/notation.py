@@ -93,14 +93,22 @@ def _rows(text: str) -> list[list[Any]]:
 def learners_from(texts: list[str]) -> tuple[list[dict[str, Any]], dict[str, type]]:
     """Return a study's learners, and the classes of those that are named by `module:Class`."""
     entries = [_learner_from(text) for text in texts]
-    names = [member["learner"] for entry in entries for member in entry.get("mix", [entry])]
+    names = [member.get("learner") or member["policy"] for entry in entries for member in entry.get("mix", [entry])]
     return entries, import_learners([name for name in names if ":" in name])
 
 
 def _learner_from(text: str) -> dict[str, Any]:
     """Read `wpl`, `fermi(noise=0.5)`, or a mix such as `constant(action=1, hubs=2)+independent_q`."""
-    members = [{"learner": name, **options} for name, options in map(_call, re.split(r"\+(?![^(]*\))", text))]
+    members = [_member_from(part) for part in re.split(r"\+(?![^(]*\))", text)]
     return members[0] if len(members) == 1 else {"mix": members, "label": text}
+
+
+def _member_from(text: str) -> dict[str, Any]:
+    """A trained policy is written as `policy=module:function`."""
+    name, options = _call(text)
+    if name.startswith("policy="):
+        return {"policy": name.removeprefix("policy="), **options}
+    return {"learner": name, **options}
 
 
 def _call(text: str) -> tuple[str, dict[str, Any]]:

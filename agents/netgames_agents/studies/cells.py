@@ -11,6 +11,7 @@ from netgames_agents.core.controller import as_written
 from netgames_agents.core.environments import view_of
 from netgames_agents.core.learner import Learner
 from netgames_agents.learners.population import Population
+from netgames_agents.studies.code_hash import hash_code
 from netgames_agents.studies.identity import canonical, code_of, digest, parameters_of, seed_from, without_defaults
 from netgames_env import checks, netgames_v0
 from netgames_env.runner import DEFAULT_AGENTS, DEFAULT_DEGREE, RANDOM_NETWORKS
@@ -80,6 +81,17 @@ class Member(NamedTuple):
     agents: Any = None
     hubs: int | None = None
     random: int | None = None
+    policy: Any = None  # the function that a FixedPolicy plays
+
+    @property
+    def stated(self) -> list[Any]:
+        """What tells it from others, as JSON data. A policy counts with its code and all that it holds."""
+        stated = [self.name, without_defaults(self.make, self.options), canonical(self.share)]
+        return stated if self.policy is None else [*stated, hash_code(self.policy)]
+
+    @property
+    def is_ours(self) -> bool:
+        return self.policy is None and self.make.__module__.startswith("netgames_agents.")
 
     @property
     def share(self) -> list[Any]:
@@ -108,7 +120,7 @@ class Player:
 
     @cached_property
     def stated(self) -> list[Any]:
-        return [[m.name, without_defaults(m.make, m.options), canonical(m.share)] for m in self.members]
+        return [member.stated for member in self.members]
 
     @cached_property
     def key(self) -> str:
@@ -120,7 +132,7 @@ class Player:
 
     @property
     def is_ours(self) -> bool:
-        return all(member.make.__module__.startswith("netgames_agents.") for member in self.members)
+        return all(member.is_ours for member in self.members)
 
     def make(self, env: Any, seed: int | list[int]) -> tuple[Any, np.ndarray]:
         """Return the learner, and for each agent the place in `members` of the one that controls it."""
@@ -150,6 +162,8 @@ class Player:
 def _build(member: Member, place: int, env: Any, seed: Any, **more: Any) -> Any:
     if not member.is_compiled:  # each gets a stream of its own, from a seed that any generator takes
         seed = seed_from(seed, place) % 2**32
+    if member.policy is not None:
+        more["policy"] = member.policy
     return member.make(env, **member.options, **more, **({"seed": seed} if _takes_seed(member.make) else {}))
 
 

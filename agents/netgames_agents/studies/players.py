@@ -9,6 +9,7 @@ from netgames_agents.studies.cells import Member, Player
 from netgames_agents.studies.columns import Choice, mixes
 from netgames_agents.studies.identity import parameters_of
 from netgames_agents.studies.placed import Placed, check_keys, placed_in, ranges_read, swept, tables_in
+from netgames_agents.studies.policies import FixedPolicy, checked_policy
 from netgames_agents.studies.source import Place, Source
 from netgames_agents.studies.sweeps import as_sweep, choices
 from netgames_agents.studies.tables import option_column
@@ -27,6 +28,7 @@ class _Named(NamedTuple):
     make: Any
     placed: Placed
     share_keys: list[str]  # those in `placed` that say which agents of a mix it has
+    policy: Any = None
 
 
 def as_table(learner: Any) -> Mapping[str, Any]:
@@ -55,14 +57,18 @@ class PlayerReader:
 
     def _named(self, table: Mapping[str, Any], place: Place, keys: tuple[str, ...]) -> Iterator[_Named]:
         """Yield each learner that a table names. Beside the learner's options, the table may have these `keys`."""
-        with self.at(*place, "learner"):
-            if "learner" not in table:
-                check_keys(
-                    self.source, dict.fromkeys(difflib.get_close_matches("learner", map(str, table))), keys, place
-                )
-                raise ValueError(f'Say which learner this is, as in learner = "{next(iter(LEARNERS))}".')
-            learners = [(name, self._learner(name)) for name in choices("learner", table["learner"])]
-        for name, make in learners:
+        if "policy" in table and "learner" not in table:  # beside a learner, it is that learner's option
+            with self.at(*place, "policy"):
+                learners = [self._policy(name) for name in choices("policy", table["policy"])]
+            keys = (*keys, "policy")
+        else:
+            with self.at(*place, "learner"):
+                if "learner" not in table:
+                    near = difflib.get_close_matches("learner", map(str, table))
+                    check_keys(self.source, dict.fromkeys(near), keys, place)
+                    raise ValueError(f'Say which learner this is, as in learner = "{next(iter(LEARNERS))}".')
+                learners = [(name, self._learner(name), None) for name in choices("learner", table["learner"])]
+        for name, make, policy in learners:
             parameters = list(parameters_of(make).values())[1:]
             accepted = [p.name for p in parameters if p.name not in ("seed", "agents")]
             if any(p.kind is p.VAR_KEYWORD for p in parameters):
@@ -73,7 +79,7 @@ class PlayerReader:
                 with self.at(*place, list(share)[1]):
                     raise ValueError("Give a learner {} or {}, but not both.".format(*share))
             options = {key: as_sweep(make, key, table[key]) for key in table if key not in keys or key in share}
-            yield _Named(name, make, ranges_read(self.source, make, placed_in(options, place)), list(share))
+            yield _Named(name, make, ranges_read(self.source, make, placed_in(options, place)), list(share), policy)
 
     def players(self, entry: Mapping[str, Any], place: Place) -> Iterator[tuple[Player, Placed]]:
         """Yield each player, with the options of a single learner for blaming."""
@@ -86,7 +92,7 @@ class PlayerReader:
             yield Player((member,), {"learner": str(entry.get("label", name))} | columns), placed
 
     def _choices(self, named: _Named) -> Iterator[Choice]:
-        name, make, placed, share_keys = named
+        name, make, placed, share_keys, policy = named
         shown_name = name if isinstance(name, str) else make.__name__
         is_users_name = shown_name not in LEARNERS and ":" not in shown_name
         for values in swept(self.source, placed):
@@ -96,8 +102,14 @@ class PlayerReader:
                     options[key] = make_option(value)
             columns = {key: shown(value) for key, value in options.items()}
             share = {key: options.pop(key) for key in share_keys}
-            member = Member(make, shown_name if is_users_name else make.__name__, options, **share)
+            member = Member(make, shown_name if is_users_name else make.__name__, options, **share, policy=policy)
             yield Choice(member, shown_name, columns, placed)
+
+    def _policy(self, given: Any) -> tuple[str, Any, Any]:
+        """Return its name, the learner that plays it, and the function."""
+        if isinstance(given, str):
+            return given, FixedPolicy, checked_policy(self._learner(given))
+        return getattr(given, "__name__", type(given).__name__), FixedPolicy, checked_policy(given)
 
     def _learner(self, name: Any) -> Any:
         if callable(name) and hasattr(name, "__name__"):
