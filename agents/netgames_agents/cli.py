@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from netgames_agents.commands.env_options import ENV_OPTIONS, flags_of
 from netgames_agents.studies import defaults
 from netgames_agents.studies.errors import text_of
 
@@ -40,6 +41,10 @@ def make_parser() -> argparse.ArgumentParser:
     _add_names(add, "--network", ["random", "scale_free"])
     _add_settings(add, agents=10, steps=defaults.STEPS)
     add("--runs", type=int, default=defaults.RUNS, metavar="N", help=f"each on a newly generated network {_DEFAULT}")
+    add("--final-steps", type=int, metavar="N", help="over which results are taken (default: the last tenth)")
+    add("--until-consensus", type=float, metavar="SHARE", help="stop each run once one action has this share")
+    add("--snapshots", type=int, nargs="+", metavar="STEP", help="keep the first run's actions, for netgames report")
+    add("--greedy-curve", action="store_true", help="score the greedy policy at every point of the curves")
     add("--per-agent", action="store_true", help="also write agents.csv, under the network's own labels")
     _add_output(add)
 
@@ -78,24 +83,16 @@ def _add_output(add: Any, required: bool = False) -> None:
 
 
 def _add_settings(add: Any, agents: int, steps: int) -> None:
-    """The environment applies its own defaults. The help only quotes them, since importing it takes a while."""
     _add_names(add, "--learners", ["independent_q", "coordinated_q"])
-    add("--agents", type=int, metavar="N", help=f"in a generated network (default: {agents})")
-    add("--mean-degree", type=float, metavar="K", help="of a network that is drawn at random (default: 4)")
-    add("--interaction", metavar="NAME", help="all_neighbors (default), matching or random_neighbor")
-    add("--weight", metavar="NAME", help="the link attribute or column that scales payoffs (default: none)")
+    for name, (metavar, about) in ENV_OPTIONS.items():
+        how = {"nargs": "+" if metavar else "*", "metavar": metavar or "true|false", "action": "extend"}
+        add(*flags_of(name), dest=name, help=about.format(agents=agents), **how)
     add("--columns", nargs=2, metavar="COLUMN", help="of a table: the links' ends, by name or counting from 1")
     add("--header", action=argparse.BooleanOptionalAction, help="whether a table's first row names its columns")
     add("--format", metavar="NAME", help="of a network file, such as edgelist, matrix, two-mode or adjlist")
     add("--sheet", metavar="NAME", help="one of a file's sheets, graphs or relations, by name or counting from 1")
     add("--encoding", metavar="NAME", help="of a network file (default: utf-8)")
     add("--steps", type=int, default=steps, metavar="N", help=f"rounds in each run {_DEFAULT}")
-    add(
-        "--max-cycles",
-        type=int,
-        metavar="N",
-        help="rounds in an episode, after which the agents' memory of play is cleared (default: unbroken play)",
-    )
     add("--seed", type=int, default=defaults.SEED, metavar="N", help=f"for the networks and the learners {_DEFAULT}")
 
 

@@ -8,6 +8,7 @@ from netgames_agents.commands.terminal import print_table
 from netgames_agents.reporting.figures import save
 from netgames_agents.reporting.learning_curves import learning_curves
 from netgames_agents.reporting.summary import summary_table
+from netgames_agents.studies.cells import Protocol
 from netgames_agents.studies.source import Source
 from netgames_agents.studies.store import open_store
 from netgames_agents.studies.tables import summaries
@@ -17,10 +18,8 @@ def run(options: Namespace) -> int:
     learners, own = learners_from(options.learners)
     study = {
         "name": "Comparison",
-        "steps": options.steps,
         "runs": options.runs,
-        "seed": options.seed,
-        "per_agent": options.per_agent,
+        **{key: value for key in Protocol._fields if (value := getattr(options, key)) is not None},
         "env": [
             env_table(options, game, network, options.network) for game in options.game for network in options.network
         ],

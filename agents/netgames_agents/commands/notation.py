@@ -6,18 +6,30 @@ import os
 import re
 import shlex
 import sys
+import tomllib
 from argparse import Namespace
+from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from netgames_agents.commands.env_options import ENV_OPTIONS
 from netgames_env.runner import GENERATORS, RANDOM_NETWORKS
+
+_NETWORKS_OF: dict[str, Callable[[str], bool]] = {  # the arguments that mean something only for some networks
+    "n_agents": lambda network: network in GENERATORS,
+    "mean_degree": lambda network: network in RANDOM_NETWORKS,
+    "network_seed": lambda network: network in RANDOM_NETWORKS,
+    "weight": lambda network: network not in GENERATORS,
+}
 
 
 def env_table(options: Namespace, game: str, network: str, networks: list[str]) -> dict[str, Any]:
     """An option goes to the networks that it means something for. If there is none, the environment judges it."""
 
-    def applies(is_for: Any) -> bool:
-        return is_for(network) or not any(map(is_for, networks))
+    def applies(argument: str) -> bool:
+        is_for = _NETWORKS_OF.get(argument)
+        return is_for is None or is_for(network) or not any(map(is_for, networks))
 
     reading = _file_options(options)
     if reading and not any(map(_is_file, networks)):
@@ -25,13 +37,27 @@ def env_table(options: Namespace, game: str, network: str, networks: list[str]) 
     table = {
         "game": game_from(game),
         "network": {"file": network, **reading} if reading and _is_file(network) else network,
-        "n_agents": options.agents if applies(lambda name: name in GENERATORS) else None,
-        "mean_degree": options.mean_degree if applies(lambda name: name in RANDOM_NETWORKS) else None,
-        "weight": options.weight if applies(lambda name: name not in GENERATORS) else None,
-        "interaction": options.interaction,
-        "max_cycles": options.max_cycles,
     }
-    return {key: value for key, value in table.items() if value is not None}
+    for argument, option in ENV_OPTIONS.items():
+        texts = getattr(options, argument)
+        if texts is not None and applies(argument):
+            table[argument] = texts if option.metavar == "NAME" else [_value(text) for text in texts or ["true"]]
+    return table
+
+
+def _value(text: str) -> Any:
+    """Read a number, true or false, or a range. Any other text stays as it is, for the environment to judge."""
+    for read in (int, float):
+        with suppress(ValueError):
+            return read(text)
+    return _toml(text) if text.lstrip().startswith("{") else {"true": True, "false": False}.get(text.lower(), text)
+
+
+def _toml(text: str) -> Any:
+    try:
+        return tomllib.loads(f"value = {text}")["value"]
+    except tomllib.TOMLDecodeError:
+        raise ValueError(f"Cannot read {text!r}. Write a range as {{from=1.0, to=1.1, points=21}}.") from None
 
 
 def _is_file(network: str) -> bool:
@@ -115,8 +141,10 @@ def _call(text: str) -> tuple[str, dict[str, Any]]:
     name, bracket, _ = text.strip().partition("(")
     if not bracket:
         return name, {}
+    # A table such as a range may be written as in a study file.
+    arguments = re.sub(r"\{\s*\w+\s*=[^{}]*\}", lambda table: repr(_toml(table[0])), text.strip()[len(name) :])
     try:
-        call = ast.parse("f" + text.strip()[len(name) :], mode="eval").body
+        call = ast.parse("f" + arguments, mode="eval").body
     except SyntaxError:
         call = None
     if not isinstance(call, ast.Call) or call.args or not all(keyword.arg for keyword in call.keywords):

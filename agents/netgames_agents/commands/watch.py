@@ -22,8 +22,8 @@ def run(options: Namespace) -> int:
     frames = usual_frames if options.frames is None else checks.integer("--frames", options.frames, 1, 2_000)
     if options.out and (options.out.suffix.lower() != ".gif" or not options.out.parent.is_dir()):
         raise ValueError(f"--out must be a .gif file in a folder that exists, not {options.out}.")
-    if options.agents is None and options.network in GENERATORS:
-        options.agents = defaults.WATCHED_AGENTS
+    if options.n_agents is None and options.network in GENERATORS:
+        options.n_agents = [str(defaults.WATCHED_AGENTS)]
     study = {"seed": options.seed, "env": env_table(options, options.game, options.network, [options.network])}
     learners, own = learners_from(options.learners)
     study["learners"] = [entry | {"label": text} for entry, text in zip(learners, options.learners, strict=True)]
@@ -32,7 +32,8 @@ def run(options: Namespace) -> int:
         for cell in checked_grid(Source(study, name_places=False), own).cells:
             if cell.columns["learner"] in players:
                 raise ValueError(
-                    f"{cell.columns['learner']} is a sweep. To watch several settings, name each on its own."
+                    f"{cell.columns['learner']} is a sweep, or the environment is. To watch several settings of a "
+                    "learner, name each on its own, and give the environment's options one value each."
                 )
             env, learner, seed, _ = cell.make([0])
             env.reset(seed=seed)

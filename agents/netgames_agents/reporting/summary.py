@@ -1,10 +1,12 @@
 """The summary of a study as a table of text, for the terminal and for the page."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import NamedTuple
 
 from netgames_agents.reporting.labels import varying
+from netgames_agents.studies.quantities import leading_quantity, quantity
 from netgames_agents.studies.statistics import SHORTEST
 from netgames_agents.studies.tables import Row, Summary
 
@@ -17,45 +19,125 @@ class TextTable(NamedTuple):
     lead: str = ""  # goes above it
 
 
+class _Column(NamedTuple):
+    header: str
+    text: Callable[[Summary], str]
+    note: str = ""
+
+
 def summary_table(summaries: Sequence[Summary]) -> TextTable:
     keys = list(dict.fromkeys(["game", "network", "learner", *varying(summaries)]))
-    figures = [summary.figures for summary in summaries]
-    runs, rows = sorted({row["runs"] for row in figures}), []
-    for summary, row in zip(summaries, figures, strict=True):
-        margin = row["payoff_high"] - row["payoff"]
-        rows.append(
-            [
-                *("" if (value := summary.cell.columns.get(key)) is None else str(value) for key in keys),
-                _number(row["payoff"]) + ("" if math.isnan(margin) else f" ± {_number(margin, row['payoff'])}"),
-                "~" * row["estimated"] + _number(row["greedy_payoff"]),
-                _number(row["optimum"]) + ("" if row["optimum_proved"] else f" to {_number(row['upper_bound'])}"),
-                "~" * row["estimated"] + _number(row["nash_gap"], row["greedy_payoff"]),
-                _convergence(row),
-            ]
-        )
-    over = f"{runs[0]}" if len(runs) == 1 else f"{runs[0]} to {runs[-1]}"
-    notes = [
-        "payoff: per game, exploration included, in the last {final_steps:,} of {steps:,} steps".format(**figures[0])
-        + (f"; ± is the 95% interval over {over} runs." if runs[-1] > 1 else ", from a single run."),
-        "greedy: the learned policy's payoff per game, without exploration."
-        + " ~ marks one that rests on a sample." * any(row["estimated"] for row in figures),
-        "Nash gap: the most that one agent could gain in a round by leaving the learned policy.",
-        "steps to converge: until the mean payoff settles, which is not before the learner's exploration has."
-        + " In brackets: the shares of the actions, if much later." * any("(" in row[-1] for row in rows),
-    ]
+    columns, figures = _columns(summaries), [summary.figures for summary in summaries]
+    rows = []
+    for summary in summaries:
+        settings = ["" if (value := summary.cell.columns.get(key)) is None else str(value) for key in keys]
+        rows.append([*settings, *(column.text(summary) for column in columns)])
+    notes = [column.note for column in columns if column.note]
     if short := sum(row["runs"] < row["planned_runs"] for row in figures):
         notes.append(f"{short} rows rest on fewer runs than were planned: see runs in summary.csv.")
-    if not all(row["optimum_proved"] for row in figures):
-        notes.append("optimum: where it is not proved, from the best value found to an upper bound.")
-    return TextTable([*keys, "payoff", "greedy", "optimum", "Nash gap", "steps to\nconverge"], rows, 5, notes)
+    return TextTable([*keys, *(column.header for column in columns)], rows, len(columns), notes)
+
+
+def _columns(summaries: Sequence[Summary]) -> list[_Column]:
+    figures = [summary.figures for summary in summaries]
+    leading = leading_quantity([summary.cell for summary in summaries])
+    is_stopped = leading.column == "time_to_consensus"
+    columns = []
+    if is_stopped:
+        columns += _consensus_columns(summaries[0].cell.consensus, figures[0]["steps"])
+    elif leading.column != "payoff":  # the action may have another number in each game
+        note = "cooperators: their share of the agents, over the same steps as the payoff."
+        columns.append(_Column("cooperators", lambda s: _share(s.figures, quantity(leading.name, s.cell).column), note))
+    columns.append(_Column("payoff", lambda s: _with_interval(s.figures, "payoff"), _payoff_note(figures, is_stopped)))
+    if not is_stopped and any(row["runs_split"] and "majority_share" in row for row in figures):
+        note = "majority: the share of the agents on a run's most common action, whichever that is."
+        columns.append(_Column("majority", lambda s: _share(s.figures, "majority_share"), note))
+    columns += _score_columns(figures)
+    if not is_stopped:
+        columns.append(_Column("steps to\nconverge", lambda s: _convergence(s.figures), _convergence_note(figures)))
+    return columns
+
+
+def _consensus_columns(share: float, steps: int) -> list[_Column]:
+    def time(summary: Summary) -> str:
+        if math.isnan(summary.figures["time_to_consensus"]):
+            return "never"
+        return _with_interval(summary.figures, "time_to_consensus", "{:,.1f}".format)
+
+    def never(summary: Summary) -> str:
+        return "{runs_without_consensus} of {runs}".format(**summary.figures)
+
+    note = (
+        f"steps to consensus: until one action has {100 * share:.10g}% of the agents. The mean is over only the runs "
+        f"that got there within {steps:,} steps, so it is too low where some did not."
+    )
+    return [_Column("steps to\nconsensus", time, note), _Column("runs without\nconsensus", never)]
+
+
+def _payoff_note(figures: Sequence[Row], is_stopped: bool) -> str:
+    runs = sorted({row["runs"] for row in figures})
+    over = f"{runs[0]}" if len(runs) == 1 else f"{runs[0]} to {runs[-1]}"
+    note = "payoff: per game, exploration included, in the last {final_steps:,} of {steps:,} steps".format(**figures[0])
+    if is_stopped:
+        note += ", in which a run that has stopped repeats its last round"
+    if runs[-1] == 1:
+        return f"{note}, from a single run."
+    return f"{note}; ± is the 95% interval over {over} runs, given in brackets if the possible range cuts it."
+
+
+def _score_columns(figures: Sequence[Row]) -> list[_Column]:
+    def scored(column: str) -> Callable[[Summary], str]:
+        return lambda s: "~" * s.figures["estimated"] + _number(s.figures[column], s.figures["greedy_payoff"])
+
+    def optimum(summary: Summary) -> str:
+        row = summary.figures
+        return _number(row["optimum"]) + ("" if row["optimum_proved"] else f" to {_number(row['upper_bound'])}")
+
+    greedy = "greedy: the learned policy's payoff per game, without exploration."
+    if any(row["estimated"] for row in figures):
+        greedy += " ~ marks one that rests on a sample."
+    unproved = "optimum: where it is not proved, from the best value found to an upper bound."
+    gap = "Nash gap: the most that one agent could gain in a round by leaving the learned policy."
+    return [
+        _Column("greedy", scored("greedy_payoff"), greedy),
+        _Column("optimum", optimum, "" if all(row["optimum_proved"] for row in figures) else unproved),
+        _Column("Nash gap", scored("nash_gap"), gap),
+    ]
+
+
+def _convergence_note(figures: Sequence[Row]) -> str:
+    note = "steps to converge: until the mean payoff settles, which is not before the learner's exploration has."
+    if any("(actions" in _convergence(row) for row in figures):
+        note += " In brackets: the shares of the actions, if much later."
+    if any(row["runs_split"] for row in figures):
+        note += " Where runs split, they end on different actions, and their mean describes none of them."
+    return note
 
 
 def _convergence(row: Row) -> str:
     step, actions = row["steps_to_converge"], row["steps_to_converge_actions"]
     if step is None:
-        return "not yet" if row["steps"] >= SHORTEST else "too short"
+        text = "not yet" if row["steps"] >= SHORTEST else "too short"
+        return f"{text}, runs split" if row["runs_split"] else text
     later = " (actions not yet)" if actions is None else f" (actions {actions:,})" if actions > 2 * step else ""
+    if row["runs_split"]:
+        return (f"{step:,}, runs split" if step else "runs split") + later
     return (f"{step:,}" if step else "flat") + later
+
+
+def _share(row: Row, column: str) -> str:
+    return _with_interval(row, column, "{:.3f}".format)
+
+
+def _with_interval(row: Row, column: str, written: Callable[[float], str] | None = None) -> str:
+    mean, low, high = row[column], row[f"{column}_low"], row[f"{column}_high"]
+    written = written or partial(_number, beside=mean)
+    if math.isnan(low):
+        return written(mean)
+    is_cut = not math.isclose(high - mean, mean - low, rel_tol=1e-6, abs_tol=1e-9 * abs(mean))
+    if is_cut and written(low) != written(high):
+        return f"{written(mean)} ({written(low)} to {written(high)})"
+    return f"{written(mean)} ± {written(high - mean)}"
 
 
 def _number(value: float, beside: float | None = None) -> str:

@@ -1,0 +1,30 @@
+"""The environment's arguments as options of a command. This imports nothing heavy, so that `--help` is quick.
+
+Any argument that is listed here gets an option, and its text is read as a study file's value would be. A test holds the
+list equal to the environment's own. The environment applies its defaults, which the help only quotes.
+"""
+
+from typing import NamedTuple
+
+
+class EnvOption(NamedTuple):
+    metavar: str | None  # None for a switch, which means true if it stands alone
+    about: str
+
+
+ENV_OPTIONS = {
+    "n_agents": EnvOption("N", "in a generated network (default: {agents})"),
+    "mean_degree": EnvOption("K", "of a network that is drawn at random (default: 4)"),
+    "network_seed": EnvOption("N", "fixes a network that is drawn at random (default: a new one in each run)"),
+    "weight": EnvOption("NAME", "the link attribute or column that scales payoffs (default: none)"),
+    "interaction": EnvOption("NAME", "all_neighbors (default), matching or random_neighbor"),
+    "reward": EnvOption("NAME", "sum (default) or mean of an agent's payoffs, or team"),
+    "memory": EnvOption("N", "past rounds in an observation (default: 1)"),
+    "observe_degree": EnvOption(None, "adds the agent's degree to its observation"),
+    "max_cycles": EnvOption("N", "rounds in an episode, after which memory of play is cleared (default: unbroken)"),
+}
+
+
+def flags_of(argument: str) -> list[str]:
+    flag = "--" + argument.replace("_", "-")
+    return ["--agents", flag] if argument == "n_agents" else [flag]
