@@ -84,7 +84,7 @@ def _add_output(add: Any, required: bool = False) -> None:
 
 def _add_settings(add: Any, agents: int, steps: int) -> None:
     _add_names(add, "--learners", ["independent_q", "coordinated_q"])
-    for name, (metavar, about) in ENV_OPTIONS.items():
+    for name, (metavar, about, _) in ENV_OPTIONS.items():
         how = {"nargs": "+" if metavar else "*", "metavar": metavar or "true|false", "action": "extend"}
         add(*flags_of(name), dest=name, help=about.format(agents=agents), **how)
     add("--columns", nargs=2, metavar="COLUMN", help="of a table: the links' ends, by name or counting from 1")

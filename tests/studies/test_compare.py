@@ -7,8 +7,10 @@ from matplotlib.image import imread
 from scipy import stats
 
 from netgames_agents.cli import main
+from netgames_agents.commands.env_options import ENV_OPTIONS
 from netgames_agents.learners.registry import LEARNERS
 from netgames_agents.studies.columns import ENV_DEFAULTS
+from netgames_agents.studies.settings import ENV_KEYS
 from netgames_agents.studies.statistics import Moments, bin_edges, steps_to_converge
 from netgames_env.networks.generators import DEFAULT_DEGREE
 from netgames_env.networks.sources import DEFAULT_AGENTS
@@ -161,3 +163,46 @@ def test_a_sweep_cannot_be_watched_and_other_files_are_not_overwritten(tmp_path,
     (tmp_path / "curves.png").write_text("mine")
     assert main(["compare", "--steps", "9", "--out", str(tmp_path)]) == 2
     assert (tmp_path / "curves.png").read_text() == "mine"
+
+
+def test_every_argument_of_the_environment_is_an_option():
+    assert {*ENV_OPTIONS, "game", "network"} == set(ENV_KEYS)
+
+
+def test_options_are_swept_over_values_and_ranges(tmp_path, capsys):
+    game = ["--game", "prisoners_dilemma(temptation={from=4, to=4.1, points=3})", "--network", "ring", "regular"]
+    env = [
+        "--agents",
+        "{from=6,to=8,points=2}",
+        "--reward",
+        "mean",
+        "--max-cycles",
+        "unbroken",
+        "3",
+        "--observe-degree",
+    ]
+    study = [
+        "--learners",
+        "constant",
+        "--steps",
+        "5",
+        "--runs",
+        "1",
+        "--until-consensus",
+        "0.75",
+        "--network-seed",
+        "4",
+    ]
+    rows = compare(tmp_path, *game, *env, *study)
+    assert len(rows) == 3 * 2 * 2 * 2
+    expected = {
+        "game.temptation": {"4.0", "4.05", "4.1"},
+        "agents": {"6", "8"},
+        "reward": {"mean"},
+        "max_cycles": {"unbroken", "3"},
+        "observe_degree": {"True"},
+        "network_seed": {"", "4"},
+        "consensus_share": {"0.75"},
+    }
+    assert {column: {row[column] for row in rows} for column in expected} == expected
+    assert "0 of 1" in capsys.readouterr().out

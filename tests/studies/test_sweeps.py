@@ -89,3 +89,56 @@ def test_no_error_is_printed_without_text(monkeypatch, capsys, error, text):
     monkeypatch.setattr("netgames_agents.commands.running.make_grid", fail)
     assert main(["compare"]) == 2
     assert text in capsys.readouterr().err
+
+
+def span(first, last, points, **more):
+    return {"from": first, "to": last, "points": points, **more}
+
+
+def game(name, **parameters):
+    return {"env": {"game": {"name": name, **parameters}}}
+
+
+@pytest.mark.parametrize(
+    ("study", "column", "values"),
+    [
+        (game("public_goods", r=span(1.0, 1.1, 21)), "game.r", [n / 1000 for n in range(1000, 1101, 5)]),
+        (game("public_goods", r=span(2, 1, 3)), "game.r", [2.0, 1.5, 1.0]),
+        (game("coordination", n_actions=span(2.0, 9.0, 4)), "game.n_actions", [2, 4, 7, 9]),
+        ({"env": {"n_agents": span(10, 100, 3, log=True)}}, "n_agents", [10, 32, 100]),
+        ({"env": {"max_cycles": ["unbroken", span(1, 4, 3)]}}, "max_cycles", ["unbroken", 1, 2, 4]),
+        (
+            {"learners": {"learner": "wpl", "alpha": span(1e-3, 0.1, 4, log=True)}},
+            "alpha",
+            [1e-3, 0.00464159, 0.0215443, 0.1],
+        ),
+        ({"learners": {"learner": Layered, "plain": span(0, 4, 3)}}, "plain", [0, 2, 4]),
+        ({"learners": {"mix": [{"learner": "constant", "hubs": span(0, 5, 4)}, "wpl"]}}, "hubs", [0, 2, 3, 5]),
+        (
+            {"learners": {"learner": "wpl", "epsilon": {"start": 1, "end": 0, "steps": span(10, 100, 3, log=True)}}},
+            "epsilon",
+            [f"linear 1 to 0 in {steps}" for steps in (10, 32, 100)],
+        ),
+    ],
+)
+def test_a_range_has_clean_values(study, column, values):
+    cells = grid.make_grid(Source({"learners": "constant"} | study), {}).cells
+    assert repr([cell.columns[column] for cell in cells]) == repr(values)
+
+
+@pytest.mark.parametrize(
+    ("given", "complaint"),
+    [
+        (span(2, 3, 10**30), "past the limit"),
+        (span(2, 3, 5), "5 different whole numbers"),
+        (span(2.5, 9, 2), "whole numbers"),
+        (span(2, 9, 1), "at least 2"),
+        (span(0, 9, 2, log=True), "above 0"),
+        (span(2, float("inf"), 2), "finite"),
+        ({"from": 2, "to": 9}, "no points"),
+        ({"from": 2, "to": 9, "step": 1}, "step"),
+    ],
+)
+def test_a_bad_range_is_refused_at_its_place(given, complaint):
+    with pytest.raises(ValueError, match=f"env.n_agents: .*{complaint}"):
+        grid.make_grid(Source({"env": {"n_agents": given}, "learners": "constant"}), {})

@@ -10,11 +10,12 @@ from typing import NamedTuple
 class EnvOption(NamedTuple):
     metavar: str | None  # None for a switch, which means true if it stands alone
     about: str
+    number: type = int  # what digits alone are read as
 
 
 ENV_OPTIONS = {
     "n_agents": EnvOption("N", "in a generated network (default: {agents})"),
-    "mean_degree": EnvOption("K", "of a network that is drawn at random (default: 4)"),
+    "mean_degree": EnvOption("K", "of a network that is drawn at random (default: 4)", float),
     "network_seed": EnvOption("N", "fixes a network that is drawn at random (default: a new one in each run)"),
     "weight": EnvOption("NAME", "the link attribute or column that scales payoffs (default: none)"),
     "interaction": EnvOption("NAME", "all_neighbors (default), matching or random_neighbor"),

@@ -13,7 +13,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from netgames_agents.commands.env_options import ENV_OPTIONS
+from netgames_agents.commands.env_options import ENV_OPTIONS, EnvOption
 from netgames_env.runner import GENERATORS, RANDOM_NETWORKS
 
 _NETWORKS_OF: dict[str, Callable[[str], bool]] = {  # the arguments that mean something only for some networks
@@ -41,13 +41,15 @@ def env_table(options: Namespace, game: str, network: str, networks: list[str]) 
     for argument, option in ENV_OPTIONS.items():
         texts = getattr(options, argument)
         if texts is not None and applies(argument):
-            table[argument] = texts if option.metavar == "NAME" else [_value(text) for text in texts or ["true"]]
+            table[argument] = [_value(text, option) for text in texts or ["true"]]
     return table
 
 
-def _value(text: str) -> Any:
+def _value(text: str, option: EnvOption) -> Any:
     """Read a number, true or false, or a range. Any other text stays as it is, for the environment to judge."""
-    for read in (int, float):
+    if option.metavar == "NAME":
+        return text
+    for read in (option.number, float):
         with suppress(ValueError):
             return read(text)
     return _toml(text) if text.lstrip().startswith("{") else {"true": True, "false": False}.get(text.lower(), text)
