@@ -4,14 +4,33 @@ from typing import Any
 
 from netgames_agents.core.learner import Agents
 from netgames_agents.core.neighbors import agent_of, degree_of, neighbors_of, random_neighbor
-from netgames_agents.core.observations import last_round, opponents_action, share_met
+from netgames_agents.core.observations import last_round, opponents_action, share_before, share_met
 from netgames_agents.core.peers import Peers, list_peers, observe_peers
 from netgames_agents.core.rates import OwnRate, rate_of
 from netgames_agents.core.rule_learner import RuleLearner
 from netgames_agents.core.schedules import Linear, Rate
+from netgames_agents.core.state_table import (
+    Table,
+    add_to_value,
+    row_for,
+    row_of,
+    rows_of,
+    states_of,
+    value_in,
+    values_of,
+    visit,
+)
 from netgames_agents.core.store import MAX_CELLS
-from netgames_agents.core.table_learner import Table, TableLearner, row_of, rows_of
-from netgames_agents.core.tables import add_to_played, any_flagged, argmax, epsilon_greedy, highest, played, softmax
+from netgames_agents.core.table_learner import TableLearner
+from netgames_agents.core.tables import (
+    add_to_played,
+    any_flagged,
+    argmax,
+    epsilon_greedy,
+    highest,
+    played,
+    softmax,
+)
 from netgames_agents.core.traits import Traits
 from netgames_agents.core.turn import (
     TIE,
@@ -24,7 +43,7 @@ from netgames_agents.core.turn import (
     reward_of,
     role_of,
 )
-from netgames_env.checks import known_arguments
+from netgames_env.checks import known_arguments, one_of
 from netgames_env.checks import number as check_number
 from netgames_env.kernels.compiler import inline
 from netgames_env.kernels.lanes import SHARED, T, laid_out, span
@@ -33,10 +52,11 @@ from netgames_env.kernels.randomness import Seed, below, draw, uniform
 __all__ = [  # noqa: RUF022
     "RuleLearner", "TableLearner", "Traits", "inline", "shared",
     "Agents", "Linear", "MAX_CELLS", "Peers", "Rate", "Seed", "Table", "Turn", "check_number", "known_arguments",
-    "OwnRate", "rate_of",
+    "OwnRate", "rate_of", "one_of", "share_before",
     "actions_of", "lanes_of", "last_round", "opponents_action", "share_met", "plays", "reward_of", "role_of",
     "agent_of", "degree_of", "neighbors_of", "random_neighbor", "list_peers", "observe_peers",
     "row_of", "rows_of", "highest", "played", "add_to_played", "epsilon_greedy", "softmax", "argmax",
+    "states_of", "row_for", "visit", "values_of", "value_in", "add_to_value",
     "random", "random_bits", "tie_bits", "draw", "uniform", "below", "any_flagged",
 ]  # fmt: skip
 

@@ -47,6 +47,8 @@ CASES = {
     **{name: (learner, PLAIN) for name, learner in LEARNERS.items()},
     **{f"{name}-matching": (learner, MATCHING) for name, learner in LEARNERS.items()},
     "independent_q-horizon": (partial(IndependentQ, horizon=4), PLAIN | {"memory": 2, "reward": "mean"}),
+    "independent_q-counts": (partial(IndependentQ, state="opponent_counts", temperature=2, initial_q=1), PLAIN),
+    "independent_q-sarsa": (partial(IndependentQ, state="both", target="sarsa", epsilon=0.3), MATCHING),
     "independent_q-challenges": (IndependentQ, PLAIN | {"interaction": "random_neighbor", "reward": "team"}),
     "coordinated_q-horizon": (partial(CoordinatedQ, horizon=3, gamma=0.9, epsilon=0.3), PLAIN),
     "coordinated_q-acyclic": (partial(CoordinatedQ, grouping="acyclic", exploration="delegate", epsilon=0.3), PLAIN),

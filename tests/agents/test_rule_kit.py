@@ -286,9 +286,11 @@ def test_a_users_table_learner_learns_and_scores_as_ours():
     assert_array_equal(*results)
 
 
-def test_a_table_learner_that_would_lose_track_of_its_history_is_refused():
-    class Amnesic(OwnQ):
-        remember = RuleLearner.remember
+def test_a_table_learners_own_remember_does_not_lose_its_history():
+    class Remembering(OwnQ, traits=Traits(steady=True)):
+        def remember(state, turn, lane):
+            pass
 
-    with pytest.raises(TypeError, match="remember replaces"):
-        Amnesic(netgames_v0.parallel_env(), horizon=3)
+    env = netgames_v0.vector_env(2, interaction="matching", n_agents=9)
+    learners = [make(env, horizon=3, alpha=0.1, gamma=0.9, epsilon=0.1, seed=0) for make in (Remembering, IndependentQ)]
+    assert_array_equal(*(vector_loop(env, learner, 200, 0) for learner in learners))

@@ -47,10 +47,16 @@ LEARNER_CHANGES = {
     "observed": 0,
     "policy": "wpl",
     "seed": 1,
+    "state": "both",
+    "target": "sarsa",
+    "temperature": 0.01,
+    "initial_q": 9.0,
 }
 COMES_INTO_PLAY = {  # the settings in which these options can change an action
     ("independent_q", "max_cells"): {"horizon": 2},
     ("hysteretic_q", "max_cells"): {"horizon": 2},
+    ("independent_q", "temperature"): {"temperature": 5.0},
+    ("hysteretic_q", "temperature"): {"temperature": 5.0},
     ("coordinated_q", "gamma"): {"horizon": 2},  # without a state it changes only `q`
     ("coordinated_q", "eta"): {"policy": "giga"},
 }
@@ -98,7 +104,7 @@ def test_every_option_of_the_environment_counts(option, network):
 def test_every_option_of_a_learner_counts_and_so_does_assigning_it(name, option):
     make, env = LEARNERS[name], netgames_v0.vector_env(4, game="matching_pennies", n_agents=12)
     # Under uniform exploration nothing else could show.
-    base = {"seed": 0} | ({"epsilon": 0.3} if "epsilon" in options_of(make) else {})
+    base = {"seed": 0} | ({"epsilon": 0.3} if "epsilon" in options_of(make) and option != "temperature" else {})
     base |= COMES_INTO_PLAY.get((name, option), {})
     changed = base | {option: LEARNER_CHANGES[option]}
     usual = learner_outcome(make(env, **base), env)
@@ -106,7 +112,7 @@ def test_every_option_of_a_learner_counts_and_so_does_assigning_it(name, option)
         assert is_noticed(lambda: learner_outcome(make(env, **changed), env), usual)
 
     learner = make(env, **base)
-    if option in (*RATES, "aspiration", "sensitivity", "losing_factor", "noise"):
+    if option in (*RATES, "aspiration", "sensitivity", "losing_factor", "noise", "temperature"):
         setattr(learner, option, LEARNER_CHANGES[option])
         assert getattr(learner, option) == LEARNER_CHANGES[option]
         assert learner_outcome(learner, env) != usual

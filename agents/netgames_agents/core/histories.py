@@ -1,10 +1,12 @@
 """An agent's state as one integer: its recent rounds, or its observation in another environment than ours."""
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from netgames_agents.core.observations import NONE, commonest_action, own_action
+from netgames_agents.core.state_rules import START
 from netgames_agents.core.turn import Turn
 from netgames_agents.core.view import View
 from netgames_env import checks
@@ -38,14 +40,28 @@ def make_histories(view: View, horizon: int, with_opponents: bool) -> Histories 
     return Histories(depth, base, shown, constant(with_opponents), base**depth, base ** (depth - 1), record)
 
 
+def name_of_history(histories: Histories, actions: Sequence[str], history: int) -> str | None:
+    """Return its rounds in words, the newest first, or None for a number that is no history."""
+    rounds = []
+    while history:
+        history, digit = divmod(history, histories.base)
+        if not digit:
+            return None
+        theirs, own = divmod(digit - 1, len(actions))
+        rounds.append(f"played {actions[own]}, met " + (f"mostly {actions[theirs - 1]}" if theirs else "nobody"))
+    return "; before that ".join(rounds) or START
+
+
 @inline
 def history_before(histories: Histories, turn: Turn, lane: Any) -> int:
     return _history(histories, turn, turn.observations, lane, turn.updates, histories.record[lane])
 
 
 @inline
-def history_after(histories: Histories, turn: Turn, lane: Any, before: int) -> int:
-    older = np.int64(np.uint64(before) % np.uint64(histories.oldest)) * histories.base
+def history_after(histories: Histories, turn: Turn, lane: Any, before: Any) -> int:
+    older = np.int64(0)
+    if histories.depth > len(histories.shown):  # dividing is slow
+        older = np.int64(np.uint64(before) % np.uint64(histories.oldest)) * histories.base
     return _history(histories, turn, turn.next_observations, lane, turn.updates + 1, older)
 
 
@@ -60,4 +76,6 @@ def _history(histories: Histories, turn: Turn, observations: np.ndarray, lane: A
         if len(histories.with_opponents):
             digit += len(turn.action_set) * (1 + commonest_action(turn, observations, lane, back, step))
         history, unit = history + digit * unit * begun, unit * histories.base
+    if histories.depth == len(histories.shown):
+        return history
     return history + (recorded - np.int64(np.uint64(recorded) % np.uint64(unit))) * begun

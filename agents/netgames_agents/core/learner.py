@@ -76,14 +76,16 @@ class Learner(Controller):
         self._by_chance = np.zeros(view.lanes, bool)
 
     def __setattr__(self, name: str, value: Any) -> None:
-        if name[0] != "_" and self._assigns_rate(name, getattr(inspect.currentframe(), "f_back", None)):
+        # `state` is all that the learner has learned, and also the name of an option, whose values are not tuples.
+        is_plain = name[0] == "_" or (name == "state" and not isinstance(value, str | None))
+        if not is_plain and self._assigns_rate(name, getattr(inspect.currentframe(), "f_back", None)):
             self._set_rates(**{name: value})
         else:
             super().__setattr__(name, value)
 
     def _assigns_rate(self, name: str, caller: FrameType | None) -> bool:
         """Tell a rate from a plain attribute, and refuse an assignment that would be ignored."""
-        if name == "state" or isinstance(getattr(type(self), name, None), property):
+        if isinstance(getattr(type(self), name, None), property):
             return False
         if name in vars(self).get("_rates", ()):
             return True

@@ -44,6 +44,21 @@ def last_round(turn: Turn, lane: Any) -> tuple[int, int]:
 
 
 @inline
+def share_before(turn: Turn, lane: Any, action: int) -> float:
+    """Return the share of the agent's opponents that took this action in the round before this one."""
+    return np.float64(opponents_share(turn.observations, len(turn.action_set), lane, 0, action))
+
+
+@inline
+def count_before(turn: Turn, lane: Any, action: int, opponents: int) -> Any:
+    """Return how many of this many opponents that share is. It is in range whatever a wrapper shows."""
+    share = opponents_share(turn.observations, len(turn.action_set), lane, 0, action)
+    share = share if share > 0 else np.float32(0)
+    share = share if share < 1 else np.float32(1)
+    return np.int32(share * np.float32(opponents) + np.float32(0.5))
+
+
+@inline
 def opponents_action(turn: Turn, lane: Any) -> int:
     """Return the opponents' commonest action in the round just played, or -1 if there was no opponent."""
     return commonest_action(turn, turn.next_observations, lane, 0, turn.updates + 1)

@@ -26,8 +26,8 @@ _HINTS = {
         "It reaches its neighbors in a way that cannot be seen. Call degree_of or neighbors_of by name."
     ),
     r"getitem\(none": (
-        "The round has not been played when choose is called. Read actions and rewards in learn or remember, and "
-        "keep what choose needs in the state."
+        "The round has not been played when choose or state_of is called. Read actions and rewards in learn or "
+        "remember, and keep what choose needs in the state."
     ),
 }
 _NOT_YET = dict.fromkeys(["actions", "rewards", "next_observations", "terminated"])
@@ -52,8 +52,9 @@ def check_rules(learner: Any, rules: dict[str, Any], turn: Turn) -> None:
     except ValueError:
         raise TypeError(f"{name}.state may hold only numbers, arrays of numbers and named tuples of those.") from None
     for role, rule in rules.items():
-        given = turn._replace(**_NOT_YET) if role == "choose" else turn  # type: ignore[arg-type]
-        _check_rule(rule, f"{name}.{role}", role == "choose", (state_type, numba.typeof(given), numba.uint64))
+        chooses = role in ("choose", "state_of")
+        given = turn._replace(**_NOT_YET) if chooses else turn  # type: ignore[arg-type]
+        _check_rule(rule, f"{name}.{role}", chooses, (state_type, numba.typeof(given), numba.uint64))
 
 
 def _read_only_if_shared(path: str, leaf: Any, layout: str | None) -> Any:

@@ -35,7 +35,15 @@ def _nothing(state: Any, turn: Turn, lane: Any) -> Any:
     pass
 
 
-choose = learn = remember = prepare = _nothing  # the templates' callees, which `bind` replaces
+choose = learn = remember = prepare = step = _nothing  # the templates' callees, which `bind` replaces
+then: Any = None
+
+
+def _step_and_then(mind: Mind, seen: Experience, first: int, last: int) -> None:
+    turn = make_turn(mind, seen, False)
+    for lane in span(first, last):
+        step(mind.state, turn_in(mind.by_lane, turn, lane), lane)
+    then(mind, seen, first, last)
 
 
 def _act(mind: Mind, seen: Experience, first: int, last: int) -> None:
@@ -83,6 +91,7 @@ class RuleLearner(Learner):
     remember: ClassVar[Callable[..., None]] = _nothing
     prepare: ClassVar[Callable[..., None]] = _nothing
     state: Any = None
+    _rule_names: tuple[str, ...] = RULES
     _states_traits = False  # in its own class statement
 
     def __init_subclass__(cls, traits: Traits | None = None) -> None:
@@ -97,7 +106,7 @@ class RuleLearner(Learner):
     def __init__(self, env: Any, **options: Any) -> None:
         super().__init__(env, **options)
         # Listing a large network's neighbors takes a while, so only rules that ask for them get them.
-        if self._calls(degree_of, RULES) or self._calls(list_peers, RULES):
+        if self._calls(degree_of, self._rule_names) or self._calls(list_peers, self._rule_names):
             self._traits = replace(self._traits, uses_network=True)
         if self._traits.uses_network and self._view.description is not None:
             self._neighbors = topology_of(self._view.description.network, by_number=True)
@@ -105,12 +114,13 @@ class RuleLearner(Learner):
     @classmethod
     def _calls(cls, function: Any, rules: Iterable[str]) -> bool:
         """Whether any of the rules with these names is this function, or leads to it."""
-        return any(used is function for rule in rules for used in reached_by(getattr(cls, rule, _nothing)))
+        return any(used is function for rule in rules for used in reached_by(getattr(cls, rule, None) or _nothing))
 
     @classmethod
     def _new_rules(cls) -> dict[str, Any]:
         """Return the rules that must be checked, by their names: all but ours in a class that states its traits."""
-        owners = {role: next((base for base in cls.__mro__ if role in vars(base)), RuleLearner) for role in RULES}
+        roles = [role for role in cls._rule_names if getattr(cls, role, None) is not None]
+        owners = {role: next(base for base in cls.__mro__ if role in vars(base)) for role in roles}
         return {
             role: getattr(cls, role)
             for role, owner in owners.items()
@@ -230,8 +240,12 @@ class RuleLearner(Learner):
         return by_replica(table, self._view.replicas)
 
     @property
+    def _steps_before(self) -> tuple[list[Any], list[Any]]:
+        """Rules that run for every lane, one after the other: those before `choose`, and those before `prepare`."""
+        return [], []
+
+    @property
     def _kernels(self) -> tuple[Kernel, Kernel]:
-        rules = type(self)
         if new_rules := self._new_rules():
             view, planes, lanes = self._view, np.zeros((0, 0), np.float32), np.zeros(0)
             flags, numbers = lanes > 0, lanes.astype(np.uint8)
@@ -239,8 +253,15 @@ class RuleLearner(Learner):
             roles = numbers if view.roles > 1 else None
             blank = Round(*self._shape, planes, numbers, lanes, planes, flags, playing, roles, roles)
             check_rules(self, new_rules, make_turn(self._mind(), Experience(blank, 0, True), True))
+        rules = type(self)
+        acting = bind(_act, choose=rules.choose)
         learning = bind(_learn, learn=rules.learn, remember=rules.remember, prepare=rules.prepare)
-        return bind(_act, choose=rules.choose), learning
+        before_acting, before_learning = self._steps_before
+        for step in reversed(before_acting):
+            acting = bind(_step_and_then, step=step, then=acting)
+        for step in reversed(before_learning):
+            learning = bind(_step_and_then, step=step, then=learning)
+        return acting, learning
 
 
 def _comes_with(kind: type, name: str, rules: Iterable[str]) -> bool:

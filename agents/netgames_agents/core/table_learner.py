@@ -1,129 +1,236 @@
-"""Learners with a row of values for each state: an agent's role, its recent rounds, or its observation elsewhere."""
+"""Learners with a row of values for each state: an agent's role, what it has seen, or its observation elsewhere."""
 
 import copy
-from typing import Any, NamedTuple
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import Any, ClassVar
 
 import numpy as np
 
-from netgames_agents.core.histories import Histories, history_after, history_before, make_histories
-from netgames_agents.core.neighbors import agent_of
-from netgames_agents.core.rule_learner import RuleLearner
-from netgames_agents.core.store import MAX_CELLS, Growth, Store, claim_row, find_row
+from netgames_agents.core.histories import Histories, make_histories, name_of_history
+from netgames_agents.core.last_round_states import last_round_state
+from netgames_agents.core.rule_learner import RULES, RuleLearner
+from netgames_agents.core.state_rules import Numbering, StateRule, locate_by_rule, locate_next_by_rule, own_state
+from netgames_agents.core.state_table import (
+    Located,
+    Table,
+    copy_row,
+    locate_by_history,
+    locate_next_by_history,
+    values_of,
+)
+from netgames_agents.core.store import MAX_CELLS, Growth
 from netgames_agents.core.traits import Traits
-from netgames_agents.core.turn import Turn, next_role_of, plays, role_of
 from netgames_env import checks
-from netgames_env.kernels.compiler import inline
+from netgames_env.kernels.compiler import bind
 
-_FEW_STATES = 200
-
-
-class Table(NamedTuple):
-    """The state of a `TableLearner`. Rules read and write only `q`."""
-
-    q: np.ndarray  # (rows, actions, lanes) a row is a role, or a role and a history
-    histories: Histories | None
-    store: Store | None  # None where every history has its row from the start
-
-
-@inline
-def row_of(table: Table, turn: Turn, lane: Any) -> Any:
-    """Return the row of the agent's state, in `choose`."""
-    return _row(table.histories, table.store, turn, lane)
-
-
-@inline
-def rows_of(table: Table, turn: Turn, lane: Any) -> tuple[Any, Any]:
-    """Return the row that was acted on and that of the next state. `learn` calls it, and writes only to the first."""
-    return _rows(table.histories, table.store, turn, lane)
-
-
-@inline
-def _remember(table: Table, turn: Turn, lane: Any) -> None:
-    _record(table.histories, turn, lane)
-
-
-@inline
-def _row(histories: Histories | None, store: Any, turn: Turn, lane: Any) -> Any:
-    if histories is None:
-        return role_of(turn, lane)
-    return _row_for(store, turn, lane, history_before(histories, turn, lane), role_of(turn, lane), False)
-
-
-@inline
-def _rows(histories: Histories | None, store: Any, turn: Turn, lane: Any) -> tuple[Any, Any]:
-    role, next_role = role_of(turn, lane), next_role_of(turn, lane)
-    if histories is None:
-        return role, next_role
-    before = history_before(histories, turn, lane)
-    row = _row_for(store, turn, lane, before, role, True)
-    histories.record[lane] = after = history_after(histories, turn, lane, before)
-    return row, _row_for(store, turn, lane, after, next_role, False)
-
-
-@inline
-def _row_for(store: Store | None, turn: Turn, lane: Any, history: int, role: Any, claim: bool) -> Any:
-    if store is None:
-        return np.uint64(history * len(turn.role_set)) + role
-    key = np.uint64(2 * history) + role
-    return claim_row(store, lane, key) if claim else find_row(store, lane, key)
-
-
-@inline
-def _record(histories: Histories | None, turn: Turn, lane: Any) -> None:
-    """Follow the episode also for an agent that has not learned from this round."""
-    if histories is not None and not (plays(turn, lane) and turn.own[np.uint64(agent_of(turn, lane))]):
-        histories.record[lane] = history_after(histories, turn, lane, history_before(histories, turn, lane))
+_FEW_STATES = 200  # of a horizon, most of whose histories never occur
+_MANY_STATES = 2_000  # of a rule. Past these, only the states that occur get a row.
+_NOT_SAVED = ("state/numbering/", "state/located/")  # the options give the one, and each call the other
+_ROLES = ("row", "column")
 
 
 class TableLearner(RuleLearner, traits=Traits(runs_anywhere=True)):
-    """A `RuleLearner` whose `state` is a `Table` of zeros, which finds each state's row, grows, and is saved.
+    """A `RuleLearner` whose `state` is a `Table`, which finds each state's row, grows, and is saved.
+
+    For a state of its own, a subclass lists `state_names` and has a rule `state_of` that returns a place in that list.
 
     Args:
         env: Ours, or any ParallelEnv with Discrete actions, whose observation is then the state.
-        horizon: The state holds the agent's own action and its opponents' commonest in the last `horizon` − 1
-            rounds, and its role under matching.
-        max_cells: The cap on values stored for histories.
+        state: What the state holds of the last round: "opponent_counts", "own_action" or "both".
+        horizon: Without `state`, it holds the agent's own action and its opponents' commonest in the last
+            `horizon` − 1 rounds. Under matching, every state also holds the agent's role.
+        initial_q: The values to start from: one number, or one for each action.
+        max_cells: The cap on values stored for states.
     """
 
-    remember = _remember
+    state_of: ClassVar[Callable[..., int] | None] = None
+    state_names: Sequence[str] | None = None
     state: Table
+    _rule_names = (*RULES, "state_of")
 
-    def __init__(self, env: Any, *, horizon: int = 1, max_cells: int = MAX_CELLS, **options: Any) -> None:
+    def __init__(
+        self,
+        env: Any,
+        *,
+        state: str | None = None,
+        horizon: int = 1,
+        initial_q: float | np.ndarray = 0.0,
+        max_cells: int = MAX_CELLS,
+        **options: Any,
+    ) -> None:
         super().__init__(env, **options)
         view, max_cells = self._view, checks.integer("max_cells", max_cells, 1)
         histories = make_histories(view, horizon, with_opponents=True)
-        if histories is None:
-            self.state = Table(self.table(), None, None)
-            return
-        if histories.depth and type(self).remember is not _remember:
-            raise TypeError(
-                f"{type(self).__name__}.remember replaces the rule that follows the last rounds. Remove it. "
-                "To be scored without learning, state traits=Traits(steady=True)."
+        self._state_rule = self._chosen_state(state, horizon)
+        self._initial_row = self._row_of_values(initial_q)
+        numbering = None
+        if self._state_rule is not None:
+            histories, numbering = None, self._number_states(self._state_rule, is_users=state is None)
+        if histories is not None:
+            self.rounds_read = max(self.rounds_read, histories.depth)
+        self._make_table(histories, numbering, max_cells)
+
+    def _chosen_state(self, state: str | None, horizon: int) -> StateRule | None:
+        name, state_of = type(self).__name__, type(self).state_of
+        if state_of is None and self.state_names is not None:
+            raise TypeError(f"{name} has state_names, but no rule state_of(state, turn, lane) that picks one. Add it.")
+        if state_of is not None:
+            if state is not None or horizon != 1:
+                raise ValueError(f"{name} has a state of its own, in state_of. Leave state and horizon out.")
+            return own_state(name, state_of, self.state_names)
+        if state is not None and horizon != 1:
+            raise ValueError(f"state={state!r} holds only the last round. Give either state or horizon.")
+        return None if state is None else last_round_state(state, self._view)
+
+    def _row_of_values(self, initial_q: Any) -> np.ndarray:
+        """Return (actions, agents), with −inf for an action that an agent does not have."""
+        values = (
+            initial_q if isinstance(initial_q, list | tuple) or np.ndim(initial_q) else [initial_q] * self.n_actions
+        )
+        if len(values) != self.n_actions:
+            raise ValueError(f"initial_q must be one number, or one for each of the {self.n_actions} actions.")
+        row = np.array([checks.number("initial_q", value, -1e250, 1e250) for value in values])
+        exists = np.arange(self.n_actions)[:, None] < self._view.sizes
+        return np.where(exists, row[:, None], -np.inf)
+
+    def _number_states(self, rule: StateRule, is_users: bool) -> Numbering:
+        if self._view.description is None:
+            raise ValueError(
+                f"In this environment the observation is the state. Remove {type(self).__name__}.state_of."
             )
-        self.rounds_read = max(self.rounds_read, histories.depth)
-        states, row_cells = histories.n_states * view.roles, view.n_actions * view.lanes
-        self._growth = Growth(1 + states, row_cells, max_cells, view.lanes, {"state/q": 0})
-        are_few = states <= _FEW_STATES and states * row_cells <= min(max_cells, MAX_CELLS)
-        rows = states if are_few else self._growth.first_rows()
+        self.rounds_read = max(self.rounds_read, 1)
+        self._traits = replace(
+            self._traits,
+            reads_only_to_learn=False,
+            divisible=self._traits.divisible and not is_users,
+            uses_network=self._traits.uses_network or rule.opponents is not None,
+        )
+        return Numbering(rule.n_states, rule.opponents, np.zeros(self.lanes, bool) if is_users else None)
+
+    def _make_table(self, histories: Histories | None, numbering: Numbering | None, max_cells: int) -> None:
+        view, numbered = self._view, histories or numbering
+        rows, row_cells = view.roles, view.n_actions * view.lanes
+        has_every_row, located = True, None
+        if numbered is not None:
+            states = numbered.n_states * view.roles
+            now = np.zeros(view.lanes, np.uint32 if states < 2**32 else np.uint64)
+            located = Located(now, now.copy(), self.table(rows=1))
+            self._growth = Growth(1 + states, row_cells, max_cells, view.lanes, {"state/q": 0})
+            most = _FEW_STATES if histories is not None else _MANY_STATES
+            has_every_row = states <= most and states * row_cells <= min(max_cells, MAX_CELLS)
+            rows = states if has_every_row else self._growth.first_rows()
         q = self.table(rows=rows)
-        q[:, np.arange(view.n_actions)[:, None] >= np.repeat(view.sizes, view.replicas)] = -np.inf  # no such action
-        self.state = Table(q, histories, None)
-        if not are_few:
+        if self._initial_row.any():  # zeros take neither time nor memory until they are used
+            q[:] = np.repeat(self._initial_row, view.replicas, axis=1)
+        visited = np.zeros((rows, view.lanes), bool) if has_every_row and rows > 1 else None
+        self.state = Table(q, histories, None, visited, numbering, located, None)
+        if self._growth is not None and not has_every_row:
             self.state = self._growth.with_rows(self.state, rows)
 
     @property
+    def states(self) -> list[str]:
+        """The names of the states. Where rows are stored on demand, only of those that some agent has visited."""
+        return list(self._named_states().values())
+
+    @property
     def q(self) -> np.ndarray:
-        """A copy of the values at `horizon=1`, as (replicas, agents, roles, actions)."""
-        if self.state.histories is not None:
-            raise AttributeError("q is only available without state, at horizon=1 in a netgames environment.")
-        return self.by_agent(self.state.q)
+        """A copy of the values, as (replicas, agents, states, actions). A state not yet `visited` has `initial_q`."""
+        return self.by_agent(np.take_along_axis(self.state.q, self._rows()[:, None], axis=0))
+
+    @property
+    def visited(self) -> np.ndarray:
+        """Whether each agent has acted in each state while learning, as (replicas, agents, states)."""
+        rows, visited = self._rows(), self.state.visited
+        if self.state.store is not None:
+            return self.by_agent(rows > 0)
+        if visited is None:  # there is only one state
+            return self.by_agent(np.repeat(self._own & (self.steps > 0), self._view.replicas)[None])
+        return self.by_agent(np.take_along_axis(visited, rows, axis=0))
+
+    def _stored_states(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Return the number, the lane and the row of every state in the store."""
+        store = self.state.store
+        assert store is not None
+        slots, lanes = np.nonzero(store.rows)
+        return store.keys[slots, lanes].astype(np.int64) // (2 // self._view.roles), lanes, store.rows[slots, lanes]
+
+    def _named_states(self) -> dict[int, str]:
+        is_stored = self.state.store is not None
+        numbers = np.unique(self._stored_states()[0]).tolist() if is_stored else range(len(self.state.q))
+        return {number: name for number in numbers if (name := self._name_of(number)) is not None}
+
+    def _name_of(self, number: int) -> str | None:
+        """Return None for a number in which no agent can act."""
+        view, histories = self._view, self.state.histories
+        observed, role = divmod(number, view.roles)
+        if view.description is None:
+            return f"observation {observed - 1}" if observed else None
+        if self._state_rule is not None:
+            name: str | None = self._state_rule.name_of(observed)
+        elif histories is not None:
+            name = name_of_history(histories, view.description.actions, observed)
+        else:
+            return _ROLES[role] if view.roles > 1 else "always"
+        return name if name is None or view.roles == 1 else f"{_ROLES[role]}: {name}"
+
+    def _rows(self) -> np.ndarray:
+        """Return (states, lanes), the row of each of `states`."""
+        numbers = np.array(list(self._named_states()), np.int64)
+        if self.state.store is None:
+            return numbers[:, None]
+        size = 8 * len(numbers) * self.lanes * (1 + 2 * self.n_actions)
+        checks.fits(f"A table of all {len(numbers):,} states", size, "Use fewer states, agents or replicas.")
+        stored, lanes, stored_rows = self._stored_states()
+        rows = np.zeros((len(numbers), self.lanes), np.int64)
+        rows[np.searchsorted(numbers, stored), lanes] = stored_rows
+        return rows
+
+    @property
+    def _steps_before(self) -> tuple[list[Any], list[Any]]:
+        if self.state.located is None:
+            return [], []
+        locate, locate_next = locate_by_history, locate_next_by_history
+        if self._state_rule is not None:
+            locate = bind(locate_by_rule, state_of=self._state_rule.state_of)
+            locate_next = bind(locate_next_by_rule, state_of=self._state_rule.state_of)
+        copying = [copy_row] if self._calls(values_of, ["choose"]) else []
+        return [locate, *copying], [locate, locate_next]
+
+    def keep(self, extra: Any) -> None:
+        """Put a named tuple of the subclass's own arrays and rates into `state.extra`."""
+        self.state = self.state._replace(extra=extra)
+
+    def _count(self, acts: int, updates: int) -> None:
+        super()._count(acts, updates)
+        numbering = self.state.numbering
+        if numbering is not None and numbering.faulty is not None and numbering.faulty.any():
+            numbering.faulty[:] = False
+            raise ValueError(
+                f"{type(self).__name__}.state_of returned a state that does not exist. Return one from 0 to "
+                f"{numbering.n_states - 1}, and start again with a new learner."
+            )
+
+    def _check_can_play(self, env: Any) -> None:
+        super()._check_can_play(env)
+        if self._state_rule is not None:  # its states may mean something else on another network
+            self._check_can_learn(env)
+
+    def _state_to_save(self) -> dict[str, np.ndarray]:
+        return {name: leaf for name, leaf in super()._state_to_save().items() if not name.startswith(_NOT_SAVED)}
 
     def _restore_state(self, arrays: dict[str, np.ndarray]) -> None:
-        made = self.state.histories
+        made = self.state
+        if made.visited is not None and "state/visited" not in arrays:  # as in format 1, where all values began at 0
+            values = arrays["state/q"]
+            arrays = arrays | {"state/visited": (np.isfinite(values) & (values != 0)).any(axis=1)}
+        self.state = made._replace(numbering=None, located=None)
         super()._restore_state(arrays)
+        self.state = self.state._replace(numbering=made.numbering, located=made.located)
         saved = self.state.histories
-        if made is not None and saved is not None:  # kernels index by its constants, so those never come from a file
-            self.state = self.state._replace(histories=made._replace(record=saved.record))
+        # Kernels index by the constants, so those never come from a file.
+        if made.histories is not None and saved is not None:
+            self.state = self.state._replace(histories=made.histories._replace(record=saved.record))
 
     def _is_sound(self) -> bool:
         histories = self.state.histories
@@ -133,4 +240,5 @@ class TableLearner(RuleLearner, traits=Traits(runs_anywhere=True)):
     def _state_to_rehearse(self) -> Table:
         if not self._traits.steady:
             return super()._state_to_rehearse()
-        return self.state._replace(histories=copy.deepcopy(self.state.histories))
+        histories, located = copy.deepcopy((self.state.histories, self.state.located))
+        return self.state._replace(histories=histories, located=located)

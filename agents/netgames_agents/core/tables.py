@@ -3,12 +3,11 @@
 These select among all the actions instead of indexing by one, which lets a loop over lanes vectorise.
 """
 
-import math
 from typing import Any
 
 import numpy as np
 
-from netgames_agents.core.turn import CHOICE, Turn, actions_of, chance, note_chance
+from netgames_agents.core.turn import Turn, actions_of, bits_of_call, note_chance
 from netgames_env.kernels.compiler import inline
 from netgames_env.kernels.randomness import below, happens, uniform
 
@@ -23,26 +22,38 @@ def highest(table: np.ndarray, row: Any, turn: Turn, lane: Any) -> float:
 
 
 @inline
+def entry(table: np.ndarray, row: Any, action: Any, turn: Turn, lane: Any) -> float:
+    """Return the entry of an action."""
+    value = table[row, 0, lane]
+    for other in actions_of(turn):
+        candidate = table[row, other, lane]
+        value = candidate if action == other else value
+    return value
+
+
+@inline
+def add_to(table: np.ndarray, row: Any, action: Any, turn: Turn, lane: Any, change: float) -> None:
+    """Add to the entry of an action."""
+    for other in actions_of(turn):
+        table[row, other, lane] += change if action == other else 0.0
+
+
+@inline
 def played(table: np.ndarray, row: Any, turn: Turn, lane: Any) -> float:
     """Return the entry of the action just played."""
-    value = table[row, 0, lane]
-    for action in actions_of(turn):
-        entry = table[row, action, lane]
-        value = entry if turn.actions[lane] == action else value
-    return value
+    return entry(table, row, turn.actions[lane], turn, lane)
 
 
 @inline
 def add_to_played(table: np.ndarray, row: Any, turn: Turn, lane: Any, change: float) -> None:
     """Add to the entry of the action just played."""
-    for action in actions_of(turn):
-        table[row, action, lane] += change if turn.actions[lane] == action else 0.0
+    add_to(table, row, turn.actions[lane], turn, lane, change)
 
 
 @inline
 def epsilon_greedy(table: np.ndarray, row: Any, turn: Turn, lane: Any) -> int:
     """Return any action with probability ε, else one of the best. An entry of −inf is no action."""
-    bits, best = chance(turn, lane, CHOICE, turn.acts), highest(table, row, turn, lane)
+    bits, best = bits_of_call(turn, lane), highest(table, row, turn, lane)
     return any_reaching(table, row, turn, lane, -1e308 if happens(bits, turn.epsilon) else best, bits)
 
 
@@ -52,19 +63,31 @@ def softmax(table: np.ndarray, row: Any, turn: Turn, lane: Any, temperature: flo
 
     When not exploring, and at a temperature of 0, it returns one of the best.
     """
-    bits = chance(turn, lane, CHOICE, turn.acts)
+    bits = bits_of_call(turn, lane)
     if not turn.explore or temperature == 0:
         return argmax(table, row, turn, lane, bits)
     best = highest(table, row, turn, lane)
+    coldness = min(1 / temperature, 1e308)
     total = 0.0
     for action in actions_of(turn):
-        total += math.exp((table[row, action, lane] - best) / temperature)
+        total += _exp((table[row, action, lane] - best) * coldness)
     drawn = uniform(bits) * total
     passed, chosen = 0.0, 0
     for action in range(len(turn.action_set) - 1):
-        passed += math.exp((table[row, action, lane] - best) / temperature)
+        passed += _exp((table[row, action, lane] - best) * coldness)
         chosen += passed <= drawn
     return chosen
+
+
+@inline
+def _exp(x: float) -> float:
+    """Return exp(x) for x ≤ 0 to within 10⁻¹², far finer than a draw. Unlike `math.exp`, it lets a loop vectorise."""
+    small = x * (1 / 256)
+    power = 1 + small * (1 + small * (1 / 2 + small * (1 / 6 + small * (1 / 24 + small * (1 / 120)))))
+    power = power if x > -40 else 0.0
+    for _ in range(8):  # to the 256th
+        power *= power
+    return power
 
 
 @inline

@@ -2,32 +2,16 @@
 
 from typing import Any
 
-from netgames_agents.learners.independent_q import TRAITS, choose, td_error
-from netgames_agents.rules import (
-    MAX_CELLS,
-    Agents,
-    Rate,
-    Seed,
-    Table,
-    TableLearner,
-    Turn,
-    add_to_played,
-    inline,
-    known_arguments,
-)
+import numpy as np
+
+from netgames_agents.learners.q_learning import DEFAULT_EPSILON, TRAITS, QLearner, learn_hysteretically
+from netgames_agents.rules import MAX_CELLS, Agents, Rate, Seed, known_arguments
 
 
-@inline
-def learn(state: Table, turn: Turn, lane: Any) -> None:
-    """Q(s, a) += α δ where the error δ is positive, and β δ where it is not."""
-    row, error = td_error(state, turn, lane)
-    add_to_played(state.q, row, turn, lane, (turn.alpha if error > 0 else turn.beta) * error)
-
-
-class HystereticQ(TableLearner, traits=TRAITS):
+class HystereticQ(QLearner, traits=TRAITS):
     """An optimistic `IndependentQ`: bad news, which others' exploration may have caused, is learned at `beta`."""
 
-    choose, learn = choose, learn
+    learn = learn_hysteretically
 
     @known_arguments
     def __init__(
@@ -37,11 +21,22 @@ class HystereticQ(TableLearner, traits=TRAITS):
         alpha: Rate = 0.1,
         beta: Rate = 0.01,
         gamma: Rate = 0.9,
-        epsilon: Rate = 0.1,
+        epsilon: Rate = DEFAULT_EPSILON,
+        temperature: Rate | None = None,
+        state: str | None = None,
         horizon: int = 1,
+        target: str = "max",
+        initial_q: float | np.ndarray = 0.0,
         max_cells: int = MAX_CELLS,
         agents: Agents = None,
         seed: Seed = None,
     ) -> None:
-        rates = {"alpha": alpha, "beta": beta, "gamma": gamma, "epsilon": epsilon}
-        super().__init__(env, horizon=horizon, max_cells=max_cells, agents=agents, seed=seed, **rates)
+        rates: dict[str, Any] = {
+            "alpha": alpha,
+            "beta": beta,
+            "gamma": gamma,
+            "epsilon": epsilon,
+            "temperature": temperature,
+        }
+        table: dict[str, Any] = {"state": state, "horizon": horizon, "initial_q": initial_q, "max_cells": max_cells}
+        super().__init__(env, target=target, agents=agents, seed=seed, **rates, **table)

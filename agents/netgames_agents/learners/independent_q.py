@@ -2,64 +2,32 @@
 
 from typing import Any
 
-from netgames_agents.rules import (
-    MAX_CELLS,
-    Agents,
-    Rate,
-    Seed,
-    Table,
-    TableLearner,
-    Traits,
-    Turn,
-    add_to_played,
-    epsilon_greedy,
-    highest,
-    inline,
-    known_arguments,
-    played,
-    row_of,
-    rows_of,
-)
+import numpy as np
 
-TRAITS = Traits(rounds_read=0, steady=True, divisible=True, runs_anywhere=True)
+from netgames_agents.learners.q_learning import DEFAULT_EPSILON, TRAITS, QLearner, learn
+from netgames_agents.rules import MAX_CELLS, Agents, Rate, Seed, known_arguments
 
 
-@inline
-def choose(state: Table, turn: Turn, lane: Any) -> int:
-    return epsilon_greedy(state.q, row_of(state, turn, lane), turn, lane)
-
-
-@inline
-def learn(state: Table, turn: Turn, lane: Any) -> None:
-    """Rule 1: Q(s, a) += α (r + γ max Q(s′, ·) − Q(s, a))."""
-    row, error = td_error(state, turn, lane)
-    add_to_played(state.q, row, turn, lane, turn.alpha * error)
-
-
-@inline
-def td_error(state: Table, turn: Turn, lane: Any) -> tuple[Any, float]:
-    """Return the row that was acted on, and r + γ max Q(s′, ·) − Q(s, a)."""
-    row, next_row = rows_of(state, turn, lane)
-    future = turn.gamma * highest(state.q, next_row, turn, lane)
-    return row, turn.rewards[lane] + (0.0 if turn.terminated[lane] else future) - played(state.q, row, turn, lane)
-
-
-class IndependentQ(TableLearner, traits=TRAITS):
-    """ε-greedy Q-learning from zero, for each agent alone.
+class IndependentQ(QLearner, traits=TRAITS):
+    """Q-learning, for each agent alone: Q(s, a) += α (r + γ max Q(s′, ·) − Q(s, a)).
 
     Args:
         env: Ours, or any ParallelEnv with Discrete actions, whose observation is then the state.
         alpha: The learning rate.
         gamma: The discount.
         epsilon: The chance of a random action.
-        horizon: The state holds the agent's own action and its opponents' commonest in the last `horizon` − 1
-            rounds, and its role under matching.
-        max_cells: The cap on Q-values stored for histories.
+        temperature: Instead of `epsilon`: play each action with a probability in proportion to exp(Q / temperature).
+        state: What the state holds of the last round: "opponent_counts", "own_action" or "both".
+        horizon: Without `state`, it holds the agent's own action and its opponents' commonest in the last
+            `horizon` − 1 rounds. Under matching, every state also holds the agent's role.
+        target: "max", or "sarsa" to put the value of the action played next in the place of the highest.
+        initial_q: The values to start from: one number, or one for each action.
+        max_cells: The cap on Q-values stored for states.
         agents: The agents to control, by name or number. All by default.
         seed: One integer, or one for each replica. Fresh entropy by default.
     """
 
-    choose, learn = choose, learn
+    learn = learn
 
     @known_arguments
     def __init__(
@@ -68,11 +36,16 @@ class IndependentQ(TableLearner, traits=TRAITS):
         *,
         alpha: Rate = 0.1,
         gamma: Rate = 0.9,
-        epsilon: Rate = 0.1,
+        epsilon: Rate = DEFAULT_EPSILON,
+        temperature: Rate | None = None,
+        state: str | None = None,
         horizon: int = 1,
+        target: str = "max",
+        initial_q: float | np.ndarray = 0.0,
         max_cells: int = MAX_CELLS,
         agents: Agents = None,
         seed: Seed = None,
     ) -> None:
-        rates = {"alpha": alpha, "gamma": gamma, "epsilon": epsilon}
-        super().__init__(env, horizon=horizon, max_cells=max_cells, agents=agents, seed=seed, **rates)
+        rates: dict[str, Any] = {"alpha": alpha, "gamma": gamma, "epsilon": epsilon, "temperature": temperature}
+        table: dict[str, Any] = {"state": state, "horizon": horizon, "initial_q": initial_q, "max_cells": max_cells}
+        super().__init__(env, target=target, agents=agents, seed=seed, **rates, **table)

@@ -1,0 +1,58 @@
+"""States that a rule numbers: `state_of(table, turn, lane)`, which sees the turn as `choose` does."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from netgames_agents.core.turn import Turn, facing
+from netgames_env.kernels.compiler import inline
+
+START = "start"  # the name of the state before an episode's first round
+
+
+class StateRule(NamedTuple):
+    state_of: Callable[..., int]
+    n_states: int
+    name_of: Callable[[int], str]
+    opponents: np.ndarray | None = None  # (lanes,) for a rule that counts them
+
+
+class Numbering(NamedTuple):
+    """A `StateRule` as kernels see it."""
+
+    n_states: int
+    opponents: np.ndarray | None
+    faulty: np.ndarray | None  # (lanes,) set where a user's rule gave a state that does not exist
+
+
+def own_state(learner: str, state_of: Callable[..., int], names: Any) -> StateRule:
+    """Check the state that a user's class defines."""
+    is_list = isinstance(names, Sequence) and not isinstance(names, str)
+    if not (is_list and names and all(isinstance(name, str) for name in names) and len(set(names)) == len(names)):
+        raise TypeError(f"{learner}.state_names must list a different name for each state, not {names!r:.60}.")
+    return StateRule(state_of, len(names), tuple(names).__getitem__)
+
+
+state_of: Any = None  # the templates' callee, which `bind` supplies
+
+
+def locate_by_rule(table: Any, turn: Turn, lane: Any) -> None:
+    """Note the state that the agent acts in."""
+    number = state_of(table, facing(turn, turn.observations, turn.roles, turn.updates), lane)
+    table.located.now[lane] = _existing(table.numbering.faulty, table.numbering.n_states, lane, np.uint64(number))
+
+
+def locate_next_by_rule(table: Any, turn: Turn, lane: Any) -> None:
+    """Note the state that the round has led to."""
+    number = state_of(table, facing(turn, turn.next_observations, turn.next_roles, turn.updates + 1), lane)
+    table.located.after[lane] = _existing(table.numbering.faulty, table.numbering.n_states, lane, np.uint64(number))
+
+
+@inline
+def _existing(faulty: np.ndarray | None, n_states: int, lane: Any, number: Any) -> Any:
+    """Tables are indexed unchecked, so a faulty rule must not get an impossible state past here."""
+    if faulty is None:
+        return number
+    faulty[lane] |= number >= np.uint64(n_states)
+    return min(number, np.uint64(n_states - 1))
