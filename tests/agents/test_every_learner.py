@@ -150,7 +150,10 @@ def test_saving_and_loading_changes_no_number(make, arguments, tmp_path):
     assert_array_equal(np.hstack([first, second]), trained(make, netgames_v0.vector_env(3, **arguments), 1))
 
 
-@pytest.mark.parametrize("make", [make for make in LEARNERS.values() if make._traits.divisible])
+DIVISIBLE = [make for make in LEARNERS.values() if make._traits.divisible]
+
+
+@pytest.mark.parametrize("make", [*DIVISIBLE, CASES["independent_q-counts"][0]])
 def test_two_threads_that_share_a_replica_give_the_numbers_of_one(make, monkeypatch):
     sizes = []
     monkeypatch.setattr(compiled._Sharing, "is_on", property(lambda _: True, lambda *_: None), raising=False)

@@ -14,7 +14,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from loops import dict_loop, vector_loop
 from netgames_agents import HystereticQ, IndependentQ, Linear, evaluate, train
 from netgames_agents.core.tables import _exp
-from netgames_agents.rules import last_round, share_before
+from netgames_agents.rules import degree_of, last_round, share_before
 from netgames_env import netgames_v0
 
 WITH_HUB = nx.disjoint_union(nx.wheel_graph(8), nx.path_graph(3))
@@ -258,6 +258,38 @@ def test_a_state_that_does_not_exist_is_an_error():
     env = netgames_v0.vector_env(3, network="ring", mean_degree=2)
     with pytest.raises(ValueError, match="state_of returned a state that does not exist"):
         train(env, TooFew(env), 5)
+
+
+def test_a_users_state_need_exist_only_for_the_agents_that_it_controls():
+    class OfLeaves(IndependentQ):
+        state_names = ("isolated", "leaf")
+
+        def state_of(state, turn, lane):
+            return degree_of(turn, lane)
+
+        def __init__(self, env, **options):
+            super().__init__(env, temperature=1, **options)
+
+    env = netgames_v0.parallel_env(network="star")
+    learner = OfLeaves(env, agents=range(1, 10))
+    assert len(learner.act(env.reset()[0])) == 9
+    with pytest.raises(AttributeError, match="epsilon"):
+        learner.epsilon = 0
+
+
+@pytest.mark.parametrize("field", ["row", "action", "next_state"])
+def test_a_file_whose_last_step_points_outside_the_table_is_refused(field, tmp_path):
+    env = netgames_v0.parallel_env()
+    learner = IndependentQ(env, state="own_action", target="sarsa")
+    getattr(learner.state.extra.last_step, field)[3] = 3
+    learner.save(tmp_path / "damaged.npz")
+    with pytest.raises(ValueError, match="points outside"):
+        IndependentQ.load(tmp_path / "damaged.npz", env)
+
+
+def test_a_store_has_no_states_before_it_has_learned():
+    learner = IndependentQ(netgames_v0.vector_env(3), horizon=9)
+    assert (learner.states, learner.q.shape, learner.visited.shape) == ([], (3, 10, 0, 2), (3, 10, 0))
 
 
 def test_scoring_follows_the_states():

@@ -47,6 +47,8 @@ SETTINGS = {
 }
 VARIANTS = {
     "independent_q horizon": (partial(IndependentQ, horizon=4), {}),
+    "independent_q counts": (partial(IndependentQ, state="opponent_counts", temperature=2, initial_q=1), {}),
+    "hysteretic_q sarsa": (partial(HystereticQ, state="both", target="sarsa"), {}),
     "hysteretic_q horizon": (partial(HystereticQ, horizon=2), {}),
     "independent_q three actions": (IndependentQ, {"game": "fully_stochastic_climbing"}),
     "coordinated_q horizon": (partial(CoordinatedQ, horizon=2, epsilon=0.3), {}),

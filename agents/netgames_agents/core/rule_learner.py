@@ -129,10 +129,12 @@ class RuleLearner(Learner):
 
     @property
     def _assignable(self) -> list[str]:
-        if not self._new_rules():
+        new_rules = self._new_rules()
+        if not new_rules:
             return list(self._rates)
+        may_read = ("alpha", "gamma", "epsilon") if "choose" in new_rules else ("alpha", "gamma")
         # An option that `__init__` did not pass on as a rate is kept elsewhere, such as in the state.
-        in_turn = [rate for rate in ("alpha", "gamma", "epsilon") if rate not in options_of(type(self))]
+        in_turn = [rate for rate in may_read if rate not in options_of(type(self))]
         return list(dict.fromkeys([*self._rates, *in_turn]))
 
     @property
@@ -172,6 +174,13 @@ class RuleLearner(Learner):
             return arrays[name][()] if isinstance(leaf, np.generic) else arrays[name].item()
 
         self.state = map_leaves(restored, self.state, "state")
+
+    def is_sound(self) -> bool:
+        """Whether all that the rules index by is in range. `load` asks, so a class that keeps indices overrides it."""
+        return True
+
+    def _is_sound(self) -> bool:
+        return super()._is_sound() and self.is_sound()
 
     def rate(
         self, name: str, value: Rate, least: float = -math.inf, most: float = math.inf, *, positive: bool = False
@@ -237,6 +246,8 @@ class RuleLearner(Learner):
 
     def by_agent(self, table: np.ndarray) -> np.ndarray:
         """Return a copy of (..., lanes) as (replicas, agents, ...)."""
+        if not table.size:
+            return np.zeros((self._view.replicas, self._view.n_agents, *table.shape[:-1]), table.dtype)
         return by_replica(table, self._view.replicas)
 
     @property

@@ -204,8 +204,11 @@ class TableLearner(RuleLearner, traits=Traits(runs_anywhere=True)):
     def _count(self, acts: int, updates: int) -> None:
         super()._count(acts, updates)
         numbering = self.state.numbering
-        if numbering is not None and numbering.faulty is not None and numbering.faulty.any():
-            numbering.faulty[:] = False
+        if numbering is None or numbering.faulty is None or not numbering.faulty.any():
+            return
+        is_ours = numbering.faulty.reshape(self._view.n_agents, -1)[self._own].any()  # the rule runs for all agents
+        numbering.faulty[:] = False
+        if is_ours:
             raise ValueError(
                 f"{type(self).__name__}.state_of returned a state that does not exist. Return one from 0 to "
                 f"{numbering.n_states - 1}, and start again with a new learner."

@@ -140,6 +140,13 @@ class QLearner(TableLearner, traits=TRAITS):
         heat = None if temperature is None else self.rate("temperature", temperature, 0)
         self.keep(Parts(heat, self._no_last_step() if is_sarsa else None))
 
+    def is_sound(self) -> bool:
+        last, rows = self.state.extra.last_step, len(self.state.q)
+        if last is None:
+            return True
+        is_state = self.state.store is not None or last.next_state.max() < rows
+        return bool(is_state and last.row.max() < rows and last.action.max() < self.n_actions)
+
     def _no_last_step(self) -> LastStep:
         kinds = bool, np.uint64, np.uint8, np.float64, np.uint64
         return LastStep(*(np.zeros(self.lanes, kind) for kind in kinds))
