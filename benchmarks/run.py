@@ -9,6 +9,7 @@ from rich.table import Table
 
 MODULES = [
     "main_job",
+    "q_options",
     "coordination",
     "max_sum",
     "populations",
