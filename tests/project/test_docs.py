@@ -19,6 +19,7 @@ EXAMPLES = {
     "social_learning": "JointActionLearner: 20 of 20",
     "reading_neighbors": "Temptation 2.1: 0% cooperate",
     "tensorboard_log": "Logged 2,000 steps",
+    "lattice_q_learning": "Saved lattice_q_learning.pdf",
     "stubborn_hubs": "With defectors on the hubs",
     "graph_coloring": "5 colors: 0 clashes",
 }
