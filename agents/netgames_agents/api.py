@@ -8,6 +8,7 @@ from netgames_agents.learners import registry
 from netgames_agents.learners.population import Population
 from netgames_agents.learners.registry import *  # noqa: F403
 from netgames_agents.maxsum.solver import MaxSum, Solution
+from netgames_agents.reporting.plot import plot_study
 from netgames_agents.studies.study import StudyError, read_study, run_study
 from netgames_agents.training.history import History
 from netgames_agents.training.train import train
@@ -24,6 +25,7 @@ __all__ = [
     "StudyError",
     "evaluate",
     "learn_graph",
+    "plot_study",
     "read_study",
     "run_study",
     "train",

@@ -53,8 +53,14 @@ def make_parser() -> argparse.ArgumentParser:
     add("--learner", action="append", default=[], metavar="[NAME=]MODULE:CLASS", help="a learner of your own to import")
     _add_output(add, required=True)
 
-    add = command("report", "Write a study's page, with its figures as PNG and PDF.")
+    add = command("report", "Write a study's page with its figures, or with any option one figure, as PNG and PDF.")
     add("folder", type=Path, metavar="DIR", help="where the study was run")
+    quantities = "payoff, greedy_payoff, share:ACTION, majority, time_to_consensus, nash_gap or snapshots"
+    add("--y", metavar="QUANTITY", help=f"{quantities} (default: what the table leads with)")
+    axes = "a swept setting, two for a heat map, step or degree (default: what the study sweeps)"
+    add("--x", nargs="+", action=_Names, default=[], metavar="SETTING", help=axes)
+    add("--where", nargs="+", action="extend", default=[], metavar="SETTING=VALUE", help="draw only these cells")
+    add("--out", type=Path, metavar="FILE", help="a .png, .pdf or .svg (default: a PNG and a PDF in DIR/figures)")
 
     add = command("reproduce", "Run one of the two papers' experiments, and check its claims.")
     add("paper", metavar="PAPER", help="oudah2012 or hao2013")

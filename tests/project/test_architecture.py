@@ -34,7 +34,7 @@ LAYERS = {  # each may import only from those before it
     ],
     "agents/netgames_agents": [
         *("maxsum", "measures", "core", "rules", "coordination", "learners", "training", "evaluation"),
-        *("studies", "api", "reporting", "reproductions", "commands", "cli"),
+        *("studies", "reporting", "api", "reproductions", "commands", "cli"),
     ],
 }
 

@@ -44,7 +44,7 @@ def cell_of(study):
 
 def panels_of(folder):
     with open_store(folder) as store:
-        ((_, figure),) = learning_curves(list(summaries(store)))
+        (figure,) = learning_curves(store, list(summaries(store)))
     return figure.axes
 
 

@@ -1,3 +1,4 @@
+import base64
 import csv
 import os
 import shutil
@@ -19,6 +20,7 @@ from netgames_agents.studies.source import Source
 from netgames_env import netgames_v0
 
 LABELS = ["<script>document.title='ran'</script>", r"=1+1 $\frac{$ [bold]", "_hidden"]
+FIGURES = ("sweep", "majority", "curves", "actions", "heat-map")
 
 
 @pytest.fixture(scope="module")
@@ -48,20 +50,42 @@ class Page(HTMLParser):
 def check_page(text):
     page = Page(text)
     sources = [value for _, attributes in page.tags for key, value in attributes.items() if key in ("src", "href")]
-    assert [source[:22] for source in sources] == ["data:image/png;base64,"] * 3
+    assert [source[:22] for source in sources] == ["data:image/png;base64,"] * len(FIGURES)
     assert not {"script", "b"} & {tag for tag, _ in page.tags}
     assert set(LABELS) <= set(page.texts)
 
 
 def test_the_page_stands_alone_and_labels_stay_text(folder):
     check_page((folder / "report.html").read_text(encoding="utf-8"))
-    expected = {f"{name}-1.{kind}" for name in ("curves", "actions", "heat-map") for kind in ("png", "pdf")}
+    expected = {f"{name}-1.{kind}" for name in FIGURES for kind in ("png", "pdf")}
     assert {path.name for path in (folder / "figures").iterdir()} == expected
     with (folder / "summary.csv").open(encoding="utf-8") as file:
         rows = list(csv.DictReader(file))
     assert {(row["game"], row["learner"]) for row in rows} == {
         ("'@$x^$", x) for x in (LABELS[0], f"'{LABELS[1]}", "_hidden")
     }
+
+
+def test_a_report_of_900_cells_opens_with_its_heat_map_and_stays_under_2_mb(tmp_path):
+    payoffs = {"temptation": np.linspace(3, 6, 30).tolist(), "sucker": np.linspace(0, 3, 30).tolist()}
+    env = {"game": {"name": "prisoners_dilemma"} | payoffs, "network": "ring"}
+    run_study({"steps": 20, "runs": 1, "env": env, "learners": "fermi"}, tmp_path, workers=1)
+    assert main(["report", str(tmp_path)]) == 0
+    assert (tmp_path / "report.html").stat().st_size < 2_000_000
+    tags = Page((tmp_path / "report.html").read_text(encoding="utf-8")).tags
+    _, first = next(tag for tag in tags if tag[0] in ("img", "table"))
+    assert base64.b64decode(first["src"].partition(",")[2]) == (tmp_path / "figures" / "heat-map-1.png").read_bytes()
+    assert sum(tag == "tr" for tag, _ in tags) == 901
+
+
+def test_figures_for_which_the_page_has_no_room_are_still_written(tmp_path, monkeypatch):
+    monkeypatch.setattr("netgames_agents.reporting.page._PAGE_BYTES", 0)
+    run_study({"steps": 1, "runs": 1, "learners": "fermi"}, tmp_path, workers=1)
+    assert main(["report", str(tmp_path)]) == 0
+    text = (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert text.count("<img") == 1
+    assert "only in figures/actions-1.png" in text
+    assert (tmp_path / "figures" / "actions-1.pdf").exists()
 
 
 @pytest.mark.skipif(not shutil.which("chromium"), reason="needs Chromium")
@@ -125,7 +149,7 @@ def test_the_verdicts_come_from_the_data(paper, tmp_path, monkeypatch):
         return source
 
     monkeypatch.setattr("netgames_agents.commands.reproduce.Source", shortened)
-    monkeypatch.setattr("netgames_agents.reporting.page.save", lambda figure, path, dpi=0: path.write_bytes(b""))
+    monkeypatch.setattr("netgames_agents.reporting.figures.save", lambda figure, path, dpi=0: path.write_bytes(b""))
     assert main(["reproduce", paper, "--out", str(tmp_path), "--workers", "1"]) == 0
     claims = pd.read_csv(tmp_path / "claims.csv")
     headlines = claims[claims.claim.str.contains("all cooperate|reach an optimum")]

@@ -28,9 +28,9 @@ def run(options: Namespace) -> int:
     out, status = carry_out(Source(study, name_places=False), options, own)
     with open_store(out) as store:
         cells = list(summaries(store))
-    if cells:
-        print_table(summary_table(cells))
-        for number, (_, figure) in enumerate(learning_curves(cells), 1):
-            save(figure, out / ("curves.png" if number == 1 else f"curves-{number}.png"))
-        print(f"Wrote {out / 'curves.png'}, and {tables_in(out)} beside it")
+        if cells:
+            print_table(summary_table(cells))
+            for number, figure in enumerate(learning_curves(store, cells), 1):
+                save(figure, out / ("curves.png" if number == 1 else f"curves-{number}.png"))
+            print(f"Wrote {out / 'curves.png'}, and {tables_in(out)} beside it")
     return status

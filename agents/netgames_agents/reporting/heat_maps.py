@@ -4,49 +4,118 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
-from matplotlib.colors import Normalize
+from matplotlib.colors import LogNorm, Normalize
 from matplotlib.figure import Figure
 
-from netgames_agents.reporting.figures import PANELS, TEXT, Titled, grouped, pages, panels, set_title
-from netgames_agents.reporting.labels import caption, title, varying
+from netgames_agents.reporting.arrangement import PANELS, grouped, other_keys, values_of
+from netgames_agents.reporting.figures import add_note, pages, panels, set_titles
+from netgames_agents.reporting.labels import TEXT, wrapped_label
+from netgames_agents.reporting.readings import Readings
+from netgames_agents.reporting.scales import Scale, log_ticks, spans_decades
 from netgames_agents.studies.tables import Summary
 
-
-def heat_maps(summaries: Sequence[Summary]) -> Iterator[Titled]:
-    """The final payoff over a learner's two most finely swept settings, with a panel for each choice of the others."""
-    by_game = {game: [s.figures["payoff"] for s in group] for (game,), group in grouped(summaries, ["game"]).items()}
-    for (learner,), group in grouped(summaries, ["learner"]).items():
-        keys = sorted(varying(group), key=lambda key: (key == "game", -len(grouped(group, [key]))))
-        if len(keys) < 2:
-            continue
-        in_title = [key for key in dict.fromkeys(["learner", "game", "network", *keys]) if key not in keys[:2]]
-        for page in pages(grouped(group, keys[2:]).values(), PANELS):
-            figure, axes = panels(len(page), extra_height=0.8)
-            for panel, cells in zip(axes, page, strict=True):
-                # All the maps of one game have one scale, so that their colors can be compared.
-                scale = [payoff for (game,) in grouped(cells, ["game"]) for payoff in by_game[game]]
-                _heat_map(figure, panel, cells, keys[0], keys[1], Normalize(min(scale), max(scale)))
-                set_title(panel, caption(cells[0].cell.columns, in_title))
-            yield f"Final payoff per game: {title(learner)}", figure
+_NUMBERED = 6, 8  # cells across and up, to which each has room for its number
+_SPLIT = "A dot marks a mean over runs that split."
 
 
-def _heat_map(figure: Figure, panel: Any, cells: list[Summary], across: str, up: str, scale: Normalize) -> None:
-    xs, ys = ({value: place for place, (value,) in enumerate(grouped(cells, [key]))} for key in (across, up))
-    payoffs = np.full((len(ys), len(xs)), np.nan)
+def heat_maps(readings: Readings, cells: Sequence[Summary], across: str, up: str) -> Iterator[Figure]:
+    """Each choice of the other settings has a panel. The cells must have both of these settings."""
+    scales = {key: Scale(key, values_of(cells, key)) for key in (across, up)}
+    is_numbered = all(len(scale.values) <= most for scale, most in zip(scales.values(), _NUMBERED, strict=True))
+    if is_numbered:
+        for scale in scales.values():
+            scale.space_evenly()
+    for page in pages(grouped(cells, other_keys(cells, [across, up])).values(), PANELS):
+        figure, axes = panels(len(page), extra_height=1.0 if len(page) == 1 else 0.6, sharex=True, sharey=True)
+        set_titles(axes, [readings.caption_of(group, but=[across, up]) for group in page], 34)
+        has_one_scale = len({readings.scale_of(group) for group in page}) == 1
+        any_split = False
+        for place, (panel, group) in enumerate(zip(axes, page, strict=True)):
+            mesh = _draw_colors(readings, panel, group, scales)
+            any_split |= _mark_cells(readings, panel, group, scales, mesh, is_numbered)
+            if not has_one_scale:
+                _add_color_bar(readings, mesh, [panel])
+            _label_outer(panel, is_lowest=place + panel.get_gridspec().ncols >= len(axes))
+        if has_one_scale:
+            _add_color_bar(readings, mesh, axes)
+        marked = "Fractions count them." if is_numbered else "A cross marks where. In a white cell no run did."
+        shown = [summary for group in page for summary in group]
+        add_note(figure, _SPLIT if any_split else readings.unfinished_note(shown, marked))
+        yield figure
+
+
+def _draw_colors(readings: Readings, panel: Any, cells: Sequence[Summary], scales: dict[str, Scale]) -> Any:
+    across, up = scales.values()
+    means = np.full((len(up.values), len(across.values)), np.nan)
     for summary in cells:
-        payoffs[ys[summary.cell.columns.get(up)], xs[summary.cell.columns.get(across)]] = summary.figures["payoff"]
-    image = panel.imshow(payoffs, cmap="cividis", norm=scale, origin="lower", aspect="auto")
-    figure.colorbar(image, ax=panel, label="Payoff per game")
-    for axis, key, values in ((panel.xaxis, across, xs), (panel.yaxis, up, ys)):
-        ticks = list(values.items())[:: -(-len(values) // 8)]
-        labels = [
-            "default" if value is None else f"{value:.4g}" if isinstance(value, float) else title(str(value))[:24]
-            for value, _ in ticks
-        ]
-        slant = {"rotation": 30, "ha": "right"} if key == across and sum(map(len, labels)) > 26 else {}
-        axis.set_ticks([place for _, place in ticks], labels, **slant, **TEXT)
-        axis.set_label_text(key.removeprefix("game."), **TEXT)
-    for (y, x), payoff in np.ndenumerate(payoffs) if len(xs) <= 6 and len(ys) <= 8 else ():
-        if not np.isnan(payoff):
-            color = "black" if image.norm(payoff) > 0.55 else "white"
-            panel.text(x, y, f"{payoff:.3g}", ha="center", va="center", fontsize=8, color=color)
+        column, row = (scale.values.index(summary.cell.columns[key]) for key, scale in scales.items())
+        means[row, column] = readings.estimate(summary).mean
+    across.apply(panel, "x")
+    up.apply(panel, "y")
+    # As a picture inside a PDF, since viewers show seams between filled shapes.
+    mesh = panel.pcolormesh(
+        across.edges(), up.edges(), means, cmap="cividis", norm=_norm(readings, cells), rasterized=True
+    )
+    panel.set(xlim=across.edges()[[0, -1]], ylim=up.edges()[[0, -1]])
+    panel.spines[:].set_visible(True)
+    return mesh
+
+
+def _norm(readings: Readings, cells: Sequence[Summary]) -> Normalize:
+    """All the maps of one game have one scale, so that their colors can be compared."""
+    if readings.is_share:
+        return Normalize(0, 1)
+    games = readings.scale_of(cells)
+    alike = [summary for summary in readings.cells if games is None or summary.cell.columns["game"] in games]
+    means = np.array([readings.estimate(summary).mean for summary in alike])
+    means = means[np.isfinite(means)]
+    if not len(means):
+        return Normalize(*readings.quantity(cells[0]).range)
+    if readings.is_time and spans_decades(means):
+        return LogNorm(means.min(), means.max())
+    room = 0.5 if means.min() == means.max() else 0
+    return Normalize(means.min() - room, means.max() + room)
+
+
+def _mark_cells(
+    readings: Readings, panel: Any, cells: Sequence[Summary], scales: dict[str, Scale], mesh: Any, is_numbered: bool
+) -> bool:
+    """Write the cells' numbers, and mark those whose mean does not tell all. Return whether any runs split."""
+    marks, colors = [], []
+    any_split = False
+    for summary in cells:
+        place = [scale.place(summary.cell.columns[key]) for key, scale in scales.items()]
+        mean = readings.estimate(summary).mean
+        color = "white" if np.isfinite(mean) and mesh.norm(mean) < 0.55 else "black"
+        is_split = len(readings.split_runs(summary)) > 0
+        any_split |= is_split
+        unfinished = readings.unfinished(summary)
+        if is_numbered:
+            lines = [_number(mean) + " •" * is_split] if np.isfinite(mean) else []
+            lines += [f"({unfinished}/{summary.figures['runs']})"] if unfinished else []
+            panel.text(*place, "\n".join(lines), ha="center", va="center", fontsize=8, color=color)
+        elif is_split or unfinished:
+            marks.append(place)
+            colors.append(color)
+    if marks:
+        panel.scatter(*np.transpose(marks), c=colors, s=6, marker="x" if readings.is_time else ".", linewidths=0.5)
+    return any_split
+
+
+def _number(value: float) -> str:
+    return f"{value:,.0f}" if 100 <= abs(value) < 1e6 else f"{value:.3g}"
+
+
+def _add_color_bar(readings: Readings, mesh: Any, axes: Sequence[Any]) -> None:
+    bar = axes[0].figure.colorbar(mesh, ax=axes)
+    bar.set_label(wrapped_label(readings.label), **TEXT)
+    if isinstance(mesh.norm, LogNorm):
+        log_ticks(bar.ax.yaxis, mesh.norm.vmin or 1, mesh.norm.vmax or 1)
+
+
+def _label_outer(panel: Any, is_lowest: bool) -> None:
+    panel.tick_params(labelbottom=is_lowest)
+    if not is_lowest:
+        panel.set_xlabel("")
+    if not panel.get_subplotspec().is_first_col():
+        panel.set_ylabel("")

@@ -1,5 +1,6 @@
 """Names and settings as they read in figures and tables."""
 
+import textwrap
 from collections.abc import Sequence
 from typing import Any
 
@@ -22,6 +23,30 @@ _TITLES = {
     "bush_mosteller": "Bush–Mosteller",
     "fermi": "Fermi imitation",
 }
+_AXIS_LABELS = {
+    "game": "Game",
+    "network": "Network",
+    "learner": "Learner",
+    "n_agents": "Number of agents",
+    "game.n_actions": "Number of actions",
+    "game.sucker": "Sucker's payoff",
+    "mean_degree": "Mean degree",
+    "max_cycles": "Rounds in an episode",
+    "hubs": "Number of hubs",
+    "alpha": "α",
+    "beta": "β",
+    "gamma": "γ",
+    "epsilon": "ε",
+    "eta": "η",
+}
+_NAMED = ("game", "network", "learner")  # their values speak for themselves
+_COUNTED = {"n_agents": "agents", "game.n_actions": "actions"}
+_MOST_LINES = 5  # for one name
+_OVERHANG = 1.6  # times the width of a line, beyond which a setting loses its middle
+
+TEXT = {"parse_math": False}  # keeps Matplotlib from reading $ in users' labels as mathematics
+
+Caption = tuple[str, ...]
 
 
 def title(name: str) -> str:
@@ -29,12 +54,69 @@ def title(name: str) -> str:
     return _TITLES.get(name, name.replace("_", " ")) if name in (*LEARNERS, *GAMES, *NETWORKS) else name
 
 
-def caption(columns: dict[str, Any], keys: Sequence[str]) -> str:
-    stated = ((key, columns[key]) for key in keys if columns.get(key) is not None)
-    named = ("game", "network", "learner")
-    return ", ".join(
-        title(str(value)) if key in named else f"{key.removeprefix('game.')} = {value}" for key, value in stated
-    )
+def setting_name(key: str) -> str:
+    """Return a column as users write it in a study."""
+    return key.removeprefix("game.")
+
+
+def axis_label(key: str) -> str:
+    if key in _AXIS_LABELS:
+        return _AXIS_LABELS[key]
+    name = setting_name(key)
+    return name.replace("_", " ").capitalize() if key.startswith("game.") and len(name) > 1 else name
+
+
+def value_text(key: str, value: Any) -> str:
+    if value is None:
+        return "default"
+    if key in _NAMED:
+        return title(str(value))
+    return f"{value:.6g}" if isinstance(value, float) else str(value)
+
+
+class Setting(str):
+    """One setting with its value. No line breaks inside it."""
+
+
+def caption(columns: dict[str, Any], keys: Sequence[str]) -> Caption:
+    """Return the names and settings that a cell has under these keys."""
+    parts: list[str] = []
+    for key in keys:
+        if columns.get(key) is None:
+            continue
+        value = value_text(key, columns[key])
+        if key in _NAMED:
+            parts.append(value)
+        elif key in _COUNTED:
+            parts.append(Setting(f"{value} {_COUNTED[key]}"))
+        else:
+            parts.append(Setting(f"{setting_name(key)} = {value}"))
+    return tuple(parts)
+
+
+def wrapped(label: str | Caption, width: int) -> str:
+    """Return the label in lines of `width` characters. A setting stays whole, and a name does if it fits a line."""
+    parts = (label,) if isinstance(label, str) else label
+    lines: list[str] = []
+    for place, part in enumerate(parts, 1):
+        comma = "," if place < len(parts) else ""
+        if lines and len(lines[-1]) + 1 + len(part) <= width:
+            lines[-1] += f" {part}{comma}"
+        elif isinstance(part, Setting) or len(part) <= width:
+            lines.append(_shortened(part, round(_OVERHANG * width)) + comma)
+        else:
+            lines += textwrap.wrap(part + comma, width, max_lines=_MOST_LINES, placeholder="…")
+    return "\n".join(lines)
+
+
+def wrapped_label(label: str) -> str:
+    """Return a quantity's label in lines that fit beside a panel."""
+    return wrapped(tuple(label.split(", ")), 32)
+
+
+def _shortened(text: str, length: int) -> str:
+    kept = (length - 1) // 2
+    return text if len(text) <= length else f"{text[:kept]}…{text[-kept:]}"
 
 
 def varying(summaries: Sequence[Summary]) -> list[str]:

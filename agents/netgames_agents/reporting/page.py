@@ -1,32 +1,35 @@
 """A report: one HTML page that needs no other file, and each of its figures as PNG and PDF."""
 
 import base64
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from html import escape
 from itertools import islice
 from pathlib import Path
 
+from matplotlib.figure import Figure
+
 from netgames_agents.core.files import replacing
-from netgames_agents.reporting.action_shares import action_shares
-from netgames_agents.reporting.figures import Titled, save
-from netgames_agents.reporting.heat_maps import heat_maps
+from netgames_agents.reporting.contents import Section, sections
+from netgames_agents.reporting.figures import Titled, save_with_pdf
 from netgames_agents.reporting.labels import varying
-from netgames_agents.reporting.learning_curves import learning_curves
 from netgames_agents.reporting.summary import TextTable, summary_table
 from netgames_agents.studies.store import Store, describe, runs_left
-from netgames_agents.studies.tables import summaries
+from netgames_agents.studies.tables import Summary, summaries
 
-KINDS = {"curves": learning_curves, "actions": action_shares, "heat-map": heat_maps}
-_MOST_OF_A_KIND = 6  # figures
+_MOST_OF_A_KIND = 2  # figures
+_MOST_ROWS = 1_000  # of a table
+_MOST_FAILURES = 20
+_PAGE_BYTES = 1_900_000  # beyond which the page names further figures instead of showing them
 _PAGE = """<!doctype html>
 <html lang="en"><head><meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; img-src data:; style-src 'unsafe-inline'">
 <title>{title}</title>
 <style>
 body {{ font: 15px/1.5 system-ui, sans-serif; color: #222; max-width: 72rem; margin: 2rem auto; padding: 0 1rem }}
-h2 {{ margin-top: 2.2rem }} img {{ max-width: 100% }} .note {{ color: #555; font-size: 90%; margin: .3rem 0 }}
-.problem {{ border-left: 4px solid #D55E00; padding-left: .8rem; overflow-wrap: anywhere }}
-.scroll {{ overflow: auto; max-height: 80vh; margin-bottom: .8rem }}
+h1, p {{ overflow-wrap: anywhere }} h2 {{ margin-top: 2.2rem; font-size: 120% }}
+img {{ max-width: 100% }} .note {{ color: #555; font-size: 90%; margin: .3rem 0 }}
+.problem {{ border-left: 4px solid #D55E00; padding-left: .8rem }}
+.scroll {{ overflow: auto; max-height: min(80vh, 32rem); margin-bottom: .8rem }}
 table {{ border-collapse: collapse; font-size: 88% }}
 th, td {{ padding: .25rem .7rem; text-align: left; vertical-align: top }}
 tbody tr:nth-child(even) {{ background: #f5f5f5 }}
@@ -43,34 +46,20 @@ th {{ position: sticky; top: 0; background: white; box-shadow: 0 1px #222 }}
 def write_report(
     store: Store, folder: Path, tables: Sequence[tuple[str, TextTable]] = (), figures: Iterable[Titled] | None = None
 ) -> Path:
-    """Write the page and the figures, by default the standard ones. `tables` go before the summary."""
-    cells, counts, parts = list(summaries(store)), store.counts(), []
+    """Write the page and the figures. A study's main figure opens it, unless `tables` and `figures` are given."""
+    cells = list(summaries(store))
     if not cells:
         raise ValueError(f"{folder} has no finished run yet. Run the study first.")
-    stored = store.cells()
-    if missing := sum(runs_left(cell, counts) for cell in stored):
-        parts.append(_paragraph(f"The study is not complete: {missing:,} runs are missing.", "problem"))
-    parts += [_paragraph(f"Failed: {describe(cell.columns)}: {cell.error}", "problem") for cell in stored if cell.error]
-    swept = varying(cells)
-    fixed = {key: value for key, value in cells[0].cell.columns.items() if key not in swept}
-    sizes = sorted({summary.figures["agents"] for summary in cells})
-    fixed |= {"agents": " or ".join(map(str, sizes)), "seed": cells[0].figures["seed"]}
-    parts.append(
-        _paragraph(f"In all cells: {describe(fixed)}. Bands in figures are 95% intervals of the mean.", "note")
-    )
-    for heading, table in [*tables, ("Summary", summary_table(cells))]:
-        parts.append(f"<h2>{escape(heading)}</h2>")
-        if table.lead:
-            parts.append(_paragraph(table.lead, "lead"))
-        parts += [_table(table), *(_paragraph(note, "note") for note in table.notes)]
-    (folder / "figures").mkdir(exist_ok=True)
-    kinds = {name: draw(cells) for name, draw in KINDS.items()} if figures is None else {"figure": iter(figures)}
-    for name, drawn in kinds.items():
-        parts += _figures(islice(drawn, _MOST_OF_A_KIND if figures is None else None), folder / "figures", name)
-        if next(drawn, None):
-            parts.append(
-                _paragraph("More cells are left out. netgames_agents.read_study returns all the data.", "note")
-            )
+    tabled = [
+        part for heading, table in [*tables, ("Summary", summary_table(cells))] for part in _table(heading, table)
+    ]
+    gallery = _Gallery(folder / "figures", _PAGE_BYTES - sum(len(part.encode()) for part in tabled))
+    if figures is None:
+        main, *others = filter(None, map(gallery.section, sections(store, cells)))
+        parts = [*main, _about(cells), *tabled, *(part for section in others for part in section)]
+    else:
+        parts = [_about(cells), *tabled, *gallery.titled(figures)]
+    parts = [*_problems(store), *parts]
     for packages in store.versions():
         parts.append(_paragraph("Made with " + ", ".join(f"{name} {v}" for name, v in packages.items()) + ".", "note"))
     with replacing(folder / "report.html") as temporary:
@@ -78,29 +67,91 @@ def write_report(
     return folder / "report.html"
 
 
-def _figures(drawn: Iterable[Titled], folder: Path, name: str) -> list[str]:
-    parts, last = [], None
-    for number, (heading, figure) in enumerate(drawn, 1):
-        png = folder / f"{name}-{number}.png"
-        save(figure, png, dpi=200)
-        figure.set_layout_engine("none")  # it has been laid out once
-        save(figure, png.with_suffix(".pdf"))
-        data, width = base64.b64encode(png.read_bytes()).decode(), round(100 * figure.get_figwidth())
-        parts += [f"<h2>{escape(heading)}</h2>"] * (heading != last)
-        parts.append(f'<p><img alt="{escape(heading)}" width="{width}" src="data:image/png;base64,{data}"></p>')
-        last = heading
-    return parts
+class _Gallery:
+    """Writes figures into a folder, and shows them on the page for as long as there is room."""
+
+    def __init__(self, folder: Path, room: int) -> None:
+        folder.mkdir(exist_ok=True)
+        self._folder = folder
+        self._room = room  # bytes
+        self._is_first = True
+
+    def section(self, section: Section) -> list[str]:
+        """Return nothing for a section without figures."""
+        drawn = iter(section.figures)
+        shown = enumerate(islice(drawn, _MOST_OF_A_KIND), 1)
+        parts = [self._figure(figure, f"{section.name}-{number}", section.heading) for number, figure in shown]
+        if not parts:
+            return []
+        if section.note:
+            parts.append(_paragraph(section.note, "note"))
+        if next(drawn, None):
+            parts.append(_paragraph("More cells are left out. netgames report --where draws any of them.", "note"))
+        return [_heading(section.heading), *parts]
+
+    def titled(self, figures: Iterable[Titled]) -> Iterator[str]:
+        last = None
+        for number, (heading, figure) in enumerate(figures, 1):
+            if heading != last:
+                yield _heading(heading)
+            yield self._figure(figure, f"figure-{number}", heading)
+            last = heading
+
+    def _figure(self, figure: Figure, name: str, about: str) -> str:
+        png = self._folder / f"{name}.png"
+        save_with_pdf(figure, png, dpi=200)
+        data = base64.b64encode(png.read_bytes()).decode()
+        if len(data) > self._room and not self._is_first:
+            return _paragraph(f"To keep this page small, this figure is only in figures/{png.name}.", "note")
+        self._room -= len(data)
+        self._is_first = False
+        width = round(110 * figure.get_figwidth())
+        return f'<p><img alt="{escape(about)}" width="{width}" src="data:image/png;base64,{data}"></p>'
+
+
+def _problems(store: Store) -> list[str]:
+    counts = store.counts()
+    problems = []
+    if missing := sum(runs_left(cell, counts) for cell in store.cells()):
+        problems.append(f"The study is not complete: {missing:,} runs are missing.")
+    failed = [cell for cell in store.cells() if cell.error]
+    problems += [f"Failed: {describe(cell.columns)}: {cell.error}" for cell in failed[:_MOST_FAILURES]]
+    if len(failed) > _MOST_FAILURES:
+        problems.append(f"{len(failed) - _MOST_FAILURES:,} more cells failed.")
+    return [_paragraph(problem, "problem") for problem in problems]
+
+
+def _about(cells: Sequence[Summary]) -> str:
+    swept = varying(cells)
+    fixed = {key: value for key, value in cells[0].cell.columns.items() if key not in swept}
+    if "n_agents" not in (*fixed, *swept):
+        fixed["agents"] = " or ".join(map(str, sorted({summary.figures["agents"] for summary in cells})))
+    fixed["seed"] = cells[0].figures["seed"]
+    return _paragraph(f"In all cells: {describe(fixed)}. Bands and error bars are 95% intervals of the mean.", "note")
+
+
+def _heading(text: str) -> str:
+    return f"<h2>{escape(text)}</h2>"
 
 
 def _paragraph(text: str, kind: str) -> str:
     return f'<p class="{kind}">{escape(text)}</p>'
 
 
-def _table(table: TextTable) -> str:
+def _table(heading: str, table: TextTable) -> list[str]:
     def row(tag: str, cells: list[str]) -> str:
         kinds = [""] * (len(cells) - table.numeric) + [' class="figure"'] * table.numeric
         tagged = (f"<{tag}{kind}>{escape(cell)}</{tag}>" for kind, cell in zip(kinds, cells, strict=True))
         return f"<tr>{''.join(tagged)}</tr>"
 
-    body = "\n".join(row("td", cells) for cells in table.rows)
-    return f'<div class="scroll"><table><thead>{row("th", table.header)}</thead><tbody>{body}</tbody></table></div>'
+    body = "\n".join(row("td", cells) for cells in table.rows[:_MOST_ROWS])
+    notes = list(table.notes)
+    if len(table.rows) > _MOST_ROWS:
+        notes.insert(0, f"These are the first {_MOST_ROWS:,} of {len(table.rows):,} rows. summary.csv has them all.")
+    parts = [_heading(heading)]
+    if table.lead:
+        parts.append(_paragraph(table.lead, "lead"))
+    parts.append(
+        f'<div class="scroll"><table><thead>{row("th", table.header)}</thead><tbody>{body}</tbody></table></div>'
+    )
+    return parts + [_paragraph(note, "note") for note in notes]

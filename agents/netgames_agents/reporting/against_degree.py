@@ -1,0 +1,120 @@
+"""What agents played or earned, against their degree."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+
+from netgames_agents.reporting.arrangement import Arrangement, arrange, other_keys
+from netgames_agents.reporting.figures import MARKERS, add_legend, add_note, line_color
+from netgames_agents.reporting.labels import title
+from netgames_agents.reporting.line_plots import fit_y, line_plots
+from netgames_agents.reporting.readings import Readings
+from netgames_agents.reporting.scales import log_ticks, spans_decades
+from netgames_agents.studies.statistics import Moments
+from netgames_agents.studies.store import Store
+from netgames_agents.studies.tables import Summary
+
+_CLASSES = 12  # at most. More degrees are pooled, evenly on a log axis
+_LABELS = {"payoff": "An agent's payoff in a round", "greedy_payoff": "An agent's greedy payoff in a round"}
+
+
+class Points(NamedTuple):
+    """(classes,) each."""
+
+    degree: np.ndarray  # the mean of the class's agents
+    mean: np.ndarray
+    low: np.ndarray
+    high: np.ndarray
+
+
+def against_degree(readings: Readings, cells: Sequence[Summary]) -> Iterator[Figure]:
+    """Where there are mixes, each cell has a panel, with a line for each of its members."""
+    degrees = degrees_in(readings.store, cells)
+    starts = degrees if len(degrees) <= _CLASSES else _class_starts(degrees)
+    has_mix = any(summary.cell.members for summary in cells)
+    members = list(dict.fromkeys(name for summary in cells for name in _members(summary)))
+    arrangement = Arrangement([], other_keys(cells, [])) if has_mix else arrange(cells, [])
+    label = _LABELS.get(readings.quantity(cells[0]).column, readings.label)
+    for plot in line_plots(readings, cells, arrangement, label):
+        handles: dict[Any, Any] = {}
+        for line in plot.lines:
+            for summary in line.cells:
+                for name, points in _points_by_member(readings, summary, starts).items():
+                    if has_mix:
+                        handles[name] = _draw(line.panel, points, members.index(name), len(members))
+                    else:
+                        handles[line.label] = _draw(line.panel, points, line.style, line.styles)
+        for panel in plot.figure.axes:
+            _degree_axis(panel, degrees)
+        fit_y(readings, plot)
+        if has_mix:
+            handles = {name: handles[name] for name in members if name in handles}
+        add_legend(plot.figure, handles)
+        add_note(plot.figure, "Nearby degrees are pooled, at their mean." if len(starts) < len(degrees) else "")
+        yield plot.figure
+
+
+def degrees_in(store: Store, cells: Sequence[Summary]) -> np.ndarray:
+    """Return the degrees that occur in any of the runs."""
+    found: set[float] = set()
+    for summary in cells:
+        for result in store.results(summary.cell):
+            found.update(np.unique(result.agents["degree"]).tolist())
+    return np.array(sorted(found))
+
+
+def kept_by_agent(store: Store, cells: Sequence[Summary]) -> list[str]:
+    """Return the columns that all these cells have for each agent. Payoffs are NaN unless they are the rewards."""
+    firsts = [next(store.results(summary.cell)).agents for summary in cells]
+    return [name for name in firsts[0] if all(name in agents and np.isfinite(agents[name]).all() for agents in firsts)]
+
+
+def _class_starts(degrees: np.ndarray) -> np.ndarray:
+    starts = np.geomspace(max(1, degrees[0]), degrees[-1] + 1, _CLASSES + 1)[:-1]
+    return np.unique([degrees[0], *np.ceil(starts.round(6))])
+
+
+def _members(summary: Summary) -> list[str]:
+    return [title(name) for name in summary.cell.members or [summary.cell.columns["learner"]]]
+
+
+def _points_by_member(readings: Readings, summary: Summary, starts: np.ndarray) -> dict[str, Points]:
+    """A run's agents are not independent, so each run gives one sample to each class that it has agents in."""
+    column = readings.quantity(summary).column
+    samples = defaultdict[tuple[int, int], list[tuple[float, float]]](list)
+    for result in readings.store.results(summary.cell):
+        degree, value = result.agents["degree"], result.agents[column]
+        members = result.agents.get("member", np.zeros(len(degree))).astype(int)
+        classes = np.searchsorted(starts, degree, side="right") - 1
+        groups = members * len(starts) + classes
+        for group in np.unique(groups).tolist():
+            agents = groups == group
+            samples[divmod(group, len(starts))].append((degree[agents].mean(), value[agents].mean()))
+    possible = (0, 1) if readings.is_share else (-np.inf, np.inf)
+    rows = defaultdict(list)
+    for (member, _), of_runs in sorted(samples.items()):
+        degrees, values = zip(*of_runs, strict=True)
+        moments = Moments.of(values)
+        rows[_members(summary)[member]].append([np.mean(degrees), moments.mean, *moments.interval(*possible)])
+    return {name: Points(*np.array(of_member, float).T) for name, of_member in rows.items()}
+
+
+def _draw(panel: Any, points: Points, style: int, styles: int) -> Any:
+    color = line_color(style, styles)
+    bars = [points.mean - points.low, points.high - points.mean]
+    panel.errorbar(points.degree, points.mean, bars, fmt="none", ecolor=color, elinewidth=0.9, capsize=2)
+    marker = MARKERS[style % len(MARKERS)]
+    return panel.plot(points.degree, points.mean, color=color, marker=marker, markersize=4, linewidth=1.1)[0]
+
+
+def _degree_axis(panel: Any, degrees: np.ndarray) -> None:
+    panel.set_xlabel("Degree")
+    if degrees[0] > 0 and len(degrees) > _CLASSES and spans_decades(degrees):
+        panel.set_xscale("log")
+        log_ticks(panel.xaxis, degrees[0], degrees[-1])
+    else:
+        panel.xaxis.set_major_locator(MaxNLocator(6, integer=True, min_n_ticks=1))

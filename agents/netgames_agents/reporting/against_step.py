@@ -1,0 +1,55 @@
+"""A quantity against the step, as a mean with its band."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+
+from netgames_agents.reporting.arrangement import arrange
+from netgames_agents.reporting.figures import SINGLE_RUNS, add_legend, draw_band, draw_runs, whole_run
+from netgames_agents.reporting.line_plots import fit_y, line_plots
+from netgames_agents.reporting.readings import Readings
+from netgames_agents.studies.tables import Summary
+
+_SCORED = ("greedy_payoff", "nash_gap")  # at the ends of some bins, where the others are means over every bin
+
+
+def against_step(readings: Readings, cells: Sequence[Summary]) -> Iterator[Figure]:
+    for plot in line_plots(readings, cells, arrange(cells, []), readings.label):
+        handles: dict[Any, Any] = {}
+        for line in plot.lines:
+            for summary in line.cells:
+                handles[line.label] = draw_over_time(readings, line.panel, summary, line.style, line.styles)
+        for panel in plot.figure.axes:
+            whole_run(panel, cells[0].middles[0], cells[0].ends[-1])
+        fit_y(readings, plot)
+        add_legend(plot.figure, handles | single_runs_key(plot.figure))
+        yield plot.figure
+
+
+def has_curve(summary: Summary, column: str) -> bool:
+    return column in summary.curves and bool(np.isfinite(summary.curve(column)[0]).any())
+
+
+def draw_over_time(readings: Readings, panel: Any, summary: Summary, style: int, styles: int) -> Any:
+    """Draw the mean, its band, and single runs if they split. Return the mean's line."""
+    column = readings.quantity(summary).column
+    curve = np.array(summary.curve(column))
+    measured = np.isfinite(curve[0])
+    steps = (summary.ends if column in _SCORED else summary.middles)[measured]
+    line = draw_band(panel, steps, list(curve[:, measured]), style, styles)
+    if not measured.all() or len(steps) == 1:  # nothing was measured between the points
+        line.set(marker="o", markersize=3, clip_on=False, in_layout=False)
+    if runs := readings.split_curves(summary):
+        draw_runs(panel, steps, [run[measured] for run in runs], line.get_color()).set_label(SINGLE_RUNS)
+        panel.autoscale_view(scalex=False)
+    return line
+
+
+def single_runs_key(figure: Figure) -> dict[str, Any]:
+    """Return the legend's entry for single runs, if the figure shows any."""
+    if any(drawn.get_label() == SINGLE_RUNS for panel in figure.axes for drawn in panel.collections):
+        return {SINGLE_RUNS: Line2D([], [], color="0.6", linewidth=0.6)}
+    return {}
