@@ -1,20 +1,23 @@
 """Draw the manual's pictures into docs/images, and write the page on the reproductions."""
 
+import contextlib
+import runpy
 import shutil
 import tempfile
+import tomllib
 from pathlib import Path
 
 import networkx as nx
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from netgames_agents import CoordinatedQ, read_study
+from netgames_agents import CoordinatedQ, plot_study, read_study, run_study
 from netgames_agents.cli import main
 from netgames_agents.commands.reproduce import PAPERS
 from netgames_agents.studies.source import Source
 from netgames_env import netgames_v0
 
-IMAGES = Path(__file__).parent / "images"
+IMAGES = Path(__file__).resolve().parent / "images"
 BLUE, ORANGE = "#0072B2", "#E69F00"
 
 
@@ -22,6 +25,21 @@ def curves():
     with tempfile.TemporaryDirectory() as folder:
         main(["compare", "--out", folder])
         shutil.copy(Path(folder) / "curves.png", IMAGES)
+
+
+def study_figures():
+    """Draw the study on the page about reports, and those of two examples."""
+    page = (IMAGES.parent / "reports.md").read_text(encoding="utf-8")
+    with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
+        run_study(tomllib.loads(page.split("```toml")[1].split("```")[0]), "lattice")
+        figures = {
+            "sweep": plot_study("lattice"),
+            "snapshots": plot_study("lattice", y="snapshots", where={"temptation": 1.01}),
+        }
+        for name in ("time_to_convention", "cooperation_by_degree"):
+            figures[name] = runpy.run_path(str(IMAGES.parents[1] / "examples" / f"{name}.py"))["figure"]
+    for name, figure in figures.items():
+        figure.savefig(IMAGES / f"{name}.png", dpi=110)
 
 
 def one_round():
@@ -98,6 +116,7 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         reproductions(scratch)
     curves()
+    study_figures()
     main(["watch", "--out", str(IMAGES / "watch.gif")])
     one_round()
     groupings()

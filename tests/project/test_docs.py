@@ -21,6 +21,8 @@ EXAMPLES = {
     "tensorboard_log": "Logged 2,000 steps",
     "lattice_q_learning": "Saved lattice_q_learning.pdf",
     "stubborn_hubs": "With defectors on the hubs",
+    "time_to_convention": "Wrote results/conventions.pdf",
+    "cooperation_by_degree": "Wrote results/hubs.pdf",
     "graph_coloring": "5 colors: 0 clashes",
 }
 
