@@ -161,6 +161,14 @@ def test_times_to_consensus_say_how_many_runs_never_got_there(conventions):
     assert sum("/12)" in text.get_text() for text in figure.axes[0].texts) == len(expected)
 
 
+def test_runs_that_stop_lead_with_their_time_and_their_curves_say_that_they_stopped(tmp_path_factory):
+    found = dict(headings(made(tmp_path_factory, until_consensus=0.8)))
+    assert found["sweep"][0].axes[0].get_ylabel().startswith("Steps to 80% consensus")
+    assert list(found) == ["sweep", "over-time", "curves", "actions"]
+    for (figure,) in list(found.values())[1:]:
+        assert "stops at its consensus" in figure.get_supxlabel().replace("\n", " ")
+
+
 def test_the_panels_of_a_sweep_share_their_axes(conventions):
     first, second = plot_study(conventions, y="payoff", x="n_agents").axes
     assert (first.get_title(), second.get_title()) == ("2 actions", "4 actions")

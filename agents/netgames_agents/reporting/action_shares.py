@@ -9,7 +9,7 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
-from netgames_agents.reporting.against_step import has_curve
+from netgames_agents.reporting.against_step import has_curve, stopped_note
 from netgames_agents.reporting.arrangement import PANELS, grouped, is_env_column
 from netgames_agents.reporting.figures import (
     MOST_SINGLE_RUNS,
@@ -56,7 +56,7 @@ def action_shares(store: Store, summaries: Sequence[Summary]) -> Iterator[Figure
                 whole_run(panel, summary.middles[0], summary.middles[-1])
                 panel.set_ylim(0, 1.01)
             add_legend(figure, handles)
-            add_note(figure, _SPLIT if any(split) else "")
+            add_note(figure, _SPLIT if any(split) else "", stopped_note(page[0]))
             yield figure
 
 

@@ -42,7 +42,7 @@ def against_setting(readings: Readings, cells: Sequence[Summary], key: str) -> I
         add_legend(plot.figure, handles)
         notes = [readings.unfinished_note(plot.cells, "Fractions count them.")]
         notes += [f"{name} changes with {setting_name(key)}." for name in in_step]
-        add_note(plot.figure, " ".join(filter(None, notes)))
+        add_note(plot.figure, *notes)
         yield plot.figure
 
 

@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from netgames_agents.reporting.arrangement import arrange
-from netgames_agents.reporting.figures import SINGLE_RUNS, add_legend, draw_band, draw_runs, whole_run
+from netgames_agents.reporting.figures import SINGLE_RUNS, add_legend, add_note, draw_band, draw_runs, whole_run
 from netgames_agents.reporting.line_plots import fit_y, line_plots
 from netgames_agents.reporting.readings import Readings
 from netgames_agents.studies.tables import Summary
@@ -26,7 +26,15 @@ def against_step(readings: Readings, cells: Sequence[Summary]) -> Iterator[Figur
             whole_run(panel, cells[0].middles[0], cells[0].ends[-1])
         fit_y(readings, plot)
         add_legend(plot.figure, handles | single_runs_key(plot.figure))
+        add_note(plot.figure, stopped_note(cells[0]))
         yield plot.figure
+
+
+def stopped_note(summary: Summary) -> str:
+    """A curve that is level after its runs have stopped must not pass for a measurement."""
+    if summary.cell.protocol["until_consensus"] is None:
+        return ""
+    return "Each run stops at its consensus, and keeps its last values from there."
 
 
 def has_curve(summary: Summary, column: str) -> bool:

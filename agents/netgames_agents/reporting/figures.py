@@ -130,9 +130,9 @@ def _legend_columns(labels: Sequence[str], room: int) -> list[list[str]]:
     return columns
 
 
-def add_note(figure: Figure, note: str) -> None:
+def add_note(figure: Figure, *sentences: str) -> None:
     """Write what a reader must know under the panels."""
-    if note:
+    if note := " ".join(filter(None, sentences)):
         text = wrapped(note, int(1.25 * figure.get_figwidth() * _CHARACTERS_PER_INCH))
         figure.supxlabel(text, fontsize=8, color="0.25", **TEXT)
         add_lines(figure, 1 + text.count("\n"))

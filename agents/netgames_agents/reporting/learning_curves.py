@@ -5,9 +5,9 @@ from typing import Any
 
 from matplotlib.figure import Figure
 
-from netgames_agents.reporting.against_step import draw_over_time, has_curve, single_runs_key
+from netgames_agents.reporting.against_step import draw_over_time, has_curve, single_runs_key, stopped_note
 from netgames_agents.reporting.arrangement import LINES, PANELS, grouped, is_env_column
-from netgames_agents.reporting.figures import add_legend, pages, set_titles, whole_run
+from netgames_agents.reporting.figures import add_legend, add_note, pages, set_titles, whole_run
 from netgames_agents.reporting.labels import caption, varying
 from netgames_agents.reporting.readings import Readings
 from netgames_agents.studies.store import Store
@@ -46,6 +46,7 @@ def learning_curves(store: Store, summaries: Sequence[Summary]) -> Iterator[Figu
                     upper.set_xlabel("")
                     upper.tick_params(labelbottom=False)
             add_legend(figure, handles | best | single_runs_key(figure))
+            add_note(figure, stopped_note(shown[0]))
             yield figure
 
 
