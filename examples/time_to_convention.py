@@ -11,7 +11,7 @@ study = {
         "game": {"name": "coordination", "n_actions": [2, 3, 4]},
         "network": "complete",
         "interaction": "matching",
-        "n_agents": [10, 20, 50, 100, 200, 500],
+        "n_agents": [25, 50, 100, 200, 400],
     },
     "learners": {"learner": "independent_q", "gamma": 0, "epsilon": 0.05},
 }
