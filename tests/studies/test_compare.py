@@ -11,7 +11,7 @@ from netgames_agents.commands.env_options import ENV_OPTIONS
 from netgames_agents.learners.registry import LEARNERS
 from netgames_agents.studies.columns import ENV_DEFAULTS
 from netgames_agents.studies.settings import ENV_KEYS
-from netgames_agents.studies.statistics import Moments, bin_edges, steps_to_converge
+from netgames_agents.studies.statistics import Moments, bin_edges, coarse_edges, coarsened, steps_to_converge
 from netgames_env.networks.generators import DEFAULT_DEGREE
 from netgames_env.networks.sources import DEFAULT_AGENTS
 
@@ -92,7 +92,7 @@ def test_the_interval_is_students():
 
 def test_steps_to_converge():
     def converges_at(curve):
-        edges = bin_edges(len(curve))
+        edges = coarse_edges(len(curve))
         binned = np.add.reduceat(curve, edges[:-1]) / np.diff(edges)
         return steps_to_converge(binned, edges, curve[-len(curve) // 10 :].mean(), 0.02, 1)
 
@@ -101,6 +101,13 @@ def test_steps_to_converge():
     assert converges_at(noise) == 0
     assert converges_at(noise[:300]) is None
     assert converges_at(np.linspace(0, 1, 10_000)) is None
+
+
+def test_narrow_bins_are_merged_before_convergence_is_judged():
+    edges = bin_edges(3_000)
+    curve, wider = coarsened((edges[:-1] + edges[1:]) / 2, edges)
+    assert curve == pytest.approx((wider[:-1] + wider[1:]) / 2)
+    assert (wider[:3].tolist(), wider[-1]) == ([0, 10, 20], 3_000)
 
 
 @pytest.mark.parametrize("steps", [1, 2, 99, 1_005, 30_000, 10**7])

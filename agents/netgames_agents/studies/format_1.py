@@ -1,20 +1,11 @@
-"""The arrays of a run as netgames 0.1.0 stored them. They stay so when their folder's format is raised."""
+"""The arrays of a run as netgames 0.1.0 stored them. They stay so when their folder's format is raised.
 
-from functools import cache
-
-import numpy as np
+The bins of its curves are `coarse_edges`.
+"""
 
 from netgames_agents.studies.results import share_names
 
 RESULTS_VERSION = 1
-
-
-@cache
-def bin_edges(steps: int) -> np.ndarray:
-    """Its bins were evenly spaced on a log axis, but no narrower than a unit of up to 10 steps."""
-    unit = min(10, max(1, steps // 100))
-    edges = unit * np.geomspace(1, steps / unit, 199).round().astype(np.int64)
-    return np.unique([0, *edges[edges < steps], steps])
 
 
 def curve_names(n_actions: int, greedy_curve: bool) -> list[str]:

@@ -19,7 +19,7 @@ from netgames_agents.studies.greedy_curves import GreedyCurves
 from netgames_agents.studies.greedy_steps import greedy_steps
 from netgames_agents.studies.results import Result, share_names
 from netgames_agents.studies.snapshots import Snapshots
-from netgames_agents.studies.statistics import bin_edges, steps_to_converge
+from netgames_agents.studies.statistics import coarse_edges, steps_to_converge
 from netgames_agents.studies.totals import AgentTotals, Totals
 from netgames_agents.studies.version import versions
 from netgames_agents.training.stops import NEVER
@@ -134,16 +134,17 @@ def _of_replica(arrays: dict[str, np.ndarray], replica: int) -> dict[str, np.nda
 
 
 def _figures(env: Any, protocol: Protocol, score: Score, totals: Totals) -> Iterator[dict[str, Any]]:
-    network, edges = env.description.network, bin_edges(protocol.steps)
+    network, edges = env.description.network, coarse_edges(protocol.steps)
     payoff_range = range_of_payoffs(env.game, network.degrees)
     payoff_limits = _payoff_limits(env.game, network.degrees)
     final = {name: values.tolist() for name, values in totals.final().items()}
-    payoffs, curves, noises = final.pop("payoff"), totals.curves()["payoff"], totals.noise().tolist()
+    payoffs, noises = final.pop("payoff"), totals.noise().tolist()
+    curves = totals.coarse_payoffs() if protocol.until_consensus is None else None
     greedy, gaps = np.atleast_1d(score.payoff, score.nash_gap)
     for replica, consensus_at in enumerate(totals.consensus_at.tolist()):
         payoff, noise, optimum = payoffs[replica], noises[replica], score._optima[replica]
         converged = None  # a run that is stopped cannot show that it stays
-        if protocol.until_consensus is None:
+        if curves is not None:
             converged = steps_to_converge(curves[replica], edges, payoff, noise, payoff_range)
         yield {
             "payoff": payoff,

@@ -12,6 +12,7 @@ SHARES = 5.0  # in place of that range, so that a share of the agents may miss b
 SHORTEST = 2_000  # steps, in fewer of which convergence cannot be told
 CONSENSUS = 0.9  # the share of one action that counts as a consensus, unless a study states another
 _POINTS = 200
+_COARSE = 10  # steps
 
 
 @cache
@@ -70,6 +71,24 @@ def bin_edges(steps: int) -> np.ndarray:
     count = round(per_decade * math.log10(steps))  # so that the last bin is about as wide as the one before
     edges = np.round(10 ** (np.arange(count) / per_decade)).astype(np.int64)
     return np.unique([0, *edges, steps])
+
+
+@cache
+def coarse_edges(steps: int) -> np.ndarray:
+    """Return those of bins that are no narrower than 10 steps in a long run. Folders of 0.1.0 rely on them.
+
+    Convergence is judged on such bins. With a window from every single step, noise would more often pass for a change.
+    """
+    unit = min(_COARSE, max(1, steps // 100))
+    edges = unit * np.geomspace(1, steps / unit, _POINTS - 1).round().astype(np.int64)
+    return np.unique([0, *edges[edges < steps], steps])
+
+
+def coarsened(curve: np.ndarray, edges: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return a stored curve and its edges, with its narrow bins merged to about the width of the coarse ones."""
+    _, firsts = np.unique(edges[:-1] // _COARSE, return_index=True)
+    wider = np.append(edges[firsts], edges[-1])
+    return np.add.reduceat(curve * np.diff(edges), firsts) / np.diff(wider), wider
 
 
 def consensus_share(until_consensus: float | None) -> float:

@@ -18,7 +18,7 @@ from netgames_agents.studies.checksum import checksum_of_rows, checksum_of_table
 from netgames_agents.studies.results import Result, agent_names, curve_names
 from netgames_agents.studies.runs import Outcome
 from netgames_agents.studies.snapshots import Snapshots
-from netgames_agents.studies.statistics import bin_edges, consensus_share
+from netgames_agents.studies.statistics import bin_edges, coarse_edges, consensus_share
 
 FILE, FORMAT = "study.sqlite", 2
 _FORMAT_1 = (
@@ -96,7 +96,7 @@ class Store:
     def edges(self, cell: StoredCell) -> np.ndarray:
         """Return 0, and then the last step of each bin of the cell's curves."""
         is_old = self.results_version == format_1.RESULTS_VERSION
-        return (format_1.bin_edges if is_old else bin_edges)(cell.protocol["steps"])
+        return (coarse_edges if is_old else bin_edges)(cell.protocol["steps"])
 
     def results(self, cell: StoredCell) -> Iterator[Result]:
         """Yield the cell's runs. A curve that 0.1.0 did not keep is all NaN."""

@@ -9,7 +9,7 @@ import numpy as np
 
 from netgames_agents.studies.quantities import quantities
 from netgames_agents.studies.results import Result, curve_in, share_names
-from netgames_agents.studies.statistics import SHARES, Moments, steps_to_converge
+from netgames_agents.studies.statistics import SHARES, Moments, coarsened, steps_to_converge
 from netgames_agents.studies.store import StoredCell
 
 Row = dict[str, Any]
@@ -95,7 +95,9 @@ def summary_of(cell: StoredCell, results: Iterable[Result], edges: np.ndarray) -
     converged = actions_converged = None  # a run that is stopped cannot show that it stays
     if cell.protocol["until_consensus"] is None:
         noise = math.sqrt(runs.variance) / count
-        converged = steps_to_converge(curves["payoff"][0], edges, row["payoff"], noise, mean["payoff_range"])
+        converged = steps_to_converge(
+            *coarsened(curves["payoff"][0], edges), row["payoff"], noise, mean["payoff_range"]
+        )
         actions_converged = _actions_converge(cell, curves, edges, row, mean["agents"] * count)
     row |= {
         "steps_to_converge": converged,
@@ -126,5 +128,5 @@ def _actions_converge(
     """
     names = [name for name in (*share_names(len(cell.actions)), "majority_share") if name in final]
     noise = 0.5 / math.sqrt(samples)
-    steps = [steps_to_converge(curves[name][0], edges, final[name], noise, SHARES) for name in names]
+    steps = [steps_to_converge(*coarsened(curves[name][0], edges), final[name], noise, SHARES) for name in names]
     return None if None in steps else max(step or 0 for step in steps)

@@ -10,7 +10,7 @@ import numpy as np
 
 from netgames_agents.studies.cells import Protocol
 from netgames_agents.studies.results import share_names
-from netgames_agents.studies.statistics import bin_edges, consensus_share
+from netgames_agents.studies.statistics import bin_edges, coarse_edges, consensus_share
 from netgames_agents.training.history import History
 from netgames_agents.training.stops import NEVER
 
@@ -29,6 +29,8 @@ class Totals:
         self._protocol, self._shares = protocol, share_names(n_actions)
         self._edges = bin_edges(protocol.steps)
         self._by_bin = np.zeros((runs, _SHARES + n_actions, len(self._edges) - 1))
+        self._coarse_edges = coarse_edges(protocol.steps)
+        self._by_coarse_bin = np.zeros((runs, _GAMES + 1, len(self._coarse_edges) - 1))
         self._final = np.zeros((runs, _SHARES + n_actions))
         self._last_payoff: np.ndarray | None = None
         self._last_round = np.zeros_like(self._final)
@@ -56,13 +58,17 @@ class Totals:
         self._stopped_at = history.stopped_at
         if (history.stopped_at != NEVER).any():
             rows *= _is_played(history, done)[:, None]
-        bins = slice(np.searchsorted(self._edges, done, "right") - 1, np.searchsorted(self._edges, done + steps))
-        self._by_bin[..., bins] += np.add.reduceat(rows, np.maximum(self._edges[bins] - done, 0), axis=2)
+        _add_by_bin(self._by_bin, self._edges, rows, done)
+        _add_by_bin(self._by_coarse_bin, self._coarse_edges, rows[:, : _GAMES + 1], done)
         self._final += rows[..., max(self._protocol.final_from - done, 0) :].sum(axis=2)
 
     def curves(self) -> dict[str, np.ndarray]:
         """Return the means in each bin, as (runs, bins)."""
         return self._means(self._by_bin, self._edges)
+
+    def coarse_payoffs(self) -> np.ndarray:
+        """Return the payoff by `coarse_edges`, as (runs, bins). No run may have stopped."""
+        return self._by_coarse_bin[:, _PAYOFF] / self._by_coarse_bin[:, _GAMES]
 
     def final(self) -> dict[str, np.ndarray]:
         """Return the means over the final steps."""
@@ -109,6 +115,12 @@ class AgentTotals:
         for action, name in enumerate(share_names(len(self._counts))):
             means[name] = self._counts[action] / steps + (last_round.actions == action) * repeated
         return means
+
+
+def _add_by_bin(sums: np.ndarray, edges: np.ndarray, rows: np.ndarray, done: int) -> None:
+    """Add (runs, rows, steps), which follow the first `done` steps, to (runs, rows, bins)."""
+    bins = slice(edges.searchsorted(done, "right") - 1, edges.searchsorted(done + rows.shape[2]))
+    sums[..., bins] += np.add.reduceat(rows, np.maximum(edges[bins] - done, 0), axis=2)
 
 
 def _is_played(history: History, done: int) -> np.ndarray:
