@@ -114,7 +114,7 @@ def _move(state: Table, row: Any, action: Any, target: float, turn: Turn, lane: 
 
 
 class _Default(float):
-    """A number that the caller has not given."""
+    """A number that the caller has not given. Unlike None, it lets a study see that `epsilon=0.1` is the default."""
 
 
 DEFAULT_EPSILON = _Default(0.1)
@@ -127,18 +127,18 @@ class QLearner(TableLearner, traits=TRAITS):
 
     def __init__(self, env: Any, *, epsilon: Rate, temperature: Rate | None, target: str, **options: Any) -> None:
         is_sarsa = one_of("target", target, ["max", "sarsa"]) == "sarsa"
-        is_default = isinstance(epsilon, _Default)
         if temperature is None:
             options["epsilon"] = float(epsilon) if isinstance(epsilon, _Default) else epsilon
-        elif not is_default:
+        elif not isinstance(epsilon, _Default):
             raise ValueError("With a temperature the exploration is Boltzmann's, which has no epsilon. Give only one.")
         super().__init__(env, **options)
         if temperature is not None and type(self).choose is not choose:
             raise ValueError(f"{type(self).__name__} has its own rule choose. Leave temperature out.")
         if is_sarsa and (type(self).choose is not choose or type(self).learn not in (learn, learn_hysteretically)):
             raise ValueError(f"{type(self).__name__} has its own rule choose or learn. Leave target out.")
-        heat = None if temperature is None else self.rate("temperature", temperature, 0)
-        self.keep(Parts(heat, self._no_last_step() if is_sarsa else None))
+        rate = None if temperature is None else self.rate("temperature", temperature, 0)
+        last_step = self._no_last_step() if is_sarsa else None
+        self.keep(Parts(rate, last_step))
 
     def is_sound(self) -> bool:
         last, rows = self.state.extra.last_step, len(self.state.q)
