@@ -103,6 +103,9 @@ def test_a_file_for_something_else(saved, make, arguments, message):
 def test_a_file_with_a_store_opens_where_a_new_learner_would_have_none():
     env, twin_env = (netgames_v0.parallel_env(network="ring", n_agents=4) for _ in range(2))
     loaded = IndependentQ.load(Path(__file__).with_name("saved") / "format-1-store.npz", env)
+    assert loaded.visited.any(axis=(0, 1)).all()
+    assert loaded.q.any()
+    assert not loaded.q[~loaded.visited].any()
     twin = IndependentQ(twin_env, horizon=3, seed=0)
     train(twin_env, twin, 500, seed=0)
     assert (loaded.state.store is None, twin.state.store is None) == (False, True)

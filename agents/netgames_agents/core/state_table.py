@@ -20,7 +20,7 @@ class Located(NamedTuple):
 
     now: np.ndarray  # (lanes,) the number of what it has observed
     after: np.ndarray  # (lanes,) the same after the round
-    values: np.ndarray  # (1, actions, lanes) a copy of its row, for `choose`
+    values: Any  # (1, actions, lanes) a copy of its row, or None unless `choose` calls `values_of`
 
 
 class Table(NamedTuple):

@@ -26,6 +26,7 @@ from netgames_env.kernels.compiler import bind
 
 _FEW_STATES = 200  # of a horizon, most of whose histories never occur
 _MANY_STATES = 2_000  # of a rule. Past these, only the states that occur get a row.
+_MANY_AGENTS = 5_000  # from here, only one replica's rows stay in the cache
 _NOT_SAVED = ("state/numbering/", "state/located/")  # the options give the one, and each call the other
 _ROLES = ("row", "column")
 
@@ -70,6 +71,8 @@ class TableLearner(RuleLearner, traits=Traits(runs_anywhere=True)):
         if histories is not None:
             self.rounds_read = max(self.rounds_read, histories.depth)
         self._make_table(histories, numbering, max_cells)
+        if self.state.located is not None and view.n_agents >= _MANY_AGENTS:
+            self._traits = replace(self._traits, vectorised=False)
 
     def _chosen_state(self, state: str | None, horizon: int) -> StateRule | None:
         name, state_of = type(self).__name__, type(self).state_of
@@ -115,7 +118,8 @@ class TableLearner(RuleLearner, traits=Traits(runs_anywhere=True)):
         if numbered is not None:
             states = numbered.n_states * view.roles
             now = np.zeros(view.lanes, np.uint32 if states < 2**32 else np.uint64)
-            located = Located(now, now.copy(), self.table(rows=1))
+            values = self.table(rows=1) if self._calls(values_of, ["choose"]) else None
+            located = Located(now, now.copy(), values)
             self._growth = Growth(1 + states, row_cells, max_cells, view.lanes, {"state/q": 0})
             most = _FEW_STATES if histories is not None else _MANY_STATES
             has_every_row = states <= most and states * row_cells <= min(max_cells, MAX_CELLS)
@@ -194,7 +198,7 @@ class TableLearner(RuleLearner, traits=Traits(runs_anywhere=True)):
         if self._state_rule is not None:
             locate = bind(locate_by_rule, state_of=self._state_rule.state_of)
             locate_next = bind(locate_next_by_rule, state_of=self._state_rule.state_of)
-        copying = [copy_row] if self._calls(values_of, ["choose"]) else []
+        copying = [] if self.state.located.values is None else [copy_row]
         return [locate, *copying], [locate, locate_next]
 
     def keep(self, extra: Any) -> None:
@@ -224,6 +228,8 @@ class TableLearner(RuleLearner, traits=Traits(runs_anywhere=True)):
 
     def _restore_state(self, arrays: dict[str, np.ndarray]) -> None:
         made = self.state
+        if made.store is not None:  # a file may have one where a new learner has none
+            made = made._replace(visited=None)
         if made.visited is not None and "state/visited" not in arrays:  # as in format 1, where all values began at 0
             values = arrays["state/q"]
             arrays = arrays | {"state/visited": (np.isfinite(values) & (values != 0)).any(axis=1)}
