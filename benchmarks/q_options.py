@@ -19,15 +19,15 @@ OPTIONS = [  # each with the most that it may cost, as a multiple of the plain l
 SETTINGS = [("lattice", 10_000, 1, 1_000), ("scale_free", 1_000, 16, 1_000)]  # network, agents, replicas, steps
 
 
-def training_time(env, steps, **options):
+def training_time(env, steps, threads=None, **options):
     learner = IndependentQ(env, seed=0, **options)
-    return seconds(lambda: train(env, learner, steps, seed=0))
+    return seconds(lambda: train(env, learner, steps, seed=0, threads=threads))
 
 
 def cost_of_options():
     for network, agents, replicas, steps in SETTINGS:
         env = netgames_v0.vector_env(replicas, network=network, n_agents=agents, max_cycles=None)
-        plain = partial(training_time, env, steps)
+        plain = partial(training_time, env, steps, threads=1)  # threads that wait for each other would blur the cost
         for options, most in OPTIONS:
             taken, usual = side_by_side(partial(plain, **options), plain)
             rates = [rate(agents * replicas * steps / time) for time in (taken, usual)]
