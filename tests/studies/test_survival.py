@@ -80,7 +80,8 @@ def test_it_resumes_after_ctrl_c_and_after_kill_9(folder):
 def test_it_resumes_after_a_full_disk(folder):
     import resource
 
-    process = start(folder, "full", preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (120_000, 120_000)))
+    room = (folder / "unbroken" / "study.sqlite").stat().st_size * 2 // 3
+    process = start(folder, "full", preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (room, room)))
     assert finish(process) == 2
     assert "make room" in process.said
     assert 0 < stored(folder / "full") < RUNS
