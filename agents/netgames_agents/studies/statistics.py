@@ -38,9 +38,10 @@ class Moments:
         if not samples:
             moments.mean = np.array(np.nan)
             return moments
-        offsets = np.subtract(samples, samples[0])  # so that equal samples give exactly their value
-        moments.mean = samples[0] + offsets.mean()
-        moments._squares = np.square(offsets - offsets.mean()).sum()
+        first = samples[0]  # offsets from it give equal samples exactly their value
+        mean = first + math.fsum(sample - first for sample in samples) / len(samples)
+        moments.mean = np.array(mean, float)
+        moments._squares = np.array(math.fsum((sample - mean) ** 2 for sample in samples))
         return moments
 
     def add(self, sample: np.ndarray) -> None:
