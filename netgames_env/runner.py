@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
+from netgames_env.engine.events import QUEUED, Queue, any_neighbor, draw_events, empty_queue, key_of_sweep
 from netgames_env.engine.round import round_at
 from netgames_env.engine.state import Record, Round, Setup, World
 from netgames_env.engine.threads import Portion, barrier, portions, whole
@@ -17,12 +18,12 @@ from netgames_env.faces.parallel import ParallelNetworkGame
 from netgames_env.faces.vector import VectorNetworkGame
 from netgames_env.kernels.lanes import Replicas, put_replicas, take_replicas
 from netgames_env.mechanisms.mechanism import Expectation
-from netgames_env.mechanisms.past_rounds import opponents_share, took_action
+from netgames_env.mechanisms.past_rounds import copy_older, opponents_share, show_newest, took_action
 from netgames_env.networks.generators import DEFAULT_DEGREE, GENERATORS, RANDOM_NETWORKS
 from netgames_env.networks.graphs import from_graph
 from netgames_env.networks.network import Network
 from netgames_env.networks.sources import DEFAULT_AGENTS, NETWORKS, REAL_NETWORKS, as_network
-from netgames_env.networks.topology import Topology, degree_in, neighbor_in, topology_of
+from netgames_env.networks.topology import Topology, degree_in, neighbor_in, topology_of, weight_in
 from netgames_env.policies import check_policy, playing_copy, private_copy, reseed
 from netgames_env.rendering.layout import agent_grid, free_layout
 from netgames_env.rendering.picture import Picture
@@ -32,9 +33,10 @@ from netgames_env.rendering.window import NoDisplayError, Window
 __all__ = [  # noqa: RUF022
     "Runner", "Job", "Episode", "Expectation", "NetworkGame",  # driving and scoring
     "Setup", "World", "Round", "Record", "Portion", "round_at", "barrier", "summarise",  # inside a compiled loop
-    "largest_share",
+    "largest_share", "QUEUED", "Queue", "empty_queue", "draw_events", "key_of_sweep", "show_newest", "copy_older",
+    "any_neighbor",
     "actions_from_array", "actions_from_dict", "one_action", "opponents_share", "took_action",  # reading a step
-    "Network", "Topology", "topology_of", "degree_in", "neighbor_in", "as_network", "from_graph",
+    "Network", "Topology", "topology_of", "degree_in", "neighbor_in", "weight_in", "as_network", "from_graph",
     "ARGUMENTS", "DEFAULT_AGENTS", "DEFAULT_DEGREE", "GENERATORS", "NETWORKS", "RANDOM_NETWORKS", "REAL_NETWORKS",
     "check_policy", "playing_copy", "private_copy", "reseed",  # a policy at play
     "Picture", "Window", "NoDisplayError", "COLORS", "INK", "LINK", "font", "palette", "agent_grid", "free_layout",
@@ -134,6 +136,43 @@ class Runner:
         return self._simulation.phases
 
     @property
+    def event_phases(self) -> dict[str, Any]:
+        """The kernels of sequential updating. An environment that has none says why."""
+        return self._simulation.event_phases
+
+    @property
+    def topology_for_events(self) -> Topology:
+        return self._simulation.mechanism.topology_for_events
+
+    @property
+    def has_one_key(self) -> bool:
+        """Whether all replicas were given the same seed."""
+        keys = self._simulation.world.keys
+        return bool((keys == keys[0]).all())
+
+    def stand(self, actions: np.ndarray) -> None:
+        """Get ready for events from these actions (lanes,)."""
+        self._simulation.world.actions[:] = actions
+        self._simulation.replay(observing=False)
+
+    def take_over(self, reviser: Any) -> bool:
+        """Get ready for events. Return whether the actions stand as `leave_standing` left them for this `reviser`."""
+        simulation = self._simulation
+        if simulation.standing == (simulation.clock, reviser):
+            return True
+        simulation.replay(observing=False)
+        return False
+
+    def leave_standing(self, reviser: Any, *, has_observed: bool) -> None:
+        """End some sweeps: write their rewards, and their observations unless the sweeps did."""
+        self._simulation.replay(observing=not has_observed)
+        self._simulation.standing = self._simulation.clock, reviser
+
+    def skip(self, rounds: int) -> None:
+        """Let the time of some rounds pass, in which nothing would have changed."""
+        self._simulation.skip(rounds)
+
+    @property
     def episode(self) -> Episode:
         simulation = self._simulation
         return Episode(simulation.clock, simulation.round, simulation.episode_length, self.description.memory)
@@ -161,8 +200,9 @@ class Runner:
         world = take_replicas(simulation.world, chosen, self.replicas)
         return Job(simulation.setup, world, whole(len(world.actions), simulation.work_by_block), first_run)
 
-    def put(self, chosen: Replicas, job: Job) -> None:
-        put_replicas(self._simulation.world, chosen, self.replicas, job.world)
+    def put(self, chosen: Replicas, job: Job, places: Replicas = slice(None)) -> None:
+        """Write the job's replicas, or those at some `places` of it, into the `chosen` ones."""
+        put_replicas(self._simulation.world, chosen, self.replicas, job.world, places, len(job.world.keys))
 
     def hold(self, chosen: np.ndarray, clock: int) -> None:
         """Let some replicas keep showing what they show at this `clock`, however far the others go on."""

@@ -8,8 +8,20 @@ import numpy as np
 
 from netgames_env import checks
 from netgames_env.description import Description
+from netgames_env.engine import events
 from netgames_env.engine.round import advance, start_episode
-from netgames_env.engine.state import ACTIONS, GAMES, PARTIAL_SUMS, REWARDS, REWARDS_PAID, SUM, Record, Setup, World
+from netgames_env.engine.state import (
+    ACTIONS,
+    GAMES,
+    PARTIAL_SUMS,
+    REWARDS,
+    REWARDS_PAID,
+    SUM,
+    TEAM,
+    Record,
+    Setup,
+    World,
+)
 from netgames_env.engine.stats import RoundStats
 from netgames_env.engine.threads import whole
 from netgames_env.engine.totals import take_stock
@@ -30,6 +42,7 @@ class Simulation:
     """Steps replicas together."""
 
     watcher: Callable[[np.ndarray], Any] | None = None  # is told each round's actions
+    standing: Any = None  # who last revised sequentially, and when
     _cleared_at: int | None = None  # the clock at which a reset cleared the picture
 
     def __init__(
@@ -122,7 +135,41 @@ class Simulation:
         return {
             "start_episode": bind(start_episode, begin=begin, draw=draw),
             "advance": bind(advance, play=play, draw=draw, observe=observe),
+            "observe": observe,
         }
+
+    @property
+    def event_phases(self) -> dict[str, Any]:
+        """The kernels of sequential updating, from `engine/events.py` and the mechanism."""
+        kernels = self.mechanism.events
+        if kernels is None:
+            raise ValueError(
+                f"Under {self.description.interaction} the current actions do not say what an agent earns, so it "
+                "cannot revise alone. Use interaction='all_neighbors', or update='synchronous'."
+            )
+        if self.setup.reward == TEAM:
+            raise ValueError(
+                "Under reward='team' every event would change all rewards. Use 'sum' or 'mean', or "
+                "update='synchronous'."
+            )
+        reward = bind(events.summed_reward if self.setup.reward == SUM else events.mean_reward, payoff=kernels.payoff)
+        paying = bind(events.pay_everyone, payoff=kernels.payoff, reward=reward)
+        if kernels.part_of_total is None:
+            paying = tallying = bind(events.play_round, advance=self.phases["advance"])
+        else:
+            tallying = bind(events.tally_now, part_of_total=kernels.part_of_total)
+        return {"switch": kernels.switch, "reward": reward, "pay_everyone": paying, "tally_now": tallying}
+
+    def replay(self, *, observing: bool) -> None:
+        """Count and pay the actions as they stand, and show them if an episode has begun. No time passes."""
+        has_begun = self.round > 0
+        last_round = self.clock - (1 if has_begun else 2)
+        self._pinned["advance"](self.setup, self.world, last_round, self._portion, observing and has_begun, False)
+
+    def skip(self, rounds: int) -> None:
+        """Let time pass as if these rounds had been played, and change nothing else."""
+        resets, self.round = divmod(self.round + rounds, self.episode_length)
+        self.clock += rounds + resets
 
     @cached_property
     def _pinned(self) -> dict[str, Pinned]:
@@ -138,7 +185,7 @@ class Simulation:
         """Start an episode. Without a seed the random stream goes on, from fresh entropy if it had not begun."""
         if seed is not None or not self.started:
             self.world.keys[:] = replica_keys(seed, self.replicas, ENVIRONMENT)
-            self.clock, self.played = 0, False
+            self.clock, self.played, self.standing = 0, False, None
         else:
             self.clock += 1
         self._pinned["start_episode"](self.setup, self.world, self.clock)

@@ -18,8 +18,13 @@ def take_stock(setup: Setup, world: World, record: Record, step: int) -> None:
 @inline
 def tally(setup: Setup, world: World) -> None:
     """Total the round's payoffs, and count the agents on each action."""
+    add_up(world.paid[PAYOFFS], world.partial_sums, world.totals[PAYOFF])
+    count_actions(setup, world)
+
+
+@inline
+def count_actions(setup: Setup, world: World) -> None:
     totals, last = world.totals, ACTIONS + len(setup.actions) - 1
-    add_up(world.paid[PAYOFFS], world.partial_sums, totals[PAYOFF])
     totals[last, :] = setup.n_agents
     for action in range(len(setup.actions) - 1):
         add_up(world.actions, world.partial_sums, totals[ACTIONS + action], action)
@@ -54,17 +59,17 @@ def largest_share(setup: Setup, world: World, replica: Any) -> float:
 def add_up(values: np.ndarray, partial: np.ndarray, sums: np.ndarray, equal_to: Any = None) -> None:
     """Sum (lanes,) into (replicas,), or count the values `equal_to` one. Folding into partial sums vectorises."""
     if len(values) == len(partial):
-        _add_rows(values, sums, equal_to)
+        add_rows(values, sums, equal_to)
         return
     partial[:] = 0
     for first in range(0, len(values), len(partial)):
         for place in span(0, min(len(partial), len(values) - first)):
             partial[place] += _term(values[np.uint64(first) + place], equal_to)
-    _add_rows(partial, sums, None)
+    add_rows(partial, sums, None)
 
 
 @inline
-def _add_rows(values: np.ndarray, sums: np.ndarray, equal_to: Any) -> None:
+def add_rows(values: np.ndarray, sums: np.ndarray, equal_to: Any) -> None:
     replicas = len(sums)
     if replicas == 1:
         total = 0.0  # in a register, where a sum in memory would wait for each store

@@ -4,6 +4,7 @@ State is a tree of named tuples. The last axis of each array in it runs over lan
 its fastest index, unless its tuple is `laid_out` otherwise.
 """
 
+import math
 from collections.abc import Callable, Iterator
 from typing import Any, TypeVar
 
@@ -63,17 +64,31 @@ def take_replicas(state: Any, chosen: Replicas, replicas: int, layout: str | Non
         return _aligned_copy(state)
     if layout == REPLICA_FIRST:
         return state[chosen]
-    return _flat(_aligned_copy(_unflat(state, replicas)[..., chosen]))
+    whole = _unflat(state, replicas)
+    if isinstance(chosen, slice):
+        return _flat(_aligned_copy(whole[..., chosen]))
+    part = _aligned_empty((*whole.shape[:-1], len(chosen)), whole.dtype)
+    return _flat(np.take(whole, chosen, axis=-1, out=part, mode="clip"))  # in this mode it needs no buffer
 
 
-def put_replicas(state: Any, chosen: Replicas, replicas: int, part: Any) -> None:
-    """Write what `take_replicas` returned back into the whole."""
-    count = chosen.stop - chosen.start if isinstance(chosen, slice) else len(chosen)
+def put_replicas(
+    state: Any, chosen: Replicas, replicas: int, part: Any, places: Replicas = slice(None), width: int | None = None
+) -> None:
+    """Write what `take_replicas` returned back into the whole: all of it, or these `places` of its `width`."""
+    width = len(np.arange(replicas)[chosen]) if width is None else width
+    chosen, places = _as_slice(chosen), _as_slice(places)
     for (_, whole, layout), (_, array, _) in zip(arrays_in(state), arrays_in(part), strict=True):
         if layout is None:
-            _unflat(whole, replicas)[..., chosen] = _unflat(array, count)
-        elif not isinstance(chosen, slice):  # a slice was taken as a view
-            whole[chosen] = array
+            _unflat(whole, replicas)[..., chosen] = _unflat(array, width)[..., places]
+        else:
+            whole[chosen] = array[places]
+
+
+def _as_slice(chosen: Replicas) -> Replicas:
+    """Consecutive numbers copy several times faster as a slice."""
+    if isinstance(chosen, slice) or not len(chosen) or (np.diff(chosen) != 1).any():
+        return chosen
+    return slice(chosen[0], chosen[-1] + 1)
 
 
 def arrays_in(state: Any, path: str = "", layout: str | None = None) -> Iterator[tuple[str, np.ndarray, str | None]]:
@@ -109,12 +124,17 @@ def _like(state: tuple[Any, ...], parts: list[Any]) -> Any:
 
 
 def _aligned_copy(array: np.ndarray) -> np.ndarray:
-    """Copy an array to cache lines of its own: vectors then straddle none, and threads share none."""
-    spare = np.empty(array.nbytes + 2 * _CACHE_LINE, np.uint8)
-    start = -spare.ctypes.data % _CACHE_LINE
-    copy = spare[start : start + array.nbytes].view(array.dtype).reshape(array.shape)
+    copy = _aligned_empty(array.shape, array.dtype)
     copy[...] = array
     return copy
+
+
+def _aligned_empty(shape: tuple[int, ...], dtype: np.dtype) -> np.ndarray:
+    """Return an array on cache lines of its own: vectors then straddle none, and threads share none."""
+    size = math.prod(shape) * dtype.itemsize
+    spare = np.empty(size + 2 * _CACHE_LINE, np.uint8)
+    start = -spare.ctypes.data % _CACHE_LINE
+    return spare[start : start + size].view(dtype).reshape(shape)
 
 
 def _unflat(array: np.ndarray, replicas: int) -> np.ndarray:

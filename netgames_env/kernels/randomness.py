@@ -34,6 +34,25 @@ def uniform(bits: Any) -> Any:
 
 
 @inline
+def logistic(bits: Any) -> float:
+    """Return log((1 − u) / u) for the middle u of the step that `uniform(bits)` begins."""
+    u = uniform(bits) + 2.0**-32
+    return _log((1 - u) / u)
+
+
+@inline
+def _log(x: float) -> float:
+    """The logarithm of a normal float, to 1e-13. Unlike the library's, it vectorises and is the same everywhere."""
+    bits = np.float64(x).view(np.int64)
+    exponent = (bits - 0x3FE6A09E667F3BCD) >> 52  # x = m × 2^exponent, with m from √½ to √2
+    m = np.int64(bits - (exponent << 52)).view(np.float64)
+    s = (m - 1) / (m + 1)
+    z = s * s
+    series = 1 + z * (1 / 3 + z * (1 / 5 + z * (1 / 7 + z * (1 / 9 + z * (1 / 11 + z * (1 / 13 + z / 15))))))
+    return 2 * s * series + np.int32(exponent) * 0.6931471805599453
+
+
+@inline
 def happens(bits: Any, probability: float) -> Any:
     """`uniform(bits) < probability`, in integers."""
     return np.int64(bits & np.uint64(0x7FFFFFFF)) < np.int64(probability * 2.0**31)

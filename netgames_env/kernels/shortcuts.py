@@ -26,6 +26,7 @@ if USE_INTERNALS:
     # Without Numba's runtime there are no reference counts, which would cost more than a small step does.
     _OPTIONS |= {"_nrt": False, "no_cfunc_wrapper": True, "pipeline_class": pipeline.Pipeline}
     _COMPILER = short_hash([fingerprint_of_this_module(), numba_types.FINGERPRINT, pipeline.FINGERPRINT])
+OVERLOAD_OPTIONS = _OPTIONS | {"forceinline": True}  # for what teaches Numba an operator
 
 
 def jit_kernel(function: Callable[..., Any]) -> Any:

@@ -11,7 +11,7 @@ from netgames_env.engine.state import Setup, World
 from netgames_env.kernels.compiler import inline
 from netgames_env.kernels.lanes import lane_of, span
 from netgames_env.networks.network import Network, check_size
-from netgames_env.networks.topology import topology_of
+from netgames_env.networks.topology import Topology, topology_of
 
 BLOCK = 512  # agents that are paid at a time, so that their counts stay in the fastest cache
 _WIDE = 4  # replicas, from which it pays to vectorise across them
@@ -36,13 +36,23 @@ def ends_of(network: Network) -> Ends:
     agent = topology.agent
     place_in_list = np.arange(len(agent)) - topology.start[agent]
     order = np.argsort((agent // BLOCK).astype(np.int64) << 32 | place_in_list, kind="stable")
-    weight = topology.weight
-    if network.weights is not None:
-        # As multiples of the last bit of twice their total, an agent's weights add and subtract without rounding.
-        unit = np.spacing(2 * network.strengths)[agent]
-        weight = np.rint(weight / unit) * unit
+    weight = _rounded(topology.weight, network, agent)
     start = np.append(topology.start[:-1:BLOCK], topology.start[-1])
     return Ends(start, agent[order], topology.neighbor[order], topology.side[order], weight[order])
+
+
+def topology_for_events(network: Network) -> Topology:
+    """Return each agent's neighbors, with the weight that it has in their counts."""
+    topology = topology_of(network, by_number=True, listed=True)
+    return topology._replace(weight=_rounded(topology.weight, network, topology.neighbor))
+
+
+def _rounded(weights: np.ndarray, network: Network, counted_by: np.ndarray) -> np.ndarray:
+    """As multiples of the last bit of twice their total, an agent's weights add and subtract without rounding."""
+    if network.weights is None:
+        return weights
+    unit = np.spacing(2 * network.strengths)[counted_by]
+    return np.rint(weights / unit) * unit
 
 
 def strengths_of(ends: Ends, n_agents: int, sides: int, replicas: int) -> np.ndarray:
@@ -106,3 +116,35 @@ def _count_by_replica(setup: Setup, world: World, block: int, replicas: int) -> 
 def _plane(setup: Setup, world: World, end: Any, action: Any) -> Any:
     by_side = len(world.mechanism.opponents.sides) > 1
     return np.uint64(setup.mechanism.ends.side[end] * len(setup.actions) if by_side else 0) + action
+
+
+@inline
+def switch_action(
+    setup: Setup, world: World, topology: Topology, agent: Any, first: Any, width: int, chosen: np.ndarray
+) -> None:
+    """Give one agent its `chosen` actions in `width` replicas, and keep its neighbors' counts current."""
+    counts, replicas, n_actions = world.mechanism.opponents.counts, len(world.keys), len(setup.actions)
+    own = lane_of(agent, 0, replicas)
+    changes = np.uint8(0)
+    for replica in span(first, first + np.uint64(width)):
+        changes |= chosen[replica] ^ world.actions[own + replica]
+    if not changes:
+        return
+    for end in span(topology.start[agent], topology.start[agent + np.uint64(1)]):
+        other = lane_of(topology.neighbor[end], 0, replicas)
+        weight = topology.weight[end] if len(setup.weighted) else 1
+        is_column = len(world.mechanism.opponents.sides) > 1 and topology.side[end] == 0
+        planes = np.uint64(n_actions if is_column else 0)
+        if width == 1:
+            counts[planes + world.actions[own + first], other + first] -= weight
+            counts[planes + chosen[first], other + first] += weight
+            continue
+        for action in span(0, n_actions):
+            for replica in span(first, first + np.uint64(width)):
+                takes_it, took_it = (
+                    chosen[replica] == np.uint8(action),
+                    world.actions[own + replica] == np.uint8(action),
+                )
+                counts[planes + action, other + replica] += weight * (np.int64(takes_it) - np.int64(took_it))
+    for replica in span(first, first + np.uint64(width)):
+        world.actions[own + replica] = chosen[replica]

@@ -1,15 +1,19 @@
 """What the engine asks of a way to pay a round."""
 
 from collections.abc import Callable
+from functools import cached_property
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
+from netgames_env.engine.events import EventKernels
 from netgames_env.engine.state import Setup, World
 from netgames_env.games import Game, GroupGame
 from netgames_env.kernels.compiler import inline
+from netgames_env.mechanisms.counting import topology_for_events
 from netgames_env.mechanisms.past_rounds import forget_rounds, observe_round
 from netgames_env.networks.network import Network
+from netgames_env.networks.topology import Topology
 
 
 @inline
@@ -52,6 +56,7 @@ class Mechanism:
 
     interaction: ClassVar[str]  # what users call it
     kernels: Kernels
+    events: EventKernels | None = None  # for sequential updating
     reach = 1  # these two are explained in `Description`
     pairwise = True
     has_roles = False  # whether `draw` fills `world.playing` and `world.roles`
@@ -87,6 +92,10 @@ class Mechanism:
     def work_by_block(self, constants: Any) -> np.ndarray | None:
         """If threads can share `play` by blocks of agents, return (blocks + 1,) the work before each block."""
         return None
+
+    @cached_property
+    def topology_for_events(self) -> Topology:
+        return topology_for_events(self.network)
 
     def expectation(self) -> Expectation:
         raise TypeError(f"Policies cannot be scored under {self.interaction}, which has no expected payoffs.")

@@ -21,8 +21,14 @@ class Opponents(NamedTuple):
 
 
 def no_opponents(network: Network, n_actions: int, replicas: int, sides: int = 1) -> Opponents:
-    kind = np.int32 if network.weights is None else np.float64
-    return Opponents(constant(sides), np.zeros((sides * n_actions, network.n_agents * replicas), kind))
+    return Opponents(constant(sides), np.zeros((sides * n_actions, network.n_agents * replicas), count_type(network)))
+
+
+def count_type(network: Network) -> type:
+    """Return the narrowest type that holds any agent's count. It may meet one neighbor twice in a round."""
+    if network.weights is not None:
+        return np.float64
+    return np.uint8 if network.degrees.max() < 255 else np.int32
 
 
 @inline
@@ -35,19 +41,32 @@ def forget_rounds(setup: Setup, world: World, clock: int) -> None:
 @inline
 def observe_round(setup: Setup, world: World, clock: int, first: int, last: int) -> None:
     """Write a range of lanes' observations after the round at `clock`: that round, then the older ones."""
-    n_actions, opponents = len(setup.actions), world.mechanism.opponents
     before, after = world.observations[clock & 1], world.observations[(clock + 1) & 1]
+    show_newest(setup, world, after, first, last)
+    copy_older(setup, before, after, 1, first, last)
+
+
+@inline
+def show_newest(setup: Setup, world: World, observations: np.ndarray, first: int, last: int) -> None:
+    """Write the current actions as the newest round of a range of lanes."""
+    n_actions, opponents = len(setup.actions), world.mechanism.opponents
     for action in range(n_actions):
         for lane in span(first, last):
-            after[action, lane] = world.actions[lane] == action
+            observations[action, lane] = world.actions[lane] == action
         for lane in span(first, last):
             everyone = _count(opponents, n_actions, 0, lane)
             for other in range(1, n_actions):
                 everyone += _count(opponents, n_actions, other, lane)
-            after[n_actions + action, lane] = _share(setup, _count(opponents, n_actions, action, lane), everyone)
-    for plane in range(2 * n_actions, 2 * n_actions * setup.memory):
+            observations[n_actions + action, lane] = _share(setup, _count(opponents, n_actions, action, lane), everyone)
+
+
+@inline
+def copy_older(setup: Setup, source: np.ndarray, target: np.ndarray, aged: int, first: int, last: int) -> None:
+    """Fill all the rounds but the newest in `target` with those of `source`, which are now `aged` rounds older."""
+    size = 2 * len(setup.actions)
+    for plane in range(size, size * setup.memory):
         for lane in span(first, last):
-            after[plane, lane] = before[plane - 2 * n_actions, lane]
+            target[plane, lane] = source[plane - size * aged, lane]
 
 
 @inline

@@ -106,10 +106,16 @@ def play_game(setup: Setup, world: World, row: Any, column: Any, weight: float, 
     """Draw one game's outcome from the random `bits`, and pay both lanes."""
     outcomes, counts = setup.mechanism.outcomes, world.mechanism.opponents.counts
     a, b = world.actions[row], world.actions[column]
-    outcome = 0
-    for passed in range(outcomes.cumulative.shape[2] - 1):
-        outcome += uniform(bits) >= outcomes.cumulative[a, b, passed]
+    outcome = outcome_of(outcomes, a, b, bits)
     world.paid[PAYOFFS, row] += weight * outcomes.payoffs[a, b, outcome, 0]
     world.paid[PAYOFFS, column] += weight * outcomes.payoffs[a, b, outcome, 1]
     counts[b, row] += weight
     counts[a, column] += weight
+
+
+@inline
+def outcome_of(outcomes: Outcomes, row_action: Any, column_action: Any, bits: Any) -> int:
+    outcome = 0
+    for passed in range(outcomes.cumulative.shape[2] - 1):
+        outcome += uniform(bits) >= outcomes.cumulative[row_action, column_action, passed]
+    return outcome

@@ -2,16 +2,29 @@
 
 from typing import Any, NamedTuple
 
+import numpy as np
+
+from netgames_env.engine.events import EventKernels
 from netgames_env.engine.state import Setup, World
 from netgames_env.engine.threads import Portion
 from netgames_env.games import Game, GroupGame
 from netgames_env.kernels.compiler import inline
 from netgames_env.kernels.lanes import lane_of, span
 from netgames_env.kernels.randomness import draw
+from netgames_env.mechanisms.counting import switch_action
 from netgames_env.mechanisms.mechanism import Kernels, Mechanism
 from netgames_env.mechanisms.pair_expectation import PairExpectation
-from netgames_env.mechanisms.past_rounds import Opponents, no_opponents
-from netgames_env.mechanisms.single_games import Links, Outcomes, clear_round, links_of, outcomes_of, play_game
+from netgames_env.mechanisms.past_rounds import Opponents, forget_rounds, no_opponents
+from netgames_env.mechanisms.single_games import (
+    Links,
+    Outcomes,
+    clear_round,
+    links_of,
+    outcome_of,
+    outcomes_of,
+    play_game,
+)
+from netgames_env.networks.topology import Topology
 
 
 class Constants(NamedTuple):
@@ -21,6 +34,7 @@ class Constants(NamedTuple):
 
 class State(NamedTuple):
     opponents: Opponents
+    event_keys: np.ndarray  # (R,) under sequential updating, for the draws of the event at hand
 
 
 @inline
@@ -35,9 +49,38 @@ def play(setup: Setup, world: World, clock: int, portion: Portion) -> None:
             play_game(setup, world, row, column, links.weight[link], draw(key, link))
 
 
+@inline
+def begin(setup: Setup, world: World, clock: int) -> None:
+    forget_rounds(setup, world, clock)
+    for replica in span(0, len(world.keys)):
+        world.mechanism.event_keys[replica] = draw(world.keys[replica], 2 * clock)
+
+
+@inline
+def payoff_now(setup: Setup, world: World, topology: Topology, lane: Any, replica: Any) -> float:
+    """Play the agent's games. Within one event, both ends of a link get the same outcome."""
+    outcomes, replicas, total = setup.mechanism.outcomes, len(world.keys), 0.0
+    agent = lane // np.uint64(replicas)
+    for end in span(topology.start[agent], topology.start[agent + np.uint64(1)]):
+        other, side = np.uint64(topology.neighbor[end]), topology.side[end]
+        row, column = (other, agent) if side else (agent, other)
+        a, b = world.actions[lane_of(row, replica, replicas)], world.actions[lane_of(column, replica, replicas)]
+        bits = draw(world.mechanism.event_keys[replica], (row << np.uint64(32)) + column)
+        total += topology.weight[end] * outcomes.payoffs[a, b, outcome_of(outcomes, a, b, bits), side]
+    return total
+
+
+@inline
+def switch(setup: Setup, world: World, topology: Topology, agent: Any, first: Any, width: int, chosen: Any) -> None:
+    switch_action(setup, world, topology, agent, first, width, chosen)
+    for replica in span(first, first + np.uint64(width)):
+        world.mechanism.event_keys[replica] = draw(world.mechanism.event_keys[replica], 0)
+
+
 class StochasticLinks(Mechanism):
     interaction = "all_neighbors"
-    kernels = Kernels(play)
+    kernels = Kernels(play, begin=begin)
+    events = EventKernels(payoff_now, switch, None)
     draws_observations = False
 
     @staticmethod
@@ -46,7 +89,9 @@ class StochasticLinks(Mechanism):
 
     def arrays(self, replicas: int) -> tuple[Any, Any]:
         constants = Constants(links_of(self.network), outcomes_of(self.game))
-        return constants, State(no_opponents(self.network, self.game.n_actions, replicas))
+        return constants, State(
+            no_opponents(self.network, self.game.n_actions, replicas), np.zeros(replicas, np.uint64)
+        )
 
     def expectation(self) -> PairExpectation:
         return PairExpectation.of_every_link(self.game, self.network)

@@ -51,3 +51,11 @@ def neighbor_in(topology: Topology, agent: Any, place: Any) -> Any:
     if topology.complete:
         return np.uint64(place + (np.uint64(place) >= np.uint64(agent)))
     return np.uint64(topology.neighbor[np.uint64(topology.start[agent] + place)])
+
+
+@inline
+def weight_in(topology: Topology, agent: Any, place: Any) -> float:
+    """Return the weight of the link to that neighbor."""
+    if topology.complete:
+        return 1.0
+    return np.float64(topology.weight[np.uint64(topology.start[agent] + place)])
