@@ -21,6 +21,7 @@ nav:
   - learners.md
   - own-learner.md
   - recording.md
+  - evolution.md
   - coordination.md
   - max-sum.md
   - learning-the-graph.md

@@ -3,7 +3,7 @@
 from typing import Any
 
 from netgames_agents.core.learner import Agents
-from netgames_agents.core.neighbors import agent_of, degree_of, neighbors_of, random_neighbor
+from netgames_agents.core.neighbors import agent_of, degree_of, links_of, neighbors_of, random_neighbor
 from netgames_agents.core.observations import last_round, opponents_action, share_before, share_met
 from netgames_agents.core.peers import Peers, list_peers, observe_peers
 from netgames_agents.core.rates import OwnRate, rate_of
@@ -21,6 +21,7 @@ from netgames_agents.core.state_table import (
     visit,
 )
 from netgames_agents.core.store import MAX_CELLS
+from netgames_agents.core.strategy_learner import Start, StrategyLearner, is_surrounded, shows_strategy
 from netgames_agents.core.table_learner import TableLearner
 from netgames_agents.core.tables import (
     add_to_played,
@@ -40,8 +41,10 @@ from netgames_agents.core.turn import (
     chance,
     note_chance,
     plays,
+    random_logistic,
     reward_of,
     role_of,
+    worth_checking,
 )
 from netgames_env.checks import known_arguments, one_of
 from netgames_env.checks import number as check_number
@@ -58,6 +61,7 @@ __all__ = [  # noqa: RUF022
     "row_of", "rows_of", "highest", "played", "add_to_played", "epsilon_greedy", "softmax", "argmax",
     "states_of", "row_for", "visit", "values_of", "value_in", "add_to_value",
     "random", "random_bits", "tie_bits", "draw", "uniform", "below", "any_flagged",
+    "StrategyLearner", "Start", "is_surrounded", "shows_strategy", "links_of", "random_logistic", "worth_checking",
 ]  # fmt: skip
 
 

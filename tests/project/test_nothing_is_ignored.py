@@ -43,6 +43,8 @@ LEARNER_CHANGES = {
     "initial": [0.95, 0.05],
     "max_cells": 3,
     "n_groups": 2,
+    "start": [0, 1] * 6,
+    "selection": 0.15,
     "noise": 50.0,
     "observed": 0,
     "policy": "wpl",
@@ -112,7 +114,7 @@ def test_every_option_of_a_learner_counts_and_so_does_assigning_it(name, option)
         assert is_noticed(lambda: learner_outcome(make(env, **changed), env), usual)
 
     learner = make(env, **base)
-    if option in (*RATES, "aspiration", "sensitivity", "losing_factor", "noise", "temperature"):
+    if option in (*RATES, "aspiration", "sensitivity", "losing_factor", "noise", "temperature", "selection"):
         setattr(learner, option, LEARNER_CHANGES[option])
         assert getattr(learner, option) == LEARNER_CHANGES[option]
         assert learner_outcome(learner, env) != usual

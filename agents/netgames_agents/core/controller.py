@@ -4,7 +4,10 @@ import math
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
+
 from netgames_agents.core.determinism import may_use_chance
+from netgames_agents.core.event_rules import EventRules
 from netgames_agents.core.rehearsal import Rehearsal, Stage
 from netgames_agents.core.traits import Traits
 from netgames_agents.core.turn import Experience
@@ -36,6 +39,44 @@ class Controller:
     @property
     def _kernels(self) -> tuple[Kernel, Kernel]:
         """The kernel that acts, and the one that learns."""
+        raise NotImplementedError
+
+    @property
+    def _event_rules(self) -> EventRules:
+        """The kernels of sequential updating."""
+        raise ValueError(
+            f"The agents of a {type(self).__name__} choose together, so one cannot revise alone. "
+            "Use update='synchronous'."
+        )
+
+    @property
+    def _prepares(self) -> bool:
+        """Whether the last of those does anything."""
+        return False
+
+    @property
+    def _draws_ahead(self) -> bool:
+        """Whether they use the draws that come with an event."""
+        return False
+
+    @property
+    def _replica_keys(self) -> np.ndarray:
+        """(replicas,) a random key of each."""
+        raise NotImplementedError
+
+    @property
+    def _has_one_key(self) -> bool:
+        """Whether all replicas have the same random keys."""
+        raise NotImplementedError
+
+    @property
+    def _stays(self) -> Any:
+        """A kernel `(mind, experience, agent, lane)`: whether that agent cannot change. None if it may at any time."""
+        return None
+
+    @property
+    def _position(self) -> Any:
+        """A value that changes with every step, and differs between learners."""
         raise NotImplementedError
 
     def _mind(self) -> Any:

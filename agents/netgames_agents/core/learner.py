@@ -281,6 +281,18 @@ class Learner(Controller):
         return self._assignments
 
     @property
+    def _replica_keys(self) -> np.ndarray:
+        return self._keys[: self._view.replicas]
+
+    @property
+    def _has_one_key(self) -> bool:
+        return bool((self._replica_keys == self._keys[0]).all())
+
+    @property
+    def _position(self) -> Any:
+        return type(self).__name__, self._acts, self._replica_keys.tobytes()
+
+    @property
     def _is_compiled(self) -> bool:
         return as_written(self, Learner)
 

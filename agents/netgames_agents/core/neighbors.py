@@ -5,18 +5,25 @@ from typing import Any
 
 import numpy as np
 
-from netgames_agents.core.turn import Turn, bits_of_call, note_chance
+from netgames_agents.core.turn import EventInLane, Turn, bits_of_call, note_chance
 from netgames_env.kernels.compiler import inline
 from netgames_env.kernels.lanes import lane_of
 from netgames_env.kernels.randomness import below, draw
-from netgames_env.runner import Topology, degree_in, neighbor_in
+from netgames_env.runner import Topology, degree_in, neighbor_in, weight_in
 
 
 @inline
 def place_of(turn: Turn, lane: Any) -> tuple[Any, Any]:
-    """Return a lane's agent and replica. Dividing in 32 bits is several times faster."""
-    agent = np.uint64(np.uint32(lane) // np.uint32(turn.replicas))
-    return agent, np.uint64(lane) - lane_of(agent, 0, turn.replicas)
+    """Return a lane's agent and replica."""
+    return _place(turn.event, turn.replicas, lane)
+
+
+@inline
+def _place(event: EventInLane | None, replicas: int, lane: Any) -> tuple[Any, Any]:
+    if event is not None and (lane == event.lane or replicas == 1):
+        return (event.agent if lane == event.lane else np.uint64(lane)), event.replica
+    agent = np.uint64(np.uint32(lane) // np.uint32(replicas))  # in 32 bits, which is several times faster
+    return agent, np.uint64(lane) - lane_of(agent, 0, replicas)
 
 
 @inline
@@ -46,8 +53,28 @@ def _lanes_around(neighbors: Topology, agent: Any, replica: Any, replicas: int, 
 
 
 @inline
+def links_of(turn: Turn, lane: Any) -> Iterator[tuple[Any, float]]:
+    """Like `neighbors_of`, but yield each lane with the weight of the link to it."""
+    agent, replica = place_of(turn, lane)
+    return _links_around(turn.neighbors, agent, replica, turn.replicas, degree_of(turn, lane))
+
+
+@inline
+def _links_around(neighbors: Topology, agent: Any, replica: Any, replicas: int, degree: int) -> Iterator[Any]:
+    for place in range(degree):
+        yield lane_of(neighbor_in(neighbors, agent, place), replica, replicas), weight_in(neighbors, agent, place)
+
+
+@inline
 def random_neighbor(turn: Turn, lane: Any, number: int = 0) -> Any:
     """Return a random neighbor's lane, or the agent's own if it has none. Each `number` gives an independent one."""
+    return _random_neighbor(turn.event, turn, lane, number)
+
+
+@inline
+def _random_neighbor(event: EventInLane | None, turn: Turn, lane: Any, number: int) -> Any:
+    if event is not None and turn.learning and lane == event.lane and number == 0:
+        return event.neighbor
     agent, replica = place_of(turn, lane)
     degree, bits = degree_of(turn, lane), bits_of_call(turn, lane)
     note_chance(turn, lane, degree > 1)

@@ -10,15 +10,16 @@ import numpy as np
 from netgames_agents.core import saving
 from netgames_agents.core.assignment import options_of
 from netgames_agents.core.controller import Kernel
+from netgames_agents.core.event_rules import EventRules, event_rules
 from netgames_agents.core.learner import Learner
-from netgames_agents.core.neighbors import degree_of
+from netgames_agents.core.neighbors import degree_of, random_neighbor
 from netgames_agents.core.peers import Peers, list_peers, peers_in
 from netgames_agents.core.rates import Limits, OwnRate, packed
 from netgames_agents.core.references import loads_attribute, reached_by
 from netgames_agents.core.rule_checks import check_rules
-from netgames_agents.core.schedules import Rate
+from netgames_agents.core.schedules import Rate, Schedule
 from netgames_agents.core.traits import Traits
-from netgames_agents.core.turn import RATES, Experience, Mind, Turn, make_turn, plays, turn_in
+from netgames_agents.core.turn import RATES, Experience, Mind, Turn, make_turn, plays, random_logistic, turn_in
 from netgames_env import checks
 from netgames_env.kernels.compiler import bind, inline
 from netgames_env.kernels.fingerprint import is_ours
@@ -35,7 +36,7 @@ def _nothing(state: Any, turn: Turn, lane: Any) -> Any:
     pass
 
 
-choose = learn = remember = prepare = step = _nothing  # the templates' callees, which `bind` replaces
+choose = learn = remember = prepare = stays = step = _nothing  # the templates' callees, which `bind` replaces
 then: Any = None
 
 
@@ -69,6 +70,12 @@ def _learn(mind: Mind, seen: Experience, first: int, last: int) -> None:
         remember(mind.state, turn_in(mind.by_lane, turn, lane), lane)
 
 
+def _stays(mind: Mind, seen: Experience, agent: int, lane: Any) -> bool:
+    if not mind.control.own[agent]:
+        return True
+    return stays(mind.state, turn_in(mind.by_lane, make_turn(mind, seen, True), lane), lane)
+
+
 @inline
 def _lanes(mind: Mind, run: int, replicas: int, first: int, last: int) -> Any:
     return span(max(first, mind.control.first[run] * replicas), min(last, mind.control.last[run] * replicas))
@@ -82,6 +89,8 @@ class RuleLearner(Learner):
     - `choose` returns the agent's action.
     - `learn` updates the state of an agent that played in the round.
     - `remember` runs after it for every agent, and `prepare` once before all of them.
+    - `stays`, if there is one, returns whether no draw could change the agent's action while the others keep theirs.
+      A run in which that holds for all stops by itself.
 
     `evaluate` plays a copy whose memory runs: that is `remember` if the class has one, and otherwise `learn`.
     """
@@ -90,6 +99,7 @@ class RuleLearner(Learner):
     learn: ClassVar[Callable[..., None]] = _nothing
     remember: ClassVar[Callable[..., None]] = _nothing
     prepare: ClassVar[Callable[..., None]] = _nothing
+    stays: ClassVar[Callable[..., bool] | None] = None
     state: Any = None
     _rule_names: tuple[str, ...] = RULES
     _states_traits = False  # in its own class statement
@@ -273,6 +283,34 @@ class RuleLearner(Learner):
         for step in reversed(before_learning):
             learning = bind(_step_and_then, step=step, then=learning)
         return acting, learning
+
+    @property
+    def _event_rules(self) -> EventRules:
+        self._kernels  # noqa: B018  (it checks a user's rules)
+        learns_first = self._traits.learns_first
+        if learns_first is None and "learn" in self._new_rules() and self._calls(degree_of, ["learn"]):
+            raise ValueError(
+                f"{type(self).__name__}.learn looks at neighbors, so its event could be meant in two ways. In its "
+                "class statement, give traits=Traits(learns_first=True) if it imitates and then shows its new "
+                "action, or learns_first=False if it chooses, is paid and then learns."
+            )
+        return event_rules({role: getattr(type(self), role) for role in RULES}, self._steps_before, bool(learns_first))
+
+    @property
+    def _prepares(self) -> bool:
+        return type(self).prepare is not _nothing
+
+    @property
+    def _draws_ahead(self) -> bool:
+        return self._calls(random_neighbor, RULES) or self._calls(random_logistic, RULES)
+
+    @property
+    def _stays(self) -> Any:
+        rules = type(self)
+        has_schedule = any(isinstance(rate, Schedule) for rate in self._rates.values())
+        if rules.stays is None or has_schedule or not _comes_with(rules, "stays", RULES):
+            return None
+        return bind(_stays, stays=rules.stays)
 
 
 def _comes_with(kind: type, name: str, rules: Iterable[str]) -> bool:

@@ -7,7 +7,7 @@ import numpy as np
 from netgames_agents.core.schedules import Packed, value_at
 from netgames_env.kernels.compiler import inline
 from netgames_env.kernels.lanes import SHARED, laid_out
-from netgames_env.kernels.randomness import draw
+from netgames_env.kernels.randomness import draw, logistic
 from netgames_env.kernels.shortcuts import passed_whole
 from netgames_env.runner import Round
 
@@ -54,6 +54,18 @@ class Mind(NamedTuple):
     by_chance: Any  # (lanes,) set where a random draw has decided something. None in `train`, where nobody asks.
 
 
+class EventInLane(NamedTuple):
+    """Under sequential updating, the event at hand in one replica."""
+
+    key: Any  # for its random draws
+    lane: Any
+    agent: Any
+    replica: Any
+    neighbor: Any  # a random one's lane
+    logistic: float
+    together: tuple[int, ...]  # a compile-time constant: 1 where many replicas take the event in one pass
+
+
 class Turn(NamedTuple):
     """What a rule is given: the round, with one learner's rates and random keys.
 
@@ -79,6 +91,7 @@ class Turn(NamedTuple):
     updates: int
     neighbors: Any
     by_chance: Any
+    event: Any  # an `EventInLane`, or None under synchronous updating
     alpha: float
     beta: float
     gamma: float
@@ -87,7 +100,7 @@ class Turn(NamedTuple):
 
 
 @inline
-def make_turn(mind: Mind, seen: Experience, learning: bool) -> Turn:
+def make_turn(mind: Mind, seen: Experience, learning: bool, event: Any = None) -> Turn:
     """Return the turn of all the lanes. A rate that differs by agent is NaN in it, until `turn_in` picks a lane."""
     updates = mind.updates + seen.elapsed
     alpha, beta, gamma, epsilon, eta = mind.schedules
@@ -111,6 +124,7 @@ def make_turn(mind: Mind, seen: Experience, learning: bool) -> Turn:
         updates,
         mind.neighbors,
         mind.by_chance,
+        event,
         value_at(alpha, updates),
         value_at(beta, updates),
         value_at(gamma, updates),
@@ -151,7 +165,27 @@ def actions_of(turn: Turn) -> range:
 @inline
 def chance(turn: Turn, lane: Any, purpose: int, step: int) -> Any:
     """Return the 64 random bits of one lane, purpose and step."""
-    return draw(turn.keys[lane], step * _PURPOSES + purpose)
+    return draw(_key(turn.event, turn, lane), step * _PURPOSES + purpose)
+
+
+@inline
+def _key(event: EventInLane | None, turn: Turn, lane: Any) -> Any:
+    if event is None:
+        return turn.keys[lane]
+    return event.key if lane == event.lane else draw(event.key, turn.keys[lane])
+
+
+@inline
+def worth_checking(turn: Turn, condition: bool) -> bool:
+    """Guard work that changes nothing unless `condition` holds. Across many replicas at once, doing it is faster."""
+    return _is_together(turn.event) or condition
+
+
+@inline
+def _is_together(event: EventInLane | None) -> bool:
+    if event is None:
+        return False
+    return len(event.together) > 0
 
 
 @inline
@@ -170,6 +204,20 @@ def _note(by_chance: np.ndarray | None, lane: Any, decided: Any) -> None:
 def bits_of_call(turn: Turn, lane: Any) -> Any:
     """Return this lane's random bits for one call of `act`, or one of `update`."""
     return chance(turn, lane, SAMPLING, turn.updates) if turn.learning else chance(turn, lane, CHOICE, turn.acts)
+
+
+@inline
+def random_logistic(turn: Turn, lane: Any) -> float:
+    """Return a number that exceeds x with probability 1 / (1 + exp(x)). It is independent of `random_neighbor`."""
+    note_chance(turn, lane, True)
+    return _logistic(turn.event, turn, lane)
+
+
+@inline
+def _logistic(event: EventInLane | None, turn: Turn, lane: Any) -> float:
+    if event is not None and turn.learning and lane == event.lane:
+        return event.logistic
+    return logistic(bits_of_call(turn, lane))
 
 
 @inline

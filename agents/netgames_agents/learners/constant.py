@@ -22,10 +22,15 @@ def choose(state: Favorite, turn: Turn, lane: Any) -> int:
     return state.action
 
 
+@inline
+def stays(state: Favorite, turn: Turn, lane: Any) -> bool:
+    return True
+
+
 class Constant(RuleLearner, traits=Traits(rounds_read=0, steady=True, divisible=True)):
     """Always plays `action`."""
 
-    choose = choose
+    choose, stays = choose, stays
 
     @known_arguments
     def __init__(self, env: Any, *, action: int | str = 0, agents: Agents = None, seed: Seed = None) -> None:

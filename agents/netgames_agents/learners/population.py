@@ -11,6 +11,7 @@ import numpy as np
 from netgames_agents.core import saving
 from netgames_agents.core.controller import Controller, Kernel, as_written, is_learner, rehearsal_of
 from netgames_agents.core.environments import view_of
+from netgames_agents.core.event_rules import Event, EventRules
 from netgames_agents.core.learner import Learner
 from netgames_agents.core.rehearsal import Rehearsal, Stage
 from netgames_agents.core.traits import Traits
@@ -18,6 +19,7 @@ from netgames_agents.core.turn import RATES, Experience
 from netgames_agents.learners.registry import LEARNERS
 from netgames_env import checks
 from netgames_env.kernels.compiler import bind
+from netgames_env.kernels.randomness import draw
 from netgames_env.runner import private_copy
 
 head: Any = None  # the template's callees, which `bind` supplies
@@ -27,6 +29,25 @@ tail: Any = None
 def _one_then_the_rest(minds: Any, seen: Experience, first: int, last: int) -> None:
     head(minds[0], seen, first, last)
     tail(minds[1], seen, first, last)
+
+
+def _revise_in_turn(minds: Any, seen: Experience, event: Event, chosen: np.ndarray) -> None:
+    head(minds[0], seen, event, chosen)
+    tail(minds[1], seen, event, chosen)
+
+
+def _follow_in_turn(minds: Any, seen: Experience, event: Event) -> None:
+    head(minds[0], seen, event)
+    tail(minds[1], seen, event)
+
+
+def _prepare_in_turn(minds: Any, seen: Experience) -> None:
+    head(minds[0], seen)
+    tail(minds[1], seen)
+
+
+def _stays_for_both(minds: Any, seen: Experience, agent: int, lane: Any) -> bool:
+    return head(minds[0], seen, agent, lane) and tail(minds[1], seen, agent, lane)
 
 
 class Population(Controller):
@@ -121,8 +142,40 @@ class Population(Controller):
 
     @property
     def _kernels(self) -> tuple[Kernel, Kernel]:
-        acts, learns = zip(*(learner._kernels for learner in reversed(self.learners)), strict=True)
-        return reduce(_chain, acts), reduce(_chain, learns)
+        acts, learns = zip(*(learner._kernels for learner in self.learners), strict=True)
+        return _chain(_one_then_the_rest, acts), _chain(_one_then_the_rest, learns)
+
+    @property
+    def _event_rules(self) -> EventRules:
+        revise, follow, prepare = zip(*(learner._event_rules for learner in self.learners), strict=True)
+        return EventRules(
+            _chain(_revise_in_turn, revise), _chain(_follow_in_turn, follow), _chain(_prepare_in_turn, prepare)
+        )
+
+    @property
+    def _prepares(self) -> bool:
+        return any(learner._prepares for learner in self.learners)
+
+    @property
+    def _draws_ahead(self) -> bool:
+        return any(learner._draws_ahead for learner in self.learners)
+
+    @property
+    def _replica_keys(self) -> np.ndarray:
+        return reduce(draw, [learner._replica_keys for learner in self.learners])
+
+    @property
+    def _has_one_key(self) -> bool:
+        return all(learner._has_one_key for learner in self.learners)
+
+    @property
+    def _stays(self) -> Any:
+        kernels = [learner._stays for learner in self.learners]
+        return None if None in kernels else _chain(_stays_for_both, kernels)
+
+    @property
+    def _position(self) -> Any:
+        return [learner._position for learner in self.learners]
 
     def _mind(self) -> Any:
         return reduce(lambda rest, mind: (mind, rest), [learner._mind() for learner in reversed(self.learners)])
@@ -184,5 +237,6 @@ class _Rehearsing:
         return self._act(observations)
 
 
-def _chain(rest: Kernel, first: Kernel) -> Kernel:
-    return bind(_one_then_the_rest, head=first, tail=rest)
+def _chain(template: Any, kernels: Sequence[Any]) -> Any:
+    """Return one kernel for the members' nested minds, in which `template` joins each member to those after it."""
+    return reduce(lambda rest, first: bind(template, head=first, tail=rest), reversed(kernels))

@@ -4,6 +4,7 @@ from netgames_agents.core.learner import Learner
 from netgames_agents.learners.bush_mosteller import BushMosteller
 from netgames_agents.learners.constant import Constant
 from netgames_agents.learners.coordinated_q import CoordinatedQ
+from netgames_agents.learners.death_birth import DeathBirth
 from netgames_agents.learners.fermi import FermiImitation
 from netgames_agents.learners.fictitious_play import FictitiousPlay
 from netgames_agents.learners.giga import GIGA
@@ -31,6 +32,7 @@ __all__ = [  # noqa: RUF022
     "BushMosteller",
     "FictitiousPlay",
     "FermiImitation",
+    "DeathBirth",
     "Constant",
     "Random",
     "TitForTat",

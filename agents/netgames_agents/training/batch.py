@@ -1,72 +1,110 @@
 """What one thread trains in the compiled loop: some of the runs, less those that stop."""
 
+import math
 from typing import Any
 
 import numpy as np
 
 from netgames_agents.training.log import Log
-from netgames_agents.training.loop import Stretch
+from netgames_agents.training.loop import AGREED, GOES_ON, IDLE, Endings, Schedule, Stretch
 from netgames_env.kernels.lanes import Replicas, put_replicas, take_replicas
 from netgames_env.runner import Job, Runner
 
+_WORTH_NARROWING = 7 / 8  # of its width, to which a batch must shrink before it is copied anew
+
 
 class Batch:
-    """The runs in some `columns` of the log. They are copied apart, unless a `job` on the whole is given.
+    """Some consecutive `runs`. They are copied apart, unless a `job` on the whole is given.
+
+    Once a run has stopped, or where the schedule wants a round width, the batch is picked: a copy of chosen replicas,
+    with a log of its own. Some of those may be idle, and what they do is thrown away.
 
     Attributes:
-        mind: The learner's arrays for the runs that go on.
+        mind: The learner's arrays for its replicas.
     """
 
-    def __init__(self, runner: Runner, mind: Any, log: Log, columns: range, job: Job | None = None) -> None:
-        self._runner, self._whole_mind, self._log, self._columns = runner, mind, log, columns
-        self._runs = np.arange(columns.start, columns.stop)
-        self._copied: Replicas | None = None
-        if log.stops.stopped[self._runs].any():
-            self._leave_out_stopped()
+    def __init__(
+        self, runner: Runner, mind: Any, log: Log, schedule: Schedule, runs: range, job: Job | None = None
+    ) -> None:
+        self._runner, self._whole_mind, self._whole_log, self._schedule = runner, mind, log, schedule
+        self._is_picked = False
+        self._is_copy = job is None
+        numbers = np.arange(runs.start, runs.stop)
+        running = numbers[~log.stops.stopped[numbers]]
+        if len(running) < len(runs) or self._width_for(len(runs)) > len(runs):
+            self._pick(running)
         elif job is None:
-            self._copy(slice(columns.start, columns.stop))
+            self._begin(numbers, *self._copy(slice(runs.start, runs.stop), runs.start), log)
         else:
-            self._job, self.mind = job, mind
+            self._begin(numbers, job, mind, log)
 
     @property
     def is_running(self) -> bool:
-        return len(self._runs) > 0
+        return bool((self._endings.verdict == GOES_ON).any())
 
     def run(self, loop: Any, stretch: Stretch) -> tuple[int, int, int]:
         """Take the stretch, or stop with the last run. Return the next step, the clock and the round."""
-        log = self._log
         while True:
-            agreed = np.zeros(len(self._runs), bool)
-            reached, clock, rounds = loop(*self._job, self.mind, log.record, log.samples, stretch, agreed)
-            if len(self._runs) < len(self._columns):
-                log.move_columns(range(stretch.first, reached), self._columns.start, self._runs)
-            if agreed.any():
-                self.put_back()
-                self._runner.hold(self._runs[agreed], clock)
-                log.stop(self._runs[agreed], reached)
-                self._leave_out_stopped()
+            log, verdict = self._log, self._endings.verdict
+            running = np.flatnonzero(verdict == GOES_ON)
+            reached, clock, rounds = loop(
+                *self._job, self.mind, self._own, log.record, log.samples, stretch, self._endings
+            )
+            if self._is_picked:
+                self._whole_log.copy_from(log, range(stretch.first, reached), running, self._runs[running])
+            if len(ended := running[verdict[running] != GOES_ON]):
+                self._stop(ended, reached, clock)
             if reached == stretch.last or not self.is_running:
                 return reached, clock, rounds
             stretch = stretch._replace(
                 first=reached,
+                opens=False,
                 elapsed=stretch.elapsed + reached - stretch.first,
                 sample=log.sample_after(reached),
                 episode=stretch.episode._replace(clock=clock, round=rounds),
             )
 
     def put_back(self) -> None:
-        """Write the copy into the environment and the learner."""
-        if self._copied is not None:
-            self._runner.put(self._copied, self._job)
-            put_replicas(self._whole_mind, self._copied, self._runner.replicas, self.mind)
-            self._copied = None
+        """Write the runs that go on into the environment and the learner."""
+        if self._is_copy:
+            self._put(np.flatnonzero(self._endings.verdict == GOES_ON))
 
-    def _leave_out_stopped(self) -> None:
-        self._runs = self._runs[~self._log.stops.stopped[self._runs]]
-        if self.is_running:
-            self._copy(self._runs)
+    def _stop(self, ended: np.ndarray, step: int, clock: int) -> None:
+        verdict = self._endings.verdict
+        if self._is_copy:
+            self._put(ended)
+        self._runner.hold(self._runs[ended], clock)
+        self._whole_log.stop(self._runs[ended], step, verdict[ended] == AGREED)
+        verdict[ended] = IDLE
+        running = self._runs[verdict == GOES_ON]
+        if not self._is_picked or self._width_for(len(running)) <= _WORTH_NARROWING * len(self._runs):
+            self.put_back()
+            self._pick(running)
 
-    def _copy(self, chosen: Replicas) -> None:
-        self._job = self._runner.take(chosen, self._columns.start)
-        self.mind = take_replicas(self._whole_mind, chosen, self._runner.replicas)
-        self._copied = chosen
+    def _width_for(self, runs: int) -> int:
+        unit = self._schedule.width_unit
+        return runs if 4 * runs < unit else unit * math.ceil(runs / unit)
+
+    def _pick(self, running: np.ndarray) -> None:
+        self._is_picked = self._is_copy = True
+        if not len(running):
+            self._endings = Endings(np.zeros(0, np.int8), np.zeros(0, np.int64))
+            return
+        runs = np.resize(running, self._width_for(len(running)))
+        self._begin(runs, *self._copy(runs, 0), self._whole_log.like(len(runs)))
+        self._endings.verdict[len(running) :] = IDLE
+
+    def _copy(self, chosen: Replicas, first_run: int) -> tuple[Job, Any]:
+        return self._runner.take(chosen, first_run), take_replicas(self._whole_mind, chosen, self._runner.replicas)
+
+    def _begin(self, runs: np.ndarray, job: Job, mind: Any, log: Log) -> None:
+        self._runs, self._job, self.mind, self._log = runs, job, mind, log
+        self._own = self._schedule.make_own(runs)
+        self._endings = Endings(np.full(len(runs), GOES_ON, np.int8), np.zeros(len(runs), np.int64))
+
+    def _put(self, places: np.ndarray) -> None:
+        """Write the replicas at these places of the copy into the whole."""
+        if len(places):
+            runs, replicas = self._runs[places], self._runner.replicas
+            self._runner.put(runs, self._job, places)
+            put_replicas(self._whole_mind, runs, replicas, self.mind, places, len(self._runs))

@@ -8,43 +8,65 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from operator import methodcaller
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from netgames_agents.core.controller import Controller
 from netgames_agents.training.batch import Batch
 from netgames_agents.training.log import Log
-from netgames_agents.training.loop import Stretch, loop_for
+from netgames_agents.training.loop import Endings, Schedule, Stretch, loop_for
 from netgames_env.runner import Runner
 
 _STRETCH_SECONDS, _TRIAL_SECONDS = 0.1, 0.01
 _AGENTS_PER_THREAD = 5_000  # at least, where threads share a replica
 _LANES_IN_CACHE = 8_192
+_WIDEST = 512  # replicas that share their events
 _WORTH_COPYING = 20_000  # agent-steps of one replica
 
 
+class Plan(NamedTuple):
+    schedule: Schedule
+    may_settle: bool
+    opens: bool  # the actions in the world are not the learner's
+    threads: int
+
+
 def run_compiled(
-    runner: Runner, learner: Controller, log: Log, taken: range, threads: int, progress: Callable[[int], Any]
+    runner: Runner, learner: Controller, log: Log, taken: range, plan: Plan, progress: Callable[[int], Any]
 ) -> None:
     """Take the steps that have these places in the `log`, or fewer if all the runs stop."""
-    loop, steps, done = loop_for(runner, learner._kernels), taken.stop, taken.start
+    schedule, may_settle, opens, threads = plan
+    loop, steps, done = loop_for(runner, schedule, learner._stays), taken.stop, taken.start
     lanes = runner.replicas * runner.description.network.n_agents
     length = max(1, (2**18 if learner._traits.vectorised else 2**12) // lanes)
     consensus = log.stops.consensus
-    observing = learner.rounds_read > 0 or consensus <= 1  # any round may be a run's last
+    may_end = consensus <= 1 or may_settle  # then any round may be among those that a run's last observations show
+    observing = learner.rounds_read > 0 or (may_end and runner.description.memory > 1)
+
+    def stretch_of(first: int, last: int, elapsed: int) -> Stretch:
+        is_first, sample = opens and first == taken.start, log.sample_after(first)
+        return Stretch(first, last, elapsed, sample, runner.episode, observing, is_first, consensus, may_settle)
 
     if threading.current_thread() is threading.main_thread():  # compile first, while Ctrl-C still works at once
         with runner.shared(1) as (job,):
-            nothing = Stretch(0, 0, 0, 0, runner.episode, False, consensus)
-            loop(*job, learner._mind(), log.record, log.samples, nothing, np.zeros(0, bool))
-    sharing, sharers = _Sharing(), _sharers(runner, learner, threads)
+            nobody = Endings(np.zeros(0, np.int8), np.zeros(0, np.int64))
+            loop(
+                *job,
+                learner._mind(),
+                schedule.make_own(np.zeros(0, int)),
+                log.record,
+                log.samples,
+                stretch_of(0, 0, 0),
+                nobody,
+            )
+    sharing, sharers = _Sharing(), _sharers(runner, learner, threads) if schedule.can_share else 1
     while done < steps and not log.stops.is_over:
         learner._reserve()
         since, rates = done, learner._rates_in_force
         with (
             _deferred_interrupt() as interrupts,
-            _batches(runner, learner, log, len(taken), threads, sharers if sharing.is_on else 1) as batches,
+            _batches(runner, learner, log, len(taken), plan, sharers if sharing.is_on else 1) as batches,
             ThreadPoolExecutor(threads) as pool,
         ):
             spread: Any = pool.map if min(threads, len(batches)) > 1 else map
@@ -53,8 +75,7 @@ def run_compiled(
                 if not count:
                     break
                 start = time.perf_counter()
-                sample = log.sample_after(done)
-                stretch = Stretch(done, done + count, done - since, sample, runner.episode, observing, consensus)
+                stretch = stretch_of(done, done + count, done - since)
                 reached, clock, rounds = max(spread(methodcaller("run", loop, stretch), batches))
                 runner.note_rounds(clock, rounds)
                 count, done = reached - done, reached
@@ -95,17 +116,22 @@ def _sharers(runner: Runner, learner: Controller, threads: int) -> int:
 
 @contextmanager
 def _batches(
-    runner: Runner, learner: Controller, log: Log, steps: int, threads: int, sharers: int
+    runner: Runner, learner: Controller, log: Log, steps: int, plan: Plan, sharers: int
 ) -> Iterator[list[Batch]]:
     """Divide the runs that go on, and the learner with them: by replicas, or else by the agents of the only one."""
     replicas, mind = runner.replicas, learner._mind()
-    width = _width(runner.description.network.n_agents, replicas, threads, learner._traits.vectorised, steps)
+    n_agents, schedule = runner.description.network.n_agents, plan.schedule
+    if (unit := schedule.width_unit) > 1:
+        count = plan.threads * math.ceil(replicas / _WIDEST / plan.threads)
+        width = min(replicas, unit * math.ceil(replicas / count / unit))
+    else:
+        width = _width(n_agents, replicas, plan.threads, learner._traits.vectorised and schedule.can_share, steps)
     with runner.shared(sharers) as jobs:
         if width == replicas:
-            batches = [Batch(runner, mind, log, range(replicas), job) for job in jobs]
+            batches = [Batch(runner, mind, log, schedule, range(replicas), job) for job in jobs]
         else:
             columns = [range(replicas)[first : first + width] for first in range(0, replicas, width)]
-            batches = [Batch(runner, mind, log, own) for own in columns]
+            batches = [Batch(runner, mind, log, schedule, own) for own in columns]
         try:
             yield [batch for batch in batches if batch.is_running]
         finally:

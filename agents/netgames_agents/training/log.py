@@ -1,6 +1,6 @@
 """What is written down during one call of `train`."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -21,17 +21,29 @@ class Log(NamedTuple):
         """Return the number of the first sample that is taken after this step."""
         return 0 if self.samples is None else int(np.searchsorted(self.samples.steps, step, "right"))
 
-    def stop(self, runs: np.ndarray, step: int) -> None:
-        self.stops.stop(runs, self.steps_before + step)
+    def stop(self, runs: np.ndarray, step: int, agreed: Any) -> None:
+        self.stops.stop(runs, self.steps_before + step, agreed)
 
-    def move_columns(self, taken: range, first: int, runs: np.ndarray) -> None:
-        """Move what a batch has written side by side, from column `first` on, to the columns of its `runs`."""
-        written = [figures[taken.start : taken.stop] for figures in self.record]
+    def like(self, runs: int) -> "Log":
+        """Return an empty log of the same steps, for this many runs. It takes memory only where it is written."""
+        record = Record(*(np.empty((*figures.shape[:-1], runs)) for figures in self.record))
+        samples = self.samples
+        if samples is not None:
+            arrays = (getattr(samples, name) for name in PROBES)
+            samples = Samples(samples.steps, *(np.empty((*array.shape[:-1], runs), array.dtype) for array in arrays))
+        return self._replace(record=record, samples=samples)
+
+    def copy_from(self, other: "Log", taken: range, columns: np.ndarray, runs: np.ndarray) -> None:
+        """Fill some steps of these `runs` from those `columns` of another log."""
+        for own, theirs in zip(self._rows(taken), other._rows(taken), strict=True):
+            own[..., runs] = theirs[..., columns]
+
+    def _rows(self, taken: range) -> list[np.ndarray]:
+        rows = [figures[taken.start : taken.stop] for figures in self.record]
         if self.samples is not None:
-            rows = slice(self.sample_after(taken.start), self.sample_after(taken.stop))
-            written += [getattr(self.samples, name)[rows] for name in PROBES]
-        for array in written:
-            array[..., runs] = array[..., first : first + len(runs)].copy()
+            sampled = slice(self.sample_after(taken.start), self.sample_after(taken.stop))
+            rows += [getattr(self.samples, name)[sampled] for name in PROBES]
+        return rows
 
     def repeat_last_rounds(self, runner: Runner) -> None:
         """Fill in each stopped run's later rows with its last round, which the environment still holds."""

@@ -1,13 +1,14 @@
-"""The standard loop as one kernel: act, step, learn, and reset after each episode."""
+"""The standard loop as one kernel: take a step, write it down, and reset after each episode."""
 
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from netgames_agents.core.turn import Experience
-from netgames_agents.training.samples import Samples, sample_round
+from netgames_agents.training.samples import Samples, is_sampled, sample_round
 from netgames_env.kernels.compiler import bind, inline, kernel
-from netgames_env.kernels.lanes import span
+from netgames_env.kernels.lanes import lane_of, span
 from netgames_env.runner import (
     Episode,
     Portion,
@@ -21,10 +22,26 @@ from netgames_env.runner import (
     summarise,
 )
 
-act: Any = None  # the template's callees, which `bind` supplies: the learner's two kernels,
-learn: Any = None
-start_episode: Any = None  # and the environment's two phases
-advance: Any = None
+GOES_ON, AGREED, SETTLED, IDLE = range(4)
+
+
+class Schedule(NamedTuple):
+    """Who revises when. The kernels are also given `own`, which is made for each thread's runs."""
+
+    take_step: Callable[..., None]  # (setup, world, portion, mind, experience, clock, own, needs), and tallies it
+    observe: Callable[..., None]  # (setup, world, clock, first lane, last lane) where `needs` had let it skip that
+    seen_in: Callable[..., Experience]  # (setup, world, experience, own, replica) with rewards that can be read
+    make_own: Callable[[np.ndarray], Any]
+    can_share: bool  # threads may share a replica
+    width_unit: int = 1  # where it is more, replicas run fastest in multiples of this, and in wide batches
+
+
+class Needs(NamedTuple):
+    """What a step must not skip."""
+
+    observations: bool
+    rewards: bool
+    opening: bool  # first actions, since none stand from the step before
 
 
 class Stretch(NamedTuple):
@@ -35,8 +52,25 @@ class Stretch(NamedTuple):
     elapsed: int  # steps since the mind was made
     sample: int  # the next to be recorded
     episode: Episode
-    observing: bool  # whether the learner reads past rounds
+    observing: bool  # in every step
+    opens: bool  # the actions in the world are not this learner's
     consensus: float  # the share on one action that stops a run, or inf
+    may_settle: bool  # a run stops once no agent can change
+
+
+class Endings(NamedTuple):
+    """By replica."""
+
+    verdict: np.ndarray  # GOES_ON, AGREED or SETTLED, or IDLE for a replica that is no run
+    restless: np.ndarray  # an agent that could change in the last step, and so is asked first
+
+
+take_step: Any = None  # the templates' callees, which `bind` supplies: the schedule's,
+observe: Any = None
+seen_in: Any = None
+stays: Any = None  # the learner's,
+start_episode: Any = None  # the environment's,
+mark_endings: Any = None  # and the one below
 
 
 def _loop(
@@ -45,50 +79,72 @@ def _loop(
     portion: Portion,
     first_run: int,
     mind: Any,
+    own: Any,
     record: Record,
     samples: Samples | None,
     stretch: Stretch,
-    agreed: np.ndarray,
+    endings: Endings,
 ) -> tuple[int, int, int]:
-    """Take a stretch of steps for one `Job`, and return the next step, the clock and the round.
-
-    It ends early if any replica reaches consensus, which it marks in `agreed` (replicas,).
-    """
+    """Take a stretch of steps for one `Job`, or fewer if a run ends. Return the next step, the clock and the round."""
     clock, rounds, length, memory = stretch.episode
     sample = stretch.sample
     for step in range(stretch.first, stretch.last):
         seen = Experience(round_at(setup, world, clock), stretch.elapsed + step - stretch.first, True)
-        act(mind, seen, portion.first_lane, portion.last_lane)
-        barrier(portion)
         # Observations that nobody reads are skipped, except those that the caller could see afterwards.
-        advance(setup, world, clock, portion, stretch.observing or stretch.last - step <= memory, True)
-        barrier(portion)
-        learn(mind, seen, portion.first_lane, portion.last_lane)
+        observing = stretch.observing or stretch.last - step <= memory
+        opening = rounds == 0 or (stretch.opens and step == stretch.first)
+        needs = Needs(observing, is_sampled(samples, sample, step + 1), opening)
+        take_step(setup, world, portion, mind, seen, clock, own, needs)
         sample = sample_round(samples, sample, step + 1, seen.round, portion, first_run)
         barrier(portion)
-        clock += 1
-        rounds += 1
         if portion.rank == 0:
             summarise(setup, world, record, step, first_run)
+        ends = False
+        if stretch.consensus <= 1 or stretch.may_settle:
+            ends = mark_endings(setup, world, mind, seen, own, stretch, endings)
+            if ends and not observing:
+                observe(setup, world, clock, portion.first_lane, portion.last_lane)
+            barrier(portion)
+        clock += 1
+        rounds += 1
         if rounds >= length:
             clock += 1
             rounds = 0
             if portion.rank == 0:
                 start_episode(setup, world, clock)
             barrier(portion)
-        if stretch.consensus <= 1 and _mark_consensus(setup, world, stretch.consensus, agreed):
+        if ends:
             return step + 1, clock, rounds
     return stretch.last, clock, rounds
 
 
+def _mark_endings(
+    setup: Setup, world: World, mind: Any, seen: Experience, own: Any, stretch: Stretch, endings: Endings
+) -> bool:
+    """Give each replica its verdict, and return whether any run ends."""
+    ends, replicas = False, len(world.keys)
+    for replica in span(0, replicas):
+        if endings.verdict[replica] == IDLE:
+            continue
+        if largest_share(setup, world, replica) >= stretch.consensus:
+            endings.verdict[replica] = AGREED
+        elif stretch.may_settle:
+            now, agent, asked = seen_in(setup, world, seen, own, replica), endings.restless[replica], 0
+            while asked < setup.n_agents and stays(mind, now, agent, lane_of(agent, replica, replicas)):
+                agent = agent + 1 if agent + 1 < setup.n_agents else 0
+                asked += 1
+            endings.restless[replica] = agent
+            endings.verdict[replica] = SETTLED if asked == setup.n_agents else GOES_ON
+        ends |= endings.verdict[replica] != GOES_ON
+    return ends
+
+
 @inline
-def _mark_consensus(setup: Setup, world: World, share: float, agreed: np.ndarray) -> bool:
-    any_agreed = False
-    for replica in span(0, len(agreed)):
-        agreed[replica] = largest_share(setup, world, replica) >= share
-        any_agreed |= agreed[replica]
-    return any_agreed
+def never_stays(mind: Any, seen: Experience, agent: int, lane: Any) -> bool:
+    return False
 
 
-def loop_for(runner: Runner, kernels: tuple[Any, Any]) -> Any:
-    return kernel(bind(_loop, act=kernels[0], learn=kernels[1], **runner.phases))
+def loop_for(runner: Runner, schedule: Schedule, stays: Any) -> Any:
+    marking = bind(_mark_endings, seen_in=schedule.seen_in, stays=stays or never_stays)
+    steps = {"take_step": schedule.take_step, "observe": schedule.observe}
+    return kernel(bind(_loop, **steps, mark_endings=marking, start_episode=runner.phases["start_episode"]))

@@ -77,7 +77,7 @@ def _stop_at_consensus(runner: Runner, log: Log, step: int) -> None:
     agreed = np.flatnonzero((log.record.shares[step].max(axis=0) >= log.stops.consensus) & ~log.stops.stopped)
     if len(agreed):
         runner.hold(agreed, runner.episode.clock)
-        log.stop(agreed, step + 1)
+        log.stop(agreed, step + 1, True)
 
 
 def _current_observations(env: Any, runner: Runner | None) -> Any:

@@ -70,13 +70,21 @@ def sample_stats(samples: Samples, step: int, env: Any) -> None:
 
 
 @inline
+def is_sampled(samples: Samples | None, sample: int, step: int) -> bool:
+    """Whether `step` is that of the next `sample`."""
+    if samples is None:
+        return False
+    return sample < len(samples.steps) and samples.steps[sample] == step
+
+
+@inline
 def sample_round(
     samples: Samples | None, sample: int, step: int, played: Round, portion: Portion, first_run: int
 ) -> int:
     """Keep one thread's part of a round, if `step` is that of the next `sample`. Return the sample that comes next."""
     if samples is None:
         return sample
-    if sample == len(samples.steps) or samples.steps[sample] != step:
+    if not is_sampled(samples, sample, step):
         return sample
     _copy(played.actions, samples.actions, sample, played.replicas, portion, first_run)
     _copy(played.rewards, samples.rewards, sample, played.replicas, portion, first_run)

@@ -20,20 +20,23 @@ class Stops:
     Attributes:
         consensus: The share of the agents on one action that stops a run, or inf.
         at: (runs,) each one's last step, counted from 1, or NEVER.
+        agreed: (runs,) whether it stopped at consensus, and not because nothing could change.
         is_over: Whether all have stopped.
     """
 
     def __init__(self, runs: int, consensus: float) -> None:
         self.consensus = consensus
         self.at = np.full(runs, NEVER)
+        self.agreed = np.zeros(runs, bool)
         self.is_over = False
 
     @property
     def stopped(self) -> np.ndarray:
         return self.at != NEVER
 
-    def stop(self, runs: np.ndarray, step: int) -> None:
+    def stop(self, runs: np.ndarray, step: int, agreed: Any) -> None:
         self.at[runs] = step
+        self.agreed[runs] = agreed
         if self.stopped.all():  # never set back to False, since another thread may just have stopped the rest
             self.is_over = True
 

@@ -16,6 +16,7 @@ def train(
     steps: int,
     *,
     seed: Seed = None,
+    update: str = "synchronous",
     threads: int | None = None,
     progress: Callable[[int], Any] | None = None,
     record: Iterable[str] | None = None,
@@ -33,6 +34,8 @@ def train(
         learner: Anything with `act` and `update`.
         steps: The rounds to play.
         seed: Resets the environment with this first. Without, training goes on from where the environment stands.
+        update: "synchronous", or "sequential", where a step is a sweep of `n_agents` events. In each, one random
+            agent revises its action, from the others' current ones.
         threads: All cores by default. The results do not depend on it.
         progress: Called now and then with the number of steps taken since the last call.
         record: What to keep of each agent: "actions", "rewards" or both.
@@ -40,5 +43,7 @@ def train(
         callback: Called as `callback(step, env.stats)` after each of those steps.
         until_consensus: Each run stops after the first round in which this share of its agents plays one action.
     """
-    training = Training(env, learner, threads=threads, progress=progress, until_consensus=until_consensus)
+    training = Training(
+        env, learner, threads=threads, progress=progress, until_consensus=until_consensus, update=update
+    )
     return training.take(steps, seed=seed, record=record, at=at, callback=callback)

@@ -3,21 +3,25 @@
 from collections.abc import Callable, Iterable
 from typing import Any
 
+import numba
 import numpy as np
 
 from netgames_agents.core.controller import Controller, is_learner
 from netgames_agents.core.environments import check_parallel
-from netgames_agents.training.compiled import run_compiled
+from netgames_agents.training.compiled import Plan, run_compiled
 from netgames_agents.training.history import History
 from netgames_agents.training.log import Log
 from netgames_agents.training.plain import run_plain
 from netgames_agents.training.samples import checked_names, checked_steps, room_for_samples
-from netgames_agents.training.stops import Stops, checked_consensus
+from netgames_agents.training.sequential import check_sequential, sequential
+from netgames_agents.training.stops import NEVER, Stops, checked_consensus
+from netgames_agents.training.synchronous import synchronous
 from netgames_env import checks
 from netgames_env.kernels.cores import cores
 from netgames_env.kernels.randomness import Seed
 from netgames_env.runner import Record, Runner
 
+UPDATES = ("synchronous", "sequential")
 MAX_RECORDED = 2**30  # numbers in one History
 _WORTH_A_THREAD = 200_000  # agent-steps
 
@@ -33,6 +37,7 @@ class Training:
         threads: int | None = None,
         progress: Callable[[int], Any] | None = None,
         until_consensus: float | None = None,
+        update: str = "synchronous",
     ) -> None:
         self._threads = None if threads is None else checks.integer("threads", threads, 1, 1024)
         if progress is not None and not callable(progress):
@@ -45,12 +50,16 @@ class Training:
         self._runs = 1 if self._runner is None else self._runner.replicas
         self._is_compiled = isinstance(learner, Controller) and learner._is_compiled
         self._stops = Stops(self._runs, checked_consensus(until_consensus, self._runner, self._is_compiled))
+        self._is_sequential = checks.one_of("update", update, UPDATES) == "sequential"
+        if self._is_sequential:
+            check_sequential(self._runner, learner)
         self._done = 0
 
     @property
     def stopped_at(self) -> np.ndarray:
         """(runs,) each one's last step, counted from 1 in the first piece, or −1 if it has not stopped."""
-        return self._stops.at.copy()
+        stops = self._stops
+        return np.where(stops.agreed | (stops.consensus > 1), stops.at, NEVER)
 
     @property
     def is_over(self) -> bool:
@@ -80,16 +89,16 @@ class Training:
         done = 0
         if callback is not None:  # it may look at the learner or change its rates, so training pauses for it
             for step in looks.tolist():
-                self._run(log, range(done, step), None if done else seed)
+                self._run(log, range(done, step), None if done else seed, may_settle=False)
                 done = step
                 if self.is_over and self._stops.at.max() < self._done + step:
                     break
                 callback(step, self._env.unwrapped.stats)
-        self._run(log, range(done, steps), None if done else seed)
+        self._run(log, range(done, steps), None if done else seed, may_settle=callback is None)
         if runner is not None:
             log.repeat_last_rounds(runner)
-        if self.is_over:  # a bar should reach its end
-            self._progress(min(steps, self._done + steps - int(self._stops.at.max())))
+        if self.is_over:
+            self._pass(min(steps, self._done + steps - int(self._stops.at.max())))
         self._done += steps
 
         return History(
@@ -103,7 +112,7 @@ class Training:
 
     def finish(self, steps: int) -> None:
         """Let the learner count all the `steps` that were planned, and so not depend on when the last run stopped."""
-        if self.is_over and self._is_compiled:
+        if self.is_over and self._is_compiled and self._stops.agreed.all():
             left = steps - int(self._stops.at.max())
             self._learner._count(left, left)
 
@@ -118,18 +127,60 @@ class Training:
         games = np.ones((steps if runner is not None and runner.draws_games else 1, runs))
         return Record(np.empty((steps, runs)), games, np.empty((steps, n_actions, runs)))
 
-    def _run(self, log: Log, taken: range, seed: Seed) -> None:
+    def _pass(self, left: int) -> None:
+        """Account for the steps after the last run has stopped. Runs that cannot change count them as played."""
+        if self._runner is not None and not self._stops.agreed.all():
+            self._learner._count(left, left)
+            self._runner.skip(left)
+            if self._is_sequential:
+                self._leave_standing(self._runner)
+        self._progress(left)
+
+    def _run(self, log: Log, taken: range, seed: Seed, may_settle: bool) -> None:
         env, learner, runner = self._env, self._learner, self._runner
         if self.is_over:
             return
-        if self._is_compiled and runner is not None and runner.is_bare and env.render_mode != "human":
-            if seed is not None or not runner.is_running:
-                env.reset(seed=seed)
-            work = len(taken) * self._runs * env.n_agents * (1 if learner._traits.vectorised else 20)
-            threads = self._threads or (cores() if work > _WORTH_A_THREAD else 1)
-            run_compiled(runner, learner, log, taken, threads, self._progress)
-        else:
+        is_watched = runner is not None and runner.env.render_mode == "human"
+        if runner is None or not (self._is_compiled and runner.is_bare) or (is_watched and not self._is_sequential):
             run_plain(env, runner, learner, log, taken, seed, self._progress)
+            return
+        if seed is not None or not runner.is_running:
+            env.reset(seed=seed)
+        if not is_watched:
+            self._run_compiled(runner, log, taken, may_settle)
+            return
+        for step in taken:
+            if not self.is_over:
+                self._run_compiled(runner, log, range(step, step + 1), may_settle)
+                env.render()
+
+    def _run_compiled(self, runner: Runner, log: Log, taken: range, may_settle: bool) -> None:
+        learner, is_sequential = self._learner, self._is_sequential
+        if not taken:
+            return
+        is_slow = is_sequential or not learner._traits.vectorised
+        work = len(taken) * self._runs * runner.env.n_agents * (20 if is_slow else 1)
+        plan = Plan(
+            schedule=sequential(runner, learner) if is_sequential else synchronous(runner, learner),
+            may_settle=may_settle and learner._stays is not None and not runner.shows_chance(with_rewards=True),
+            opens=is_sequential and not runner.take_over(learner._position),
+            threads=self._threads or (cores() if work > _WORTH_A_THREAD else 1),
+        )
+        try:
+            run_compiled(runner, learner, log, taken, plan, self._progress)
+        except numba.TypingError as error:
+            if "Computed(" not in str(error):
+                raise
+            raise TypeError(
+                "Under update='sequential' a reward is worked out when a rule asks for it, so turn.rewards is no "
+                "array. Read each with reward_of(turn, lane)."
+            ) from None
+        finally:
+            if is_sequential:
+                self._leave_standing(runner)
+
+    def _leave_standing(self, runner: Runner) -> None:
+        runner.leave_standing(self._learner._position, has_observed=self._learner.rounds_read > 0)
 
 
 def _check_watching(runner: Runner | None, names: list[str], at: Any, callback: Any) -> None:

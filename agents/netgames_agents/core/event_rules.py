@@ -1,0 +1,122 @@
+"""Applying a learner's rules to one agent, in an event of sequential updating."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from netgames_agents.core.turn import EventInLane, Experience, Mind, Turn, make_turn, turn_in
+from netgames_env.kernels.compiler import bind, inline
+from netgames_env.kernels.computed import computed
+from netgames_env.kernels.lanes import lane_of, span
+from netgames_env.runner import Round
+
+
+class Event(NamedTuple):
+    """One agent's revision, in the replicas that have the same random keys."""
+
+    number: int  # in its sweep
+    agent: Any
+    neighbor: Any  # a random one,
+    logistic: float  # and a logistic variate, where the learner uses either
+    first: Any  # replica
+    width: int  # replicas
+    together: tuple[int, ...]  # a compile-time constant: 1 where the width may be more than one
+    opens: bool  # it only chooses a first action
+    reward: Any  # a function of `(*now, replica)` and a lane
+    now: tuple[Any, ...]
+
+
+class EventRules(NamedTuple):
+    revise: Callable[..., None]  # (mind, experience, event, chosen) fills `chosen` (R,) with the agent's actions
+    follow: Callable[..., None]  # (mind, experience, event) once those have been taken
+    prepare: Callable[..., None]  # (mind, experience) before each sweep
+
+
+def event_rules(rules: dict[str, Any], steps_before: tuple[Any, Any], learns_first: bool) -> EventRules:
+    """`steps_before` are rules that must run before `choose`, and those that must run before `learn`."""
+    choosing = _after_steps(steps_before[0], rules["choose"])
+    readying = _after_steps(steps_before[1], _nothing)
+    if learns_first:
+        early, late, ready = _after_steps(steps_before[1], rules["learn"]), _nothing, _nothing
+    else:
+        early, late, ready = _nothing, rules["learn"], readying
+    return EventRules(
+        bind(_revise, choose=choosing, learn=early),
+        bind(_follow, step=ready, learn=late, remember=rules["remember"]),
+        bind(_prepare, prepare=rules["prepare"]),
+    )
+
+
+def _after_steps(steps: Sequence[Any], rule: Any) -> Any:
+    for step in reversed(steps):
+        rule = bind(_step_and_then, step=step, then=rule)
+    return rule
+
+
+@inline
+def _nothing(state: Any, turn: Turn, lane: Any) -> Any:
+    pass
+
+
+choose = learn = remember = prepare = step = then = _nothing  # the templates' callees, which `bind` replaces
+
+
+def _step_and_then(state: Any, turn: Turn, lane: Any) -> Any:
+    step(state, turn, lane)
+    return then(state, turn, lane)
+
+
+def _revise(mind: Mind, seen: Experience, event: Event, chosen: np.ndarray) -> None:
+    if not _controls(mind, event.agent):
+        return
+    key, faulty = _key_of(mind, event), False
+    most = np.uint64(len(seen.round.action_set) - 1)
+    if not event.opens:
+        for replica in span(event.first, event.first + np.uint64(event.width)):
+            lane = lane_of(event.agent, replica, seen.round.replicas)
+            learn(mind.state, _turn(mind, seen, event, key, replica, seen.round.observations, True), lane)
+    for replica in span(event.first, event.first + np.uint64(event.width)):
+        lane = lane_of(event.agent, replica, seen.round.replicas)
+        turn = _turn(mind, seen, event, key, replica, seen.round.observations, False)
+        action = np.uint64(choose(mind.state, turn, lane))
+        chosen[replica] = min(action, most)  # other kernels index by it unchecked
+        faulty |= bool(action > most)
+    if faulty:
+        mind.control.faulty[0] = True
+
+
+def _follow(mind: Mind, seen: Experience, event: Event) -> None:
+    key, is_own = _key_of(mind, event), _controls(mind, event.agent)
+    for replica in span(event.first, event.first + np.uint64(event.width)):
+        lane = lane_of(event.agent, replica, seen.round.replicas)
+        turn = _turn(mind, seen, event, key, replica, seen.round.next_observations, True)
+        step(mind.state, turn, lane)
+        if is_own:
+            learn(mind.state, turn, lane)
+        remember(mind.state, turn, lane)
+
+
+def _prepare(mind: Mind, seen: Experience) -> None:
+    prepare(mind.state, make_turn(mind, seen, True), 0)
+
+
+@inline
+def _controls(mind: Mind, agent: Any) -> bool:
+    return mind.control.own[agent]
+
+
+@inline
+def _key_of(mind: Mind, event: Event) -> Any:
+    """Return the key that takes the place of the lane's own, since an agent may have several events in a sweep."""
+    return mind.keys[event.first] + np.uint64(event.number) * np.uint64(0xD1B54A32D192ED03)
+
+
+@inline
+def _turn(mind: Mind, seen: Experience, event: Event, key: Any, replica: Any, after: Any, learning: bool) -> Turn:
+    played, replicas = seen.round, seen.round.replicas
+    lane, neighbor = lane_of(event.agent, replica, replicas), lane_of(event.neighbor, replica, replicas)
+    rewards = computed(event.reward, event.now + (replica,))  # noqa: RUF005
+    now = Experience(Round(*(played[:5] + (rewards, after) + played[7:])), seen.elapsed, True)  # noqa: RUF005
+    in_lane = EventInLane(key, lane, event.agent, replica, neighbor, event.logistic, event.together)
+    return turn_in(mind.by_lane, make_turn(mind, now, learning, in_lane), lane)

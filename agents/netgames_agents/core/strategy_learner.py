@@ -1,0 +1,72 @@
+"""Learners in which each agent holds one action as its strategy, and revises it: the evolutionary rules."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from netgames_agents.core.neighbors import neighbors_of
+from netgames_agents.core.rule_learner import RuleLearner
+from netgames_agents.core.traits import Traits
+from netgames_agents.core.turn import Turn, bits_of_call, note_chance
+from netgames_env.kernels.compiler import inline
+from netgames_env.kernels.randomness import below, uniform
+
+Start = Sequence[int | str] | np.ndarray | None  # one action for each agent, by number or by name, or None
+
+
+@inline
+def play_strategy(state: Any, turn: Turn, lane: Any) -> Any:
+    """Return the agent's strategy, or with probability ε any action."""
+    strategy = np.int64(state.strategy[lane])
+    if turn.epsilon == 0:
+        return strategy
+    note_chance(turn, lane, True)
+    bits = bits_of_call(turn, lane)
+    return below(bits, len(turn.action_set)) if uniform(bits) < turn.epsilon else strategy
+
+
+@inline
+def shows_strategy(state: Any, turn: Turn, lane: Any) -> bool:
+    """Whether the agent has just played its strategy, and never plays anything else."""
+    return turn.epsilon == 0 and turn.actions[lane] == state.strategy[lane]
+
+
+@inline
+def is_surrounded(state: Any, turn: Turn, lane: Any) -> bool:
+    """Whether the agent and all its neighbors play its strategy. One that only copies then `stays`."""
+    alike = shows_strategy(state, turn, lane)
+    for neighbor in neighbors_of(turn, lane):
+        alike &= turn.actions[neighbor] == state.strategy[lane]
+    return alike
+
+
+class StrategyLearner(RuleLearner, traits=Traits(learns_first=True, uses_network=True)):
+    """A `RuleLearner` that plays the field `strategy` of its state, which its rule `learn` revises."""
+
+    choose = play_strategy
+
+    def first_strategies(self, initial: Sequence[float] | None = None, start: Start = None) -> np.ndarray:
+        """Return (lanes,) for that field: the actions in `start`, or else drawn with the chances in `initial`."""
+        if start is None:
+            drawn = np.searchsorted(self.action_shares(initial).cumsum()[:-1], self.random_start(), "right")
+            return drawn.astype(np.uint8)
+        if initial is not None:
+            raise ValueError("start gives every agent's first action, so initial would have no effect. Give only one.")
+        return np.repeat(self._numbers_of(start), self._view.replicas).astype(np.uint8)
+
+    def _numbers_of(self, start: Start) -> np.ndarray:
+        n_agents, given = self._view.n_agents, np.asarray(start, None if isinstance(start, np.ndarray) else object)
+        if given.shape != (n_agents,):
+            raise ValueError(
+                f"start has shape {given.shape}. Give one action for each of the environment's {n_agents:,} agents, "
+                "in their order. For a lattice, that is grid.ravel()."
+            )
+        if given.dtype.kind in "iu":
+            for extreme in (given.min(), given.max()):
+                self.action_number(extreme)
+            return given
+        return np.array([self.action_number(action) for action in given.tolist()])
+
+    def _is_sound(self) -> bool:
+        return bool(self.state.strategy.max() < self.n_actions) and super()._is_sound()

@@ -1,0 +1,172 @@
+"""A step as a sweep of events, in each of which one random agent revises its action."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from netgames_agents.core.controller import Controller
+from netgames_agents.core.event_rules import Event
+from netgames_agents.core.turn import Experience
+from netgames_agents.training.loop import Schedule
+from netgames_env.kernels.compiler import bind, constant, inline
+from netgames_env.kernels.computed import computed
+from netgames_env.kernels.lanes import lane_of, span
+from netgames_env.runner import (
+    QUEUED,
+    Portion,
+    Queue,
+    Round,
+    Runner,
+    Setup,
+    Topology,
+    World,
+    copy_older,
+    draw_events,
+    empty_queue,
+    key_of_sweep,
+    show_newest,
+)
+
+_VECTOR = 64  # actions in the widest registers
+
+
+class Sweep(NamedTuple):
+    """One thread's own. The tuples of integers are compile-time flags."""
+
+    topology: Topology
+    queue: Queue
+    keys: np.ndarray  # (R,) the learner's
+    together: tuple[int, ...]  # all the replicas have the same keys
+    observing: tuple[int, ...]  # the learner reads observations,
+    drawing: tuple[int, ...]  # or uses the draws that come with an event
+    preparing: tuple[int, ...]  # it has a rule `prepare`, which may read the whole round
+
+
+revise: Any = None  # the templates' callees, which `bind` supplies: the learner's `EventRules`,
+follow: Any = None
+prepare: Any = None
+switch: Any = None  # the environment's,
+reward: Any = None
+pay_everyone: Any = None
+tally_now: Any = None
+take_event: Any = None  # and those below
+complete: Any = None
+
+
+def _take_sweep(
+    setup: Setup, world: World, portion: Portion, mind: Any, seen: Experience, clock: int, own: Sweep, needs: Any
+) -> None:
+    replicas, n_agents, queue = len(world.keys), setup.n_agents, own.queue
+    width = replicas if len(own.together) else 1
+    if needs.opening:
+        for first in range(0, replicas, width):
+            for agent in span(0, n_agents):
+                number = n_agents + np.int64(agent) + 1
+                take_event(setup, world, mind, seen, own, number, (agent, agent, 0.0), first, True)
+    if len(own.preparing):
+        complete(setup, world, portion, clock, own)
+        prepare(mind, seen)
+    for first in range(0, replicas, width):
+        key = key_of_sweep(world, first, clock, own.keys[first])
+        for done in range(0, n_agents, QUEUED):
+            count = min(QUEUED, n_agents - done)
+            draw_events(own.topology, queue, key, done, count, len(own.drawing) > 0)
+            for place in span(0, count):
+                drawn = np.uint64(queue.agents[place]), np.uint64(queue.neighbors[place]), queue.logistics[place]
+                take_event(setup, world, mind, seen, own, done + np.int64(place) + 1, drawn, first, False)
+    tally_now(setup, world, own.topology, clock, portion)
+    if len(own.observing) or needs.rewards:
+        complete(setup, world, portion, clock, own)
+
+
+def _take_event(
+    setup: Setup,
+    world: World,
+    mind: Any,
+    seen: Experience,
+    own: Sweep,
+    number: int,
+    drawn: tuple[Any, Any, float],
+    first: int,
+    opens: bool,
+) -> None:
+    """The agent observes the current actions, chooses, is paid and learns. One that `opens` only chooses."""
+    replicas = len(world.keys)
+    width = replicas if len(own.together) else 1
+    replica = np.uint64(0 if len(own.together) else first)
+    now = setup, world, own.topology
+    agent, neighbor, logistic = drawn
+    event = Event(number, agent, neighbor, logistic, replica, width, own.together, opens, reward, now)
+    before, after = seen.round.observations, seen.round.next_observations
+    first_lane = lane_of(agent, replica, replicas)
+    last_lane = first_lane + np.uint64(width)
+    if len(own.observing) and not opens:
+        show_newest(setup, world, before, first_lane, last_lane)
+    revise(mind, seen, event, own.queue.chosen)
+    switch(setup, world, own.topology, agent, replica, width, own.queue.chosen)
+    if opens:
+        return
+    if len(own.observing):
+        show_newest(setup, world, after, first_lane, last_lane)
+        copy_older(setup, before, after, 1, first_lane, last_lane)
+    follow(mind, seen, event)
+    if len(own.observing):
+        copy_older(setup, after, before, 0, first_lane, last_lane)
+
+
+def _complete(setup: Setup, world: World, portion: Portion, clock: int, own: Sweep) -> None:
+    """Write the rewards and the observations that the current actions give, as if a round had been played."""
+    before, after = world.observations[clock & 1], world.observations[(clock + 1) & 1]
+    pay_everyone(setup, world, own.topology, clock, portion)
+    show_newest(setup, world, after, 0, len(world.actions))
+    copy_older(setup, before, after, 0, 0, len(world.actions))
+
+
+@inline
+def _leave_for_later(setup: Setup, world: World, clock: int, first: int, last: int) -> None:
+    """Observations follow from the actions, so `Runner.leave_standing` writes them when training ends."""
+
+
+def _seen_in(setup: Setup, world: World, seen: Experience, own: Sweep, replica: Any) -> Experience:
+    played, rewards = seen.round, computed(reward, (setup, world, own.topology, replica))
+    return Experience(Round(*(played[:5] + (rewards,) + played[6:])), seen.elapsed, True)  # noqa: RUF005
+
+
+def event_kernel(runner: Runner, learner: Controller) -> Any:
+    phases, rules = runner.event_phases, learner._event_rules
+    return bind(_take_event, revise=rules.revise, follow=rules.follow, switch=phases["switch"], reward=phases["reward"])
+
+
+def sequential(runner: Runner, learner: Controller) -> Schedule:
+    phases, rules, topology = runner.event_phases, learner._event_rules, runner.topology_for_events
+    event = event_kernel(runner, learner)
+    completing = bind(_complete, pay_everyone=phases["pay_everyone"])
+    sweep = bind(
+        _take_sweep, take_event=event, prepare=rules.prepare, tally_now=phases["tally_now"], complete=completing
+    )
+    together = runner.replicas > 1 and runner.has_one_key and learner._has_one_key
+    flags = together, learner.rounds_read > 0, learner._draws_ahead, learner._prepares
+
+    keys = learner._replica_keys
+
+    def own(runs: np.ndarray) -> Sweep:
+        return Sweep(topology, empty_queue(len(runs)), keys[runs], *map(constant, flags))
+
+    seen_in, unit = bind(_seen_in, reward=phases["reward"]), _VECTOR if together else 1
+    return Schedule(sweep, _leave_for_later, seen_in, own, can_share=False, width_unit=unit)
+
+
+def check_sequential(runner: Runner | None, learner: Any) -> None:
+    """Refuse an environment or a learner that has no events."""
+    if runner is None:
+        raise ValueError("update='sequential' needs a netgames environment, which can pay one agent at a time.")
+    if not runner.is_bare:
+        raise ValueError(
+            "update='sequential' never calls step, so a wrapper or a subclass would be ignored. Use env.unwrapped."
+        )
+    if not (isinstance(learner, Controller) and learner._is_compiled):
+        raise ValueError(
+            "update='sequential' needs rules for one agent, and this learner has act and update for all at once. "
+            "Write it as a RuleLearner, or use update='synchronous'."
+        )
+    sequential(runner, learner)
