@@ -10,11 +10,13 @@ from netgames_agents.learners.registry import *  # noqa: F403
 from netgames_agents.maxsum.solver import MaxSum, Solution
 from netgames_agents.reporting.plot import plot_study
 from netgames_agents.studies.study import StudyError, read_study, run_study
+from netgames_agents.training.fixation import Fixation, fixation
 from netgames_agents.training.history import History
 from netgames_agents.training.train import train
 
 __all__ = [
     "Exponential",
+    "Fixation",
     "Group",
     "History",
     "Linear",
@@ -24,6 +26,7 @@ __all__ = [
     "Solution",
     "StudyError",
     "evaluate",
+    "fixation",
     "learn_graph",
     "plot_study",
     "read_study",
