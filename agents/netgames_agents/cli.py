@@ -98,6 +98,8 @@ def _add_settings(add: Any, agents: int, steps: int) -> None:
     add("--format", metavar="NAME", help="of a network file, such as edgelist, matrix, two-mode or adjlist")
     add("--sheet", metavar="NAME", help="one of a file's sheets, graphs or relations, by name or counting from 1")
     add("--encoding", metavar="NAME", help="of a network file (default: utf-8)")
+    updates = f"synchronous, sequential (one agent at a time) or both (default: {defaults.UPDATE})"
+    add("--update", nargs="+", action=_Names, metavar="NAME", help=updates)
     add("--steps", type=int, default=steps, metavar="N", help=f"rounds in each run {_DEFAULT}")
     add("--seed", type=int, default=defaults.SEED, metavar="N", help=f"for the networks and the learners {_DEFAULT}")
 

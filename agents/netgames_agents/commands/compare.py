@@ -19,7 +19,7 @@ def run(options: Namespace) -> int:
     study = {
         "name": "Comparison",
         "runs": options.runs,
-        **{key: value for key in Protocol._fields if (value := getattr(options, key)) is not None},
+        **{key: value for key in ("update", *Protocol._fields) if (value := getattr(options, key)) is not None},
         "env": [
             env_table(options, game, network, options.network) for game in options.game for network in options.network
         ],

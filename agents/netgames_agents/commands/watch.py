@@ -2,12 +2,11 @@
 
 from argparse import Namespace
 from contextlib import closing
-from typing import Any
 
 from netgames_agents.commands.notation import env_table, learners_from
 from netgames_agents.commands.running import checked_grid
 from netgames_agents.commands.terminal import compile_notice
-from netgames_agents.reporting.animation import frames_of, save_gif
+from netgames_agents.reporting.animation import Panel, frames_of, save_gif
 from netgames_agents.studies import defaults
 from netgames_agents.studies.source import Source
 from netgames_env import checks
@@ -25,19 +24,21 @@ def run(options: Namespace) -> int:
     if options.n_agents is None and options.network in GENERATORS:
         options.n_agents = [str(defaults.WATCHED_AGENTS)]
     study = {"seed": options.seed, "env": env_table(options, options.game, options.network, [options.network])}
+    study["update"] = updates = options.update or [defaults.UPDATE]
     learners, own = learners_from(options.learners)
     study["learners"] = [entry | {"label": text} for entry, text in zip(learners, options.learners, strict=True)]
     with compile_notice():
-        players: dict[str, Any] = {}
+        players: dict[str, Panel] = {}
         for cell in checked_grid(Source(study, name_places=False), own).cells:
-            if cell.columns["learner"] in players:
+            name = cell.columns["learner"] + (f", {cell.update}" if len(updates) > 1 else "")
+            if name in players:
                 raise ValueError(
                     f"{cell.columns['learner']} is a sweep, or the environment is. To watch several settings of a "
                     "learner, name each on its own, and give the environment's options one value each."
                 )
             env, learner, seed, _ = cell.make([0])
             env.reset(seed=seed)
-            players[cell.columns["learner"]] = env, learner
+            players[name] = Panel(env, learner, cell.update)
         if options.out:
             save_gif(frames_of(players, steps, frames), options.out, _GIF_FPS)
             print(f"Wrote {options.out}")

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from PIL import Image, ImageDraw
@@ -15,9 +15,15 @@ from netgames_env.runner import INK, LINK, Picture, Runner, font
 _SIZE, _CURVE_HEIGHT, _COLUMNS = 380, 120, 3  # pixels, pixels, panels
 
 
-def frames_of(players: dict[str, tuple[Any, Any]], steps: int, frames: int) -> Iterator[np.ndarray]:
-    """Train each named (env, learner) for `steps` in all, and yield frames at even intervals."""
-    runner = Runner(next(iter(players.values()))[0])
+class Panel(NamedTuple):
+    env: Any
+    learner: Any
+    update: str
+
+
+def frames_of(players: dict[str, Panel], steps: int, frames: int) -> Iterator[np.ndarray]:
+    """Train each named learner for `steps` in all, and yield frames at even intervals."""
+    runner = Runner(next(iter(players.values())).env)
     picture = Picture(runner.description.network, runner.description.actions, _SIZE)
     expectation = runner.expectation()
     optimum = optimum_of(expectation)
@@ -26,8 +32,8 @@ def frames_of(players: dict[str, tuple[Any, Any]], steps: int, frames: int) -> I
     low, done = expectation.least, 0
     for step in np.unique(np.linspace(1, steps, frames).round().astype(int)).tolist():
         panels = []
-        for name, (env, learner) in players.items():
-            curves[name].append((step / steps, train(env, learner, step - done).mean_payoff()[0]))
+        for name, (env, learner, update) in players.items():
+            curves[name].append((step / steps, train(env, learner, step - done, update=update).mean_payoff()[0]))
             network = picture.draw(np.atleast_2d(env.stats.actions)[0], f"{title(name)}, round {step:,}")
             panels.append(np.vstack([network, _curve(curves[name], low, *best)]))
         done = step

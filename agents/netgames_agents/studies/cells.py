@@ -11,6 +11,7 @@ from netgames_agents.core.controller import as_written
 from netgames_agents.core.environments import view_of
 from netgames_agents.core.learner import Learner
 from netgames_agents.learners.population import Population
+from netgames_agents.studies import defaults
 from netgames_agents.studies.code_hash import hash_code
 from netgames_agents.studies.identity import canonical, code_of, digest, parameters_of, seed_from, without_defaults
 from netgames_env import checks, netgames_v0
@@ -218,13 +219,20 @@ class Cell:
     protocol: Protocol
     runs: int
     own_networks: bool = False
+    update: str = defaults.UPDATE
+    shows_update: bool = False  # as all cells do if the study states one
     is_steady: bool = False  # the learner that the check built has the same greedy actions in every round
     first_start: Start | None = None  # what the check built, if it was kept for run 0
+
+    @property
+    def stated(self) -> dict[str, str]:
+        """Its update, unless that is the default."""
+        return {} if self.update == defaults.UPDATE else {"update": self.update}
 
     @cached_property
     def key(self) -> str:
         """What makes two cells the same, but for the code of a user's learner."""
-        return self._digest(self.setting.key, self.protocol.basics + self.protocol.extras)
+        return self._digest(self.setting.key, self.protocol.basics + self.protocol.extras + [*self.stated.items()])
 
     @cached_property
     def seed_key(self) -> str:
@@ -236,7 +244,7 @@ class Cell:
 
     @property
     def columns(self) -> dict[str, Any]:
-        return self.setting.columns | self.player.columns
+        return self.setting.columns | self.player.columns | ({"update": self.update} if self.shows_update else {})
 
     @property
     def batches(self) -> bool:

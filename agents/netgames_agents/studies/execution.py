@@ -70,6 +70,7 @@ def _as_stored(cell: Cell, code: dict[Any, str]) -> StoredCell:
     network, members = cell.setting.arguments["network"], cell.player.members
     nodes = list(map(str, network.labels)) if cell.protocol.per_agent and isinstance(network, Network) else None
     settings = {"env": cell.setting.stated, "learners": cell.player.stated, "code": [code[m.make] for m in members]}
+    settings |= cell.stated
     actions = list(cell.setting.arguments["game"].actions)
     protocol = protocol_as_stored(cell.protocol._asdict())
     return StoredCell(cell.key, cell.columns, settings, protocol, cell.runs, actions, nodes, cell.player.member_names)

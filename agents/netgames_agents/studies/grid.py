@@ -1,5 +1,6 @@
 """Expanding a study into its cells, and checking each before anything runs."""
 
+import itertools
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import replace
@@ -16,15 +17,17 @@ from netgames_agents.studies.players import PlayerReader, as_table
 from netgames_agents.studies.settings import SettingReader
 from netgames_agents.studies.snapshots import checked_snapshots
 from netgames_agents.studies.source import Place, Source
-from netgames_agents.studies.sweeps import count_choices
+from netgames_agents.studies.sweeps import choices, count_choices
+from netgames_agents.training.sequential import check_sequential
 from netgames_agents.training.stops import checked_consensus
+from netgames_agents.training.training import UPDATES
 from netgames_env import checks
 from netgames_env.runner import Network, Runner
 
 FORMAT = 1
 MAX_CELLS, MAX_RUNS, MAX_STEPS = 100_000, 1_000_000, 10**10
 _MOST_KEPT_BYTES = 2**29  # of learners that wait for their run
-_KEYS = ("format", "name", "runs", *Protocol._fields, "env", "learners")
+_KEYS = ("format", "name", "runs", "update", *Protocol._fields, "env", "learners")
 
 
 class Grid(NamedTuple):
@@ -67,21 +70,25 @@ class _Expander:
             (as_table(entry), place) for entry, place in tables_in(self.source, study.get("learners"), ("learners",))
         ]
         self._check_size(study.get("env", {}), entries)
+        self._updates({}, ())  # even if every learner has its own
+        shows_update = "update" in study or any("update" in entry for entry, _ in entries)
         for entry, place in entries:
             with self.at(*((*place, "runs") if "runs" in entry else ("runs",))):
                 runs = checks.integer("runs", entry.get("runs", study.get("runs", defaults.RUNS)), 1, MAX_RUNS)
             with self.at(*place, "own_networks"):
                 own_networks = checks.flag("own_networks", entry.get("own_networks", False))
+            updates, update_place = self._updates(entry, place)
             players = list(self.players.players(entry, place))
             for setting, env in self.settings.settings(study.get("env", {}), entry.get("env", {}), (*place, "env")):
                 with self.at("until_consensus"):
                     checked_consensus(protocol.until_consensus, Runner(env), is_compiled=True)
-                for player, options in players:
-                    cell = Cell(setting, player, protocol, runs, own_networks)
+                for (player, options), update in itertools.product(players, updates):
+                    cell = Cell(setting, player, protocol, runs, own_networks, update, shows_update)
                     with self.at(*place):
                         earlier = self._same_as(cell, cells)
                     if earlier is None:
-                        self._check_learner(cell, env, options, place)
+                        start = self._check_learner(cell, env, options, place)
+                        self._check_update(cell, start, update_place)
                         cells[cell.key] = cell
                     else:
                         earlier.runs = max(earlier.runs, runs)
@@ -90,6 +97,22 @@ class _Expander:
         ordered = {key: number for number, key in enumerate(self.settings.sizes)}
         in_order = sorted(cells.values(), key=lambda cell: ordered[cell.setting.key])
         return Grid(str(name), in_order, self.settings.sizes, dict(self.settings.networks.values()))
+
+    def _updates(self, entry: Mapping[str, Any], place: Place) -> tuple[list[str], Place]:
+        """Return the updates that a learner's table sweeps, and where they were written."""
+        table, place = (entry, (*place, "update")) if "update" in entry else (self.source.settings, ("update",))
+        with self.at(*place):
+            given = choices("update", table.get("update", defaults.UPDATE))
+            return [checks.one_of("update", update, UPDATES) for update in given], place
+
+    def _check_update(self, cell: Cell, start: Start | None, place: Place) -> None:
+        if start is None or cell.update != "sequential":
+            return
+        with self.at(*place):
+            try:
+                check_sequential(Runner(start.env), start.learner)
+            except ValueError as error:
+                raise ValueError(f"For {cell.columns['learner']}: {error}") from None
 
     def _same_as(self, cell: Cell, cells: dict[str, Cell]) -> Cell | None:
         """Return the same cell from earlier in the study. Different cells must be told apart in its tables."""
@@ -130,7 +153,7 @@ class _Expander:
             envs = self.settings.tables(shared_env, entry.get("env", {}), (*place, "env"))
             settings = sum(self._count(placed) for placed, _ in envs)
             members = (sum(self._count(named.placed) for named in part) for part in self.players.parts(entry, place))
-            total += settings * math.prod(members)
+            total += settings * math.prod(members) * len(self._updates(entry, place)[0])
             self._limit(total, place)
 
     def _count(self, placed: Placed) -> int:
@@ -149,7 +172,7 @@ class _Expander:
                     "Sweep fewer values, or split it into several studies."
                 )
 
-    def _check_learner(self, cell: Cell, env: Any, placed: Placed, place: Place) -> None:
+    def _check_learner(self, cell: Cell, env: Any, placed: Placed, place: Place) -> Start | None:
         """Build the cell's learner. Ours are kept for run 0 while there is room, since building can take long."""
         first, *others = cell.player.members
         keeps = cell.player.is_ours and self.kept_bytes < _MOST_KEPT_BYTES
@@ -175,3 +198,4 @@ class _Expander:
                 self.kept_bytes += _bytes_of(start)
                 is_in_a_batch = cell.batches and cell.runs > 1
                 cell.first_start = None if is_in_a_batch else start
+        return start

@@ -16,7 +16,7 @@ from netgames_agents.studies.tables import option_column
 from netgames_agents.studies.values import make_option, shown
 from netgames_env import checks
 
-_ENTRY_KEYS = ("label", "runs", "env", "own_networks")
+_ENTRY_KEYS = ("label", "runs", "env", "own_networks", "update")
 _SHARE_KEYS = ("agents", "hubs", "random")
 _MEMBER_KEYS = ("learner", *_SHARE_KEYS)
 

@@ -75,21 +75,23 @@ def _run(cell: Cell, runs: Sequence[int], threads: int, progress: Callable[[int]
     pictured = np.array(protocol.snapshots if runs[0] == 0 else (), np.int64)
     pictures: list[np.ndarray] = []
     report = progress and (lambda steps: progress(steps * len(runs)))
-    training = Training(env, learner, threads=threads, progress=report, until_consensus=protocol.until_consensus)
+    training = Training(
+        env, learner, threads=threads, progress=report, until_consensus=protocol.until_consensus, update=cell.update
+    )
 
     for done, stop in _pieces(protocol, scored, env.n_agents):
         at = pictured[(done < pictured) & (pictured <= stop)] - done
         if agents is not None and done >= protocol.final_from:
             history = training.take(stop - done, record=["actions", "rewards"])
-            agents.add(history, done)
+            agents.add(history, done, training.agreed_at)
             pictures.extend(history.records["actions"][0, at - 1])
         elif len(at):
             history = training.take(stop - done, record=["actions"], at=at)
             pictures.extend(history.records["actions"][0])
         else:
             history = training.take(stop - done)
-        totals.add(history, done)
-        if training.is_over:
+        totals.add(history, done, training.agreed_at)
+        if (training.agreed_at != NEVER).all():
             if report is not None:
                 report(protocol.steps - stop)
             break
@@ -98,10 +100,10 @@ def _run(cell: Cell, runs: Sequence[int], threads: int, progress: Callable[[int]
                 greedy.score(stop, _EPISODES if protocol.greedy_curve else 1)
     training.finish(protocol.steps)
     score = evaluate(env, learner, episodes=_EPISODES)
-    greedy.finish(score, training.stopped_at)
+    greedy.finish(score, training.agreed_at)
 
     curves = totals.curves() | greedy.curves
-    by_agent = {} if agents is None else _by_agent(cell, start, score, agents.means(training.stopped_at, env.stats))
+    by_agent = {} if agents is None else _by_agent(cell, start, score, agents.means(training.agreed_at, env.stats))
     results = [
         Result(run, figures, _of_replica(curves, replica), _of_replica(by_agent, replica))
         for replica, (run, figures) in enumerate(zip(runs, _figures(env, protocol, score, totals), strict=True))

@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 
 from netgames_agents.core.schedules import Schedule
+from netgames_agents.core.strategy_learner import Start
 from netgames_agents.studies.ranges import Range, is_range
 from netgames_env.games import GAMES
 
@@ -101,6 +102,8 @@ def as_sweep(learner: Any, option: str, value: Any) -> Any:
     is_list = isinstance(value, list) or (isinstance(value, np.ndarray) and value.ndim == 1)
     if not is_list or option in _NEVER_SWEPT:
         return value
+    if _annotations(learner).get(option) == Start:  # one action for each agent
+        return [value.tolist() if isinstance(value, np.ndarray) else value]
     kinds = _kinds(learner, option)
     for kind in kinds:
         if typing.get_origin(kind) in (list, Sequence) and typing.get_args(kind):

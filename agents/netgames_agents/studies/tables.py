@@ -17,7 +17,7 @@ _FIGURES = ("optimum", "upper_bound", "agents", "links", "payoff_range", "actual
 _CONVERGENCE = ("steps_to_converge", "steps_to_converge_actions", "runs_split")
 _OF_A_CELL = ("optimum_proved", "estimated", "runs", "planned_runs", "steps", "final_steps", "seed", "format_version")
 _OF_A_ROW = ("run", "step", "agent", "node", "degree", "member", "mean_reward", "consensus_share")
-_TAKEN_COLUMNS = (*_FIGURES, *_CONVERGENCE, *_OF_A_CELL, *_OF_A_ROW, *ARGUMENTS)
+_TAKEN_COLUMNS = (*_FIGURES, *_CONVERGENCE, *_OF_A_CELL, *_OF_A_ROW, *ARGUMENTS, "update")
 _INTERNAL = ("noise", "payoff_range", "payoff_limits")
 
 

@@ -37,8 +37,8 @@ class Totals:
         self._stopped_at = np.full(runs, NEVER)
         self.consensus_at = np.full(runs, NEVER)
 
-    def add(self, history: History, done: int) -> None:
-        """Add the piece that follows the first `done` steps."""
+    def add(self, history: History, done: int, stopped_at: np.ndarray) -> None:
+        """Add the piece that follows the first `done` steps. `stopped_at` tells only of stops at a consensus."""
         assert history.action_shares is not None
         runs, steps = history.payoff.shape
         before = history.payoff[:, :1] if self._last_payoff is None else self._last_payoff
@@ -55,9 +55,9 @@ class Totals:
         self.consensus_at[newly] = done + 1 + agreed[newly].argmax(axis=1)
 
         self._last_round = rows[..., -1].copy()
-        self._stopped_at = history.stopped_at
-        if (history.stopped_at != NEVER).any():
-            rows *= _is_played(history, done)[:, None]
+        self._stopped_at = stopped_at
+        if (stopped_at != NEVER).any():
+            rows *= _is_played(history, done, stopped_at)[:, None]
         _add_by_bin(self._by_bin, self._edges, rows, done)
         _add_by_bin(self._by_coarse_bin, self._coarse_edges, rows[:, : _GAMES + 1], done)
         self._final += rows[..., max(self._protocol.final_from - done, 0) :].sum(axis=2)
@@ -98,9 +98,9 @@ class AgentTotals:
         self._counts = np.zeros((n_actions, runs, n_agents))
         self._rewards = np.zeros((runs, n_agents))
 
-    def add(self, history: History, done: int) -> None:
+    def add(self, history: History, done: int, stopped_at: np.ndarray) -> None:
         """Add a piece of the final steps, all of which were recorded."""
-        is_played = _is_played(history, done)[..., None]
+        is_played = _is_played(history, done, stopped_at)[..., None]
         for action, counts in enumerate(self._counts):
             counts += np.count_nonzero((history.records["actions"] == action) & is_played, axis=1)
         # With the steps on the first axis, NumPy adds them one after the other, however many runs there are.
@@ -123,9 +123,9 @@ def _add_by_bin(sums: np.ndarray, edges: np.ndarray, rows: np.ndarray, done: int
     sums[..., bins] += np.add.reduceat(rows, np.maximum(edges[bins] - done, 0), axis=2)
 
 
-def _is_played(history: History, done: int) -> np.ndarray:
+def _is_played(history: History, done: int, stopped_at: np.ndarray) -> np.ndarray:
     """Return (runs, steps) whether each step of the piece came before its run had stopped."""
-    stopped_at = history.stopped_at[:, None]
+    stopped_at = stopped_at[:, None]
     return (stopped_at == NEVER) | (done + np.arange(history.payoff.shape[1]) < stopped_at)
 
 

@@ -62,6 +62,11 @@ class Training:
         return np.where(stops.agreed | (stops.consensus > 1), stops.at, NEVER)
 
     @property
+    def agreed_at(self) -> np.ndarray:
+        """Like `stopped_at`, but −1 also for a run that only stopped because it could not change."""
+        return np.where(self._stops.agreed, self._stops.at, NEVER)
+
+    @property
     def is_over(self) -> bool:
         """Whether all the runs have stopped."""
         return self._stops.is_over
