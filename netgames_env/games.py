@@ -205,6 +205,17 @@ def prisoners_dilemma(*, reward: float = 3, sucker: float = 0, temptation: float
     return Game([[reward, sucker], [temptation, punishment]], name="prisoners_dilemma", actions=GroupGame.actions)
 
 
+def weak_dilemma(*, temptation: float = 1.05) -> Game:
+    """Nowak and May's (1992) dilemma: a cooperator earns 1 from a cooperator, and a defector `temptation`. Else 0."""
+    return Game([[1.0, 0.0], [temptation, 0.0]], name="weak_dilemma", actions=GroupGame.actions)
+
+
+def donation(*, benefit: float = 5, cost: float = 1) -> Game:
+    """A cooperator pays `cost` for the other to get `benefit`."""
+    benefit, cost = _payoff("benefit", benefit), _payoff("cost", cost)
+    return Game([[benefit - cost, -cost], [benefit, 0]], name="donation", actions=GroupGame.actions)
+
+
 def coordination(*, n_actions: int = 2) -> Game:
     """1 for a match, else 0."""
     return Game(np.eye(checks.integer("n_actions", n_actions, 1, MAX_ACTIONS)), name="coordination")
@@ -271,6 +282,8 @@ def _share_of_pool(r: float, action: int, cooperators: int, size: int) -> float:
 
 GAMES: dict[str, Callable[..., Game | GroupGame]] = {
     "prisoners_dilemma": prisoners_dilemma,
+    "weak_dilemma": weak_dilemma,
+    "donation": donation,
     "coordination": coordination,
     "stag_hunt": stag_hunt,
     "snowdrift": snowdrift,

@@ -19,7 +19,7 @@ from netgames_env.faces.vector import VectorNetworkGame
 from netgames_env.kernels.lanes import Replicas, put_replicas, take_replicas
 from netgames_env.mechanisms.mechanism import Expectation
 from netgames_env.mechanisms.past_rounds import copy_older, opponents_share, show_newest, took_action
-from netgames_env.networks.generators import DEFAULT_DEGREE, GENERATORS, RANDOM_NETWORKS
+from netgames_env.networks.generators import DEFAULT_DEGREE, GENERATORS, NETWORKS_BY_DEGREE, RANDOM_NETWORKS
 from netgames_env.networks.graphs import from_graph
 from netgames_env.networks.network import Network
 from netgames_env.networks.sources import DEFAULT_AGENTS, NETWORKS, REAL_NETWORKS, as_network
@@ -38,6 +38,7 @@ __all__ = [  # noqa: RUF022
     "actions_from_array", "actions_from_dict", "one_action", "opponents_share", "took_action",  # reading a step
     "Network", "Topology", "topology_of", "degree_in", "neighbor_in", "weight_in", "as_network", "from_graph",
     "ARGUMENTS", "DEFAULT_AGENTS", "DEFAULT_DEGREE", "GENERATORS", "NETWORKS", "RANDOM_NETWORKS", "REAL_NETWORKS",
+    "NETWORKS_BY_DEGREE",
     "check_policy", "playing_copy", "private_copy", "reseed",  # a policy at play
     "Picture", "Window", "NoDisplayError", "COLORS", "INK", "LINK", "font", "palette", "agent_grid", "free_layout",
 ]  # fmt: skip

@@ -38,7 +38,7 @@ class NetworkGame:
         game: A name, a `Game` or `GroupGame`, an (A, A) symmetric game or an (A, A, 2) bimatrix.
         network: A name, a file's path, a networkx graph or a SciPy sparse adjacency matrix.
         n_agents: 10 for a generated network, else the network's own size.
-        mean_degree: Of a random, scale-free, small-world or regular network. None means 4, or n_agents − 1 if less.
+        mean_degree: Of a network that is drawn at random, or of a lattice (3, 4, 6 or 8). None means 4.
         network_seed: Fixes a generated network. `reset(seed=)` does not change it.
         weight: The link attribute that scales payoffs.
         interaction: "all_neighbors", "matching" or "random_neighbor".

@@ -1,6 +1,5 @@
 """The generated networks. Each takes the number of agents, the mean degree and a random generator."""
 
-import math
 from collections.abc import Callable
 
 import numpy as np
@@ -8,6 +7,7 @@ from numpy.random import Generator
 
 from netgames_env.kernels.compiler import kernel
 from netgames_env.kernels.randomness import below, draw
+from netgames_env.networks.lattices import lattice
 from netgames_env.networks.network import Network, check_size
 
 DEFAULT_DEGREE = 4
@@ -87,20 +87,6 @@ def regular(n: int, degree: float, rng: Generator) -> Network:
     return Network.from_pairs(n, *np.array((graph if sparse == degree else nx.complement(graph)).edges).T)
 
 
-def lattice(n: int, degree: float, rng: Generator) -> Network:
-    """A square grid that wraps around. Where no rectangle near a square holds n agents, each row runs into the next."""
-    agents, side = np.arange(n), math.isqrt(n)
-    rows = next(rows for rows in range(side, 0, -1) if n % rows == 0)
-    if rows >= max(3, side / 2) or n == 4:
-        columns = n // rows
-        right = agents - agents % columns + (agents + 1) % columns
-    else:
-        columns, right = side, (agents + 1) % n
-    network = Network.from_pairs(n, np.tile(agents, 2), np.concatenate([right, (agents + columns) % n]))
-    network.columns = columns
-    return network
-
-
 def ring(n: int, degree: float, rng: Generator) -> Network:
     return Network.from_pairs(n, np.arange(n), (np.arange(n) + 1) % n)
 
@@ -130,4 +116,5 @@ GENERATORS: dict[str, Callable[[int, float, Generator], Network]] = {
     generator.__name__: generator
     for generator in (random, scale_free, small_world, regular, lattice, ring, star, complete)
 }
-RANDOM_NETWORKS = ("random", "scale_free", "small_world", "regular")  # the others need no seed or mean degree
+RANDOM_NETWORKS = ("random", "scale_free", "small_world", "regular")  # the others need no seed
+NETWORKS_BY_DEGREE = (*RANDOM_NETWORKS, "lattice")  # those that a mean degree shapes

@@ -9,7 +9,7 @@ import numpy as np
 
 from netgames_env import checks
 from netgames_env.networks.files.reading import FileNetwork, read_network
-from netgames_env.networks.generators import DEFAULT_DEGREE, GENERATORS, RANDOM_NETWORKS
+from netgames_env.networks.generators import DEFAULT_DEGREE, GENERATORS, NETWORKS_BY_DEGREE, RANDOM_NETWORKS
 from netgames_env.networks.graphs import from_adjacency, from_graph
 from netgames_env.networks.network import Network, check_size
 
@@ -40,7 +40,7 @@ def as_network(
             raise ValueError(f"A generated {source} network has no weights. Use weight=None, or pass your own graph.")
         n_agents = n_agents or DEFAULT_AGENTS
         if mean_degree is None:
-            mean_degree = min(DEFAULT_DEGREE, n_agents - 1)
+            mean_degree = DEFAULT_DEGREE if source == "lattice" else min(DEFAULT_DEGREE, n_agents - 1)
         return GENERATORS[source](n_agents, mean_degree, np.random.default_rng(seed))
     network = _given_network(source, weight)
     if n_agents not in (None, network.n_agents):
@@ -53,11 +53,14 @@ def check_degree(source: Any, network: Network, mean_degree: float | None) -> No
     if mean_degree is None or (isinstance(source, str) and source in RANDOM_NETWORKS):
         return
     actual = 2 * network.n_links / network.n_agents
-    if not math.isclose(mean_degree, actual):
-        raise ValueError(
-            f"mean_degree={mean_degree} would have no effect on this network, whose mean degree is {actual:g}. "
-            f"Leave it out, or choose a network that takes it: {', '.join(RANDOM_NETWORKS)}."
-        )
+    if math.isclose(mean_degree, actual):
+        return
+    if isinstance(source, str) and source == "lattice":
+        raise ValueError(f"A lattice of {network.n_agents} agents has degree {actual:g}. Use n_agents=5 or more.")
+    raise ValueError(
+        f"mean_degree={mean_degree} would have no effect on this network, whose mean degree is {actual:g}. "
+        f"Leave it out, or choose a network that takes it: {', '.join(NETWORKS_BY_DEGREE)}."
+    )
 
 
 def _check_weight(network: Network, weight: str | None) -> None:

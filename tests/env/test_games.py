@@ -97,3 +97,8 @@ def test_a_group_game_must_pay_numbers():
 def test_a_group_games_range_leaves_out_impossible_cells():
     game = games.GroupGame(lambda action, cooperators, size: 100 + cooperators - action / 2)
     assert games.range_of_payoffs(game, np.array([1, 2])) == 103 - 99.5
+
+
+def test_the_dilemmas_of_evolutionary_papers():
+    assert games.weak_dilemma(temptation=1.8).payoffs[..., 0].tolist() == [[1, 0], [1.8, 0]]
+    assert games.donation(benefit=7, cost=2).payoffs[..., 0].tolist() == [[5, -2], [7, 0]]

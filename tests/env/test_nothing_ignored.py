@@ -24,7 +24,7 @@ every_interface = pytest.mark.parametrize("make", INTERFACES.values(), ids=INTER
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ({"network": "lattice", "n_agents": 100, "mean_degree": 8}, "no effect.* is 4"),
+        ({"network": "lattice", "n_agents": 4, "mean_degree": 4}, "has degree 2. Use n_agents=5"),
         ({"network": "ring", "mean_degree": 4}, "no effect.* is 2"),
         ({"network": "star", "mean_degree": 4}, "no effect.* is 1.8"),
         ({"network": "complete", "mean_degree": 4}, "no effect.* is 9"),

@@ -188,7 +188,7 @@ class NeverGreedy(Coin):
     ("change", "message"),
     [
         ({"env": {"game": ["snowdrift", {"matrix": [[3, 2], [4, 0]]}]}}, "'3 2; 4 0' repeats 'snowdrift'"),
-        ({"env": {"network": "lattice", "mean_degree": [2, 4]}}, "env.mean_degree: mean_degree=2 would have no effect"),
+        ({"env": {"network": "ring", "mean_degree": [2, 4]}}, "env.mean_degree: mean_degree=4 would have no effect"),
         ({"learners": {"learner": "wpl", "env": {"network": "star", "mean_degree": 3}}}, "=3 would have no effect"),
         ({"learners": NeverGreedy}, "must take explore=False"),
         ({"learners": {"mix": [{"learner": "constant", "agents": [0], "hubs": 1}, "wpl"]}}, "but not both"),

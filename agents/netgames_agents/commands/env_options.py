@@ -15,7 +15,7 @@ class EnvOption(NamedTuple):
 
 ENV_OPTIONS = {
     "n_agents": EnvOption("N", "in a generated network (default: {agents})"),
-    "mean_degree": EnvOption("K", "of a network that is drawn at random (default: 4)", float),
+    "mean_degree": EnvOption("K", "of a network that is drawn at random, or a lattice (default: 4)", float),
     "network_seed": EnvOption("N", "fixes a network that is drawn at random (default: a new one in each run)"),
     "weight": EnvOption("NAME", "the link attribute or column that scales payoffs (default: none)"),
     "interaction": EnvOption("NAME", "all_neighbors (default), matching or random_neighbor"),

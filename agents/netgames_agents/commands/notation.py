@@ -14,11 +14,11 @@ from pathlib import Path
 from typing import Any
 
 from netgames_agents.commands.env_options import ENV_OPTIONS, EnvOption
-from netgames_env.runner import GENERATORS, RANDOM_NETWORKS
+from netgames_env.runner import GENERATORS, NETWORKS_BY_DEGREE, RANDOM_NETWORKS
 
 _NETWORKS_OF: dict[str, Callable[[str], bool]] = {  # the arguments that mean something only for some networks
     "n_agents": lambda network: network in GENERATORS,
-    "mean_degree": lambda network: network in RANDOM_NETWORKS,
+    "mean_degree": lambda network: network in NETWORKS_BY_DEGREE,
     "network_seed": lambda network: network in RANDOM_NETWORKS,
     "weight": lambda network: network not in GENERATORS,
 }

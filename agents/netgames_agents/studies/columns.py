@@ -10,7 +10,7 @@ from netgames_agents.studies.cells import UNBROKEN, Cell, Member, Player
 from netgames_agents.studies.identity import parameters_of
 from netgames_agents.studies.tables import option_column
 from netgames_agents.studies.values import shown
-from netgames_env.runner import DEFAULT_DEGREE, RANDOM_NETWORKS, NetworkGame
+from netgames_env.runner import DEFAULT_DEGREE, NETWORKS_BY_DEGREE, NetworkGame
 
 ENV_DEFAULTS = {name: parameter.default for name, parameter in parameters_of(NetworkGame).items()}
 _SHOWN_DEFAULTS = ENV_DEFAULTS | {"mean_degree": DEFAULT_DEGREE, "max_cycles": UNBROKEN}
@@ -47,7 +47,7 @@ def _distinct(names: list[str]) -> tuple[str, ...]:
 
 
 def has_degree(arguments: Mapping[str, Any]) -> bool:
-    return isinstance(arguments["network"], str) and arguments["network"] in RANDOM_NETWORKS
+    return isinstance(arguments["network"], str) and arguments["network"] in NETWORKS_BY_DEGREE
 
 
 def show_defaults(cells: list[Cell]) -> None:

@@ -10,7 +10,16 @@ from netgames_agents.studies.placed import Placed, blame, check_keys, placed_in,
 from netgames_agents.studies.source import Place, Source
 from netgames_agents.studies.values import NetworkFile, episode_length, game_columns, make_game, shown, with_files
 from netgames_env.games import as_game
-from netgames_env.runner import ARGUMENTS, GENERATORS, REAL_NETWORKS, Network, NetworkGame, as_network
+from netgames_env.runner import (
+    ARGUMENTS,
+    DEFAULT_DEGREE,
+    GENERATORS,
+    RANDOM_NETWORKS,
+    REAL_NETWORKS,
+    Network,
+    NetworkGame,
+    as_network,
+)
 
 ENV_KEYS = tuple(key for key in ARGUMENTS if key != "render_mode")
 
@@ -43,7 +52,11 @@ class SettingReader:
         for placed, place in self.tables(shared, own, own_place):
             points = list(swept(self.source, placed))
             # A mean degree is for the networks that take one. If there are none, the environment judges it.
-            others_take_degree = any(map(has_degree, points)) or ("network" in own and "mean_degree" not in own)
+            inherits_degree = "network" in own and "mean_degree" not in own
+            others_take_degree = inherits_degree or any(map(has_degree, points))
+            if "mean_degree" in placed:
+                with self.at(*placed["mean_degree"][1]):
+                    _check_degree_of_lattices(points, inherits_degree)
             for values in points:
                 if values.get("mean_degree") is None or (others_take_degree and not has_degree(values)):
                     values.pop("mean_degree", None)  # it has no effect, so no row may claim it
@@ -86,3 +99,15 @@ class SettingReader:
                 network,
             )
         return self.networks[key]
+
+
+def _check_degree_of_lattices(points: list[dict[str, Any]], is_inherited: bool) -> None:
+    """Refuse a mean degree that may be meant for other networks only, beside the usual square lattice."""
+    named = [values for values in points if isinstance(values["network"], str)]
+    is_shared = is_inherited or any(values["network"] in RANDOM_NETWORKS for values in named)
+    degrees = [values["mean_degree"] for values in named if values["network"] == "lattice"]
+    if is_shared and any(degree not in (None, DEFAULT_DEGREE) for degree in degrees):
+        raise ValueError(
+            "This mean_degree could be meant for the lattice too, or only for the other networks. Give the lattice an "
+            "env table of its own, and state its mean_degree there: 4 is the square grid."
+        )
