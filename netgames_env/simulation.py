@@ -14,6 +14,7 @@ from netgames_env.engine.state import (
     ACTIONS,
     GAMES,
     PARTIAL_SUMS,
+    PAYOFFS,
     REWARDS,
     REWARDS_PAID,
     SUM,
@@ -242,7 +243,7 @@ class Simulation:
         self.summarise(record, 0)
         payoff = record.payoff[0] if by_replica else record.payoff.item()
         shares = record.shares[0].T if by_replica else record.shares.ravel()
-        return RoundStats.of_lanes(payoff, shares, self.world.actions, self.lane_rewards)
+        return RoundStats.of_lanes(payoff, shares, self.world.actions, self.lane_rewards, self.world.paid[PAYOFFS])
 
     def summarise(self, record: Record, step: int) -> None:
         self._pinned["take_stock"](self.setup, self.world, record, step)

@@ -21,17 +21,22 @@ class RoundStats(_Figures):
         action_shares: (A,) the share of the agents on each action.
         actions: (agents,) int64.
         rewards: (agents,) as `step` returned them.
+        payoffs: (agents,) the sum over each agent's games, whatever `reward` makes of it.
     """
 
     _actions: np.ndarray
     _rewards: np.ndarray
+    _payoffs: np.ndarray
 
     @classmethod
-    def of_lanes(cls, payoff: Any, action_shares: np.ndarray, actions: np.ndarray, rewards: np.ndarray) -> Self:
+    def of_lanes(
+        cls, payoff: Any, action_shares: np.ndarray, actions: np.ndarray, rewards: np.ndarray, payoffs: np.ndarray
+    ) -> Self:
         """Keep a copy of the lanes. Putting them in the users' order takes longer, so it waits until they are read."""
         stats = cls(payoff, action_shares)
         stats._actions = actions.copy()
         stats._rewards = rewards.copy()
+        stats._payoffs = payoffs.copy()
         return stats
 
     @cached_property
@@ -41,6 +46,10 @@ class RoundStats(_Figures):
     @cached_property
     def rewards(self) -> np.ndarray:
         return self._by_agent(self._rewards, np.float64)
+
+    @cached_property
+    def payoffs(self) -> np.ndarray:
+        return self._by_agent(self._payoffs, np.float64)
 
     def _by_agent(self, lanes: np.ndarray, dtype: type) -> np.ndarray:
         return np.ascontiguousarray(lanes.reshape(-1, *np.shape(self.payoff)).T, dtype)

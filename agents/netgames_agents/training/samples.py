@@ -11,13 +11,14 @@ from netgames_env.kernels.compiler import inline
 from netgames_env.kernels.lanes import lane_of, span
 from netgames_env.runner import Portion, Round
 
-PROBES = {"actions": np.int8, "rewards": np.float64}  # each is a field of `Samples`, of `Round` and of `env.stats`
+PROBES = {"actions": np.int8, "rewards": np.float64, "payoffs": np.float64}  # fields of `Samples` and of `env.stats`
 
 
 class Samples(NamedTuple):
     steps: np.ndarray  # (samples,) increasing, and counted from 1
     actions: np.ndarray  # (samples, agents, runs), with no samples where they are not recorded
     rewards: np.ndarray
+    payoffs: np.ndarray
 
     def by_name(self, names: Iterable[str]) -> dict[str, np.ndarray]:
         """Return each as (runs, samples, agents)."""
@@ -79,7 +80,13 @@ def is_sampled(samples: Samples | None, sample: int, step: int) -> bool:
 
 @inline
 def sample_round(
-    samples: Samples | None, sample: int, step: int, played: Round, portion: Portion, first_run: int
+    samples: Samples | None,
+    sample: int,
+    step: int,
+    played: Round,
+    payoffs: np.ndarray,
+    portion: Portion,
+    first_run: int,
 ) -> int:
     """Keep one thread's part of a round, if `step` is that of the next `sample`. Return the sample that comes next."""
     if samples is None:
@@ -88,6 +95,7 @@ def sample_round(
         return sample
     _copy(played.actions, samples.actions, sample, played.replicas, portion, first_run)
     _copy(played.rewards, samples.rewards, sample, played.replicas, portion, first_run)
+    _copy(payoffs, samples.payoffs, sample, played.replicas, portion, first_run)
     return sample + 1
 
 
