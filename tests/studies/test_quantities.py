@@ -131,7 +131,7 @@ def test_a_folder_is_not_reused_with_other_snapshots_or_another_consensus(tmp_pa
 def test_intervals_stay_within_the_possible_range(tmp_path):
     study = {"steps": 30, "runs": 2, "env": {"game": ["prisoners_dilemma", "public_goods"], "network": "ring"}}
     dilemma, pool = stored(study | {"learners": "independent_q"}, tmp_path)
-    assert quantity("payoff", dilemma.cell).range == (0, 5)
+    assert quantity("payoff", dilemma.cell).range == (1, 3)
     assert quantity("payoff", pool.cell).range == (0, 2)
     for name in ("payoff", "greedy_payoff", "share:defect", "majority", "nash_gap"):
         one = quantity(name, dilemma.cell)
@@ -202,15 +202,35 @@ def test_the_table_counts_the_runs_without_consensus(tmp_path):
     assert "only the runs that got there" in table.notes[0]
 
 
-def test_each_agent_has_its_member_and_its_payoff_only_where_that_is_its_reward(tmp_path):
+def test_each_agent_has_its_member_and_its_payoff_whatever_its_reward(tmp_path):
     mix = ["constant", {"learner": "constant", "action": 1, "hubs": 1}]
-    env = {"network": "star", "n_agents": 4, "reward": ["sum", "mean"]}
+    env = {"network": "star", "n_agents": 4, "reward": ["sum", "mean", "team"]}
     run_study({"steps": 10, "runs": 1, "per_agent": True, "env": env, "learners": {"mix": mix}}, tmp_path)
     agents = pd.read_csv(tmp_path / "agents.csv").sort_values(["reward", "degree"])
-    assert agents.member.tolist() == (["constant"] * 3 + ["constant(action=1, hubs=1)"]) * 2
-    assert agents.share_1.tolist() == [0, 0, 0, 1] * 2
-    assert agents.mean_reward.tolist() == [0, 0, 0, 5, 0, 0, 0, 15]
-    np.testing.assert_array_equal(agents.payoff, [np.nan] * 4 + [0, 0, 0, 15])
+    assert agents.member.tolist() == (["constant"] * 3 + ["constant(action=1, hubs=1)"]) * 3
+    assert agents.share_1.tolist() == [0, 0, 0, 1] * 3
+    assert agents.mean_reward.tolist() == [0, 0, 0, 5, 0, 0, 0, 15] + [3.75] * 4
+    assert agents.payoff.tolist() == [0, 0, 0, 15] * 3
+
+
+def test_an_agents_payoff_goes_on_after_its_run_has_stopped(tmp_path):
+    env = {"game": "coordination", "network": "star", "n_agents": 5, "reward": "mean"}
+    study = {"steps": 40, "final_steps": 39, "runs": 6, "per_agent": True, "until_consensus": 1, "env": env}
+    assert run_study(study | {"learners": "fermi"}, tmp_path).time_to_consensus.nunique() > 1
+    agents = pd.read_csv(tmp_path / "agents.csv")
+    assert agents.payoff.tolist() == pytest.approx((agents.mean_reward * agents.degree).tolist())
+
+
+@pytest.mark.parametrize(
+    ("game", "limits"),
+    [("prisoners_dilemma", (1, 3)), ("matching_pennies", (0, 0)), ({"name": "public_goods", "r": 3}, (0, 2))],
+)
+def test_the_payoff_is_limited_by_what_a_game_can_pay_its_players_on_average(tmp_path, game, limits):
+    study = {"steps": 5, "runs": 2, "env": {"game": game, "network": "star", "n_agents": 4}, "learners": "fermi"}
+    (summary,) = stored(study, tmp_path)
+    assert summary.cell.payoff_limits == pytest.approx(limits)
+    _, low, high = summary.curve("payoff")
+    assert limits[0] - 1e-9 <= low.min() <= high.max() <= limits[1] + 1e-9
 
 
 def test_snapshots_come_with_their_network_which_is_stored_once(tmp_path):

@@ -57,11 +57,6 @@ class Setting:
         """Whether all runs have the same network."""
         return "network_seed" in self.arguments or self.arguments["network"] not in RANDOM_NETWORKS
 
-    @property
-    def rewards_are_payoffs(self) -> bool:
-        """Whether an agent's reward is the sum of its own payoffs."""
-        return "reward" not in self.stated
-
     def make(self, study_seed: int, run: int, replicas: int | None, owner: str = "") -> Any:
         """Return a vector env of `replicas`, or a parallel env for None. An `owner` gets networks of its own."""
         network_seed = seed_from(study_seed, self.network_key + owner, run)

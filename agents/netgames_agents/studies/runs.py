@@ -82,7 +82,7 @@ def _run(cell: Cell, runs: Sequence[int], threads: int, progress: Callable[[int]
     for done, stop in _pieces(protocol, scored, env.n_agents):
         at = pictured[(done < pictured) & (pictured <= stop)] - done
         if agents is not None and done >= protocol.final_from:
-            history = training.take(stop - done, record=["actions", "rewards"])
+            history = training.take(stop - done, record=["actions", "rewards", "payoffs"])
             agents.add(history, done, training.agreed_at)
             pictures.extend(history.records["actions"][0, at - 1])
         elif len(at):
@@ -103,7 +103,7 @@ def _run(cell: Cell, runs: Sequence[int], threads: int, progress: Callable[[int]
     greedy.finish(score, training.agreed_at)
 
     curves = totals.curves() | greedy.curves
-    by_agent = {} if agents is None else _by_agent(cell, start, score, agents.means(training.agreed_at, env.stats))
+    by_agent = {} if agents is None else _by_agent(start, score, agents.means(training.agreed_at, env.stats))
     results = [
         Result(run, figures, _of_replica(curves, replica), _of_replica(by_agent, replica))
         for replica, (run, figures) in enumerate(zip(runs, _figures(env, protocol, score, totals), strict=True))
@@ -168,15 +168,22 @@ def _figures(env: Any, protocol: Protocol, score: Score, totals: Totals) -> Iter
 
 
 def _payoff_limits(game: Game | GroupGame, degrees: np.ndarray) -> list[float]:
-    """Return the least and the most that a game can pay a player."""
+    """Return the least and the most that a game can pay its players on average."""
     if isinstance(game, Game):
-        possible = game.outcomes[game.probabilities > 0]
+        possible = game.outcomes[game.probabilities > 0].mean(axis=-1)
     else:
-        possible = np.hstack([possible_cells(game.table(size)) for size in np.unique(degrees + 1).tolist()])
+        possible = np.hstack([_group_means(game, size) for size in np.unique(degrees + 1).tolist()])
     return [float(possible.min()), float(possible.max())]
 
 
-def _by_agent(cell: Cell, start: Start, score: Score, played: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
+def _group_means(game: GroupGame, size: int) -> np.ndarray:
+    """Return (size + 1,) the players' mean payoff, by the number of them who cooperate."""
+    to_cooperator, to_defector = possible_cells(game.table(size))
+    cooperators = np.arange(size + 1)
+    return (cooperators * np.append(0, to_cooperator) + (size - cooperators) * np.append(to_defector, 0)) / size
+
+
+def _by_agent(start: Start, score: Score, played: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
     """Return each of `agent_names` as (runs, agents)."""
     rewards = played["mean_reward"]
     greedy_shares = score.agent_actions.reshape(*rewards.shape, -1)
@@ -185,6 +192,5 @@ def _by_agent(cell: Cell, start: Start, score: Score, played: dict[str, np.ndarr
         "degree": np.broadcast_to(start.env.description.network.degrees, rewards.shape),
         "greedy_payoff": score.agent_payoffs.reshape(rewards.shape),
         **{f"greedy_{name}": greedy_shares[..., action] for action, name in enumerate(names)},
-        "payoff": rewards if cell.setting.rewards_are_payoffs else np.full(rewards.shape, np.nan),
         "member": np.broadcast_to(start.members, rewards.shape),
     }

@@ -16,6 +16,7 @@ from netgames_agents.training.stops import NEVER
 
 # The rows of the sums. The change is that of the payoff from one step to the next.
 _PAYOFF, _GAMES, _SQUARED_CHANGE, _MAJORITY, _SHARES = range(5)
+_PAID = {"payoffs": "payoff", "rewards": "mean_reward"}  # records, and the columns of their means
 
 
 class Totals:
@@ -91,12 +92,12 @@ class Totals:
 
 
 class AgentTotals:
-    """What each agent played and was rewarded over the final steps."""
+    """What each agent played, earned and was rewarded over the final steps."""
 
     def __init__(self, protocol: Protocol, runs: int, n_agents: int, n_actions: int) -> None:
         self._protocol = protocol
         self._counts = np.zeros((n_actions, runs, n_agents))
-        self._rewards = np.zeros((runs, n_agents))
+        self._paid = {record: np.zeros((runs, n_agents)) for record in _PAID}
 
     def add(self, history: History, done: int, stopped_at: np.ndarray) -> None:
         """Add a piece of the final steps, all of which were recorded."""
@@ -104,14 +105,18 @@ class AgentTotals:
         for action, counts in enumerate(self._counts):
             counts += np.count_nonzero((history.records["actions"] == action) & is_played, axis=1)
         # With the steps on the first axis, NumPy adds them one after the other, however many runs there are.
-        rewards = (history.records["rewards"] * is_played).transpose(1, 2, 0)
-        self._rewards += np.ascontiguousarray(rewards).sum(axis=0).T
+        for record, sums in self._paid.items():
+            paid = (history.records[record] * is_played).transpose(1, 2, 0)
+            sums += np.ascontiguousarray(paid).sum(axis=0).T
 
     def means(self, stopped_at: np.ndarray, last_round: Any) -> dict[str, np.ndarray]:
         """Return each as (runs, agents). `last_round` is the environment's `stats`."""
         steps = self._protocol.final_steps
         repeated = _repeats(stopped_at, np.array([self._protocol.final_from, self._protocol.steps])) / steps
-        means = {"mean_reward": self._rewards / steps + last_round.rewards * repeated}
+        means = {
+            column: self._paid[record] / steps + getattr(last_round, record) * repeated
+            for record, column in _PAID.items()
+        }
         for action, name in enumerate(share_names(len(self._counts))):
             means[name] = self._counts[action] / steps + (last_round.actions == action) * repeated
         return means
