@@ -10,6 +10,7 @@ from netgames_agents.studies.cells import UNBROKEN, Cell, Member, Player
 from netgames_agents.studies.identity import parameters_of
 from netgames_agents.studies.tables import option_column
 from netgames_agents.studies.values import shown
+from netgames_env.games import GAMES
 from netgames_env.runner import DEFAULT_DEGREE, NETWORKS_BY_DEGREE, NetworkGame
 
 ENV_DEFAULTS = {name: parameter.default for name, parameter in parameters_of(NetworkGame).items()}
@@ -50,8 +51,11 @@ def has_degree(arguments: Mapping[str, Any]) -> bool:
     return isinstance(arguments["network"], str) and arguments["network"] in NETWORKS_BY_DEGREE
 
 
-def show_defaults(cells: list[Cell]) -> None:
-    """Where one cell states a setting, show the others' defaults for it: pandas drops blanks from a grouping."""
+def show_defaults(cells: list[Cell], sizes: Mapping[str, int]) -> None:
+    """Where one cell states a setting, show the others' defaults for it: pandas drops blanks from a grouping.
+
+    `sizes` has each setting's number of agents, by its key.
+    """
     players = [cell.player for cell in cells]
     options = dict.fromkeys(key for player in players if len(player.members) == 1 for key in player.members[0].options)
     for player, key in itertools.product(players, options):
@@ -59,7 +63,19 @@ def show_defaults(cells: list[Cell]) -> None:
         if len(values) == 1 and values[0] is not None and values[0] is not inspect.Parameter.empty:
             player.columns.setdefault(option_column(key), shown(values[0]))
     arguments = dict.fromkeys(key for cell in cells for key in cell.setting.arguments if key != "network_seed")
+    stated = {key for cell in cells for key in cell.setting.columns}
     for setting in (cell.setting for cell in cells):
+        for key, default in _game_defaults(setting.columns["game"]).items():
+            if key in stated:
+                setting.columns.setdefault(key, default)
+        if "n_agents" in arguments and setting.columns.get("n_agents") is None:
+            setting.columns["n_agents"] = sizes[setting.key]
         for key in arguments:
             if _SHOWN_DEFAULTS[key] is not None and (key != "mean_degree" or has_degree(setting.arguments)):
                 setting.columns.setdefault(key, _SHOWN_DEFAULTS[key])
+
+
+def _game_defaults(name: str) -> dict[str, Any]:
+    """Return them by column. A matrix that only borrows one of our names is shown with its payoffs."""
+    parameters = parameters_of(GAMES[name]) if name in GAMES else {}
+    return {f"game.{key}": parameter.default for key, parameter in parameters.items()}

@@ -79,9 +79,11 @@ class _Expander:
                 own_networks = checks.flag("own_networks", entry.get("own_networks", False))
             updates, update_place = self._updates(entry, place)
             players = list(self.players.players(entry, place))
+            arrays = list(self.players.arrays_of_rates(entry, place))
             for setting, env in self.settings.settings(study.get("env", {}), entry.get("env", {}), (*place, "env")):
                 with self.at("until_consensus"):
                     checked_consensus(protocol.until_consensus, Runner(env), is_compiled=True)
+                self.players.refuse_ambiguous(arrays, env.n_agents)
                 for (player, options), update in itertools.product(players, updates):
                     cell = Cell(setting, player, protocol, runs, own_networks, update, shows_update)
                     with self.at(*place):
@@ -92,7 +94,7 @@ class _Expander:
                         cells[cell.key] = cell
                     else:
                         earlier.runs = max(earlier.runs, runs)
-        show_defaults(list(cells.values()))
+        show_defaults(list(cells.values()), self.settings.sizes)
         name = study.get("name", "study" if self.source.path is None else self.source.path.stem)
         ordered = {key: number for number, key in enumerate(self.settings.sizes)}
         in_order = sorted(cells.values(), key=lambda cell: ordered[cell.setting.key])

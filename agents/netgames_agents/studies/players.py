@@ -4,6 +4,8 @@ import difflib
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from netgames_agents.learners.registry import LEARNERS
 from netgames_agents.studies.cells import Member, Player
 from netgames_agents.studies.columns import Choice, mixes
@@ -11,9 +13,9 @@ from netgames_agents.studies.identity import parameters_of
 from netgames_agents.studies.placed import Placed, check_keys, placed_in, ranges_read, swept, tables_in
 from netgames_agents.studies.policies import FixedPolicy, checked_policy
 from netgames_agents.studies.source import Place, Source
-from netgames_agents.studies.sweeps import as_sweep, choices
+from netgames_agents.studies.sweeps import as_sweep, choices, is_rate
 from netgames_agents.studies.tables import option_column
-from netgames_agents.studies.values import make_option, shown
+from netgames_agents.studies.values import make_option, shown, shown_rate
 from netgames_env import checks
 
 _ENTRY_KEYS = ("label", "runs", "env", "own_networks", "update")
@@ -29,6 +31,14 @@ class _Named(NamedTuple):
     placed: Placed
     share_keys: list[str]  # those in `placed` that say which agents of a mix it has
     policy: Any = None
+
+
+class RateArray(NamedTuple):
+    """A rate that is given as a bare NumPy array."""
+
+    option: str
+    length: int
+    place: Place
 
 
 def as_table(learner: Any) -> Mapping[str, Any]:
@@ -91,6 +101,21 @@ class PlayerReader:
             columns = {option_column(key): value for key, value in options.items()}
             yield Player((member,), {"learner": str(entry.get("label", name))} | columns), placed
 
+    def arrays_of_rates(self, entry: Mapping[str, Any], place: Place) -> Iterator[RateArray]:
+        for named in (named for part in self.parts(entry, place) for named in part):
+            for option, (value, at) in named.placed.items():
+                if isinstance(value, np.ndarray) and value.ndim == 1 and is_rate(named.make, option):
+                    yield RateArray(option, len(value), at)
+
+    def refuse_ambiguous(self, arrays: list[RateArray], n_agents: int) -> None:
+        """A study sweeps over an array, where the learner by itself would give each agent one of its numbers."""
+        if array := next((array for array in arrays if array.length == n_agents), None):
+            with self.at(*array.place):
+                raise ValueError(
+                    f"{array.option} is an array of {n_agents} numbers, and there are {n_agents} agents. "
+                    "For a rate by agent, write [array]. To sweep over the numbers, write array.tolist()."
+                )
+
     def _choices(self, named: _Named) -> Iterator[Choice]:
         name, make, placed, share_keys, policy = named
         shown_name = name if isinstance(name, str) else make.__name__
@@ -100,7 +125,7 @@ class PlayerReader:
             for key, value in values.items():
                 with self.at(*placed[key][1]):
                     options[key] = make_option(value)
-            columns = {key: shown(value) for key, value in options.items()}
+            columns = {key: (shown_rate if is_rate(make, key) else shown)(value) for key, value in options.items()}
             share = {key: options.pop(key) for key in share_keys}
             member = Member(make, shown_name if is_users_name else make.__name__, options, **share, policy=policy)
             yield Choice(member, shown_name, columns, placed)

@@ -64,7 +64,8 @@ def run_grid(
 ) -> list[str]:
     """Run and store what is missing, write the tables, and return a line for each cell that failed."""
     check_workers(workers, scheduler)
-    for name in (*FILES, "claims.csv", "curves.png", "report.html"):
+    pictures = ["curves.png", "snapshots.png"] if grid.cells[0].protocol.snapshots else ["curves.png"]
+    for name in (*FILES, *pictures, "claims.csv", "report.html"):
         if (out / name).exists() and not (out / FILE).exists():
             raise ValueError(f"{out / name} is not from this study, and would be overwritten. Use another folder.")
     code = code_by_learner(grid.cells)

@@ -115,6 +115,11 @@ def as_sweep(learner: Any, option: str, value: Any) -> Any:
     return value
 
 
+def is_rate(learner: Any, option: str) -> bool:
+    """Whether the option is annotated as a `Rate`, which may have a number for each agent."""
+    return {Schedule, np.ndarray} <= set(_kinds(learner, option))
+
+
 def _kinds(owner: Any, option: str) -> tuple[Any, ...]:
     """Return the types that the option is annotated to take."""
     annotation = _annotations(owner).get(option)

@@ -132,6 +132,16 @@ def _spelled_out(game: Game | GroupGame) -> str:
     return f"{game.n_actions}-action game {digest(canonical(game))[:6]}"
 
 
+def shown_rate(value: Any) -> Any:
+    """Return a rate as a cell of a table. A hash tells apart those by agent that have the same ends."""
+    if not isinstance(value, list | tuple | np.ndarray):
+        return shown(value)
+    rates = np.asarray(value)
+    if rates.dtype.kind not in "iuf" or not rates.size:  # the learner will refuse it
+        return shown(value)
+    return f"{rates.min():.3g} to {rates.max():.3g} by agent ({digest(canonical(rates))[:6]})"
+
+
 def shown(value: Any) -> Any:
     """Return a value as a cell of a table."""
     if isinstance(value, np.generic):
