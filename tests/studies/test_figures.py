@@ -15,10 +15,11 @@ from scipy import stats
 from netgames_agents import plot_study, read_study, run_study
 from netgames_agents.cli import main
 from netgames_agents.reporting.action_shares import action_shares
-from netgames_agents.reporting.contents import sections
-from netgames_agents.reporting.labels import caption, wrapped
+from netgames_agents.reporting.contents import NAMES, sections
+from netgames_agents.reporting.labels import caption, title, wrapped
 from netgames_agents.reporting.readings import far_apart
 from netgames_agents.reporting.scales import Scale
+from netgames_agents.reporting.summary import summary_table
 from netgames_agents.studies.store import open_store
 from netgames_agents.studies.tables import summaries
 from netgames_env.rendering.style import palette
@@ -73,6 +74,7 @@ def drawn(panel, kind):
 def headings(folder):
     with open_store(folder) as store:
         found = sections(store, list(summaries(store)))
+        assert {section.name for section in found} <= set(NAMES)
         return [(section.name, figures) for section in found if (figures := list(section.figures))]
 
 
@@ -177,7 +179,7 @@ def test_the_panels_of_a_sweep_share_their_axes(conventions):
 
 def test_a_share_against_degree_has_a_line_for_each_member(hubs):
     figure = plot_study(hubs, y="share:cooperate", x="degree")
-    assert legend(figure) == ["constant(action=cooperate)", "Fermi imitation"]
+    assert legend(figure) == ["always cooperate", "Fermi imitation", "single runs, where they split"]
     agents = read_study(hubs, "agents")
     for panel, (_, table) in zip(figure.axes, agents.groupby("hubs"), strict=True):
         for line, (_, members) in zip(curves(panel), table.groupby("member"), strict=True):
@@ -308,3 +310,94 @@ def test_a_folder_of_format_1_draws_what_it_has_and_names_that(tmp_path):
         plot_study(tmp_path, y="majority")
     with pytest.raises(ValueError, match="no greedy_payoff by step"):
         plot_study(tmp_path, y="greedy_payoff", x="step")
+
+
+@pytest.fixture(scope="module")
+def stopped(tmp_path_factory):
+    env = {"game": {"name": "coordination", "n_actions": [2, 3]}, "network": "complete", "n_agents": [10, 20]}
+    return made(tmp_path_factory, env=env, until_consensus=0.9, steps=500, snapshots=[1, 499, 500], per_agent=True)
+
+
+def test_snapshots_end_at_the_step_at_which_the_run_stopped(stopped):
+    stop = read_study(stopped).query("n_agents == 20 and `game.n_actions` == 3").time_to_consensus.iloc[0]
+    axes = plot_study(stopped, y="snapshots", where={"n_agents": 20, "n_actions": 3}).axes
+    assert [panel.get_title() for panel in axes] == ["step 1", f"step {stop:.0f} (stopped)"]
+
+
+@pytest.mark.parametrize("x", ["n_agents", ["n_agents", "n_actions"], "degree"])
+def test_final_values_say_that_their_runs_were_stopped(stopped, x):
+    assert "stops at its consensus" in plot_study(stopped, y="share:0", x=x).get_supxlabel().replace("\n", " ")
+    assert "stops" not in plot_study(stopped, x="n_agents").get_supxlabel()
+
+
+def test_runs_that_split_are_dots_against_degree(hubs):
+    figure = plot_study(hubs, y="share:cooperate", x="degree", where={"hubs": 2})
+    imitators = read_study(hubs, "agents").query("hubs == 2 and member == 'fermi'")
+    by_run = imitators.groupby(["degree", "run"]).share_0.mean().groupby("degree")
+    expected = [
+        [degree, value] for degree, runs in by_run if far_apart(runs.to_numpy(), (0, 1)) for value in runs.tolist()
+    ]
+    (dots,) = drawn(figure.axes[0], PathCollection)
+    assert np.array(dots.get_offsets()) == pytest.approx(np.array(expected))
+
+
+def test_a_degree_that_occurs_in_one_run_is_hollow_and_off_the_line(tmp_path_factory):
+    folder = made(tmp_path_factory, env={"network": "scale_free", "n_agents": 14}, per_agent=True, runs=2)
+    runs = read_study(folder, "agents").groupby("degree").run.nunique()
+    figure = plot_study(folder, x="degree")
+    (hollow,) = (line for line in figure.axes[0].lines if line.get_markerfacecolor() == "white")
+    assert hollow.get_xdata().tolist() == runs.index[runs == 1].tolist()
+    assert curves(figure.axes[0])[0].get_xdata().tolist() == runs.index[runs > 1].tolist()
+    assert "hollow" in figure.get_supxlabel()
+
+
+def test_a_small_map_over_a_log_range_has_round_ticks_and_numbers_that_stand_apart(tmp_path_factory):
+    learners = {"learner": "fermi", "noise": {"from": 0.01, "to": 1, "points": 6, "log": True}}
+    env = {"game": dilemma(temptation=[1, 1.5]), "network": ["ring", "lattice"], "n_agents": 16}
+    folder = made(tmp_path_factory, env=env, learners=learners)
+    for y in ("share:cooperate", "payoff"):
+        figure = plot_study(folder, y=y, x=["noise", "temptation"])
+        figure.draw_without_rendering()
+        panel = figure.axes[0]
+        assert {"0.01", "0.1", "1"} <= {label.get_text() for label in panel.get_xticklabels()}
+        assert panel.get_xscale() == "log"
+        boxes = [text.get_window_extent() for text in panel.texts]
+        assert [box.count_overlaps(boxes) for box in boxes] == [1] * 12
+
+
+@pytest.mark.parametrize(
+    ("name", "words"),
+    [
+        ("constant(action=cooperate, hubs=5) + fermi", "always cooperate (5 hubs) + Fermi imitation"),
+        ("wpl(initial=[0.2, 0.8], random=3)", "WPL (initial = [0.2, 0.8], 3 at random)"),
+        ("mix2.independent_q", "independent Q (member 2)"),
+        ("my_own(a=1) + fermi", "my_own(a=1) + fermi"),
+        ("fermi(old)", "fermi(old)"),
+    ],
+)
+def test_our_mixes_are_named_in_words_and_users_labels_stay(name, words):
+    assert title(name) == words
+
+
+def test_the_table_rounds_swept_numbers_as_far_as_they_stay_apart(tmp_path_factory):
+    env = {"game": dilemma(temptation=[2 / 29, 1.0], sucker=[0.1, 0.10000001])}
+    with open_store(made(tmp_path_factory, env=env, runs=1)) as store:
+        table = summary_table(list(summaries(store)))
+    columns = dict(zip(table.header, map(set, zip(*table.rows, strict=True)), strict=True))
+    assert columns["game.temptation"] == {"0.0689655", "1.0"}
+    assert columns["game.sucker"] == {"0.1", "0.10000001"}
+
+
+def test_compare_draws_its_snapshots_and_a_report_removes_only_its_own_older_figures(tmp_path, capsys):
+    options = ["--game", "stag_hunt", "--network", "ring", "--learners", "fermi", "--steps", "5", "--runs", "1"]
+    assert main(["compare", *options, "--snapshots", "1", "5", "--out", str(tmp_path)]) == 0
+    assert str(tmp_path / "snapshots.png") in capsys.readouterr().out
+    assert (tmp_path / "snapshots.png").exists()
+    older = {"sweep-1.png", "sweep-1.pdf", "curves-2.png"}
+    users = {"sweep-1.svg", "sweep-2024.png", "figure-1.pdf", "majority-by-noise.png"}
+    (tmp_path / "figures").mkdir()
+    for name in older | users:
+        (tmp_path / "figures" / name).touch()
+    assert main(["report", str(tmp_path)]) == 0
+    own = {f"{name}-1.{kind}" for name in ("curves", "snapshots", "actions") for kind in ("png", "pdf")}
+    assert {path.name for path in (tmp_path / "figures").iterdir()} == own | users

@@ -1,17 +1,19 @@
 """`netgames compare`: a study that is stated by options."""
 
 from argparse import Namespace
+from pathlib import Path
 
 from netgames_agents.commands.notation import env_table, learners_from
 from netgames_agents.commands.running import carry_out, tables_in
 from netgames_agents.commands.terminal import print_table
 from netgames_agents.reporting.figures import save
 from netgames_agents.reporting.learning_curves import learning_curves
+from netgames_agents.reporting.snapshots import snapshot_rows
 from netgames_agents.reporting.summary import summary_table
 from netgames_agents.studies.cells import Protocol
 from netgames_agents.studies.source import Source
-from netgames_agents.studies.store import open_store
-from netgames_agents.studies.tables import summaries
+from netgames_agents.studies.store import Store, open_store
+from netgames_agents.studies.tables import Summary, summaries
 
 
 def run(options: Namespace) -> int:
@@ -33,4 +35,15 @@ def run(options: Namespace) -> int:
             for number, figure in enumerate(learning_curves(store, cells), 1):
                 save(figure, out / ("curves.png" if number == 1 else f"curves-{number}.png"))
             print(f"Wrote {out / 'curves.png'}, and {tables_in(out)} beside it")
+            if cells[0].cell.protocol["snapshots"]:
+                _draw_snapshots(store, cells, out)
     return status
+
+
+def _draw_snapshots(store: Store, cells: list[Summary], out: Path) -> None:
+    figures = snapshot_rows(store, cells)
+    if first := next(figures, None):
+        save(first, out / "snapshots.png")
+        print(f"Wrote {out / 'snapshots.png'}")
+    if next(figures, None):
+        print(f"It has the first cells. For others, run: netgames report {out} --y snapshots --where SETTING=VALUE")

@@ -6,29 +6,34 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
 from netgames_agents.reporting.arrangement import Arrangement, arrange, other_keys
-from netgames_agents.reporting.figures import MARKERS, add_legend, add_note, line_color
+from netgames_agents.reporting.figures import MARKERS, SINGLE_RUNS, add_legend, add_note, line_color
 from netgames_agents.reporting.labels import title
 from netgames_agents.reporting.line_plots import fit_y, line_plots
-from netgames_agents.reporting.readings import Readings
+from netgames_agents.reporting.readings import Readings, far_apart
 from netgames_agents.reporting.scales import log_ticks, spans_decades
 from netgames_agents.studies.statistics import Moments
 from netgames_agents.studies.store import Store
 from netgames_agents.studies.tables import Summary
 
 _CLASSES = 12  # at most. More degrees are pooled, evenly on a log axis
+_POOLED = "Nearby degrees are pooled, at their mean."
+_RARE = "A hollow point rests on a single run, so it has no interval."
 _LABELS = {"payoff": "An agent's payoff in a round", "greedy_payoff": "An agent's greedy payoff in a round"}
 
 
 class Points(NamedTuple):
-    """(classes,) each."""
+    """(classes,) each, but for the last."""
 
     degree: np.ndarray  # the mean of the class's agents
     mean: np.ndarray
     low: np.ndarray
     high: np.ndarray
+    is_rare: np.ndarray  # the class occurs in only one of several runs
+    split_runs: np.ndarray  # (dots, 2) each run's degree and value, in the classes where runs split
 
 
 def against_degree(readings: Readings, cells: Sequence[Summary]) -> Iterator[Figure]:
@@ -41,9 +46,12 @@ def against_degree(readings: Readings, cells: Sequence[Summary]) -> Iterator[Fig
     label = _LABELS.get(readings.quantity(cells[0]).column, readings.label)
     for plot in line_plots(readings, cells, arrangement, label):
         handles: dict[Any, Any] = {}
+        any_rare = any_split = False
         for line in plot.lines:
             for summary in line.cells:
                 for name, points in _points_by_member(readings, summary, starts).items():
+                    any_rare |= bool(points.is_rare.any())
+                    any_split |= len(points.split_runs) > 0
                     if has_mix:
                         handles[name] = _draw(line.panel, points, members.index(name), len(members))
                     else:
@@ -53,8 +61,11 @@ def against_degree(readings: Readings, cells: Sequence[Summary]) -> Iterator[Fig
         fit_y(readings, plot)
         if has_mix:
             handles = {name: handles[name] for name in members if name in handles}
+        if any_split:
+            handles[SINGLE_RUNS] = Line2D([], [], linestyle="", marker=".", color="0.6")
         add_legend(plot.figure, handles)
-        add_note(plot.figure, "Nearby degrees are pooled, at their mean." if len(starts) < len(degrees) else "")
+        notes = [_POOLED if len(starts) < len(degrees) else "", _RARE if any_rare else ""]
+        add_note(plot.figure, *notes, readings.stopped_note())
         yield plot.figure
 
 
@@ -68,9 +79,9 @@ def degrees_in(store: Store, cells: Sequence[Summary]) -> np.ndarray:
 
 
 def kept_by_agent(store: Store, cells: Sequence[Summary]) -> list[str]:
-    """Return the columns that all these cells have for each agent. Payoffs are NaN unless they are the rewards."""
+    """Return the columns that all these cells have for each agent."""
     firsts = [next(store.results(summary.cell)).agents for summary in cells]
-    return [name for name in firsts[0] if all(name in agents and np.isfinite(agents[name]).all() for agents in firsts)]
+    return [name for name in firsts[0] if all(name in agents for agents in firsts)]
 
 
 def _class_starts(degrees: np.ndarray) -> np.ndarray:
@@ -95,20 +106,34 @@ def _points_by_member(readings: Readings, summary: Summary, starts: np.ndarray) 
             agents = groups == group
             samples[divmod(group, len(starts))].append((degree[agents].mean(), value[agents].mean()))
     possible = (0, 1) if readings.is_share else (-np.inf, np.inf)
-    rows = defaultdict(list)
+    seen = [value for of_runs in samples.values() for _, value in of_runs]
+    scale = (0, 1) if readings.is_share else (min(seen), max(seen))  # what an agent can earn depends on its degree
+    rows, dots = defaultdict(list), defaultdict[str, list[tuple[float, float]]](list)
     for (member, _), of_runs in sorted(samples.items()):
         degrees, values = zip(*of_runs, strict=True)
         moments = Moments.of(values)
-        rows[_members(summary)[member]].append([np.mean(degrees), moments.mean, *moments.interval(*possible)])
-    return {name: Points(*np.array(of_member, float).T) for name, of_member in rows.items()}
+        name, is_rare = _members(summary)[member], len(values) == 1 < summary.figures["runs"]
+        rows[name].append([np.mean(degrees), moments.mean, *moments.interval(*possible), is_rare])
+        if far_apart(np.array(values), scale):
+            dots[name] += of_runs
+    points = {}
+    for name, of_member in rows.items():
+        degree, mean, low, high, rare = np.array(of_member, float).T
+        points[name] = Points(degree, mean, low, high, rare > 0, np.array(dots[name]))
+    return points
 
 
 def _draw(panel: Any, points: Points, style: int, styles: int) -> Any:
     color = line_color(style, styles)
     bars = [points.mean - points.low, points.high - points.mean]
     panel.errorbar(points.degree, points.mean, bars, fmt="none", ecolor=color, elinewidth=0.9, capsize=2)
-    marker = MARKERS[style % len(MARKERS)]
-    return panel.plot(points.degree, points.mean, color=color, marker=marker, markersize=4, linewidth=1.1)[0]
+    if len(points.split_runs):
+        panel.scatter(*points.split_runs.T, s=10, color=color, alpha=0.4, linewidths=0)
+    look = {"color": color, "marker": MARKERS[style % len(MARKERS)], "markersize": 4}
+    rare = points.is_rare
+    if rare.any():
+        panel.plot(points.degree[rare], points.mean[rare], linestyle="", markerfacecolor="white", **look)
+    return panel.plot(points.degree[~rare], points.mean[~rare], linewidth=1.1, **look)[0]
 
 
 def _degree_axis(panel: Any, degrees: np.ndarray) -> None:

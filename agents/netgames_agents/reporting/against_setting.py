@@ -40,7 +40,7 @@ def against_setting(readings: Readings, cells: Sequence[Summary], key: str) -> I
             handles |= _draw_split_runs(readings, line, scale, key)
         _set_axes(readings, plot, scale)
         add_legend(plot.figure, handles)
-        notes = [readings.unfinished_note(plot.cells, "Fractions count them.")]
+        notes = [readings.unfinished_note(plot.cells, "Fractions count them."), readings.stopped_note()]
         notes += [f"{name} changes with {setting_name(key)}." for name in in_step]
         add_note(plot.figure, *notes)
         yield plot.figure

@@ -21,6 +21,7 @@ from netgames_agents.studies.store import Store
 from netgames_agents.studies.tables import Summary
 
 Axes = tuple[str, ...]
+NAMES = ("heat-map", "sweep", "majority", "over-time", "curves", "snapshots", "degree", "actions")  # of all sections
 
 
 class Section(NamedTuple):

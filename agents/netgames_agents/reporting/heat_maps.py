@@ -15,6 +15,7 @@ from netgames_agents.reporting.scales import Scale, log_ticks, spans_decades
 from netgames_agents.studies.tables import Summary
 
 _NUMBERED = 6, 8  # cells across and up, to which each has room for its number
+_CHARACTERS = 44, 32  # in 8 points, that fit across a lone panel and across one of several
 _SPLIT = "A dot marks a mean over runs that split."
 
 
@@ -33,6 +34,7 @@ def heat_maps(readings: Readings, cells: Sequence[Summary], across: str, up: str
         for place, (panel, group) in enumerate(zip(axes, page, strict=True)):
             mesh = _draw_colors(readings, panel, group, scales)
             any_split |= _mark_cells(readings, panel, group, scales, mesh, is_numbered)
+            _fit_numbers(panel, len(scales[across].values), _CHARACTERS[len(page) > 1])
             if not has_one_scale:
                 _add_color_bar(readings, mesh, [panel])
             _label_outer(panel, is_lowest=place + panel.get_gridspec().ncols >= len(axes))
@@ -40,7 +42,7 @@ def heat_maps(readings: Readings, cells: Sequence[Summary], across: str, up: str
             _add_color_bar(readings, mesh, axes)
         marked = "Fractions count them." if is_numbered else "A cross marks where. In a white cell no run did."
         shown = [summary for group in page for summary in group]
-        add_note(figure, _SPLIT if any_split else readings.unfinished_note(shown, marked))
+        add_note(figure, _SPLIT if any_split else readings.unfinished_note(shown, marked), readings.stopped_note())
         yield figure
 
 
@@ -91,7 +93,7 @@ def _mark_cells(
         any_split |= is_split
         unfinished = readings.unfinished(summary)
         if is_numbered:
-            lines = [_number(mean) + " •" * is_split] if np.isfinite(mean) else []
+            lines = [_number(mean, readings.is_share) + " •" * is_split] if np.isfinite(mean) else []
             lines += [f"({unfinished}/{summary.figures['runs']})"] if unfinished else []
             panel.text(*place, "\n".join(lines), ha="center", va="center", fontsize=8, color=color)
         elif is_split or unfinished:
@@ -102,7 +104,16 @@ def _mark_cells(
     return any_split
 
 
-def _number(value: float) -> str:
+def _fit_numbers(panel: Any, columns: int, room: int) -> None:
+    """Make the cells' numbers small enough to have a space between them."""
+    longest = max((len(line) for text in panel.texts for line in text.get_text().splitlines()), default=0)
+    for text in panel.texts:
+        text.set_fontsize(text.get_fontsize() * min(1, room / (columns * (longest + 1))))
+
+
+def _number(value: float, is_share: bool) -> str:
+    if is_share:
+        return f"{value:.2f}"
     return f"{value:,.0f}" if 100 <= abs(value) < 1e6 else f"{value:.3g}"
 
 

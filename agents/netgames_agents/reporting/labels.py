@@ -1,5 +1,6 @@
 """Names and settings as they read in figures and tables."""
 
+import re
 import textwrap
 from collections.abc import Sequence
 from typing import Any
@@ -41,6 +42,7 @@ _AXIS_LABELS = {
 }
 _NAMED = ("game", "network", "learner")  # their values speak for themselves
 _COUNTED = {"n_agents": "agents", "game.n_actions": "actions"}
+_MEMBER = re.compile(r"(mix(?P<place>\d+)\.)?(?P<learner>\w+)(\((?P<options>\w+=.*)\))?")  # as tables name one of a mix
 _MOST_LINES = 5  # for one name
 _OVERHANG = 1.6  # times the width of a line, beyond which a setting loses its middle
 
@@ -51,7 +53,28 @@ Caption = tuple[str, ...]
 
 def title(name: str) -> str:
     """Return one of our names in words, and a user's as it is."""
-    return _TITLES.get(name, name.replace("_", " ")) if name in (*LEARNERS, *GAMES, *NETWORKS) else name
+    if name in (*LEARNERS, *GAMES, *NETWORKS):
+        return _TITLES.get(name, name.replace("_", " "))
+    members = [_MEMBER.fullmatch(part) for part in name.split(" + ")]
+    ours = [member for member in members if member and member["learner"] in LEARNERS]
+    return " + ".join(map(_member_title, ours)) if len(ours) == len(members) else name
+
+
+def _member_title(member: re.Match[str]) -> str:
+    """Return "always cooperate (5 hubs)" for "constant(action=cooperate, hubs=5)"."""
+    name = title(member["learner"])
+    details = [f"member {member['place']}"] if member["place"] else []
+    for option in re.split(r", (?=\w+=)", member["options"]) if member["options"] else ():
+        key, _, value = option.partition("=")
+        if (member["learner"], key) == ("constant", "action"):
+            name = f"always action {value}" if value.isdecimal() else f"always {value}"
+        elif key == "hubs":
+            details.append("1 hub" if value == "1" else f"{value} hubs")
+        elif key == "random":
+            details.append(f"{value} at random")
+        else:
+            details.append(f"{key} = {value}")
+    return f"{name} ({', '.join(details)})" if details else name
 
 
 def setting_name(key: str) -> str:

@@ -1,6 +1,7 @@
 """A report: one HTML page that needs no other file, and each of its figures as PNG and PDF."""
 
 import base64
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from html import escape
 from itertools import islice
@@ -9,7 +10,7 @@ from pathlib import Path
 from matplotlib.figure import Figure
 
 from netgames_agents.core.files import replacing
-from netgames_agents.reporting.contents import Section, sections
+from netgames_agents.reporting.contents import NAMES, Section, sections
 from netgames_agents.reporting.figures import Titled, save_with_pdf
 from netgames_agents.reporting.labels import varying
 from netgames_agents.reporting.summary import TextTable, summary_table
@@ -20,6 +21,8 @@ _MOST_OF_A_KIND = 2  # figures
 _MOST_ROWS = 1_000  # of a table
 _MOST_FAILURES = 20
 _PAGE_BYTES = 1_900_000  # beyond which the page names further figures instead of showing them
+_SECTION_FILE = rf"({'|'.join(NAMES)})-[1-{_MOST_OF_A_KIND}]"
+_TITLED_FILE = r"figure-\d+"
 _PAGE = """<!doctype html>
 <html lang="en"><head><meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; img-src data:; style-src 'unsafe-inline'">
@@ -64,6 +67,7 @@ def write_report(
         parts.append(_paragraph("Made with " + ", ".join(f"{name} {v}" for name, v in packages.items()) + ".", "note"))
     with replacing(folder / "report.html") as temporary:
         temporary.write_text(_PAGE.format(title=escape(store.name), body="\n".join(parts)), encoding="utf-8")
+    gallery.remove_older(_SECTION_FILE if figures is None else _TITLED_FILE)
     return folder / "report.html"
 
 
@@ -74,7 +78,7 @@ class _Gallery:
         folder.mkdir(exist_ok=True)
         self._folder = folder
         self._room = room  # bytes
-        self._is_first = True
+        self._written: set[str] = set()
 
     def section(self, section: Section) -> list[str]:
         """Return nothing for a section without figures."""
@@ -97,14 +101,20 @@ class _Gallery:
             yield self._figure(figure, f"figure-{number}", heading)
             last = heading
 
+    def remove_older(self, names: str) -> None:
+        """Remove the figures whose names match this pattern, and that this report has not written."""
+        for path in [*self._folder.glob("*.png"), *self._folder.glob("*.pdf")]:
+            if re.fullmatch(names, path.stem) and path.stem not in self._written:
+                path.unlink()
+
     def _figure(self, figure: Figure, name: str, about: str) -> str:
         png = self._folder / f"{name}.png"
         save_with_pdf(figure, png, dpi=200)
         data = base64.b64encode(png.read_bytes()).decode()
-        if len(data) > self._room and not self._is_first:
+        self._written.add(name)
+        if len(data) > self._room and len(self._written) > 1:
             return _paragraph(f"To keep this page small, this figure is only in figures/{png.name}.", "note")
         self._room -= len(data)
-        self._is_first = False
         width = round(110 * figure.get_figwidth())
         return f'<p><img alt="{escape(about)}" width="{width}" src="data:image/png;base64,{data}"></p>'
 

@@ -81,6 +81,13 @@ class Readings:
         count = f"{unfinished:,} of {runs:,} runs reached no consensus in {steps:,} steps"
         return f"{count}, and are left out of the means. {marked}"
 
+    def stopped_note(self) -> str:
+        """Final values that only reflect the stopping rule must not pass for a result."""
+        share = self.cells[0].cell.protocol["until_consensus"]
+        if share is None or self.is_time:
+            return ""
+        return f"Each run stops at its consensus, once one action has {100 * share:.10g}%, and keeps its last values."
+
     def scale_of(self, cells: Sequence[Summary]) -> Any:
         """Return what panels must have in common to share an axis. Each game's payoffs have a scale of their own."""
         return None if self.is_share or self.is_time else frozenset(summary.cell.columns["game"] for summary in cells)

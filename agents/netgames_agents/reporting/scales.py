@@ -11,6 +11,7 @@ from netgames_agents.reporting.labels import TEXT, axis_label, value_text, wrapp
 
 _FEW = 7  # values, up to which each may have a tick
 _MOST_NAMES = 24  # on an axis
+_EVEN = 1e-3  # the unevenness of gaps that no eye sees, and that a rounded range stays below
 _WIDE = 8  # the ratio of the largest value to the smallest, from which an axis may be logarithmic
 
 
@@ -65,7 +66,7 @@ class Scale:
         """Give each value as much room as the next, if their own spacing does not."""
         if self.is_numeric and len(self.values) > 2:
             places = np.log([value for value in self.values if value > 0]) if self.is_log else np.array(self.values)
-            if _unevenness(places) > 1e-6:
+            if _unevenness(places) > _EVEN:
                 self.is_numeric = False
                 self.is_log = False
 

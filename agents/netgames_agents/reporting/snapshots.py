@@ -24,10 +24,11 @@ _MOST_SHAPES = 1_000  # nodes, beyond which a PDF holds them as a picture
 def snapshot_rows(store: Store, summaries: Sequence[Summary]) -> Iterator[Figure]:
     """Cells whose games have other actions get another figure, since the colors mean something else."""
     keys = varying(summaries)
+    headings = {summary.cell.key: _headings(store, summary) for summary in summaries}
     for actions in dict.fromkeys(tuple(summary.cell.actions) for summary in summaries):
         alike = (summary for summary in summaries if tuple(summary.cell.actions) == actions)
         taken = ((summary, found) for summary in alike if (found := store.snapshots(summary.cell)))
-        count = len(summaries[0].cell.protocol["snapshots"])
+        count = max(map(len, headings.values()))
         rows = -(-count // _ACROSS)
         columns = -(-count // rows)
         for page in pages(taken, max(1, _ROWS // rows)):
@@ -36,29 +37,42 @@ def snapshot_rows(store: Store, summaries: Sequence[Summary]) -> Iterator[Figure
             heights = [(_SIDE + 0.2) * rows + 0.2 * len(text.splitlines()) for text in titles]
             figure = Figure(figsize=(width, sum(heights) + 0.3), layout="constrained")
             parts = figure.subfigures(len(page), squeeze=False, height_ratios=heights, hspace=0.04).ravel()
-            for part, text, (_, snapshots) in zip(parts, titles, page, strict=True):
+            for part, text, (summary, snapshots) in zip(parts, titles, page, strict=True):
                 part.set_facecolor("none")
                 if text:
                     part.suptitle(text, fontsize=10, fontweight="bold", **TEXT)
-                _draw_row(part.subplots(rows, columns, squeeze=False).ravel(), snapshots, len(actions))
+                axes = part.subplots(rows, columns, squeeze=False).ravel()
+                _draw_row(axes, snapshots, headings[summary.cell.key], len(actions))
             add_legend(figure, action_keys(actions))
             yield figure
 
 
-def _draw_row(axes: Sequence[Any], snapshots: Snapshots, n_actions: int) -> None:
+def _headings(store: Store, summary: Summary) -> list[str]:
+    """Return one for each picture to draw. Those from the step at which the run stopped are all of that step."""
+    protocol = summary.cell.protocol
+    stop = None
+    if protocol["until_consensus"] is not None:
+        stop = next(store.results(summary.cell)).figures["time_to_consensus"]
+    headings = [f"step {step:,}" for step in protocol["snapshots"] if stop is None or step < stop]
+    if len(headings) < len(protocol["snapshots"]):
+        headings.append(f"step {stop:,} (stopped)")
+    return headings
+
+
+def _draw_row(axes: Sequence[Any], snapshots: Snapshots, headings: Sequence[str], n_actions: int) -> None:
     colors = palette(n_actions)
     grid = snapshots.grid
     places = free_layout(snapshots.network) if grid is None else np.zeros((0, 2))
-    for spare in axes[len(snapshots.steps) :]:
+    for spare in axes[len(headings) :]:
         spare.remove()
-    for panel, step, actions in zip(axes, snapshots.steps, snapshots.actions, strict=False):
+    for panel, heading, actions in zip(axes, headings, snapshots.actions, strict=False):
         if grid is None:
             _draw_network(panel, snapshots.network, places, colors[actions] / 255)
         else:
             cells = np.where(grid[..., None] < 0, 255, colors[actions[grid]])
             panel.imshow(cells.astype(np.uint8), interpolation="none")
         panel.set(xticks=[], yticks=[])
-        panel.set_title(f"step {step:,}", fontsize=9, pad=3)
+        panel.set_title(heading, fontsize=9, pad=3)
         panel.spines[:].set_visible(False)
 
 

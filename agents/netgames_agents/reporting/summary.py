@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from netgames_agents.reporting.labels import varying
 from netgames_agents.studies.quantities import leading_quantity, quantity
@@ -28,14 +28,27 @@ class _Column(NamedTuple):
 def summary_table(summaries: Sequence[Summary]) -> TextTable:
     keys = list(dict.fromkeys(["game", "network", "learner", *varying(summaries)]))
     columns, figures = _columns(summaries), [summary.figures for summary in summaries]
+    digits = {key: _digits_for({summary.cell.columns.get(key) for summary in summaries}) for key in keys}
     rows = []
     for summary in summaries:
-        settings = ["" if (value := summary.cell.columns.get(key)) is None else str(value) for key in keys]
+        settings = [_setting(summary.cell.columns.get(key), digits[key]) for key in keys]
         rows.append([*settings, *(column.text(summary) for column in columns)])
     notes = [column.note for column in columns if column.note]
     if short := sum(row["runs"] < row["planned_runs"] for row in figures):
         notes.append(f"{short} rows rest on fewer runs than were planned: see runs in summary.csv.")
     return TextTable([*keys, *(column.header for column in columns)], rows, len(columns), notes)
+
+
+def _digits_for(values: set[Any]) -> int:
+    """Return the significant digits that tell a setting's values apart, and at least those that figures show."""
+    floats = {value for value in values if isinstance(value, float)}
+    return next(digits for digits in range(6, 18) if len({_setting(value, digits) for value in floats}) == len(floats))
+
+
+def _setting(value: Any, digits: int) -> str:
+    if isinstance(value, float):
+        value = float(f"{value:.{digits}g}")
+    return "" if value is None else str(value)
 
 
 def _columns(summaries: Sequence[Summary]) -> list[_Column]:
