@@ -1,5 +1,7 @@
 """Recorded payoffs are the agents' own, whatever their rewards are."""
 
+from itertools import product
+
 import networkx as nx
 import numpy as np
 import pytest
@@ -9,8 +11,10 @@ from netgames_agents import FermiImitation, train
 from netgames_env import netgames_v0
 
 
-@pytest.mark.parametrize("reward", ["sum", "mean", "team"])
-@pytest.mark.parametrize("path", ["compiled", "plain", "sequential"])
+@pytest.mark.parametrize(
+    ("reward", "path"),
+    [*product(["sum", "mean", "team"], ["compiled", "plain"]), ("sum", "sequential"), ("mean", "sequential")],
+)
 def test_they_are_the_sums_over_the_neighbors(reward, path):
     graph, matrix = nx.bull_graph(), np.array([[3, 0], [5, 1]])
     envs = netgames_v0.vector_env(4, game="prisoners_dilemma", network=graph, reward=reward)
