@@ -281,7 +281,7 @@ def test_a_users_state_need_exist_only_for_the_agents_that_it_controls():
 def test_a_file_whose_last_step_points_outside_the_table_is_refused(field, tmp_path):
     env = netgames_v0.parallel_env()
     learner = IndependentQ(env, state="own_action", target="sarsa")
-    getattr(learner.state.extra.last_step, field)[3] = 3
+    getattr(learner.state.parts.last_step, field)[3] = 3
     learner.save(tmp_path / "damaged.npz")
     with pytest.raises(ValueError, match="points outside"):
         IndependentQ.load(tmp_path / "damaged.npz", env)

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from netgames_agents.core.steps import Steps, nothing
 from netgames_agents.core.turn import EventInLane, Experience, Mind, Turn, make_turn, turn_in
 from netgames_env.kernels.compiler import bind, inline
 from netgames_env.kernels.computed import computed
@@ -33,17 +34,12 @@ class EventRules(NamedTuple):
     prepare: Callable[..., None]  # (mind, experience) before each sweep
 
 
-def event_rules(rules: dict[str, Any], steps_before: tuple[Any, Any], learns_first: bool) -> EventRules:
-    """`steps_before` are rules that must run before `choose`, and those that must run before `learn`."""
-    choosing = _after_steps(steps_before[0], rules["choose"])
-    readying = _after_steps(steps_before[1], _nothing)
-    if learns_first:
-        early, late, ready = _after_steps(steps_before[1], rules["learn"]), _nothing, _nothing
-    else:
-        early, late, ready = _nothing, rules["learn"], readying
+def event_rules(rules: dict[str, Any], steps: Steps, learns_first: bool) -> EventRules:
+    early, late = (rules["learn"], nothing) if learns_first else (nothing, rules["learn"])
+    ready = _after_steps(steps.before_prepare, nothing)
     return EventRules(
-        bind(_revise, choose=choosing, learn=early),
-        bind(_follow, step=ready, learn=late, remember=rules["remember"]),
+        bind(_revise, choose=_after_steps(steps.before_choose, rules["choose"]), learn=early),
+        bind(_follow, step=ready, learn=late, **steps.around_learn(rules["remember"])),
         bind(_prepare, prepare=rules["prepare"]),
     )
 
@@ -54,12 +50,8 @@ def _after_steps(steps: Sequence[Any], rule: Any) -> Any:
     return rule
 
 
-@inline
-def _nothing(state: Any, turn: Turn, lane: Any) -> Any:
-    pass
-
-
-choose = learn = remember = prepare = step = then = _nothing  # the templates' callees, which `bind` replaces
+choose = learn = remember = prepare = nothing  # the templates' callees, which `bind` replaces
+step = then = remember_first = before_learn = nothing
 
 
 def _step_and_then(state: Any, turn: Turn, lane: Any) -> Any:
@@ -92,6 +84,8 @@ def _follow(mind: Mind, seen: Experience, event: Event) -> None:
         lane = lane_of(event.agent, replica, seen.round.replicas)
         turn = _turn(mind, seen, event, key, replica, seen.round.next_observations, True)
         step(mind.state, turn, lane)
+        remember_first(mind.state, turn, lane)
+        before_learn(mind.state, turn, lane)
         if is_own:
             learn(mind.state, turn, lane)
         remember(mind.state, turn, lane)

@@ -18,8 +18,9 @@ from netgames_agents.core.rates import Limits, OwnRate, packed
 from netgames_agents.core.references import loads_attribute, reached_by
 from netgames_agents.core.rule_checks import check_rules
 from netgames_agents.core.schedules import Rate, Schedule
+from netgames_agents.core.steps import Steps, nothing
 from netgames_agents.core.traits import Traits
-from netgames_agents.core.turn import RATES, Experience, Mind, Turn, make_turn, plays, random_logistic, turn_in
+from netgames_agents.core.turn import RATES, Experience, Mind, make_turn, plays, random_logistic, turn_in
 from netgames_env import checks
 from netgames_env.kernels.compiler import bind, inline
 from netgames_env.kernels.fingerprint import is_ours
@@ -31,12 +32,8 @@ MAX_TABLE_CELLS = 2**29
 RULES = ("choose", "learn", "remember", "prepare")
 
 
-@inline
-def _nothing(state: Any, turn: Turn, lane: Any) -> Any:
-    pass
-
-
-choose = learn = remember = prepare = stays = step = _nothing  # the templates' callees, which `bind` replaces
+choose = learn = remember = prepare = stays = nothing  # the templates' callees, which `bind` replaces
+step = remember_first = before_learn = nothing
 then: Any = None
 
 
@@ -62,6 +59,10 @@ def _act(mind: Mind, seen: Experience, first: int, last: int) -> None:
 def _learn(mind: Mind, seen: Experience, first: int, last: int) -> None:
     turn = make_turn(mind, seen, True)
     prepare(mind.state, turn, first)
+    for lane in span(first, last):
+        remember_first(mind.state, turn_in(mind.by_lane, turn, lane), lane)
+    for lane in span(first, last):
+        before_learn(mind.state, turn_in(mind.by_lane, turn, lane), lane)
     for run in range(len(mind.control.first)):
         for lane in _lanes(mind, run, turn.replicas, first, last):
             if plays(turn, lane):
@@ -96,9 +97,9 @@ class RuleLearner(Learner):
     """
 
     choose: ClassVar[Callable[..., int]]
-    learn: ClassVar[Callable[..., None]] = _nothing
-    remember: ClassVar[Callable[..., None]] = _nothing
-    prepare: ClassVar[Callable[..., None]] = _nothing
+    learn: ClassVar[Callable[..., None]] = nothing
+    remember: ClassVar[Callable[..., None]] = nothing
+    prepare: ClassVar[Callable[..., None]] = nothing
     stays: ClassVar[Callable[..., bool] | None] = None
     state: Any = None
     _rule_names: tuple[str, ...] = RULES
@@ -124,7 +125,7 @@ class RuleLearner(Learner):
     @classmethod
     def _calls(cls, function: Any, rules: Iterable[str]) -> bool:
         """Whether any of the rules with these names is this function, or leads to it."""
-        return any(used is function for rule in rules for used in reached_by(getattr(cls, rule, None) or _nothing))
+        return any(used is function for rule in rules for used in reached_by(getattr(cls, rule, None) or nothing))
 
     @classmethod
     def _new_rules(cls) -> dict[str, Any]:
@@ -149,13 +150,13 @@ class RuleLearner(Learner):
 
     @property
     def _learns_in_rehearsal(self) -> bool:
-        has_memory_apart = type(self).remember is not _nothing and _comes_with(type(self), "remember", ["learn"])
+        has_memory_apart = type(self).remember is not nothing and _comes_with(type(self), "remember", ["learn"])
         return super()._learns_in_rehearsal and not has_memory_apart
 
     @property
     def _hears_rewards(self) -> bool:
         rules = type(self)
-        return super()._hears_rewards and {rules.prepare, rules.learn, rules.remember} != {_nothing}
+        return super()._hears_rewards and {rules.prepare, rules.learn, rules.remember} != {nothing}
 
     def _state_to_save(self) -> dict[str, np.ndarray]:
         """Keep the shared tables and the numbers too, since the options may not give them again."""
@@ -261,9 +262,8 @@ class RuleLearner(Learner):
         return by_replica(table, self._view.replicas)
 
     @property
-    def _steps_before(self) -> tuple[list[Any], list[Any]]:
-        """Rules that run for every lane, one after the other: those before `choose`, and those before `prepare`."""
-        return [], []
+    def _steps(self) -> Steps:
+        return Steps()
 
     @property
     def _kernels(self) -> tuple[Kernel, Kernel]:
@@ -274,13 +274,12 @@ class RuleLearner(Learner):
             roles = numbers if view.roles > 1 else None
             blank = Round(*self._shape, planes, numbers, lanes, planes, flags, playing, roles, roles)
             check_rules(self, new_rules, make_turn(self._mind(), Experience(blank, 0, True), True))
-        rules = type(self)
+        rules, steps = type(self), self._steps
         acting = bind(_act, choose=rules.choose)
-        learning = bind(_learn, learn=rules.learn, remember=rules.remember, prepare=rules.prepare)
-        before_acting, before_learning = self._steps_before
-        for step in reversed(before_acting):
+        learning = bind(_learn, learn=rules.learn, prepare=rules.prepare, **steps.around_learn(rules.remember))
+        for step in reversed(steps.before_choose):
             acting = bind(_step_and_then, step=step, then=acting)
-        for step in reversed(before_learning):
+        for step in reversed(steps.before_prepare):
             learning = bind(_step_and_then, step=step, then=learning)
         return acting, learning
 
@@ -294,11 +293,15 @@ class RuleLearner(Learner):
                 "class statement, give traits=Traits(learns_first=True) if it imitates and then shows its new "
                 "action, or learns_first=False if it chooses, is paid and then learns."
             )
-        return event_rules({role: getattr(type(self), role) for role in RULES}, self._steps_before, bool(learns_first))
+        if learns_first and self._steps.before_prepare:
+            raise ValueError(
+                f"{type(self).__name__} has states, so it must act in one before it can learn. Remove learns_first."
+            )
+        return event_rules({role: getattr(type(self), role) for role in RULES}, self._steps, bool(learns_first))
 
     @property
     def _prepares(self) -> bool:
-        return type(self).prepare is not _nothing
+        return type(self).prepare is not nothing
 
     @property
     def _draws_ahead(self) -> bool:

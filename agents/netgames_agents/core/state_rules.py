@@ -5,7 +5,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from netgames_agents.core.turn import Turn, facing
+from netgames_agents.core.references import loads_attribute
+from netgames_agents.core.turn import RATES, Turn, facing
 from netgames_env.kernels.compiler import inline
 
 START = "start"  # the name of the state before an episode's first round
@@ -31,6 +32,12 @@ def own_state(learner: str, state_of: Callable[..., int], names: Any) -> StateRu
     is_list = isinstance(names, Sequence) and not isinstance(names, str)
     if not (is_list and names and all(isinstance(name, str) for name in names) and len(set(names)) == len(names)):
         raise TypeError(f"{learner}.state_names must list a different name for each state, not {names!r:.60}.")
+    read = [name for name in (*RATES, "explore") if loads_attribute(state_of, name)]
+    if read:
+        raise TypeError(
+            f"{learner}.state_of reads {read[0]}, which is not known ahead for the next state. "
+            "Use turn.updates, or a rate of your own under another name."
+        )
     return StateRule(state_of, len(names), tuple(names).__getitem__)
 
 
@@ -39,14 +46,24 @@ state_of: Any = None  # the templates' callee, which `bind` supplies
 
 def locate_by_rule(table: Any, turn: Turn, lane: Any) -> None:
     """Note the state that the agent acts in."""
-    number = state_of(table, facing(turn, turn.observations, turn.roles, turn.updates), lane)
+    count = _counted(table.state_counts, lane, 0)
+    number = state_of(table, facing(turn, turn.observations, turn.roles, turn.updates, count), lane)
     table.located.now[lane] = _existing(table.numbering.faulty, table.numbering.n_states, lane, np.uint64(number))
 
 
 def locate_next_by_rule(table: Any, turn: Turn, lane: Any) -> None:
     """Note the state that the round has led to."""
-    number = state_of(table, facing(turn, turn.next_observations, turn.next_roles, turn.updates + 1), lane)
+    count = _counted(table.state_counts, lane, 1)
+    number = state_of(table, facing(turn, turn.next_observations, turn.next_roles, turn.updates + 1, count), lane)
     table.located.after[lane] = _existing(table.numbering.faulty, table.numbering.n_states, lane, np.uint64(number))
+
+
+@inline
+def _counted(state_counts: np.ndarray | None, lane: Any, more: int) -> Any:
+    if state_counts is None:
+        return None
+    state_counts[lane] += more
+    return state_counts[lane]
 
 
 @inline

@@ -32,6 +32,8 @@ class Table(NamedTuple):
     visited: np.ndarray | None  # (rows, lanes) or None where there is a store, or only one row
     numbering: Numbering | None  # where a rule `state_of` numbers the states
     located: Located | None  # None where the role is the only state
+    state_counts: np.ndarray | None  # (lanes,) the states left behind, which key the draws of a user's `state_of`
+    parts: Any  # of one of our learners, so that `extra` is free for its subclasses
     extra: Any
 
 

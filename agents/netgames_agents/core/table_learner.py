@@ -3,6 +3,7 @@
 import copy
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from types import FrameType
 from typing import Any, ClassVar
 
 import numpy as np
@@ -19,6 +20,7 @@ from netgames_agents.core.state_table import (
     locate_next_by_history,
     values_of,
 )
+from netgames_agents.core.steps import Steps
 from netgames_agents.core.store import MAX_CELLS, Growth
 from netgames_agents.core.traits import Traits
 from netgames_env import checks
@@ -28,6 +30,7 @@ _FEW_STATES = 200  # of a horizon, most of whose histories never occur
 _MANY_STATES = 2_000  # of a rule. Past these, only the states that occur get a row.
 _MANY_AGENTS = 5_000  # from here, only one replica's rows stay in the cache
 _NOT_SAVED = ("state/numbering/", "state/located/")  # the options give the one, and each call the other
+_LARGEST_VALUE = 1e250
 _ROLES = ("row", "column")
 
 
@@ -35,6 +38,7 @@ class TableLearner(RuleLearner, traits=Traits(runs_anywhere=True)):
     """A `RuleLearner` whose `state` is a `Table`, which finds each state's row, grows, and is saved.
 
     For a state of its own, a subclass lists `state_names` and has a rule `state_of` that returns a place in that list.
+    Its `remember` then runs before `learn`, so that the next state can follow from its memory.
 
     Args:
         env: Ours, or any ParallelEnv with Discrete actions, whose observation is then the state.
@@ -93,7 +97,7 @@ class TableLearner(RuleLearner, traits=Traits(runs_anywhere=True)):
         )
         if len(values) != self.n_actions:
             raise ValueError(f"initial_q must be one number, or one for each of the {self.n_actions} actions.")
-        row = np.array([checks.number("initial_q", value, -1e250, 1e250) for value in values])
+        row = np.array([checks.number("initial_q", value, -_LARGEST_VALUE, _LARGEST_VALUE) for value in values])
         exists = np.arange(self.n_actions)[:, None] < self._view.sizes
         return np.where(exists, row[:, None], -np.inf)
 
@@ -128,7 +132,8 @@ class TableLearner(RuleLearner, traits=Traits(runs_anywhere=True)):
         if self._initial_row.any():  # zeros take neither time nor memory until they are used
             q[:] = np.repeat(self._initial_row, view.replicas, axis=1)
         visited = np.zeros((rows, view.lanes), bool) if has_every_row and rows > 1 else None
-        self.state = Table(q, histories, None, visited, numbering, located, None)
+        state_counts = None if type(self).state_of is None else np.zeros(view.lanes, np.int64)
+        self.state = Table(q, histories, None, visited, numbering, located, state_counts, parts=None, extra=None)
         if self._growth is not None and not has_every_row:
             self.state = self._growth.with_rows(self.state, rows)
 
@@ -139,8 +144,24 @@ class TableLearner(RuleLearner, traits=Traits(runs_anywhere=True)):
 
     @property
     def q(self) -> np.ndarray:
-        """A copy of the values, as (replicas, agents, states, actions). A state not yet `visited` has `initial_q`."""
+        """A copy of the values, as (replicas, agents, states, actions). A state not yet `visited` has `initial_q`.
+
+        Editing the copy leaves the learner as it is. To change its values, assign to `q` itself.
+        """
         return self.by_agent(np.take_along_axis(self.state.q, self._rows()[:, None], axis=0))
+
+    @q.setter
+    def q(self, values: Any) -> None:
+        if self.state.store is not None:
+            raise AttributeError("q cannot be assigned where only the states that occur are stored. Use initial_q.")
+        q, values = self.q, np.asarray(values)
+        if values.dtype.kind not in "iuf" or values.shape != q.shape[q.ndim - values.ndim :]:
+            raise ValueError(f"q must be numbers of the shape {q.shape}, or of its last axes, not {values!r:.60}.")
+        exists = q > -np.inf
+        np.copyto(q, values, where=exists)
+        if not (np.abs(q[exists]) <= _LARGEST_VALUE).all():
+            raise ValueError(f"q must be finite, and at most {_LARGEST_VALUE} in size.")
+        self.state.q[self._rows()[:, 0]] = q.transpose(2, 3, 1, 0).reshape(-1, self.n_actions, self.lanes)
 
     @property
     def visited(self) -> np.ndarray:
@@ -191,19 +212,24 @@ class TableLearner(RuleLearner, traits=Traits(runs_anywhere=True)):
         return rows
 
     @property
-    def _steps_before(self) -> tuple[list[Any], list[Any]]:
+    def _steps(self) -> Steps:
         if self.state.located is None:
-            return [], []
+            return Steps()
         locate, locate_next = locate_by_history, locate_next_by_history
         if self._state_rule is not None:
             locate = bind(locate_by_rule, state_of=self._state_rule.state_of)
             locate_next = bind(locate_next_by_rule, state_of=self._state_rule.state_of)
         copying = [] if self.state.located.values is None else [copy_row]
-        return [locate, *copying], [locate, locate_next]
+        return Steps([locate, *copying], [locate], locate_next, remembers_first=type(self).state_of is not None)
 
     def keep(self, extra: Any) -> None:
         """Put a named tuple of the subclass's own arrays and rates into `state.extra`."""
         self.state = self.state._replace(extra=extra)
+
+    def _assigns_rate(self, name: str, caller: FrameType | None) -> bool:
+        if name == "state_names" and "_state_rule" in vars(self):
+            raise AttributeError("state_names cannot be changed. Set it on the class, or before super().__init__.")
+        return super()._assigns_rate(name, caller)
 
     def _count(self, acts: int, updates: int) -> None:
         super()._count(acts, updates)
@@ -222,6 +248,24 @@ class TableLearner(RuleLearner, traits=Traits(runs_anywhere=True)):
         super()._check_can_play(env)
         if self._state_rule is not None:  # its states may mean something else on another network
             self._check_can_learn(env)
+
+    @property
+    def _own_state_names(self) -> list[str] | None:
+        rule = self._state_rule
+        return None if rule is None or type(self).state_of is None else list(map(rule.name_of, range(rule.n_states)))
+
+    def _saved(self) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
+        header, arrays = super()._saved()
+        return header | {"state_names": self._own_state_names}, arrays
+
+    def _restore(self, header: dict[str, Any], arrays: dict[str, np.ndarray]) -> None:
+        saved, names = header.get("state_names"), self._own_state_names
+        if saved != names:
+            raise ValueError(
+                f"its state_names were {saved!r:.200}, and those of {type(self).__name__} are {names!r:.200}. "
+                "Define the states as they were."
+            )
+        super()._restore(header, arrays)
 
     def _state_to_save(self) -> dict[str, np.ndarray]:
         return {name: leaf for name, leaf in super()._state_to_save().items() if not name.startswith(_NOT_SAVED)}
@@ -249,5 +293,5 @@ class TableLearner(RuleLearner, traits=Traits(runs_anywhere=True)):
     def _state_to_rehearse(self) -> Table:
         if not self._traits.steady:
             return super()._state_to_rehearse()
-        histories, located = copy.deepcopy((self.state.histories, self.state.located))
-        return self.state._replace(histories=histories, located=located)
+        changing = {field: getattr(self.state, field) for field in ("histories", "located", "state_counts", "extra")}
+        return self.state._replace(**copy.deepcopy(changing))

@@ -12,7 +12,7 @@ from netgames_env.kernels.shortcuts import passed_whole
 from netgames_env.runner import Round
 
 # Purposes of random draws, each with a stream of its own.
-CHOICE, SAMPLING, TIE, OBSERVED_TIE, DELEGATE, SOLVING = range(6)
+CHOICE, SAMPLING, TIE, OBSERVED_TIE, DELEGATE, SOLVING, STATE = range(7)
 _PURPOSES = 8
 
 RATES = ("alpha", "beta", "gamma", "epsilon", "eta")  # those that `Turn` holds
@@ -69,13 +69,16 @@ class EventInLane(NamedTuple):
 class Turn(NamedTuple):
     """What a rule is given: the round, with one learner's rates and random keys.
 
-    `facing` replaces the first four fields, and `turn_in` the last five.
+    `facing` replaces the first seven fields, and `turn_in` the last five.
     """
 
     observations: np.ndarray
+    playing: Any
     roles: Any
     acts: int
+    updates: int
     learning: bool  # and not acting
+    state_count: Any  # in `state_of`, how many states the agent has left behind, and elsewhere None
     action_set: tuple[int, ...]
     role_set: tuple[int, ...]
     replicas: int
@@ -83,12 +86,10 @@ class Turn(NamedTuple):
     rewards: np.ndarray
     next_observations: np.ndarray
     terminated: np.ndarray
-    playing: Any
     next_roles: Any
     explore: bool
     keys: np.ndarray
     own: np.ndarray  # (agents,)
-    updates: int
     neighbors: Any
     by_chance: Any
     event: Any  # an `EventInLane`, or None under synchronous updating
@@ -106,9 +107,12 @@ def make_turn(mind: Mind, seen: Experience, learning: bool, event: Any = None) -
     alpha, beta, gamma, epsilon, eta = mind.schedules
     return Turn(
         seen.round.observations,
+        seen.round.playing,
         seen.round.roles,
         mind.acts + seen.elapsed,
+        updates,
         learning,
+        None,
         seen.round.action_set,
         seen.round.role_set,
         seen.round.replicas,
@@ -116,12 +120,10 @@ def make_turn(mind: Mind, seen: Experience, learning: bool, event: Any = None) -
         seen.round.rewards,
         seen.round.next_observations,
         seen.round.terminated,
-        seen.round.playing,
         seen.round.next_roles,
         seen.explore,
         mind.keys,
         mind.control.own,
-        updates,
         mind.neighbors,
         mind.by_chance,
         event,
@@ -150,10 +152,18 @@ def turn_in(by_lane: Any, turn: Turn, lane: Any) -> Turn:
 
 
 @inline
-def facing(turn: Turn, observations: np.ndarray, roles: Any, step: int) -> Turn:
-    """Return the turn as `choose` sees it when it is given these observations, after `step` updates."""
-    moment = observations, roles, step, False
-    return Turn(*(moment + turn[4:]))
+def facing(turn: Turn, observations: np.ndarray, roles: Any, step: int, state_count: Any) -> Turn:
+    """Return the turn as `state_of` sees it when it is given these observations, after `step` updates."""
+    moment = observations, _playing_in(roles, observations), roles, step, step, False, state_count
+    return Turn(*(moment + turn[7:]))
+
+
+@inline
+def _playing_in(roles: np.ndarray | None, observations: np.ndarray) -> Any:
+    """Where there are roles, an observation's last flag but one says whether the agent plays."""
+    if roles is None:
+        return None
+    return observations[-2]
 
 
 @inline
@@ -202,7 +212,14 @@ def _note(by_chance: np.ndarray | None, lane: Any, decided: Any) -> None:
 
 @inline
 def bits_of_call(turn: Turn, lane: Any) -> Any:
-    """Return this lane's random bits for one call of `act`, or one of `update`."""
+    """Return this lane's random bits for one call of `act`, or one of `update`, or for one state."""
+    return _bits(turn.state_count, turn, lane)
+
+
+@inline
+def _bits(state_count: int | None, turn: Turn, lane: Any) -> Any:
+    if state_count is not None:  # the same whenever that state is looked for, so they are not an event's
+        return draw(turn.keys[lane], state_count * _PURPOSES + STATE)
     return chance(turn, lane, SAMPLING, turn.updates) if turn.learning else chance(turn, lane, CHOICE, turn.acts)
 
 
@@ -229,7 +246,7 @@ def reward_of(turn: Turn, lane: Any) -> float:
 @inline
 def plays(turn: Turn, lane: Any) -> bool:
     """Whether the agent takes part in this round: it has a game, or in another environment it has not left."""
-    return _in_lane(turn.playing, lane, True)
+    return bool(_in_lane(turn.playing, lane, True))
 
 
 @inline

@@ -47,7 +47,7 @@ class Parts(NamedTuple):
 @inline
 def choose(state: Table, turn: Turn, lane: Any) -> int:
     q, row = values_of(state, turn, lane)
-    return _explore(state.extra.temperature, q, row, turn, lane)
+    return _explore(state.parts.temperature, q, row, turn, lane)
 
 
 @inline
@@ -60,13 +60,13 @@ def _explore(temperature: OwnRate | None, q: np.ndarray, row: Any, turn: Turn, l
 @inline
 def learn(state: Table, turn: Turn, lane: Any) -> None:
     """Q(s, a) += α δ, where the error δ is the target less Q(s, a)."""
-    _learn(state.extra.last_step, state, turn, lane, turn.alpha)
+    _learn(state.parts.last_step, state, turn, lane, turn.alpha)
 
 
 @inline
 def learn_hysteretically(state: Table, turn: Turn, lane: Any) -> None:
     """Q(s, a) += α δ where δ is positive, and β δ where it is not."""
-    _learn(state.extra.last_step, state, turn, lane, turn.beta)
+    _learn(state.parts.last_step, state, turn, lane, turn.beta)
 
 
 @inline
@@ -95,7 +95,7 @@ def _sarsa(last: LastStep, state: Table, turn: Turn, lane: Any, falling: float) 
         future = value_in(state, row, turn.actions[lane], turn, lane)
         if last.next_state[lane] != now:  # it never acted in s′, so the action that it would have drawn stands in
             next_row = row_for(state, turn, lane, last.next_state[lane])
-            drawn = _explore(state.extra.temperature, state.q, next_row, turn, lane)
+            drawn = _explore(state.parts.temperature, state.q, next_row, turn, lane)
             future = value_in(state, next_row, drawn, turn, lane)
         _move(state, last.row[lane], last.action[lane], last.reward[lane] + turn.gamma * future, turn, lane, falling)
     if turn.terminated[lane]:
@@ -138,10 +138,10 @@ class QLearner(TableLearner, traits=TRAITS):
             raise ValueError(f"{type(self).__name__} has its own rule choose or learn. Leave target out.")
         rate = None if temperature is None else self.rate("temperature", temperature, 0)
         last_step = self._no_last_step() if is_sarsa else None
-        self.keep(Parts(rate, last_step))
+        self.state = self.state._replace(parts=Parts(rate, last_step))
 
     def is_sound(self) -> bool:
-        last, rows = self.state.extra.last_step, len(self.state.q)
+        last, rows = self.state.parts.last_step, len(self.state.q)
         if last is None:
             return True
         is_state = self.state.store is not None or last.next_state.max() < rows

@@ -1,0 +1,26 @@
+"""What a kind of learner does for each lane between its rules, such as finding the agent's state."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from netgames_agents.core.turn import Turn
+from netgames_env.kernels.compiler import inline
+
+
+@inline
+def nothing(state: Any, turn: Turn, lane: Any) -> Any:
+    pass
+
+
+class Steps(NamedTuple):
+    """Each is a rule. It has run for all the lanes before the next begins."""
+
+    before_choose: Sequence[Any] = ()
+    before_prepare: Sequence[Any] = ()
+    before_learn: Any = nothing
+    remembers_first: bool = False  # `remember` runs before `before_learn`, and not after `learn`
+
+    def around_learn(self, remember: Any) -> dict[str, Any]:
+        """Return the callees of a template that learns."""
+        early, late = (remember, nothing) if self.remembers_first else (nothing, remember)
+        return {"remember_first": early, "before_learn": self.before_learn, "remember": late}
