@@ -307,6 +307,28 @@ def as_game(game: "str | Game | GroupGame | ArrayLike") -> Game | GroupGame:
     return game if isinstance(game, Game | GroupGame) else Game(game)
 
 
+def as_games(game: Any, replicas: int) -> tuple[Game | GroupGame, ...]:
+    """Return the games that the argument `game` stands for: one for each replica, or one for all."""
+    if not (isinstance(game, list | tuple) and any(isinstance(item, Game | GroupGame) for item in game)):
+        return (as_game(game),)
+    if len(game) != replicas:
+        raise ValueError(
+            f"A list of games needs one for each replica, so {replicas}, not {len(game)}. "
+            f"Use vector_env({len(game)}, game=...), or give one game."
+        )
+    for replica, own in enumerate(game):
+        if not isinstance(own, Game | GroupGame):
+            raise TypeError(
+                f"A list of games holds Game or GroupGame objects, such as games.stag_hunt(), not {own!r:.60}."
+            )
+        if own.actions != game[0].actions:
+            raise ValueError(
+                f"All replicas need the same actions, but game 0 has {game[0].actions} and game {replica} has "
+                f"{own.actions}. Name them alike with actions=, or make an environment for each."
+            )
+    return tuple(game)
+
+
 def range_of_payoffs(game: Game | GroupGame, degrees: np.ndarray) -> float:
     """Return the highest expected payoff of one game less the lowest, among agents of these degrees."""
     if isinstance(game, Game):

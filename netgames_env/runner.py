@@ -16,8 +16,9 @@ from netgames_env.faces.actions import actions_from_array, actions_from_dict, on
 from netgames_env.faces.common import ARGUMENTS, NetworkGame
 from netgames_env.faces.parallel import ParallelNetworkGame
 from netgames_env.faces.vector import VectorNetworkGame
+from netgames_env.games import Game, GroupGame
 from netgames_env.kernels.lanes import Replicas, put_replicas, take_replicas
-from netgames_env.mechanisms.mechanism import Expectation
+from netgames_env.mechanisms.mechanism import Expectation, ExpectationByReplica
 from netgames_env.mechanisms.past_rounds import copy_older, opponents_share, show_newest, took_action
 from netgames_env.networks.generators import DEFAULT_DEGREE, GENERATORS, NETWORKS_BY_DEGREE, RANDOM_NETWORKS
 from netgames_env.networks.graphs import from_graph
@@ -84,6 +85,16 @@ class Runner:
         return cls(env) if isinstance(getattr(env, "unwrapped", None), NetworkGame) else None
 
     @property
+    def games(self) -> tuple[Game | GroupGame, ...]:
+        """One for each replica."""
+        return self._simulation.games
+
+    @property
+    def has_own_games(self) -> bool:
+        """Whether the replicas were given a game each."""
+        return bool(self._simulation.mechanism.own_games)
+
+    @property
     def is_running(self) -> bool:
         """Whether an episode has begun and not ended."""
         return self._simulation.started and not self._simulation.finished
@@ -112,12 +123,17 @@ class Runner:
         return mechanism.draws_observations or (with_rewards and mechanism.draws_payoffs)
 
     def expectation(self) -> Expectation:
-        return self._simulation.mechanism.expectation()
+        mechanism = self._simulation.mechanism
+        first = mechanism.expectation()
+        if not mechanism.own_games:
+            return first
+        by_game = {game: first.of_game(game) for game in dict.fromkeys(mechanism.own_games)}
+        return ExpectationByReplica([by_game[game] for game in mechanism.own_games])
 
     def copy(self, copies: dict[int, Any], *, as_vector: bool) -> Any:
         """Return a copy that shows nothing: with the wrappers, or a bare vector env. `copies` is `deepcopy`'s memo."""
         simulation = self._simulation
-        constants = simulation.setup, simulation.mechanism, simulation.network, simulation.game
+        constants = simulation.setup, simulation.mechanism, simulation.network, *simulation.games
         copies.update({id(part): part for part in (*constants, vars(self.env).get("graph"))})
         if as_vector:
             return VectorNetworkGame._around(copy.deepcopy(simulation, copies))

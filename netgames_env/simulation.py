@@ -1,6 +1,6 @@
-"""Replicas of one game on one network: the state behind every interface."""
+"""Replicas on one network: the state behind every interface."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -48,7 +48,7 @@ class Simulation:
 
     def __init__(
         self,
-        game: Game | GroupGame,
+        games: Sequence[Game | GroupGame],
         network: Network,
         *,
         interaction: str,
@@ -62,19 +62,19 @@ class Simulation:
         memory = checks.integer("memory", memory, 1, MAX_MEMORY)
         observe_degree = checks.flag("observe_degree", observe_degree)
         self.max_cycles = max_cycles
-        self.mechanism = mechanism = mechanism_for(game, network, interaction)
-        self.game, self.network, self.replicas = mechanism.game, network, replicas
+        self.mechanism = mechanism = mechanism_for(games, network, interaction)
+        self.network, self.replicas = network, replicas
 
         fields = mechanism.observation_fields(memory)
         fields += [("degree", 1)] if observe_degree else []
         fields += [("plays", 1), ("is_column", 1)] if mechanism.has_roles else []
         facts = interaction, reward, memory, observe_degree, mechanism.reach, mechanism.pairwise, tuple(fields)
-        self.description = Description(network, game.actions, *facts)
+        self.description = Description(network, games[0].actions, *facts)
         check_observed(replicas, network.n_agents, self.description.observation_size)
 
         constants, state = mechanism.arrays(replicas)
         self.setup = Setup(
-            actions=constant(game.n_actions),
+            actions=constant(self.description.n_actions),
             roles=constant(2 if mechanism.has_roles else 1),
             weighted=constant(network.weights is not None),
             n_agents=network.n_agents,
@@ -90,6 +90,11 @@ class Simulation:
         self.started = False
         self.finished = False  # the episode has been truncated
         self.played = False  # `world` holds a round
+
+    @property
+    def games(self) -> tuple[Game | GroupGame, ...]:
+        """One for each replica."""
+        return self.mechanism.own_games or (self.mechanism.game,) * self.replicas
 
     @property
     def max_cycles(self) -> int | None:
@@ -109,7 +114,7 @@ class Simulation:
         network, replicas, has_roles = self.network, self.replicas, self.mechanism.has_roles
         lanes = network.n_agents * replicas
         games = np.zeros(network.n_agents) if self.mechanism.draws_games else self.mechanism.most_games()
-        totals = np.zeros((ACTIONS + self.game.n_actions, replicas))
+        totals = np.zeros((ACTIONS + self.description.n_actions, replicas))
         totals[GAMES] = games.sum()
         observations = np.zeros((2, self.description.observation_size, lanes), np.float32)
         if self.description.observe_degree:
@@ -239,7 +244,7 @@ class Simulation:
         if not self.played:
             return None
         runs = self.replicas
-        record = Record(np.empty((1, runs)), np.empty((1, runs)), np.empty((1, self.game.n_actions, runs)))
+        record = Record(np.empty((1, runs)), np.empty((1, runs)), np.empty((1, self.description.n_actions, runs)))
         self.summarise(record, 0)
         payoff = record.payoff[0] if by_replica else record.payoff.item()
         shares = record.shares[0].T if by_replica else record.shares.ravel()

@@ -42,7 +42,7 @@ def play_episode(envs, observations, actor, critic):
 def train(envs, seed, episodes=30):
     torch.manual_seed(seed)
     size = envs.single_observation_space.shape[-1]
-    actor, critic = network(size, len(envs.game.actions)), network(size, 1)
+    actor, critic = network(size, envs.description.n_actions), network(size, 1)
     optimizer = torch.optim.Adam([*actor.parameters(), *critic.parameters()], lr=3e-3)
     observations, _ = envs.reset(seed=seed)
     for _ in range(episodes):

@@ -15,7 +15,7 @@ from numpy.typing import ArrayLike
 
 from netgames_env import checks
 from netgames_env.description import Description, agent_names
-from netgames_env.games import Game, GroupGame, as_game
+from netgames_env.games import Game, GroupGame, as_games
 from netgames_env.kernels.randomness import Seed
 from netgames_env.networks.graphs import to_graph
 from netgames_env.networks.network import check_size
@@ -36,6 +36,7 @@ class NetworkGame:
 
     Args:
         game: A name, a `Game` or `GroupGame`, an (A, A) symmetric game or an (A, A, 2) bimatrix.
+            A vector env also takes a list of `Game` or `GroupGame` objects, one for each replica.
         network: A name, a file's path, a networkx graph or a SciPy sparse adjacency matrix.
         n_agents: 10 for a generated network, else the network's own size.
         mean_degree: Of a network that is drawn at random, or of a lattice (3, 4, 6 or 8). None means 4.
@@ -57,7 +58,7 @@ class NetworkGame:
     def __init__(
         self,
         *,
-        game: str | Game | GroupGame | ArrayLike = "prisoners_dilemma",
+        game: str | Game | GroupGame | ArrayLike | Sequence[Game | GroupGame] = "prisoners_dilemma",
         network: Any = "scale_free",
         n_agents: int | None = None,
         mean_degree: float | None = None,
@@ -72,15 +73,15 @@ class NetworkGame:
     ) -> None:
         self.render_mode = None if render_mode is None else checks.one_of("render_mode", render_mode, RENDER_MODES)
         self._weight = weight
-        game = as_game(game)
+        games = as_games(game, self.num_envs)
         if n_agents is not None:  # refuse what cannot fit before its network is made
             size, rounds = checks.integer("n_agents", n_agents, 2), checks.integer("memory", memory, 1, MAX_MEMORY)
             check_size(size, 0)
-            check_observed(self.num_envs, size, 2 * game.n_actions * rounds)
+            check_observed(self.num_envs, size, 2 * games[0].n_actions * rounds)
         built = as_network(network, n_agents=n_agents, mean_degree=mean_degree, seed=network_seed, weight=weight)
         check_degree(network, built, mean_degree)
         self._simulation = Simulation(
-            game,
+            games,
             built,
             interaction=interaction,
             reward=reward,
@@ -92,7 +93,14 @@ class NetworkGame:
 
     @property
     def game(self) -> Game | GroupGame:
-        return self._simulation.game
+        if self._simulation.mechanism.own_games:
+            raise AttributeError("Each replica has a game of its own. Use env.games.")
+        return self._simulation.mechanism.game
+
+    @property
+    def games(self) -> tuple[Game | GroupGame, ...]:
+        """One for each replica."""
+        return self._simulation.games
 
     @property
     def description(self) -> Description:
@@ -184,7 +192,7 @@ class NetworkGame:
 
 
 ARGUMENTS = tuple(inspect.signature(NetworkGame).parameters)
-_FIXED = {*ARGUMENTS, "num_envs", "autoreset_mode", "graph", "edge_index", "description"} - {
+_FIXED = {*ARGUMENTS, "num_envs", "autoreset_mode", "games", "graph", "edge_index", "description"} - {
     "max_cycles",
     "render_mode",
 }

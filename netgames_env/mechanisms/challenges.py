@@ -13,9 +13,11 @@ from netgames_env.mechanisms.past_rounds import Opponents, no_opponents
 from netgames_env.mechanisms.single_games import (
     DrawnGames,
     Outcomes,
+    OwnOutcomes,
     add_game,
     heaviest_links,
     outcomes_of,
+    own_outcomes_of,
     play_drawn_games,
     room_for_games,
 )
@@ -30,6 +32,7 @@ class Constants(NamedTuple):
 class State(NamedTuple):
     opponents: Opponents
     drawn: DrawnGames
+    own_outcomes: OwnOutcomes | None
 
 
 @inline
@@ -51,13 +54,14 @@ def challenge(setup: Setup, world: World, clock: int) -> None:
 class Challenges(Mechanism):
     interaction = "random_neighbor"
     kernels = Kernels(play_drawn_games, draw=challenge)
-    draws_games = True
+    takes_own_games = draws_games = True
 
     def arrays(self, replicas: int) -> tuple[Any, Any]:
         network = self.network
         opponents = no_opponents(network, self.game.n_actions, replicas)
         drawn = room_for_games(network, network.n_agents, replicas)
-        return Constants(topology_of(network), outcomes_of(self.game)), State(opponents, drawn)
+        state = State(opponents, drawn, own_outcomes_of(self.own_games))
+        return Constants(topology_of(network), outcomes_of(self.game)), state
 
     def most_games(self) -> np.ndarray:
         return self.network.strengths + heaviest_links(self.network)  # all challenge it, and it challenges one

@@ -20,23 +20,28 @@ class Constants(NamedTuple):
     payoffs: np.ndarray  # (2, A, A) by side, own action and the other's action
 
 
+class OwnGames(NamedTuple):
+    payoffs: np.ndarray  # (2, A, A, R)
+    is_symmetric: np.ndarray  # (R,)
+
+
 class State(NamedTuple):
-    opponents: Opponents  # by side, unless the game is symmetric
+    opponents: Opponents  # by side, unless all games are symmetric
     strengths: np.ndarray
-    payoffs: np.ndarray | None  # (2, A, A, R) where each replica has a game of its own
+    own_games: OwnGames | None
 
 
 @inline
 def play(setup: Setup, world: World, clock: int, portion: Portion) -> None:
     for block in range(portion.first_block, portion.last_block):
         first, last = count_opponents(setup, world, block)
-        _pay(world.mechanism.payoffs, setup, world, first, last)
+        _pay(world.mechanism.own_games, setup, world, first, last)
 
 
 @inline
-def _pay(by_replica: np.ndarray | None, setup: Setup, world: World, first: int, last: int) -> None:
+def _pay(own_games: OwnGames | None, setup: Setup, world: World, first: int, last: int) -> None:
     payoffs, replicas = world.paid[PAYOFFS], len(world.keys)
-    if by_replica is None:
+    if own_games is None:
         for lane in span(first, last):
             payoffs[lane] = payoff_of(setup, world, None, lane, 0) + 0.0
     else:
@@ -50,47 +55,69 @@ def _pay(by_replica: np.ndarray | None, setup: Setup, world: World, first: int, 
 def payoff_of(setup: Setup, world: World, topology: Any, lane: Any, replica: Any) -> float:
     """Return what the lane's action earns against the opponents that have been counted."""
     n_actions, own = len(setup.actions), world.actions[lane]
-    sides, counts = world.mechanism.opponents
+    opponents = world.mechanism.opponents
     total = -0.0  # which, unlike 0.0, costs nothing to add
-    for side in range(len(sides)):
+    for side in range(len(opponents.sides)):
         for other in range(n_actions):
-            total += _payoff(setup, world, side, own, other, replica) * counts[side * n_actions + other, lane]
+            games = _met(world.mechanism.own_games, opponents, n_actions, side, other, lane, replica)
+            total += _payoff(setup, world, side, own, other, replica) * games
     return total
+
+
+@inline
+def _met(
+    own_games: OwnGames | None, opponents: Opponents, n_actions: int, side: int, other: int, lane: Any, replica: Any
+) -> Any:
+    """Return a count. A symmetric game has both sides' on the first, so that its sums round as they would alone."""
+    count = opponents.counts[side * n_actions + other, lane]
+    if own_games is None:
+        return count
+    if len(opponents.sides) == 1:
+        return count
+    on_both = 0 if side else count + opponents.counts[n_actions + other, lane]
+    return on_both if own_games.is_symmetric[replica] else count
 
 
 @inline
 def _payoff(setup: Setup, world: World, side: int, own: Any, other: int, replica: Any) -> float:
     """One game's payoff. With few actions, selecting among all of them vectorises where indexing does not."""
-    shared, by_replica = setup.mechanism.payoffs, world.mechanism.payoffs
+    shared, own_games = setup.mechanism.payoffs, world.mechanism.own_games
     if len(setup.actions) > 4:
-        return _entry(shared, by_replica, side, own, other, replica)
-    payoff = _entry(shared, by_replica, side, 0, other, replica)
+        return _entry(shared, own_games, side, own, other, replica)
+    payoff = _entry(shared, own_games, side, 0, other, replica)
     for action in range(1, len(setup.actions)):
-        candidate = _entry(shared, by_replica, side, action, other, replica)
+        candidate = _entry(shared, own_games, side, action, other, replica)
         payoff = candidate if own == action else payoff
     return payoff
 
 
 @inline
-def _entry(shared: np.ndarray, by_replica: np.ndarray | None, side: int, own: Any, other: int, replica: Any) -> float:
-    if by_replica is None:
+def _entry(shared: np.ndarray, own_games: OwnGames | None, side: int, own: Any, other: int, replica: Any) -> float:
+    if own_games is None:
         return shared[side, own, other]
-    return by_replica[side, own, other, replica]
+    return own_games.payoffs[side, own, other, replica]
+
+
+def _by_side(bimatrix: np.ndarray) -> np.ndarray:
+    return np.array([bimatrix[..., 0], bimatrix[..., 1].T])
 
 
 class EveryLink(Mechanism):
     interaction = "all_neighbors"
     kernels = Kernels(play)
     events = EventKernels(payoff_of, switch_action, payoff_of)
+    takes_own_games = True
     draws_payoffs = draws_observations = False
 
     def arrays(self, replicas: int) -> tuple[Any, Any]:
-        network, bimatrix = self.network, self.game.payoffs
-        payoffs = np.array([bimatrix[..., 0], bimatrix[..., 1].T], order="C")
-        sides = 1 if np.array_equal(*payoffs) else 2
-        ends = ends_of(network)
+        network, ends = self.network, ends_of(self.network)
+        payoffs = np.stack([_by_side(game.payoffs) for game in self.games], axis=-1).copy()
+        is_symmetric = (payoffs[0] == payoffs[1]).all(axis=(0, 1))
+        sides = 1 if is_symmetric.all() else 2
         opponents = no_opponents(network, self.game.n_actions, replicas, sides)
-        return Constants(ends, payoffs), State(opponents, strengths_of(ends, network.n_agents, sides, replicas), None)
+        strengths = strengths_of(ends, network.n_agents, sides, replicas)
+        own_games = OwnGames(payoffs, is_symmetric) if self.own_games else None
+        return Constants(ends, payoffs[..., 0].copy()), State(opponents, strengths, own_games)
 
     def work_by_block(self, constants: Constants) -> np.ndarray:
         return constants.ends.start + np.linspace(0, self.network.n_agents, len(constants.ends.start))

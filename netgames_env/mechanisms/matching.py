@@ -17,10 +17,12 @@ from netgames_env.mechanisms.single_games import (
     DrawnGames,
     Links,
     Outcomes,
+    OwnOutcomes,
     add_game,
     heaviest_links,
     links_of,
     outcomes_of,
+    own_outcomes_of,
     play_drawn_games,
     players_of,
     room_for_games,
@@ -36,6 +38,7 @@ class State(NamedTuple):
     opponents: Opponents
     drawn: DrawnGames
     scratch: Scratch
+    own_outcomes: OwnOutcomes | None
 
 
 @inline
@@ -72,7 +75,7 @@ def _draw_games(links: Links | None, world: World, replica: int, key: Any) -> An
 class Matching(Mechanism):
     interaction = "matching"
     kernels = Kernels(play_drawn_games, draw=match)
-    has_roles = draws_games = True
+    takes_own_games = has_roles = draws_games = True
 
     def arrays(self, replicas: int) -> tuple[Any, Any]:
         network, n_agents = self.network, self.network.n_agents
@@ -80,7 +83,8 @@ class Matching(Mechanism):
         scratch = Scratch(np.zeros(n_agents if links is None else network.n_links, np.uint32), np.zeros(n_agents, bool))
         opponents = no_opponents(network, self.game.n_actions, replicas)
         drawn = room_for_games(network, n_agents // 2, replicas)
-        return Constants(links, outcomes_of(self.game)), State(opponents, drawn, scratch)
+        state = State(opponents, drawn, scratch, own_outcomes_of(self.own_games))
+        return Constants(links, outcomes_of(self.game)), state
 
     def most_games(self) -> np.ndarray:
         return heaviest_links(self.network)

@@ -1,6 +1,6 @@
 """What the engine asks of a way to pay a round."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import Any, ClassVar, NamedTuple
 
@@ -37,6 +37,7 @@ class Expectation:
     least: float  # no joint action pays less per game
     scale: float  # the size of the sums in a total payoff
     exact = True
+    totals_key = b""  # is the same for two games only if their `factors` are
 
     def action_values(self, actions: np.ndarray) -> np.ndarray:
         """Return (replicas, roles, agents, A): each action's payoff, if the others keep their `actions`."""
@@ -50,6 +51,27 @@ class Expectation:
         """Return the total payoff as scopes, sizes and tables for Max-Sum, or None if those would be too large."""
         return None
 
+    def of_game(self, game: Any) -> "Expectation":
+        """Return the expectation of another game, which shares all that follows from the network."""
+        raise NotImplementedError
+
+    def by_replica(self, replicas: int) -> list["Expectation"]:
+        return [self] * replicas
+
+
+class ExpectationByReplica(Expectation):
+    """All that depends on the game, such as the optimum, must be asked of `by_replica`."""
+
+    def __init__(self, parts: Sequence[Expectation]) -> None:
+        self._parts = list(parts)
+        self.seats, self.exact = parts[0].seats, parts[0].exact
+
+    def by_replica(self, replicas: int) -> list[Expectation]:
+        return self._parts
+
+    def action_values(self, actions: np.ndarray) -> np.ndarray:
+        return np.concatenate([part.action_values(own[None]) for part, own in zip(self._parts, actions, strict=True)])
+
 
 class Mechanism:
     """One way to pay a round. A subclass sets `interaction` and `kernels`, and is entered in `MECHANISMS`."""
@@ -59,13 +81,20 @@ class Mechanism:
     events: EventKernels | None = None  # for sequential updating
     reach = 1  # these two are explained in `Description`
     pairwise = True
+    takes_own_games = False  # whether `arrays` heeds `own_games`
     has_roles = False  # whether `draw` fills `world.playing` and `world.roles`
     draws_games = False  # whether games differ between rounds, so that `play` fills `world.games` and its total
     draws_payoffs = True  # whether chance can reach a payoff, and whether it can reach an observation.
     draws_observations = True  # Where it cannot, `evaluate` needs only one episode and calls the score exact.
 
-    def __init__(self, game: Any, network: Network) -> None:
-        self.game, self.network = game, network
+    def __init__(self, game: Any, network: Network, own_games: Sequence[Any] = ()) -> None:
+        """Where the replicas have games of their own, `game` is the first of those."""
+        self.game, self.network, self.own_games = game, network, tuple(own_games)
+
+    @property
+    def games(self) -> tuple[Any, ...]:
+        """Each replica's game, or the one that they share."""
+        return self.own_games or (self.game,)
 
     @staticmethod
     def takes(game: Game | GroupGame) -> bool:
@@ -86,7 +115,7 @@ class Mechanism:
 
     def largest_payoffs(self) -> tuple[float, np.ndarray]:
         """Return the largest size of a payoff in one game, and (agents,) in one round."""
-        per_game = np.abs(self.game.outcomes).max()
+        per_game = max(np.abs(game.outcomes).max() for game in self.games)
         return per_game, per_game * self.most_games()
 
     def work_by_block(self, constants: Any) -> np.ndarray | None:
@@ -98,4 +127,5 @@ class Mechanism:
         return topology_for_events(self.network)
 
     def expectation(self) -> Expectation:
+        """Return that of `game`."""
         raise TypeError(f"Policies cannot be scored under {self.interaction}, which has no expected payoffs.")

@@ -1,5 +1,6 @@
 """What a two-player game pays on average over the pairings."""
 
+import copy
 from typing import Any, Self
 
 import numpy as np
@@ -31,20 +32,28 @@ class PairExpectation(Expectation):
         exact: bool = True,
     ) -> None:
         self._network, self._by_role, self._among_all = network, by_role, chances is None
-        payoffs, n = game.payoffs, network.n_agents
-        self._against = np.array([payoffs[..., 0].T, payoffs[..., 1]], order="C")  # see `_add_games`
-        self._totals = payoffs.sum(axis=2)
+        self.exact = exact
         if chances is None:
             self.seats = 2.0 * games_among_all
-            self._games = np.full((2, 1), self.seats / (2 * n * (n - 1)))
+            self._games = np.full((2, 1), self.seats / (2 * network.n_agents * (network.n_agents - 1)))
         else:
             self._games = np.ascontiguousarray(chances * network.link_weights)
             self.seats = 2 * self._games.sum()
-        if self._among_all and not by_role:
+        self._set_payoffs(game.payoffs)
+
+    def _set_payoffs(self, payoffs: np.ndarray) -> None:
+        self._against = np.array([payoffs[..., 0].T, payoffs[..., 1]], order="C")  # see `_add_games`
+        self._totals = payoffs.sum(axis=2)
+        if self._among_all and not self._by_role:
             self._totals = (self._totals + self._totals.T) / 2
+        self.totals_key = self._totals.tobytes()
         self.least = payoffs.mean(axis=2).min()
         self.scale = self.seats / 2 * np.abs(payoffs).max()
-        self.exact = exact
+
+    def of_game(self, game: Game) -> Self:
+        other = copy.copy(self)
+        other._set_payoffs(game.payoffs)
+        return other
 
     @classmethod
     def of_every_link(cls, game: Game, network: Network) -> Self:

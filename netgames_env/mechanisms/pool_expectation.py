@@ -1,6 +1,7 @@
 """What the pools of a group game pay."""
 
-from typing import Any, NamedTuple
+import copy
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -26,15 +27,25 @@ def pool_payoffs(game: GroupGame, network: Network) -> PoolPayoffs:
 class PoolExpectation(Expectation):
     def __init__(self, game: GroupGame, network: Network) -> None:
         topology, hosts = topology_of(network, listed=True), np.arange(network.n_agents)
-        self._payoffs = pool_payoffs(game, network)
+        self._network = network
         self._members = np.insert(topology.neighbor, topology.start[1:], hosts)  # of each pool, with its host last
         self._start = topology.start + np.arange(network.n_agents + 1)
         self._sizes = network.degrees + 1
+        self.seats = float(len(self._members))
+        self._set_payoffs(game)
+
+    def _set_payoffs(self, game: GroupGame) -> None:
+        self._payoffs = pool_payoffs(game, self._network)
         sizes, self._pools_by_size = np.unique(self._sizes, return_counts=True)
         self._totals = {size: _totals(game.table(size)) for size in sizes.tolist()}
-        self.seats = float(len(self._members))
+        self.totals_key = np.concatenate(list(self._totals.values())).tobytes()
         self.least = min(total.min() / size for size, total in self._totals.items())
         self.scale = self.seats * np.abs(self._payoffs.table).max()
+
+    def of_game(self, game: GroupGame) -> Self:
+        other = copy.copy(self)
+        other._set_payoffs(game)
+        return other
 
     def action_values(self, actions: np.ndarray) -> np.ndarray:
         values = np.zeros((*actions.shape, 2))

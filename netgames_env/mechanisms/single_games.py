@@ -1,5 +1,6 @@
 """Playing two-player games one at a time: those on a list of links, or those that were drawn for the round."""
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,7 +10,7 @@ from netgames_env.engine.threads import Portion
 from netgames_env.engine.totals import add_up
 from netgames_env.games import Game
 from netgames_env.kernels.compiler import inline
-from netgames_env.kernels.lanes import lane_of, span
+from netgames_env.kernels.lanes import REPLICA_FIRST, laid_out, lane_of, span
 from netgames_env.kernels.randomness import draw, uniform
 from netgames_env.networks.network import Network
 
@@ -19,6 +20,14 @@ class Outcomes(NamedTuple):
 
     payoffs: np.ndarray  # (A, A, K, 2)
     cumulative: np.ndarray  # (A, A, K) the chance of an outcome or an earlier one
+
+
+@laid_out(REPLICA_FIRST)
+class OwnOutcomes(NamedTuple):
+    """The same with a first axis over replicas. It keeps these as `state.own_outcomes`, or None for a shared game."""
+
+    payoffs: np.ndarray
+    cumulative: np.ndarray
 
 
 class Links(NamedTuple):
@@ -38,6 +47,25 @@ class DrawnGames(NamedTuple):
 def outcomes_of(game: Game) -> Outcomes:
     cumulative = game.probabilities.cumsum(axis=2)
     return Outcomes(game.outcomes.copy(), cumulative / cumulative[..., -1:])
+
+
+def own_outcomes_of(games: Sequence[Game]) -> OwnOutcomes | None:
+    """A game with fewer outcomes than the others gets more, which are never drawn."""
+    if not games:
+        return None
+    shape = len(games), games[0].n_actions, games[0].n_actions, max(game.outcomes.shape[2] for game in games)
+    own = OwnOutcomes(np.zeros((*shape, 2)), np.ones(shape))
+    for replica, (payoffs, cumulative) in enumerate(map(outcomes_of, games)):
+        own.payoffs[replica, :, :, : payoffs.shape[2]] = payoffs
+        own.cumulative[replica, :, :, : payoffs.shape[2]] = cumulative
+    return own
+
+
+@inline
+def outcomes_in(setup: Setup, own: OwnOutcomes | None, replica: Any) -> Outcomes:
+    if own is None:
+        return setup.mechanism.outcomes
+    return Outcomes(own.payoffs[replica], own.cumulative[replica])
 
 
 def links_of(network: Network) -> Links:
@@ -83,10 +111,11 @@ def play_drawn_games(setup: Setup, world: World, clock: int, portion: Portion) -
     world.games[:] = 0
     for replica in range(replicas):
         key = draw(world.keys[replica], 2 * clock + 1)
+        outcomes = outcomes_in(setup, world.mechanism.own_outcomes, replica)
         for game in span(0, drawn.games[replica]):
             row, column = players_of(world, replica, game)
             weight = drawn.weight[lane_of(game, replica, replicas)]
-            play_game(setup, world, row, column, weight, draw(key, game))
+            play_game(outcomes, world, row, column, weight, draw(key, game))
             world.games[row] += weight
             world.games[column] += weight
     add_up(world.games, world.partial_sums, world.totals[GAMES])
@@ -102,9 +131,9 @@ def clear_round(world: World) -> None:
 
 
 @inline
-def play_game(setup: Setup, world: World, row: Any, column: Any, weight: float, bits: Any) -> None:
+def play_game(outcomes: Outcomes, world: World, row: Any, column: Any, weight: float, bits: Any) -> None:
     """Draw one game's outcome from the random `bits`, and pay both lanes."""
-    outcomes, counts = setup.mechanism.outcomes, world.mechanism.opponents.counts
+    counts = world.mechanism.opponents.counts
     a, b = world.actions[row], world.actions[column]
     outcome = outcome_of(outcomes, a, b, bits)
     world.paid[PAYOFFS, row] += weight * outcomes.payoffs[a, b, outcome, 0]

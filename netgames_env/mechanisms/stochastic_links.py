@@ -18,10 +18,13 @@ from netgames_env.mechanisms.past_rounds import Opponents, forget_rounds, no_opp
 from netgames_env.mechanisms.single_games import (
     Links,
     Outcomes,
+    OwnOutcomes,
     clear_round,
     links_of,
     outcome_of,
+    outcomes_in,
     outcomes_of,
+    own_outcomes_of,
     play_game,
 )
 from netgames_env.networks.topology import Topology
@@ -35,6 +38,7 @@ class Constants(NamedTuple):
 class State(NamedTuple):
     opponents: Opponents
     event_keys: np.ndarray  # (R,) under sequential updating, for the draws of the event at hand
+    own_outcomes: OwnOutcomes | None
 
 
 @inline
@@ -43,10 +47,11 @@ def play(setup: Setup, world: World, clock: int, portion: Portion) -> None:
     clear_round(world)
     for replica in range(replicas):
         key = draw(world.keys[replica], 2 * clock + 1)
+        outcomes = outcomes_in(setup, world.mechanism.own_outcomes, replica)
         for link in span(0, len(links.row)):
             row = lane_of(links.row[link], replica, replicas)
             column = lane_of(links.column[link], replica, replicas)
-            play_game(setup, world, row, column, links.weight[link], draw(key, link))
+            play_game(outcomes, world, row, column, links.weight[link], draw(key, link))
 
 
 @inline
@@ -59,7 +64,8 @@ def begin(setup: Setup, world: World, clock: int) -> None:
 @inline
 def payoff_now(setup: Setup, world: World, topology: Topology, lane: Any, replica: Any) -> float:
     """Play the agent's games. Within one event, both ends of a link get the same outcome."""
-    outcomes, replicas, total = setup.mechanism.outcomes, len(world.keys), 0.0
+    outcomes = outcomes_in(setup, world.mechanism.own_outcomes, replica)
+    replicas, total = len(world.keys), 0.0
     agent = lane // np.uint64(replicas)
     for end in span(topology.start[agent], topology.start[agent + np.uint64(1)]):
         other, side = np.uint64(topology.neighbor[end]), topology.side[end]
@@ -81,6 +87,7 @@ class StochasticLinks(Mechanism):
     interaction = "all_neighbors"
     kernels = Kernels(play, begin=begin)
     events = EventKernels(payoff_now, switch, None)
+    takes_own_games = True
     draws_observations = False
 
     @staticmethod
@@ -89,9 +96,8 @@ class StochasticLinks(Mechanism):
 
     def arrays(self, replicas: int) -> tuple[Any, Any]:
         constants = Constants(links_of(self.network), outcomes_of(self.game))
-        return constants, State(
-            no_opponents(self.network, self.game.n_actions, replicas), np.zeros(replicas, np.uint64)
-        )
+        opponents = no_opponents(self.network, self.game.n_actions, replicas)
+        return constants, State(opponents, np.zeros(replicas, np.uint64), own_outcomes_of(self.own_games))
 
     def expectation(self) -> PairExpectation:
         return PairExpectation.of_every_link(self.game, self.network)

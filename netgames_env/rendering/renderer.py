@@ -42,7 +42,7 @@ class Renderer:
     def _frame(self, actions: np.ndarray | None, caption: str, mode: str) -> np.ndarray | str | None:
         simulation = self._simulation
         if mode == "ansi":
-            return as_text(simulation.network, simulation.game.actions, actions, caption)
+            return as_text(simulation.network, simulation.description.actions, actions, caption)
         if mode == "rgb_array":
             return self._picture.draw(actions, caption)
         if self._window is not None and self._window.is_open:
@@ -55,7 +55,7 @@ class Renderer:
 
     @cached_property
     def _picture(self) -> Picture:
-        return Picture(self._simulation.network, self._simulation.game.actions)
+        return Picture(self._simulation.network, self._simulation.description.actions)
 
     @cached_property
     def _window(self) -> Window | None:

@@ -9,7 +9,7 @@ from gymnasium.vector import VectorEnv
 
 from netgames_agents.core.controller import Controller, is_learner
 from netgames_agents.core.environments import check_parallel
-from netgames_agents.evaluation.optimum import ROUNDING, Optimum, optimum_of
+from netgames_agents.evaluation.optimum import Optimum, optima_by_replica
 from netgames_agents.evaluation.rollout import Rollout
 from netgames_agents.evaluation.tallies import add_round
 from netgames_env import checks
@@ -28,6 +28,7 @@ class Score:
     Attributes:
         payoff: Per game, averaged over the rounds. On a vector env, an array by replica.
         optimum: The best payoff per game of any joint action, or the best found where that is not `proved`.
+            Where each replica has a game of its own, it, `proved` and `upper_bound` are arrays by replica.
         nash_gap: The most that one agent gains in a round, over all its games, by changing only its own action.
             Averaged over the rounds, and by replica like `payoff`.
         proved: Whether `optimum` is certain.
@@ -38,10 +39,10 @@ class Score:
     """
 
     payoff: Any
-    optimum: float
+    optimum: Any
     nash_gap: Any
-    proved: bool
-    upper_bound: float
+    proved: Any
+    upper_bound: Any
     estimated: bool
     agent_payoffs: np.ndarray = field(repr=False, compare=False)
     agent_actions: np.ndarray = field(repr=False, compare=False)
@@ -49,10 +50,10 @@ class Score:
     _optima: list[Optimum] = field(repr=False, compare=False)  # as each replica would have it alone
 
     def __str__(self) -> str:
-        caveat = "" if self.proved else f" (not proved: at most {self.upper_bound:.4g})"
+        caveat = "" if np.all(self.proved) else f" (not proved: at most {np.mean(self.upper_bound):.4g})"
         about = "about " if self.estimated else ""
         return (
-            f"payoff per game {about}{np.mean(self.payoff):.4g}, optimum {self.optimum:.4g}{caveat}, "
+            f"payoff per game {about}{np.mean(self.payoff):.4g}, optimum {np.mean(self.optimum):.4g}{caveat}, "
             f"Nash gap {about}{np.mean(self.nash_gap):.4g}"
         )
 
@@ -84,16 +85,19 @@ def evaluate(env: Any, policy: Any, *, rounds: int | None = None, episodes: int 
     expectation, rollout = runner.expectation(), Rollout(runner, policy, rounds)
     sample, estimated = sample_means(expectation, rollout, episodes, seed)
     estimated |= not expectation.exact
-    optimum, rounding = optimum_of(expectation), ROUNDING * expectation.scale / expectation.seats
-    optima = [optimum.given(seen, rounding) for seen in (sample.best / expectation.seats).tolist()]
+    optima = optima_by_replica(expectation, (sample.best / expectation.seats).tolist())
     # Only rounding can put a payoff above its optimum.
     payoff = np.minimum(sample.by_agent.sum(axis=1) / expectation.seats, [own.value for own in optima])
     best = max(optima)
+    optimum: Any = best.value, best.proved, best.bound
+    if runner.has_own_games:
+        optimum = map(np.array, zip(*[(own.value, own.proved, own.bound) for own in optima], strict=True))
+    value, proved, bound = optimum
     gaps, by_agent, shares = sample.gaps, sample.by_agent, sample.shares
     if not isinstance(env, VectorEnv):
         payoff, gaps, by_agent, shares = payoff.item(), gaps.item(), by_agent[0], shares[0]
     is_estimate = bool(estimated.any())
-    return Score(payoff, best.value, gaps, best.proved, best.bound, is_estimate, by_agent, shares, estimated, optima)
+    return Score(payoff, value, gaps, proved, bound, is_estimate, by_agent, shares, estimated, optima)
 
 
 def usual_rounds(max_cycles: int | None) -> int:

@@ -1,5 +1,7 @@
 """The best payoff per game of any joint action, proved where that can be done."""
 
+import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from netgames_agents.maxsum.solver import MaxSum
@@ -24,14 +26,43 @@ class Optimum(NamedTuple):
         return self if seen <= self.value + rounding else Optimum(seen, max(self.bound, seen))
 
 
-def optimum_of(expectation: Expectation) -> Optimum:
-    """Search with Max-Sum, unless what the mechanism knows already settles it."""
+def optima_by_replica(expectation: Expectation, seen: Sequence[float]) -> list[Optimum]:
+    """Return each replica's optimum as it would have it alone, given the best payoff per game that it has `seen`."""
+    parts, searched = expectation.by_replica(len(seen)), dict[bytes, _Found]()
+    optima = {part: optimum_of(part, searched) for part in dict.fromkeys(parts)}
+    return [optima[part].given(own, ROUNDING * part.scale / part.seats) for part, own in zip(parts, seen, strict=True)]
+
+
+class _Found(NamedTuple):
+    """What a search says about the total payoff."""
+
+    value: float
+    bound: float
+
+
+def optimum_of(expectation: Expectation, searched: dict[bytes, _Found] | None = None) -> Optimum:
+    """Search with Max-Sum, unless what the mechanism knows already settles it.
+
+    `searched` keeps the searches on one network, so that games which pay the same in total share one.
+    """
     rounding = ROUNDING * expectation.scale
     value, bound = expectation.bracket()
-    if bound - value > rounding and (factors := expectation.factors(_SEARCH_CELLS)):
-        scopes, sizes, tables = factors
-        solver = MaxSum(scopes, sizes)
-        value = max(value, solver.solve(tables).value)
-        bound = value if solver.exact else min(bound, solver.upper_bound(tables))
+    if bound - value > rounding:
+        searched = {} if searched is None else searched
+        if expectation.totals_key not in searched:
+            searched[expectation.totals_key] = _search(expectation)
+        found = searched[expectation.totals_key]
+        value = max(value, found.value)
+        bound = min(bound, found.bound)
     bound = bound if bound - value > rounding else value
     return Optimum(float(value / expectation.seats), float(bound / expectation.seats))
+
+
+def _search(expectation: Expectation) -> _Found:
+    factors = expectation.factors(_SEARCH_CELLS)
+    if factors is None:
+        return _Found(-math.inf, math.inf)
+    scopes, sizes, tables = factors
+    solver = MaxSum(scopes, sizes)
+    value = solver.solve(tables).value
+    return _Found(value, value if solver.exact else solver.upper_bound(tables))
