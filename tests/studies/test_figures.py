@@ -16,6 +16,7 @@ from netgames_agents import plot_study, read_study, run_study
 from netgames_agents.cli import main
 from netgames_agents.reporting.action_shares import action_shares
 from netgames_agents.reporting.contents import NAMES, sections
+from netgames_agents.reporting.figures import save_with_pdf
 from netgames_agents.reporting.labels import caption, title, wrapped
 from netgames_agents.reporting.readings import far_apart
 from netgames_agents.reporting.scales import Scale
@@ -401,3 +402,13 @@ def test_compare_draws_its_snapshots_and_a_report_removes_only_its_own_older_fig
     assert main(["report", str(tmp_path)]) == 0
     own = {f"{name}-1.{kind}" for name in ("curves", "snapshots", "actions") for kind in ("png", "pdf")}
     assert {path.name for path in (tmp_path / "figures").iterdir()} == own | users
+
+
+def test_a_figure_is_drawn_once_for_each_file_and_laid_out_as_usual(plane, tmp_path):
+    figure, usual = (plot_study(plane, x="temptation", where={"sucker": 1}) for _ in range(2))
+    draws = []
+    figure.canvas.mpl_connect("draw_event", draws.append)
+    save_with_pdf(figure, tmp_path / "figure.png")
+    usual.savefig(tmp_path / "usual.png", dpi=300)
+    assert len(draws) == 2
+    assert figure.axes[0].get_position().bounds == pytest.approx(usual.axes[0].get_position().bounds)

@@ -34,9 +34,14 @@ def save(figure: Figure, path: Path, dpi: int = 300) -> None:
 
 
 def save_with_pdf(figure: Figure, png: Path, dpi: int = 300) -> None:
-    save(figure, png, dpi)
-    figure.set_layout_engine("none")  # it has been laid out once
-    save(figure, png.with_suffix(".pdf"))
+    """Lay the figure out once for both. While it has any layout engine, each save draws it twice."""
+    if engine := figure.get_layout_engine():
+        figure.set_dpi(dpi)
+        engine.execute(figure)
+    with rc_context({"figure.autolayout": False, "figure.constrained_layout.use": False}):
+        figure.set_layout_engine(None)  # which asks these settings, whereas "none" would leave a placeholder
+        save(figure, png, dpi)
+        save(figure, png.with_suffix(".pdf"))
 
 
 def pages(items: Iterable[T], size: int) -> Iterator[list[T]]:

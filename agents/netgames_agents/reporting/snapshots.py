@@ -40,7 +40,7 @@ def snapshot_rows(store: Store, summaries: Sequence[Summary]) -> Iterator[Figure
             for part, text, (summary, snapshots) in zip(parts, titles, page, strict=True):
                 part.set_facecolor("none")
                 if text:
-                    part.suptitle(text, fontsize=10, fontweight="bold", **TEXT)
+                    part.suptitle(text, fontsize=10, **TEXT)
                 axes = part.subplots(rows, columns, squeeze=False).ravel()
                 _draw_row(axes, snapshots, headings[summary.cell.key], len(actions))
             add_legend(figure, action_keys(actions))
