@@ -16,6 +16,7 @@ MODULES = [
     "trainers",
     "recording",
     "studies",
+    "evolution",
     "graph_learning",
     "inputs",
     "compiling",
