@@ -28,6 +28,7 @@ class Description:
         pairwise: Whether an agent's expected payoff is a sum of terms in its own action and one other.
         observation_fields: The name and the length of each part of an observation, in order. "rounds" comes first,
             and "degree", "plays" and "is_column" follow where there are such.
+        self_play: Whether each agent also plays one game, of weight 1, against its own action.
     """
 
     network: Network
@@ -39,6 +40,7 @@ class Description:
     reach: int
     pairwise: bool
     observation_fields: tuple[tuple[str, int], ...]
+    self_play: bool = False
 
     @property
     def n_actions(self) -> int:

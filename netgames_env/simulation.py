@@ -57,19 +57,21 @@ class Simulation:
         max_cycles: int | None,
         replicas: int,
         observe_degree: bool = False,
+        self_play: bool = False,
     ) -> None:
         reward = checks.one_of("reward", reward, REWARDS)
         memory = checks.integer("memory", memory, 1, MAX_MEMORY)
         observe_degree = checks.flag("observe_degree", observe_degree)
+        self_play = checks.flag("self_play", self_play)
         self.max_cycles = max_cycles
-        self.mechanism = mechanism = mechanism_for(games, network, interaction)
+        self.mechanism = mechanism = mechanism_for(games, network, interaction, self_play)
         self.network, self.replicas = network, replicas
 
         fields = mechanism.observation_fields(memory)
         fields += [("degree", 1)] if observe_degree else []
         fields += [("plays", 1), ("is_column", 1)] if mechanism.has_roles else []
         facts = interaction, reward, memory, observe_degree, mechanism.reach, mechanism.pairwise, tuple(fields)
-        self.description = Description(network, games[0].actions, *facts)
+        self.description = Description(network, games[0].actions, *facts, self_play)
         check_observed(replicas, network.n_agents, self.description.observation_size)
 
         constants, state = mechanism.arrays(replicas)

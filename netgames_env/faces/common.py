@@ -43,6 +43,7 @@ class NetworkGame:
         network_seed: Fixes a generated network. `reset(seed=)` does not change it.
         weight: The link attribute that scales payoffs.
         interaction: "all_neighbors", "matching" or "random_neighbor".
+        self_play: Whether each agent also plays one game against its own action.
         reward: "sum" or "mean" over the agent's games in the round, or "team", the population's mean sum.
         memory: The past rounds in an observation.
         observe_degree: Adds the agent's degree, as a share of the highest, to its observation.
@@ -65,6 +66,7 @@ class NetworkGame:
         network_seed: int = 0,
         weight: str | None = None,
         interaction: str = "all_neighbors",
+        self_play: bool = False,
         reward: str = "sum",
         memory: int = 1,
         observe_degree: bool = False,
@@ -84,6 +86,7 @@ class NetworkGame:
             games,
             built,
             interaction=interaction,
+            self_play=self_play,
             reward=reward,
             memory=memory,
             observe_degree=observe_degree,

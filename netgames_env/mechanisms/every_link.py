@@ -7,7 +7,7 @@ import numpy as np
 from netgames_env.engine.events import EventKernels
 from netgames_env.engine.state import PAYOFFS, Setup, World
 from netgames_env.engine.threads import Portion
-from netgames_env.kernels.compiler import inline
+from netgames_env.kernels.compiler import constant, inline
 from netgames_env.kernels.lanes import lane_of, span
 from netgames_env.mechanisms.counting import Ends, count_opponents, ends_of, strengths_of, switch_action
 from netgames_env.mechanisms.mechanism import Kernels, Mechanism
@@ -18,6 +18,7 @@ from netgames_env.mechanisms.past_rounds import Opponents, no_opponents
 class Constants(NamedTuple):
     ends: Ends
     payoffs: np.ndarray  # (2, A, A) by side, own action and the other's action
+    self_play: tuple[int, ...]  # a compile-time constant, 1 or 0
 
 
 class OwnGames(NamedTuple):
@@ -53,14 +54,18 @@ def _pay(own_games: OwnGames | None, setup: Setup, world: World, first: int, las
 
 @inline
 def payoff_of(setup: Setup, world: World, topology: Any, lane: Any, replica: Any) -> float:
-    """Return what the lane's action earns against the opponents that have been counted."""
+    """Return what the lane's action earns against the opponents that have been counted, and perhaps itself."""
     n_actions, own = len(setup.actions), world.actions[lane]
     opponents = world.mechanism.opponents
     total = -0.0  # which, unlike 0.0, costs nothing to add
     for side in range(len(opponents.sides)):
         for other in range(n_actions):
             games = _met(world.mechanism.own_games, opponents, n_actions, side, other, lane, replica)
-            total += _payoff(setup, world, side, own, other, replica) * games
+            payoff = _payoff(setup, world, side, own, other, replica)
+            if len(setup.mechanism.self_play) and side == 0:
+                total += payoff * (games + (own == other))
+            else:
+                total += payoff * games
     return total
 
 
@@ -106,7 +111,7 @@ class EveryLink(Mechanism):
     interaction = "all_neighbors"
     kernels = Kernels(play)
     events = EventKernels(payoff_of, switch_action, payoff_of)
-    takes_own_games = True
+    takes_own_games = takes_self_play = True
     draws_payoffs = draws_observations = False
 
     def arrays(self, replicas: int) -> tuple[Any, Any]:
@@ -117,10 +122,11 @@ class EveryLink(Mechanism):
         opponents = no_opponents(network, self.game.n_actions, replicas, sides)
         strengths = strengths_of(ends, network.n_agents, sides, replicas)
         own_games = OwnGames(payoffs, is_symmetric) if self.own_games else None
-        return Constants(ends, payoffs[..., 0].copy()), State(opponents, strengths, own_games)
+        constants = Constants(ends, payoffs[..., 0].copy(), constant(self.self_play))
+        return constants, State(opponents, strengths, own_games)
 
     def work_by_block(self, constants: Constants) -> np.ndarray:
         return constants.ends.start + np.linspace(0, self.network.n_agents, len(constants.ends.start))
 
     def expectation(self) -> PairExpectation:
-        return PairExpectation.of_every_link(self.game, self.network)
+        return PairExpectation.of_every_link(self.game, self.network, self.self_play)

@@ -82,14 +82,16 @@ class Mechanism:
     reach = 1  # these two are explained in `Description`
     pairwise = True
     takes_own_games = False  # whether `arrays` heeds `own_games`
+    takes_self_play = False  # whether its kernels and its expectation heed `self_play`
     has_roles = False  # whether `draw` fills `world.playing` and `world.roles`
     draws_games = False  # whether games differ between rounds, so that `play` fills `world.games` and its total
     draws_payoffs = True  # whether chance can reach a payoff, and whether it can reach an observation.
     draws_observations = True  # Where it cannot, `evaluate` needs only one episode and calls the score exact.
 
-    def __init__(self, game: Any, network: Network, own_games: Sequence[Any] = ()) -> None:
+    def __init__(self, game: Any, network: Network, own_games: Sequence[Any] = (), self_play: bool = False) -> None:
         """Where the replicas have games of their own, `game` is the first of those."""
         self.game, self.network, self.own_games = game, network, tuple(own_games)
+        self.self_play = self_play
 
     @property
     def games(self) -> tuple[Any, ...]:
@@ -111,7 +113,7 @@ class Mechanism:
 
     def most_games(self) -> np.ndarray:
         """Return (agents,) the weight of each one's games in a round, or where it `draws_games`, the most."""
-        return self.network.strengths
+        return self.network.strengths + self.self_play
 
     def largest_payoffs(self) -> tuple[float, np.ndarray]:
         """Return the largest size of a payoff in one game, and (agents,) in one round."""

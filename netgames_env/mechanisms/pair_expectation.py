@@ -19,6 +19,7 @@ class PairExpectation(Expectation):
         chances: (2, links) that a link is played in a round, with each of its ends as the row player.
         games_among_all: The games in a round, where every ordered pair of agents is as likely to play each.
         by_role: Whether an agent may choose an action for each role.
+        self_play: Whether each agent also has one seat, in a game against its own action.
     """
 
     def __init__(
@@ -29,16 +30,18 @@ class PairExpectation(Expectation):
         chances: np.ndarray | None = None,
         games_among_all: int = 0,
         by_role: bool = False,
+        self_play: bool = False,
         exact: bool = True,
     ) -> None:
         self._network, self._by_role, self._among_all = network, by_role, chances is None
-        self.exact = exact
+        self._self_play, self.exact = self_play, exact
         if chances is None:
-            self.seats = 2.0 * games_among_all
-            self._games = np.full((2, 1), self.seats / (2 * network.n_agents * (network.n_agents - 1)))
+            self._in_pairs = float(games_among_all)
+            self._games = np.full((2, 1), self._in_pairs / (network.n_agents * (network.n_agents - 1)))
         else:
             self._games = np.ascontiguousarray(chances * network.link_weights)
-            self.seats = 2 * self._games.sum()
+            self._in_pairs = self._games.sum()  # the weight of the games between two agents
+        self.seats = 2 * self._in_pairs + self_play * network.n_agents
         self._set_payoffs(game.payoffs)
 
     def _set_payoffs(self, payoffs: np.ndarray) -> None:
@@ -46,6 +49,7 @@ class PairExpectation(Expectation):
         self._totals = payoffs.sum(axis=2)
         if self._among_all and not self._by_role:
             self._totals = (self._totals + self._totals.T) / 2
+        self._alone = payoffs[..., 0].diagonal()  # against oneself
         self.totals_key = self._totals.tobytes()
         self.least = payoffs.mean(axis=2).min()
         self.scale = self.seats / 2 * np.abs(payoffs).max()
@@ -56,14 +60,14 @@ class PairExpectation(Expectation):
         return other
 
     @classmethod
-    def of_every_link(cls, game: Game, network: Network) -> Self:
-        return cls(game, network, chances=np.array([[1.0], [0.0]]))
+    def of_every_link(cls, game: Game, network: Network, self_play: bool = False) -> Self:
+        return cls(game, network, chances=np.array([[1.0], [0.0]]), self_play=self_play)
 
     def action_values(self, actions: np.ndarray) -> np.ndarray:
         values = np.zeros((*actions.shape, len(self._totals)))
         if not self._among_all:
             _add_games(self._network.links, self._games, self._against, actions, values)
-            return values
+            return values + self._alone if self._self_play else values
         for role, (payoffs, others) in enumerate(zip(self._against, (actions[:, -1], actions[:, 0]), strict=True)):
             counts = np.array([np.bincount(replica, minlength=len(payoffs)) for replica in others])
             against_all = (counts[..., None] * payoffs).sum(axis=1, keepdims=True)
@@ -71,12 +75,13 @@ class PairExpectation(Expectation):
         return values
 
     def bracket(self) -> tuple[float, float]:
-        totals, n, games = self._totals, self._network.n_agents, self.seats / 2
-        alike, most = games * totals.diagonal().max(), games * totals.max()
+        totals, n, games = self._totals, self._network.n_agents, self._in_pairs
+        alone = self._self_play * n * self._alone.max()
+        alike, most = games * totals.diagonal().max() + alone, games * totals.max() + alone
         if self._by_role:  # all row players can take the best cell's row, and all column players its column
             return most, most
         if alike < most and self._network.complete and np.array_equal(totals, totals.T):
-            split = _best_split(totals, n) * games / (n * (n - 1))
+            split = _best_split(totals, n, self._self_play) * games / (n * (n - 1))
             return split, split if len(totals) == 2 else most
         return alike, most
 
@@ -85,17 +90,22 @@ class PairExpectation(Expectation):
         if network.n_links * totals.size > most_cells:
             return None
         forwards, backwards = np.broadcast_to(self._games, network.links.shape)[..., None, None]
-        return network.links.T, np.full(network.n_agents, len(totals)), forwards * totals + backwards * totals.T
+        sizes, tables = np.full(network.n_agents, len(totals)), forwards * totals + backwards * totals.T
+        if not self._self_play:
+            return network.links.T, sizes, tables
+        scopes = network.links.T.tolist() + [[agent] for agent in range(network.n_agents)]
+        return scopes, sizes, [*tables, *[self._alone] * network.n_agents]
 
 
-def _best_split(totals: np.ndarray, n: int) -> float:
+def _best_split(totals: np.ndarray, n: int, self_play: bool) -> float:
     """Return the best sum of `totals[a, b]` over all ordered pairs of n agents, if they use two actions."""
     first = np.arange(n + 1.0)
     second = n - first
+    itself = 0 if self_play else 1  # is no partner
     return max(
         np.max(
-            first * (first - 1) * totals[a, a]
-            + second * (second - 1) * totals[b, b]
+            first * (first - itself) * totals[a, a]
+            + second * (second - itself) * totals[b, b]
             + first * second * (totals[a, b] + totals[b, a])
         )
         for a in range(len(totals))

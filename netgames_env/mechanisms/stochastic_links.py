@@ -5,10 +5,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from netgames_env.engine.events import EventKernels
-from netgames_env.engine.state import Setup, World
+from netgames_env.engine.state import PAYOFFS, Setup, World
 from netgames_env.engine.threads import Portion
 from netgames_env.games import Game, GroupGame
-from netgames_env.kernels.compiler import inline
+from netgames_env.kernels.compiler import constant, inline
 from netgames_env.kernels.lanes import lane_of, span
 from netgames_env.kernels.randomness import draw
 from netgames_env.mechanisms.counting import switch_action
@@ -33,6 +33,7 @@ from netgames_env.networks.topology import Topology
 class Constants(NamedTuple):
     links: Links
     outcomes: Outcomes
+    self_play: tuple[int, ...]  # a compile-time constant, 1 or 0
 
 
 class State(NamedTuple):
@@ -52,6 +53,15 @@ def play(setup: Setup, world: World, clock: int, portion: Portion) -> None:
             row = lane_of(links.row[link], replica, replicas)
             column = lane_of(links.column[link], replica, replicas)
             play_game(outcomes, world, row, column, links.weight[link], draw(key, link))
+        if len(setup.mechanism.self_play):
+            for agent in span(0, setup.n_agents):
+                lane, bits = lane_of(agent, replica, replicas), draw(key, np.uint64(len(links.row)) + agent)
+                world.paid[PAYOFFS, lane] += _against_itself(outcomes, world.actions[lane], bits)
+
+
+@inline
+def _against_itself(outcomes: Outcomes, action: Any, bits: Any) -> float:
+    return outcomes.payoffs[action, action, outcome_of(outcomes, action, action, bits), 0]
 
 
 @inline
@@ -73,6 +83,9 @@ def payoff_now(setup: Setup, world: World, topology: Topology, lane: Any, replic
         a, b = world.actions[lane_of(row, replica, replicas)], world.actions[lane_of(column, replica, replicas)]
         bits = draw(world.mechanism.event_keys[replica], (row << np.uint64(32)) + column)
         total += topology.weight[end] * outcomes.payoffs[a, b, outcome_of(outcomes, a, b, bits), side]
+    if len(setup.mechanism.self_play):
+        bits = draw(world.mechanism.event_keys[replica], (agent << np.uint64(32)) + agent)
+        total += _against_itself(outcomes, world.actions[lane], bits)
     return total
 
 
@@ -87,7 +100,7 @@ class StochasticLinks(Mechanism):
     interaction = "all_neighbors"
     kernels = Kernels(play, begin=begin)
     events = EventKernels(payoff_now, switch, None)
-    takes_own_games = True
+    takes_own_games = takes_self_play = True
     draws_observations = False
 
     @staticmethod
@@ -95,9 +108,9 @@ class StochasticLinks(Mechanism):
         return isinstance(game, Game) and game.is_stochastic
 
     def arrays(self, replicas: int) -> tuple[Any, Any]:
-        constants = Constants(links_of(self.network), outcomes_of(self.game))
+        constants = Constants(links_of(self.network), outcomes_of(self.game), constant(self.self_play))
         opponents = no_opponents(self.network, self.game.n_actions, replicas)
         return constants, State(opponents, np.zeros(replicas, np.uint64), own_outcomes_of(self.own_games))
 
     def expectation(self) -> PairExpectation:
-        return PairExpectation.of_every_link(self.game, self.network)
+        return PairExpectation.of_every_link(self.game, self.network, self.self_play)

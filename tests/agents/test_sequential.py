@@ -22,6 +22,7 @@ SETTINGS = {
     "weighted, by the mean": {"game": games.snowdrift(), "weight": "w", "reward": "mean"},
     "two sides": {"game": "battle_of_the_sexes"},
     "three actions": {"game": "rock_paper_scissors"},
+    "self-play": {"game": games.snowdrift(), "self_play": True},
 }
 
 

@@ -19,6 +19,7 @@ ENV_OPTIONS = {
     "network_seed": EnvOption("N", "fixes a network that is drawn at random (default: a new one in each run)"),
     "weight": EnvOption("NAME", "the link attribute or column that scales payoffs (default: none)"),
     "interaction": EnvOption("NAME", "all_neighbors (default), matching or random_neighbor"),
+    "self_play": EnvOption(None, "each agent also plays one game against its own action"),
     "reward": EnvOption("NAME", "sum (default) or mean of an agent's payoffs, or team"),
     "memory": EnvOption("N", "past rounds in an observation (default: 1)"),
     "observe_degree": EnvOption(None, "adds the agent's degree to its observation"),

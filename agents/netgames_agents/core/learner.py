@@ -402,7 +402,8 @@ class Learner(Controller):
         decided, description = self._by_chance.reshape(self._view.n_agents, -1), self._view.description
         if not self._traits.steady or description is None:
             return decided.any(axis=0)
-        has_games = (description.network.degrees > 0) | (description.reach > 1)  # an isolated agent always has a tie
+        plays_alone = description.reach > 1 or description.self_play
+        has_games = (description.network.degrees > 0) | plays_alone  # an agent without any always has a tie
         return decided[self._own & has_games].any(axis=0)
 
 

@@ -62,7 +62,8 @@ class View:
             return {}
         description = self.description
         facts = {"network": description.network.fingerprint, "interaction": description.interaction}
-        return facts | {"reward": description.reward, "kind of game": [description.reach, description.pairwise]}
+        kind = [description.reach, description.pairwise, *["self_play"] * description.self_play]
+        return facts | {"reward": description.reward, "kind of game": kind}
 
     @property
     def identity(self) -> dict[str, Any]:
