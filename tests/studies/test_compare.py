@@ -53,7 +53,7 @@ def test_the_help_quotes_the_environments_defaults(capsys):
         main(["compare", "--help"])
     printed = " ".join(capsys.readouterr().out.split())
     assert f"in a generated network (default: {DEFAULT_AGENTS})" in printed
-    assert f"drawn at random (default: {DEFAULT_DEGREE})" in printed
+    assert f"or a lattice (default: {DEFAULT_DEGREE})" in printed
     assert f"{ENV_DEFAULTS['interaction']} (default)" in printed
 
 
