@@ -25,6 +25,7 @@ ENV_CHANGES = {
     "reward": "mean",
     "memory": 2,
     "observe_degree": True,
+    "self_play": True,
     "max_cycles": None,
     "render_mode": "ansi",
     "autoreset_mode": "NextStep",
