@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 
 from netgames_env import checks
 from netgames_env.fixed import Fixed, read_only
+from netgames_env.group_tables import cell_of, check_entries, counts_by_cell, possible_payoffs
 
 MAX_ACTIONS = 64
 MAX_PAYOFF = 1e100  # leaves room for any sum over links and steps
@@ -86,36 +87,80 @@ class GroupGame(Fixed):
     """An n-player game that every agent hosts with its neighbors. Action 0 cooperates and action 1 defects.
 
     `payoff(action, cooperators, size)` is what one player gets from one group. Both counts include that player.
+    For other actions, or more, use `GroupGame.of_counts`.
     """
 
-    _fixed = ("payoff",)
-    n_actions = 2
-    actions = ("cooperate", "defect")
+    _fixed = ("payoff", "actions", "takes_counts")
+    actions: tuple[str, ...] = ("cooperate", "defect")
+    takes_counts = False  # whether it is `payoff(action, counts)`
 
-    def __init__(self, payoff: Callable[[int, int, int], float], *, name: str = "custom") -> None:
+    def __init__(self, payoff: Callable[..., float], *, name: str = "custom") -> None:
         if not callable(payoff):
             raise TypeError(f"A group game needs a function payoff(action, cooperators, size), not {payoff!r}.")
         self.name = name
         self.payoff = payoff
 
+    @staticmethod
+    def of_counts(
+        payoff: Callable[[int, tuple[int, ...]], float], actions: Sequence[str], *, name: str = "custom"
+    ) -> "GroupGame":
+        """Return a game with the named actions, in which one player gets `payoff(action, counts)` from one group.
+
+        `counts` is a tuple with the group's players on each action, that player included.
+        """
+        if not callable(payoff):
+            raise TypeError(f"GroupGame.of_counts needs a function payoff(action, counts), not {payoff!r}.")
+        if isinstance(actions, str) or not isinstance(actions, Sequence):
+            raise TypeError(f"actions must be a list of names, such as ['cooperate', 'defect'], not {actions!r}.")
+        game = GroupGame(payoff, name=name)
+        game.actions = _action_names(actions, checks.integer("The number of actions", len(actions), 2, MAX_ACTIONS))
+        game.takes_counts = True
+        return game
+
+    @property
+    def n_actions(self) -> int:
+        return len(self.actions)
+
     def table(self, size: int) -> np.ndarray:
-        """Return the payoffs in a group as (2, size + 1), by action and cooperators. Impossible cells are 0."""
+        """Return the payoffs in a group as (A, cells), laid out as in `group_tables`. Impossible cells are 0."""
         if isinstance(self.payoff, _Tables):
             return read_only(self.payoff.of_size(size))
-        table = np.zeros((2, size + 1))
-        for action, counts in enumerate((range(1, size + 1), range(size))):
-            for count in counts:
-                value = self.payoff(action, count, size)
-                is_plain = type(value) is float and abs(value) <= MAX_PAYOFF
-                table[action, count] = value if is_plain else _payoff(f"payoff({action}, {count}, {size})", value)
+        check_entries([size], self.n_actions)
+        counts = counts_by_cell(size, self.n_actions)
+        table = np.zeros(counts.shape)
+        for action, is_taken in enumerate(counts > 0):
+            table[action, is_taken] = self._payoffs_of(action, counts[:, is_taken], size)
         return table
+
+    def totals(self, size: int) -> np.ndarray:
+        """Return what a group pays in all, for each cell of its table."""
+        return (counts_by_cell(size, self.n_actions) * self.table(size)).sum(axis=0)
+
+    def _payoffs_of(self, action: int, counts: np.ndarray, size: int) -> Any:
+        """Return an action's payoffs in the groups with these counts (A, groups)."""
+        if isinstance(self.payoff, _OnArrays):
+            return self.payoff(action, counts)
+        payoffs = []
+        for group in zip(*counts.tolist(), strict=True):
+            arguments = (action, group) if self.takes_counts else (action, group[0], size)
+            value = self.payoff(*arguments)
+            is_plain = type(value) in (float, int) and abs(value) <= MAX_PAYOFF
+            payoffs.append(value if is_plain else _payoff(f"payoff{arguments}", value))
+        return payoffs
 
     def tabulated(self, sizes: Iterable[int]) -> "GroupGame":
         """Return this game for the given group sizes only, as tables, which pickle where a lambda would not."""
-        return GroupGame(_Tables({size: self.table(size) for size in sizes}), name=self.name)
+        tables = {size: self.table(size) for size in sizes}
+        if self.takes_counts:
+            return GroupGame.of_counts(_TablesByCounts(tables), self.actions, name=self.name)
+        return GroupGame(_Tables(tables), name=self.name)
 
     def __repr__(self) -> str:
         return f"<GroupGame {self.name!r}>"
+
+
+class _OnArrays(partial[Any]):
+    """A payoff function of ours that takes the counts of many groups at once, as (A, groups)."""
 
 
 @dataclass(frozen=True)
@@ -131,6 +176,11 @@ class _Tables:
                 "An environment's group game is only known for that network's groups. Pass the original game."
             )
         return self.by_size[size]
+
+
+class _TablesByCounts(_Tables):
+    def __call__(self, action: int, counts: Sequence[int]) -> float:  # type: ignore[override]
+        return self.of_size(sum(counts))[action, cell_of(counts)]
 
 
 def _payoff(what: str, value: Any) -> float:
@@ -280,6 +330,38 @@ def _share_of_pool(r: float, action: int, cooperators: int, size: int) -> float:
     return r * cooperators / size - (action == 0)
 
 
+def public_goods_with_loners(*, r: float = 3, sigma: float = 1) -> GroupGame:
+    """Public goods among those who take part, and `sigma` for a loner (Hauert et al. 2002; Szabó and Hauert 2002).
+
+    A player who finds nobody else to take part gets `sigma` too.
+    """
+    payoff = _OnArrays(_with_loners, _payoff("r", r), _payoff("sigma", sigma))
+    return GroupGame.of_counts(payoff, ("cooperate", "defect", "abstain"), name="public_goods_with_loners")
+
+
+def _with_loners(r: float, sigma: float, action: int, counts: Any) -> Any:
+    cooperators, defectors, _ = counts
+    participants = cooperators + defectors
+    from_pool = _share_of_pool(r, action, cooperators, np.maximum(participants, 1))
+    return np.where((action == 2) | (participants == 1), sigma, from_pool)[()]
+
+
+def public_goods_with_punishers(*, r: float = 3, fine: float = 1, cost: float = 0.4) -> GroupGame:
+    """Public goods with cooperators who also punish (Brandt, Hauert and Sigmund 2003; Helbing et al. 2010).
+
+    Among k other players, a punisher pays `cost` / k for each defector, who pays `fine` / k for each punisher.
+    """
+    payoff = _OnArrays(_with_punishers, _payoff("r", r), _payoff("fine", fine), _payoff("cost", cost))
+    return GroupGame.of_counts(payoff, ("cooperate", "defect", "punish"), name="public_goods_with_punishers")
+
+
+def _with_punishers(r: float, fine: float, cost: float, action: int, counts: Any) -> Any:
+    cooperators, defectors, punishers = counts
+    size = cooperators + defectors + punishers
+    share, others = r * (cooperators + punishers) / size, np.maximum(size - 1, 1)
+    return (share - 1, share - fine * punishers / others, share - 1 - cost * defectors / others)[action]
+
+
 GAMES: dict[str, Callable[..., Game | GroupGame]] = {
     "prisoners_dilemma": prisoners_dilemma,
     "weak_dilemma": weak_dilemma,
@@ -295,6 +377,8 @@ GAMES: dict[str, Callable[..., Game | GroupGame]] = {
     "partially_stochastic_climbing": partially_stochastic_climbing,
     "fully_stochastic_climbing": fully_stochastic_climbing,
     "public_goods": public_goods,
+    "public_goods_with_loners": public_goods_with_loners,
+    "public_goods_with_punishers": public_goods_with_punishers,
 }
 __all__ = ["Game", "GroupGame"]
 __all__.extend(GAMES)
@@ -333,10 +417,5 @@ def range_of_payoffs(game: Game | GroupGame, degrees: np.ndarray) -> float:
     """Return the highest expected payoff of one game less the lowest, among agents of these degrees."""
     if isinstance(game, Game):
         return float(np.ptp(game.payoffs))
-    tables = map(game.table, np.unique(degrees + 1).tolist())
-    return float(np.ptp(np.concatenate([possible_cells(table) for table in tables], axis=1)))
-
-
-def possible_cells(table: np.ndarray) -> np.ndarray:
-    """Return a group's table as (2, size), by action and the other players who cooperate."""
-    return np.array([table[0, 1:], table[1, :-1]])
+    sizes = np.unique(degrees + 1).tolist()
+    return float(np.ptp(np.concatenate([possible_payoffs(game.table(size), size) for size in sizes])))

@@ -23,6 +23,8 @@ SETTINGS = {
     "two sides": {"game": "battle_of_the_sexes"},
     "three actions": {"game": "rock_paper_scissors"},
     "self-play": {"game": games.snowdrift(), "self_play": True},
+    "groups": {"game": games.public_goods(r=2.5)},
+    "groups with three actions": {"game": games.public_goods_with_loners(r=2.7, sigma=0.6), "reward": "mean"},
 }
 
 

@@ -63,6 +63,7 @@ def test_steps_and_scores(own_games, settings):
     [
         ("two sides", FermiImitation, "sequential"),
         ("chance", FermiImitation, "sequential"),
+        ("groups", FermiImitation, "sequential"),
         ("matching", IndependentQ, "synchronous"),
         ("symmetric", CoordinatedQ, "synchronous"),
     ],

@@ -95,6 +95,8 @@ ENVS = arguments(
         [
             {},
             {"game": "public_goods"},
+            {"game": "public_goods_with_loners"},
+            {"self_play": True},
             {"game": "fully_stochastic_climbing"},
             {"interaction": "random_neighbor"},
             {"interaction": "matching"},

@@ -20,6 +20,7 @@ LAYERS = {  # each may import only from those before it
         "fixed",
         "policies",
         "kernels",
+        "group_tables",
         "games",
         "networks",
         "description",

@@ -49,7 +49,9 @@ def canonical(value: Any) -> Any:
     if isinstance(value, Game):
         return canonical([value.outcomes, value.probabilities])
     if isinstance(value, GroupGame):
-        return code_of(value) if is_users(type(value).__module__) else canonical(value.payoff)
+        if is_users(type(value).__module__):
+            return code_of(value)
+        return canonical([value.payoff, value.actions] if value.takes_counts else value.payoff)
     if isinstance(value, functools.partial):
         return canonical([value.func, value.args, value.keywords])
     if isinstance(value, type | types.FunctionType):

@@ -24,7 +24,7 @@ from netgames_agents.studies.totals import AgentTotals, Totals
 from netgames_agents.studies.version import versions
 from netgames_agents.training.stops import NEVER
 from netgames_agents.training.training import Training
-from netgames_env.games import Game, GroupGame, possible_cells, range_of_payoffs
+from netgames_env.games import Game, GroupGame, range_of_payoffs
 
 _GLOBAL_GENERATORS = threading.Lock()  # a Dask worker may have several threads
 _PIECE = 2**15  # steps trained at a time, which bounds a run's memory
@@ -172,15 +172,9 @@ def _payoff_limits(game: Game | GroupGame, degrees: np.ndarray) -> list[float]:
     if isinstance(game, Game):
         possible = game.outcomes[game.probabilities > 0].mean(axis=-1)
     else:
-        possible = np.hstack([_group_means(game, size) for size in np.unique(degrees + 1).tolist()])
+        sizes = np.unique(degrees + 1).tolist()
+        possible = np.hstack([game.totals(size) / size for size in sizes])
     return [float(possible.min()), float(possible.max())]
-
-
-def _group_means(game: GroupGame, size: int) -> np.ndarray:
-    """Return (size + 1,) the players' mean payoff, by the number of them who cooperate."""
-    to_cooperator, to_defector = possible_cells(game.table(size))
-    cooperators = np.arange(size + 1)
-    return (cooperators * np.append(0, to_cooperator) + (size - cooperators) * np.append(to_defector, 0)) / size
 
 
 def _by_agent(start: Start, score: Score, played: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
