@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from netgames_env.engine.events import QUEUED, Queue, any_neighbor, draw_events, empty_queue, key_of_sweep
+from netgames_env.engine.events import QUEUED, Queue, any_neighbor, draw_events, empty_queue, fetch_around, key_of_sweep
 from netgames_env.engine.round import round_at
 from netgames_env.engine.state import PAYOFFS, Record, Round, Setup, World
 from netgames_env.engine.threads import Portion, barrier, portions, whole
@@ -35,7 +35,7 @@ __all__ = [  # noqa: RUF022
     "Runner", "Job", "Episode", "Expectation", "NetworkGame",  # driving and scoring
     "Setup", "World", "Round", "Record", "Portion", "round_at", "barrier", "summarise",  # inside a compiled loop
     "largest_share", "QUEUED", "Queue", "empty_queue", "draw_events", "key_of_sweep", "show_newest", "copy_older",
-    "any_neighbor", "PAYOFFS",
+    "any_neighbor", "fetch_around", "PAYOFFS",
     "actions_from_array", "actions_from_dict", "one_action", "opponents_share", "took_action",  # reading a step
     "Network", "Topology", "topology_of", "degree_in", "neighbor_in", "weight_in", "as_network", "from_graph",
     "ARGUMENTS", "DEFAULT_AGENTS", "DEFAULT_DEGREE", "GENERATORS", "NETWORKS", "RANDOM_NETWORKS", "REAL_NETWORKS",

@@ -165,7 +165,7 @@ class Simulation:
         if kernels.part_of_total is None:
             paying = tallying = bind(events.play_round, advance=self.phases["advance"])
         else:
-            tallying = bind(events.tally_now, part_of_total=kernels.part_of_total)
+            tallying = kernels.tally or bind(events.tally_now, part_of_total=kernels.part_of_total)
         return {"switch": kernels.switch, "reward": reward, "pay_everyone": paying, "tally_now": tallying}
 
     def replay(self, *, observing: bool) -> None:

@@ -14,10 +14,13 @@ from netgames_env.engine.threads import Portion
 from netgames_env.engine.totals import add_rows, count_actions
 from netgames_env.kernels.compiler import inline
 from netgames_env.kernels.lanes import lane_of, span
+from netgames_env.kernels.prefetching import prefetch
 from netgames_env.kernels.randomness import below, draw, logistic
 from netgames_env.networks.topology import Topology, degree_in, neighbor_in
 
 QUEUED = 256  # events that are drawn at a time, so that none waits for its own draw
+_FETCHED = 8  # neighbors, at most
+_SUMMED = 1024  # lanes at a time
 
 
 class EventKernels(NamedTuple):
@@ -26,6 +29,7 @@ class EventKernels(NamedTuple):
     payoff: Callable[..., float]  # (setup, world, topology, lane, replica), from everyone's current actions
     switch: Callable[..., None]  # (setup, world, topology, agent, first, width, chosen) sets the agent's actions
     part_of_total: Any  # like `payoff`, and with the same sum over the agents. None to play a round after each sweep.
+    tally: Any = None  # stands in for `tally_now`, where the mechanism knows a faster way
 
 
 class Queue(NamedTuple):
@@ -35,11 +39,14 @@ class Queue(NamedTuple):
     neighbors: np.ndarray  # (QUEUED,) a random one of each, or the agent itself if it has none
     logistics: np.ndarray  # (QUEUED,) logistic variates
     chosen: np.ndarray  # (R,) the agent's new actions
+    sums: np.ndarray  # (rows, a multiple of R) for a mechanism's own `tally`
 
 
-def empty_queue(replicas: int) -> Queue:
+def empty_queue(replicas: int, n_agents: int, n_actions: int) -> Queue:
     agents, neighbors = np.zeros((2, QUEUED), np.uint32)
-    return Queue(agents, neighbors, np.zeros(QUEUED), np.zeros(replicas, np.uint8))
+    columns = replicas * min(n_agents, -(-_SUMMED // max(replicas, 1)))
+    sums = np.zeros((n_actions * (1 + 2 * min(n_actions, 4)), columns), np.int32)
+    return Queue(agents, neighbors, np.zeros(QUEUED), np.zeros(replicas, np.uint8), sums)
 
 
 @inline
@@ -61,6 +68,19 @@ def draw_events(topology: Topology, queue: Queue, key: Any, first: int, count: i
         for place in span(0, count):
             bits = np.uint64(queue.neighbors[place]) << np.uint64(32)
             queue.neighbors[place] = any_neighbor(topology, np.uint64(queue.agents[place]), bits)
+
+
+@inline
+def fetch_around(world: World, topology: Topology, agent: Any, neighbor: Any) -> None:
+    """Begin to fetch what an event of all the replicas will read, while the event before it is taken."""
+    counts, replicas = world.mechanism.opponents.counts, len(world.keys)
+    prefetch(world.actions, lane_of(agent, 0, replicas), replicas)
+    prefetch(world.actions, lane_of(neighbor, 0, replicas), replicas)
+    first = topology.start[agent]
+    for plane in range(len(counts)):
+        prefetch(counts[plane], lane_of(agent, 0, replicas), replicas)
+        for end in span(first, min(first + _FETCHED, topology.start[agent + np.uint64(1)])):
+            prefetch(counts[plane], lane_of(topology.neighbor[end], 0, replicas), replicas)
 
 
 @inline
@@ -98,7 +118,7 @@ def pay_everyone(setup: Setup, world: World, topology: Topology, clock: int, por
             world.paid[REWARDS_PAID, lane] = reward((setup, world, topology, replica), lane) + 0.0
 
 
-def tally_now(setup: Setup, world: World, topology: Topology, clock: int, portion: Portion) -> None:
+def tally_now(setup: Setup, world: World, topology: Topology, clock: int, portion: Portion, sums: Any) -> None:
     """Total what the current actions pay, in the order in which `tally` does, and count the agents on each."""
     partial, lanes, replicas = world.partial_sums, len(world.actions), len(world.keys)
     partial[:] = 0
@@ -118,6 +138,6 @@ def tally_now(setup: Setup, world: World, topology: Topology, clock: int, portio
 advance: Any = None
 
 
-def play_round(setup: Setup, world: World, topology: Topology, clock: int, portion: Portion) -> None:
+def play_round(setup: Setup, world: World, topology: Topology, clock: int, portion: Portion, sums: Any = None) -> None:
     """Stands in for both of the above where payoffs are drawn, so that a sweep's figures come from one draw."""
     advance(setup, world, clock, portion, False, True)

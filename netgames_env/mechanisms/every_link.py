@@ -7,9 +7,10 @@ import numpy as np
 from netgames_env.engine.events import EventKernels
 from netgames_env.engine.state import PAYOFFS, Setup, World
 from netgames_env.engine.threads import Portion
-from netgames_env.kernels.compiler import constant, inline
+from netgames_env.kernels.compiler import bind, constant, inline
 from netgames_env.kernels.lanes import lane_of, span
 from netgames_env.mechanisms.counting import Ends, count_opponents, ends_of, strengths_of, switch_action
+from netgames_env.mechanisms.link_tally import MOST_ACTIONS, tally_links
 from netgames_env.mechanisms.mechanism import Kernels, Mechanism
 from netgames_env.mechanisms.pair_expectation import PairExpectation
 from netgames_env.mechanisms.past_rounds import Opponents, no_opponents
@@ -103,6 +104,22 @@ def _entry(shared: np.ndarray, own_games: OwnGames | None, side: int, own: Any, 
     return own_games.payoffs[side, own, other, replica]
 
 
+@inline
+def _payoff_between(
+    setup: Setup, world: World, own: int, other: int, replica: Any, agents: int, as_row: int, as_column: int
+) -> float:
+    """Return what so many `agents` on one action earn in all, from so many games against another."""
+    shared, own_games = setup.mechanism.payoffs, world.mechanism.own_games
+    on_row, on_column = (
+        _entry(shared, own_games, 0, own, other, replica),
+        _entry(shared, own_games, 1, own, other, replica),
+    )
+    against_themselves = agents if len(setup.mechanism.self_play) and own == other else 0
+    if on_row == on_column:  # so that it rounds alike whether or not the sides were counted apart
+        return on_row * (as_row + as_column + against_themselves)
+    return on_row * (as_row + against_themselves) + on_column * as_column
+
+
 def _by_side(bimatrix: np.ndarray) -> np.ndarray:
     return np.array([bimatrix[..., 0], bimatrix[..., 1].T])
 
@@ -110,9 +127,14 @@ def _by_side(bimatrix: np.ndarray) -> np.ndarray:
 class EveryLink(Mechanism):
     interaction = "all_neighbors"
     kernels = Kernels(play)
-    events = EventKernels(payoff_of, switch_action, payoff_of)
     takes_own_games = takes_self_play = True
     draws_payoffs = draws_observations = False
+
+    @property
+    def events(self) -> EventKernels:  # type: ignore[override]
+        are_few = self.network.weights is None and self.game.n_actions <= MOST_ACTIONS
+        tally = bind(tally_links, payoff_between=_payoff_between) if are_few else None
+        return EventKernels(payoff_of, switch_action, payoff_of, tally)
 
     def arrays(self, replicas: int) -> tuple[Any, Any]:
         network, ends = self.network, ends_of(self.network)

@@ -13,7 +13,7 @@ from netgames_agents import Constant, CoordinatedQ, FermiImitation, IndependentQ
 from netgames_agents.learners.registry import LEARNERS
 from netgames_agents.rules import RuleLearner, Traits, agent_of, inline, last_round, random, random_neighbor, share_met
 from netgames_agents.training import compiled
-from netgames_env import games, netgames_v0
+from netgames_env import Game, games, netgames_v0
 from stateful_tasks import SensorChain
 
 KITE = nx.Graph([(0, 1, {"w": 0.5}), (1, 2, {"w": 2}), (0, 2, {"w": 1}), (2, 3, {"w": 1.3})])
@@ -114,7 +114,7 @@ def test_a_users_learner_chooses_is_paid_and_learns_from_the_current_actions(set
         observations, rewards, *_ = twin.step(actions)
         assert (reward, share) == (rewards[0, agent], observations[0, agent, 2])
         if event % 4 == 0:
-            assert history.payoff[0, event // 4 - 1] == twin.stats.payoff[0]
+            assert history.payoff[0, event // 4 - 1] == pytest.approx(twin.stats.payoff[0], rel=1e-14)
     assert_array_equal(env.stats.rewards, twin.stats.rewards)
     assert_array_equal(env._simulation.observations(), observations)
 
@@ -282,3 +282,17 @@ def test_an_unknown_update_is_refused():
     env = netgames_v0.parallel_env()
     with pytest.raises(ValueError, match="Did you mean 'sequential'"):
         train(env, IndependentQ(env), 5, update="sequental")
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"game": [games.battle_of_the_sexes(), Game([[1, 0.3], [0.1, 2]], actions=["opera", "football"])]},
+        {"game": [games.weak_dilemma(temptation=b) for b in (1.1, 1.7)], "self_play": True},
+    ],
+)
+def test_the_history_sums_up_the_agents(settings):
+    env = netgames_v0.vector_env(2, n_agents=700, **settings)
+    history = sweeps(env, FermiImitation(env, epsilon=0.1, seed=[0, 0]), 5, seed=[0, 0], record=["actions", "rewards"])
+    assert_allclose(history.payoff * history.games, history.records["rewards"].sum(axis=2), rtol=1e-13)
+    assert_array_equal(history.action_shares[..., 1], history.records["actions"].mean(axis=2))

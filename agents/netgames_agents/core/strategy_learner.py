@@ -18,12 +18,12 @@ Start = Sequence[int | str] | np.ndarray | None  # one action for each agent, by
 @inline
 def play_strategy(state: Any, turn: Turn, lane: Any) -> Any:
     """Return the agent's strategy, or with probability ε any action."""
-    strategy = np.int64(state.strategy[lane])
+    strategy = np.uint8(state.strategy[lane])
     if turn.epsilon == 0:
         return strategy
     note_chance(turn, lane, True)
     bits = bits_of_call(turn, lane)
-    return below(bits, len(turn.action_set)) if uniform(bits) < turn.epsilon else strategy
+    return np.uint8(below(bits, len(turn.action_set))) if uniform(bits) < turn.epsilon else strategy
 
 
 @inline

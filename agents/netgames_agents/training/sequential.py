@@ -23,6 +23,7 @@ from netgames_env.runner import (
     copy_older,
     draw_events,
     empty_queue,
+    fetch_around,
     key_of_sweep,
     show_newest,
 )
@@ -72,9 +73,13 @@ def _take_sweep(
             count = min(QUEUED, n_agents - done)
             draw_events(own.topology, queue, key, done, count, len(own.drawing) > 0)
             for place in span(0, count):
+                if len(own.together) and np.int64(place) + 1 < count:
+                    coming = np.uint64(queue.agents[place + np.uint64(1)])
+                    model = queue.neighbors[place + np.uint64(1)] if len(own.drawing) else np.uint32(coming)
+                    fetch_around(world, own.topology, coming, model)
                 drawn = np.uint64(queue.agents[place]), np.uint64(queue.neighbors[place]), queue.logistics[place]
                 take_event(setup, world, mind, seen, own, done + np.int64(place) + 1, drawn, first, False)
-    tally_now(setup, world, own.topology, clock, portion)
+    tally_now(setup, world, own.topology, clock, portion, queue.sums)
     if len(own.observing) or needs.rewards:
         complete(setup, world, portion, clock, own)
 
@@ -150,7 +155,8 @@ def sequential(runner: Runner, learner: Controller) -> Schedule:
     keys = learner._replica_keys
 
     def own(runs: np.ndarray) -> Sweep:
-        return Sweep(topology, empty_queue(len(runs)), keys[runs], *map(constant, flags))
+        queue = empty_queue(len(runs), topology.n_agents, runner.description.n_actions)
+        return Sweep(topology, queue, keys[runs], *map(constant, flags))
 
     seen_in, unit = bind(_seen_in, reward=phases["reward"]), _VECTOR if together else 1
     return Schedule(sweep, _leave_for_later, seen_in, own, can_share=False, width_unit=unit)
