@@ -13,7 +13,7 @@ from pandas.testing import assert_frame_equal
 from netgames_agents import StudyError, read_study, run_study, train
 from netgames_agents.cli import main
 from netgames_agents.core.traits import Traits
-from netgames_agents.studies import cells, execution, grid, runs
+from netgames_agents.studies import cells, checking, execution, runs
 from netgames_agents.studies.grid import make_grid
 from netgames_agents.studies.identity import code_of
 from netgames_agents.studies.packing import Packer
@@ -76,7 +76,7 @@ def test_the_learner_that_was_checked_is_the_one_that_runs(tmp_path, monkeypatch
     study = SMALL | {"seed": 5, "runs": 2, "learners": {"learner": "coordinated_q", "own_networks": True}}
     kept = run_study(study, tmp_path / "kept", workers=1)
     assert len(built) == len(kept) == 4
-    monkeypatch.setattr(grid, "_MOST_KEPT_BYTES", 1)  # so only the first cell's is kept
+    monkeypatch.setattr(checking, "_MOST_KEPT_BYTES", 1)  # so only the first cell's is kept
     assert_frame_equal(run_study(study, tmp_path / "built again", workers=1), kept, check_exact=True)
     assert len(built) == 4 + 5
 
@@ -246,8 +246,8 @@ def test_a_mix_is_swept_and_matches_its_control(tmp_path):
 
 def test_a_worker_keeps_a_compiled_learners_rules_from_job_to_job():
     packer, cell = Packer(), make_grid(Source({"learners": CompiledCoin}), {}).cells[0]
-    jobs = [packer.pack([runs.Task(cell, [run])]) for run in range(2)]
-    first, second = (pickle.loads(job[0][1]).cell.player.members[0].make.choose for job in jobs)
+    jobs = [packer.pack([runs.Task([cell], [run])]) for run in range(2)]
+    first, second = (pickle.loads(job[0][1]).cells[0].player.members[0].make.choose for job in jobs)
     assert first is second
 
 

@@ -14,7 +14,7 @@ from netgames_agents.learners.population import Population
 from netgames_agents.studies import defaults
 from netgames_agents.studies.code_hash import hash_code
 from netgames_agents.studies.identity import canonical, code_of, digest, parameters_of, seed_from, without_defaults
-from netgames_env import checks, netgames_v0
+from netgames_env import Game, checks, netgames_v0
 from netgames_env.runner import DEFAULT_AGENTS, DEFAULT_DEGREE, RANDOM_NETWORKS
 
 UNBROKEN = "unbroken"  # max_cycles=None, in study files and tables
@@ -44,9 +44,16 @@ class Setting:
         return digest(self.stated)
 
     @cached_property
-    def seed_key(self) -> str:
+    def without_numbers(self) -> str:
+        """Its arguments as they were written, but for the game's numbers."""
+        game, network = self.arguments["game"], self.arguments["network"]
+        kind = type(game).__name__, game.actions, isinstance(game, Game) and game.is_stochastic
+        return repr(self.arguments | {"game": kind, "network": network if isinstance(network, str) else id(network)})
+
+    def seed_key(self, with_game: bool) -> str:
         """What seeds follow from. Unbroken play shares them with episodes of the environment's default length."""
-        return digest({key: value for key, value in self.stated.items() if (key, value) != ("max_cycles", None)})
+        stated = {key: value for key, value in self.stated.items() if (key, value) != ("max_cycles", None)}
+        return digest({key: value for key, value in stated.items() if with_game or key != "game"})
 
     @cached_property
     def network_key(self) -> str:
@@ -57,10 +64,12 @@ class Setting:
         """Whether all runs have the same network."""
         return "network_seed" in self.arguments or self.arguments["network"] not in RANDOM_NETWORKS
 
-    def make(self, study_seed: int, run: int, replicas: int | None, owner: str = "") -> Any:
+    def make(self, study_seed: int, run: int, replicas: int | None, owner: str = "", games: Sequence[Any] = ()) -> Any:
         """Return a vector env of `replicas`, or a parallel env for None. An `owner` gets networks of its own."""
         network_seed = seed_from(study_seed, self.network_key + owner, run)
         arguments: Any = {"network_seed": network_seed, "max_cycles": None} | self.arguments
+        if games:
+            arguments["game"] = list(games)
         if arguments.get("network", "scale_free") not in RANDOM_NETWORKS:
             del arguments["network_seed"]
         return (
@@ -145,7 +154,8 @@ class Player:
                 numbers = np.flatnonzero(free)[np.argsort(-degrees[free], kind="stable")[:count]].tolist()
             elif member.random is not None:
                 count = checks.integer("random", member.random, 0, int(free.sum()) - 1)
-                rng = np.random.default_rng(seed_from(str(seed), len(learners), "agents"))
+                of_the_run = seed[:1] if isinstance(seed, list) else seed  # which all these replicas share
+                rng = np.random.default_rng(seed_from(str(of_the_run), len(learners), "agents"))
                 numbers = rng.choice(np.flatnonzero(free), count, replace=False).tolist()
             else:
                 numbers = np.flatnonzero(free).tolist()
@@ -232,7 +242,12 @@ class Cell:
     @cached_property
     def seed_key(self) -> str:
         """What the seeds of the global generators follow from."""
-        return self._digest(self.setting.seed_key, self.protocol.basics)
+        return self._digest(self._setting_seed_key, self.protocol.basics)
+
+    @cached_property
+    def _setting_seed_key(self) -> str:
+        """Cells that differ only in the game share their draws, unless they are to be pooled as independent."""
+        return self.setting.seed_key(with_game=self.own_networks)
 
     def _digest(self, setting_key: str, protocol: list[Any]) -> str:
         return digest([setting_key, self.player.key, protocol, self.own_networks])
@@ -242,21 +257,26 @@ class Cell:
         return self.setting.columns | self.player.columns | ({"update": self.update} if self.shows_update else {})
 
     @property
-    def batches(self) -> bool:
-        """Whether runs can be replicas of one environment. Not where a cap or a sampled score would link them."""
-        members = self.player.members
-        alike = self.setting.one_network and all(member.random is None for member in members)
-        return alike and self.is_steady and not any(member.make._traits.replicas_share_a_cap for member in members)
+    def can_be_replica(self) -> bool:
+        """Whether a run can be one replica among others. Not where a cap or a sampled score would link them."""
+        return self.is_steady and not any(member.make._traits.replicas_share_a_cap for member in self.player.members)
 
-    def make(self, runs: Sequence[int]) -> Start:
-        """Return the start of these runs, which follows from the settings alone."""
+    @property
+    def batches(self) -> bool:
+        """Whether different runs can be replicas of one environment."""
+        alike = self.setting.one_network and all(member.random is None for member in self.player.members)
+        return alike and self.can_be_replica
+
+    def make(self, runs: Sequence[int], games: Sequence[Any] = ()) -> Start:
+        """Return the start of these runs, which follows from the settings alone. Each may have one of `games`."""
         if self.first_start is not None and list(runs) == [0]:
             start, self.first_start = self.first_start, None
             return start
         seed, vector = self.protocol.seed, self.player.is_compiled
-        env = self.setting.make(seed, runs[0], len(runs) if vector else None, self.player.key * self.own_networks)
-        env_seeds = [seed_from(seed, self.setting.seed_key, run) for run in runs]
-        seeds = [seed_from(seed, self.setting.seed_key, self.player.key, run) % 2**63 for run in runs]
+        owner = self.player.key * self.own_networks
+        env = self.setting.make(seed, runs[0], len(runs) if vector else None, owner, games)
+        env_seeds = [seed_from(seed, self._setting_seed_key, run) for run in runs]
+        seeds = [seed_from(seed, self._setting_seed_key, self.player.key, run) % 2**63 for run in runs]
         learner, members = self.player.make(env, seeds if vector else seeds[0])
         return Start(env, learner, env_seeds if vector else env_seeds[0], members)
 

@@ -1,6 +1,5 @@
 """Bringing a folder up to date with a study."""
 
-import math
 from collections.abc import Callable, Sequence
 from contextlib import closing
 from pathlib import Path
@@ -8,7 +7,8 @@ from typing import Any
 
 from netgames_agents.studies.cells import Cell
 from netgames_agents.studies.grid import Grid
-from netgames_agents.studies.jobs import BATCH, LARGE_CLUSTER, make_jobs, python_seconds, seconds_per_run
+from netgames_agents.studies.jobs import LARGE_CLUSTER, make_jobs, seconds_in_python, seconds_per_run
+from netgames_agents.studies.runs import Task
 from netgames_agents.studies.store import Store, StoredCell, describe, protocol_as_stored, runs_left
 from netgames_agents.studies.version import RESULTS_VERSION
 from netgames_agents.studies.workers import Cluster, Processes, Threads, Workers
@@ -76,6 +76,11 @@ def _as_stored(cell: Cell, code: dict[Any, str]) -> StoredCell:
     return StoredCell(cell.key, cell.columns, settings, protocol, cell.runs, actions, nodes, cell.player.member_names)
 
 
+def _without(failed: set[str], job: list[Task]) -> list[Task]:
+    tasks = (task.only(set(task.keys) - failed) for task in job) if failed else job
+    return [task for task in tasks if task.runs]
+
+
 def check_workers(workers: int | None, scheduler: str | None) -> None:
     if workers is not None:
         checks.integer("workers", workers, 1, 4096)
@@ -96,7 +101,7 @@ def execute(
     left = [(cell, runs_left(cell, counts)) for cell in grid.cells]
     n_runs = sum(runs for _, runs in left)
     in_kernels = sum(runs * seconds_per_run(grid, cell) for cell, runs in left)
-    in_python = sum(python_seconds(cell) * (math.ceil(runs / BATCH) if cell.batches else runs) for cell, runs in left)
+    in_python = sum(seconds_in_python(family, [runs_left(cell, counts) for cell in family]) for family in grid.families)
 
     def missing(cell: Cell) -> Sequence[int]:
         return sorted(set(range(cell.runs)) - store.finished(cell.key)) if cell.key in counts else range(cell.runs)
@@ -117,7 +122,7 @@ def execute(
     steps, failed = grid.cells[0].protocol.steps, set[str]()
     jobs = make_jobs(grid, missing, in_kernels + in_python, workers, 0 if scheduler is None else LARGE_CLUSTER)
     with closing(pool):
-        for outcomes in pool.outcomes(kept for job in jobs if (kept := [t for t in job if t.cell.key not in failed])):
+        for outcomes in pool.outcomes(kept for job in jobs if (kept := _without(failed, job))):
             store.add(outcomes)
             failed.update(outcome.cell for outcome in outcomes if outcome.error is not None)
             if not pool.reports_steps:

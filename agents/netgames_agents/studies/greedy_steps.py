@@ -5,8 +5,9 @@ from functools import cache
 
 import numpy as np
 
+from netgames_agents.core.strategy_learner import StrategyLearner
 from netgames_agents.evaluation.evaluate import usual_rounds
-from netgames_agents.studies.cells import Cell
+from netgames_agents.studies.cells import Cell, Member
 from netgames_agents.studies.statistics import bin_edges
 
 _PER_DECADE = 3
@@ -20,11 +21,17 @@ def greedy_steps(cell: Cell) -> list[int]:
     steps = cell.protocol.steps
     if cell.protocol.greedy_curve:
         return bin_edges(steps)[1:].tolist()
+    if cell.update == "sequential" and all(map(_plays_its_strategy, cell.player.members)):
+        return [steps]  # the played curve tells the same, and one score takes as long as a hundred sweeps
     if cell.is_steady:
         return _on_a_log_axis(steps, _PER_DECADE, steps // _STEPS_PER_SCORE)
     rounds = usual_rounds(cell.setting.arguments.get("max_cycles"))
     affordable = steps // max(_STEPS_PER_SCORE, _STEPS_PER_SCORED_ROUND * rounds)
     return _on_a_log_axis(steps, _PER_DECADE_IF_IT_REACTS, affordable)
+
+
+def _plays_its_strategy(member: Member) -> bool:
+    return issubclass(member.make, StrategyLearner) and np.all(member.options.get("epsilon", 0) == 0).item()
 
 
 @cache

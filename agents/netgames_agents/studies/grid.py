@@ -3,36 +3,31 @@
 import itertools
 import math
 from collections.abc import Callable, Mapping
-from dataclasses import replace
 from typing import Any, NamedTuple
 
-import cloudpickle
-
-from netgames_agents.core.controller import rehearsal_of
 from netgames_agents.studies import defaults
-from netgames_agents.studies.cells import Cell, Player, Protocol, Start
+from netgames_agents.studies.cells import Cell, Protocol
+from netgames_agents.studies.checking import Checker, Written
 from netgames_agents.studies.columns import show_defaults
-from netgames_agents.studies.placed import Placed, blame, check_keys, tables_in
+from netgames_agents.studies.placed import Placed, check_keys, tables_in
 from netgames_agents.studies.players import PlayerReader, as_table
 from netgames_agents.studies.settings import SettingReader
 from netgames_agents.studies.snapshots import checked_snapshots
 from netgames_agents.studies.source import Place, Source
 from netgames_agents.studies.sweeps import choices, count_choices
-from netgames_agents.training.sequential import check_sequential
-from netgames_agents.training.stops import checked_consensus
 from netgames_agents.training.training import UPDATES
 from netgames_env import checks
-from netgames_env.runner import Network, Runner
+from netgames_env.runner import Network
 
 FORMAT = 1
 MAX_CELLS, MAX_RUNS, MAX_STEPS = 100_000, 1_000_000, 10**10
-_MOST_KEPT_BYTES = 2**29  # of learners that wait for their run
 _KEYS = ("format", "name", "runs", "update", *Protocol._fields, "env", "learners")
 
 
 class Grid(NamedTuple):
     name: str
     cells: list[Cell]
+    families: list[list[Cell]]  # the same cells, grouped where they differ only in the game's numbers and run together
     sizes: dict[str, int]  # each setting's agents, by its key
     networks: dict[str, Network]  # those that were not generated, by the name shown
 
@@ -45,19 +40,12 @@ def _checked_share(name: str, share: Any) -> float | None:
     return None if share is None else checks.number(name, share, 0, 1)
 
 
-def _bytes_of(start: Start) -> int:
-    """Pickle finds all its arrays without copying them. Even a tiny start counts as 4 MB, so few are kept."""
-    arrays: list[Any] = []
-    cloudpickle.dumps(start, protocol=5, buffer_callback=arrays.append)
-    return max(2**22, sum(memoryview(array).nbytes for array in arrays))
-
-
 class _Expander:
     def __init__(self, source: Source, own_learners: Mapping[str, Any]) -> None:
         self.source, self.at = source, source.at
         self.settings, self.players = SettingReader(source), PlayerReader(source, own_learners)
         self.shown: dict[str, str] = {}
-        self.kept_bytes = 0
+        self.checker = Checker(source, self.settings.sizes)
 
     def grid(self) -> Grid:
         study = self.source.settings
@@ -80,25 +68,25 @@ class _Expander:
             updates, update_place = self._updates(entry, place)
             players = list(self.players.players(entry, place))
             arrays = list(self.players.arrays_of_rates(entry, place))
-            for setting, env in self.settings.settings(study.get("env", {}), entry.get("env", {}), (*place, "env")):
-                with self.at("until_consensus"):
-                    checked_consensus(protocol.until_consensus, Runner(env), is_compiled=True)
-                self.players.refuse_ambiguous(arrays, env.n_agents)
+            settings = self.settings.settings(study.get("env", {}), entry.get("env", {}), (*place, "env"))
+            for setting, checked_env in settings:
+                self.players.refuse_ambiguous(arrays, self.settings.sizes[setting.key])
                 for (player, options), update in itertools.product(players, updates):
                     cell = Cell(setting, player, protocol, runs, own_networks, update, shows_update)
                     with self.at(*place):
                         earlier = self._same_as(cell, cells)
                     if earlier is None:
-                        start = self._check_learner(cell, env, options, place)
-                        self._check_update(cell, start, update_place)
+                        self.checker.add(Written(cell, checked_env, options, place, update_place))
                         cells[cell.key] = cell
                     else:
                         earlier.runs = max(earlier.runs, runs)
+        families = self.checker.families()
         show_defaults(list(cells.values()), self.settings.sizes)
         name = study.get("name", "study" if self.source.path is None else self.source.path.stem)
         ordered = {key: number for number, key in enumerate(self.settings.sizes)}
         in_order = sorted(cells.values(), key=lambda cell: ordered[cell.setting.key])
-        return Grid(str(name), in_order, self.settings.sizes, dict(self.settings.networks.values()))
+        families.sort(key=lambda family: ordered[family[0].setting.key])
+        return Grid(str(name), in_order, families, self.settings.sizes, dict(self.settings.networks.values()))
 
     def _updates(self, entry: Mapping[str, Any], place: Place) -> tuple[list[str], Place]:
         """Return the updates that a learner's table sweeps, and where they were written."""
@@ -106,15 +94,6 @@ class _Expander:
         with self.at(*place):
             given = choices("update", table.get("update", defaults.UPDATE))
             return [checks.one_of("update", update, UPDATES) for update in given], place
-
-    def _check_update(self, cell: Cell, start: Start | None, place: Place) -> None:
-        if start is None or cell.update != "sequential":
-            return
-        with self.at(*place):
-            try:
-                check_sequential(Runner(start.env), start.learner)
-            except ValueError as error:
-                raise ValueError(f"For {cell.columns['learner']}: {error}") from None
 
     def _same_as(self, cell: Cell, cells: dict[str, Cell]) -> Cell | None:
         """Return the same cell from earlier in the study. Different cells must be told apart in its tables."""
@@ -173,31 +152,3 @@ class _Expander:
                     f"The study has at least {count:,} cells, past the limit of {MAX_CELLS:,}. "
                     "Sweep fewer values, or split it into several studies."
                 )
-
-    def _check_learner(self, cell: Cell, env: Any, placed: Placed, place: Place) -> Start | None:
-        """Build the cell's learner. Ours are kept for run 0 while there is room, since building can take long."""
-        first, *others = cell.player.members
-        keeps = cell.player.is_ours and self.kept_bytes < _MOST_KEPT_BYTES
-
-        def build(options: dict[str, Any]) -> Start | None:
-            player = Player((first._replace(options=options), *others), {})
-            try:
-                if keeps:
-                    start = replace(cell, player=player).make([0])
-                else:
-                    learner, members = player.make(env, 0)
-                    start = Start(env, learner, 0, members)
-                rehearsal_of(start.learner)
-            except (ValueError, TypeError):
-                raise
-            except Exception:  # not a complaint about the settings, so it fails this cell alone, when it runs
-                return None
-            return start
-
-        if start := blame(self.source, build, first.options, placed, place):
-            cell.is_steady = cell.player.is_compiled and start.learner._is_steady
-            if keeps:
-                self.kept_bytes += _bytes_of(start)
-                is_in_a_batch = cell.batches and cell.runs > 1
-                cell.first_start = None if is_in_a_batch else start
-        return start

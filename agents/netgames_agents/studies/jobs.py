@@ -1,15 +1,21 @@
 """Cutting the runs that are still to do into jobs: long enough to be worth sending, and short enough to lose."""
 
+import heapq
+import itertools
+import math
 from collections.abc import Callable, Iterator, Sequence
 
 from netgames_agents.studies.cells import Cell
 from netgames_agents.studies.grid import Grid
 from netgames_agents.studies.runs import Task
+from netgames_agents.training.sequential import VECTOR
 
 BATCH = 64  # runs on one network that are made together, however long they take
 LARGE_CLUSTER = 256  # workers, for which jobs are cut because a scheduler cannot tell how many are yet to come
 _JOB_SECONDS = 0.5
 _MOST_REPLICAS, _MOST_LANES = 128, 2**18
+_WIDEST_FOR_EVENTS, _MOST_LANES_FOR_EVENTS = 256, 2**22  # the lanes are for two actions, one round and no records
+_MANY_CELLS = 8
 
 
 def seconds_per_run(grid: Grid, cell: Cell) -> float:
@@ -25,6 +31,13 @@ def python_seconds(cell: Cell) -> float:
     return 0.002 if cell.is_steady else 0.02
 
 
+def seconds_in_python(family: list[Cell], runs: list[int]) -> float:
+    """A rough guess for so many runs of each of these cells."""
+    if family[0].batches:
+        return python_seconds(family[0]) * math.ceil(sum(runs) / BATCH)
+    return python_seconds(family[0]) * max(runs) * math.ceil(len(family) / BATCH)
+
+
 def make_jobs(
     grid: Grid, missing: Callable[[Cell], Sequence[int]], seconds: float, workers: int, to_come: int = 0
 ) -> Iterator[list[Task]]:
@@ -32,22 +45,61 @@ def make_jobs(
 
     Batches are narrowed so that `to_come` workers would each get one, unless that makes them too short to send.
     """
-    longest = max(_JOB_SECONDS, seconds / max(to_come, 1))
+    longest = max(_JOB_SECONDS, seconds / to_come) if to_come else math.inf
     target, job, cost = min(_JOB_SECONDS, seconds / (4 * workers)), [], 0.0
-    for cell in grid.cells:
-        runs, each, width = missing(cell), seconds_per_run(grid, cell), 1
-        if cell.batches:
-            room = min(
-                _MOST_LANES // grid.sizes[cell.setting.key],
-                4 * _MOST_REPLICAS // (cell.setting.arguments["game"].n_actions + 2),
-            )
-            width = max(1, min(room, max(int(target / each), BATCH), -(-len(runs) // workers)))
-            width = max(1, min(width, int(longest / each))) if to_come else width
-        for first in range(0, len(runs), width):
-            job.append(Task(cell, runs[first : first + width]))
-            cost += python_seconds(cell) + each * len(job[-1].runs)
+    for family in grid.families:
+        first, runs = family[0], [missing(cell) for cell in family]
+        each, n_agents = seconds_per_run(grid, first), grid.sizes[first.setting.key]
+        wanted = int(min(math.ceil(sum(map(len, runs)) / workers), longest / each))
+        if _shares_events(family, each):
+            tasks = _by_run(family, runs, _width_for_events(first, n_agents, wanted))
+        else:
+            width = max(1, min(wanted, _room(first, n_agents), max(int(target / each), BATCH)))
+            tasks = _by_cell(family, runs, width) if first.batches else _by_run(family, runs, width)
+        for task in tasks:
+            job.append(task)
+            cost += python_seconds(first) + each * len(task.runs)
             if cost >= target:
                 yield job
                 job, cost = [], 0.0
     if job:
         yield job
+
+
+def _shares_events(family: list[Cell], seconds_each: float) -> bool:
+    """Whether it pays to give each run a task of its own, in which all the cells take each event together."""
+    if family[0].update != "sequential" or len(family) == 1:
+        return False
+    return len(family) >= _MANY_CELLS or seconds_each >= 10 * python_seconds(family[0])
+
+
+def _room(cell: Cell, n_agents: int) -> int:
+    """Return the replicas that a task has the memory for."""
+    return min(_MOST_LANES // n_agents, 4 * _MOST_REPLICAS // (cell.setting.arguments["game"].n_actions + 2))
+
+
+def _width_for_events(cell: Cell, n_agents: int, wanted: int) -> int:
+    """Return whole vectors of replicas, or else so few that training does not fill them up to one."""
+    observed = cell.setting.arguments["game"].n_actions * cell.setting.arguments.get("memory", 1)
+    recorded = len(cell.protocol.snapshots) // 32 + 4 * cell.protocol.per_agent  # in the same unit of memory
+    room = min(2 * _MOST_LANES_FOR_EVENTS // n_agents // (observed + recorded), _WIDEST_FOR_EVENTS)
+    if room < VECTOR:
+        return max(1, min(room, wanted, VECTOR // 4 - 1))
+    return VECTOR * max(1, min(room // VECTOR, math.ceil(wanted / VECTOR)))
+
+
+def _by_cell(family: list[Cell], runs: list[Sequence[int]], width: int) -> Iterator[Task]:
+    """Fill each task with whichever runs come next."""
+    pairs = ((cell, run) for cell, own in zip(family, runs, strict=True) for run in own)
+    while some := list(itertools.islice(pairs, width)):
+        yield Task(*zip(*some, strict=True))
+
+
+def _by_run(family: list[Cell], runs: list[Sequence[int]], width: int) -> Iterator[Task]:
+    """Give each task the same run of several cells."""
+    in_order = heapq.merge(*(zip(own, itertools.repeat(place)) for place, own in enumerate(runs)))
+    for run, pairs in itertools.groupby(in_order, key=lambda pair: pair[0]):
+        cells = [family[place] for _, place in pairs]
+        for first in range(0, len(cells), width):
+            some = cells[first : first + width]
+            yield Task(some, [run] * len(some))

@@ -14,7 +14,7 @@ from netgames_agents.studies.own_code import is_users, users_modules
 from netgames_agents.studies.runs import Outcome, Task, do_task, failure
 from netgames_agents.studies.version import RESULTS_VERSION
 
-Packed = list[tuple[str, bytes | str]]  # each task's cell, and the task or why it cannot be sent
+Packed = list[tuple[list[str], bytes | str]]  # each task's cells, and the task or why it cannot be sent
 _CACHED = type(functools.cache(len))
 _UNSENT = "The learner cannot be sent to a worker"
 _OF_THE_IMPORT = ("__builtins__", "__loader__", "__spec__")
@@ -28,13 +28,13 @@ class Packer:
     def pack(self, job: Sequence[Task]) -> Packed:
         for module in self._modules:
             cloudpickle.register_pickle_by_value(module)
-        packed = [(task.cell.key, self._pack(task)) for task in job]
+        packed = [(task.keys, self._pack(task)) for task in job]
         for module in self._modules:
             cloudpickle.unregister_pickle_by_value(module)
         return packed
 
     def _pack(self, task: Task) -> bytes | str:
-        classes = [member.make for member in task.cell.player.members if isinstance(member.make, type)]
+        classes = [member.make for member in task.cells[0].player.members if isinstance(member.make, type)]
         rules = [rule for make in classes if issubclass(make, RuleLearner) for rule in make._new_rules().values()]
         try:
             return self._dump(task, rules)
@@ -100,16 +100,19 @@ def _unpacked_rule(packed: bytes) -> Any:
 
 
 def unpack_and_do(job: Packed, results_version: int) -> list[Outcome]:
-    return [_unpack_and_do(cell, packed, results_version) for cell, packed in job]
+    return [outcome for cells, packed in job for outcome in _unpack_and_do(cells, packed, results_version)]
 
 
-def _unpack_and_do(cell: str, packed: bytes | str, results_version: int) -> Outcome:
+def _unpack_and_do(cells: list[str], packed: bytes | str, results_version: int) -> list[Outcome]:
+    def failures(message: str) -> list[Outcome]:
+        return [failure(cell, message) for cell in cells]
+
     if results_version != RESULTS_VERSION:
-        return failure(cell, "This worker has another version of netgames. Install the same one everywhere.")
+        return failures("This worker has another version of netgames. Install the same one everywhere.")
     if isinstance(packed, str):
-        return failure(cell, f"{_UNSENT}: {packed}. Keep open files and the like out of the modules it uses.")
+        return failures(f"{_UNSENT}: {packed}. Keep open files and the like out of the modules it uses.")
     try:
         task = cloudpickle.loads(packed)
     except Exception as error:
-        return failure(cell, f"{_UNSENT}: {text_of(error).rstrip('.')}. Install what it imports on every worker.")
+        return failures(f"{_UNSENT}: {text_of(error).rstrip('.')}. Install what it imports on every worker.")
     return do_task(task)

@@ -5,7 +5,7 @@ import itertools
 import random
 import threading
 import traceback
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import CancelledError
 from contextlib import contextmanager, nullcontext
 from typing import Any, NamedTuple
@@ -28,6 +28,7 @@ from netgames_env.games import Game, GroupGame, range_of_payoffs
 
 _GLOBAL_GENERATORS = threading.Lock()  # a Dask worker may have several threads
 _PIECE = 2**15  # steps trained at a time, which bounds a run's memory
+_SEQUENTIAL_PIECE = 2**13  # for its wider batches
 _RECORDED_PIECE = 2**15  # agent-steps, likewise, while every agent is recorded
 _SHORTEST_PIECE = 16
 _EPISODES = 2  # that a greedy policy is scored over, but for the points of a coarse curve
@@ -41,53 +42,85 @@ class Outcome(NamedTuple):
 
 
 class Task(NamedTuple):
-    cell: Cell
-    runs: Sequence[int]  # replicas of one environment
+    """The replicas of one environment. Their cells differ at most in the game's numbers."""
+
+    cells: Sequence[Cell]  # each one's
+    runs: Sequence[int]
+
+    @property
+    def keys(self) -> list[str]:
+        """Those of its cells, each once."""
+        return list(dict.fromkeys(cell.key for cell in self.cells))
+
+    def only(self, keys: Iterable[str]) -> "Task":
+        """Return the runs of these cells."""
+        wanted = set(keys)
+        places = [place for place, cell in enumerate(self.cells) if cell.key in wanted]
+        return Task([self.cells[place] for place in places], [self.runs[place] for place in places])
+
+    def halves(self) -> list["Task"]:
+        """Divide its cells in two."""
+        keys = self.keys
+        return [self.only(keys[: len(keys) // 2]), self.only(keys[len(keys) // 2 :])]
 
 
-def do_task(task: Task, threads: int = 1, progress: Callable[[int], Any] | None = None) -> Outcome:
-    cell, runs = task
+def do_task(task: Task, threads: int = 1, progress: Callable[[int], Any] | None = None) -> list[Outcome]:
+    """Return an outcome for each cell. After an error they are divided, until only those at fault are left."""
+    cell, keys = task.cells[0], task.keys
+    games = [each.setting.arguments["game"] for each in task.cells] if len(keys) > 1 else []
     try:
         with nullcontext() if cell.player.is_compiled else _GLOBAL_GENERATORS:
-            return Outcome(cell.key, _run(cell, runs, threads, progress), versions())
+            results = _run(cell, task.runs, threads, progress, games)
     except CancelledError:
         raise
     except (Exception, SystemExit) as error:
         where = traceback.extract_tb(error.__traceback__)[-1]
-        return failure(cell.key, f"{type(error).__name__}: {text_of(error)} ({where.filename}, line {where.lineno})")
+        message = f"{type(error).__name__}: {text_of(error)} ({where.filename}, line {where.lineno})"
+    else:
+        outcomes = {key: Outcome(key, [], versions()) for key in keys}
+        for each, result in zip(task.cells, results, strict=True):
+            outcomes[each.key].results.append(result)
+        return list(outcomes.values())
+    if len(keys) == 1:
+        return [failure(cell.key, message)]
+    return [outcome for half in task.halves() for outcome in do_task(half, threads, progress)]
 
 
 def failure(cell: str, message: str) -> Outcome:
     return Outcome(cell, [], {}, message)
 
 
-def _run(cell: Cell, runs: Sequence[int], threads: int, progress: Callable[[int], Any] | None) -> list[Result]:
+def _run(
+    cell: Cell, runs: Sequence[int], threads: int, progress: Callable[[int], Any] | None, games: Sequence[Any] = ()
+) -> list[Result]:
     if not cell.player.is_compiled:  # a plain learner may draw from the global generators
         random.seed(f"{cell.seed_key} {runs[0]}")
         np.random.seed(random.getrandbits(32))  # noqa: NPY002
-    start = cell.make(runs)
+    start = cell.make(runs, games)
     env, learner, protocol = start.env, start.learner, cell.protocol
     env.reset(seed=start.seed)
-    totals = Totals(protocol, len(runs), env.game.n_actions)
-    agents = AgentTotals(protocol, len(runs), env.n_agents, env.game.n_actions) if protocol.per_agent else None
+    n_actions = env.description.n_actions
+    totals = Totals(protocol, len(runs), n_actions)
+    agents = AgentTotals(protocol, len(runs), env.n_agents, n_actions) if protocol.per_agent else None
     scored = greedy_steps(cell)
     greedy = GreedyCurves(env, learner, scored)
-    pictured = np.array(protocol.snapshots if runs[0] == 0 else (), np.int64)
-    pictures: list[np.ndarray] = []
+    first_runs = np.flatnonzero(np.equal(runs, 0))
+    pictured = np.array(protocol.snapshots if len(first_runs) else (), np.int64)
+    pictures: list[np.ndarray] = []  # (first runs, agents) each
     report = progress and (lambda steps: progress(steps * len(runs)))
     training = Training(
         env, learner, threads=threads, progress=report, until_consensus=protocol.until_consensus, update=cell.update
     )
 
-    for done, stop in _pieces(protocol, scored, env.n_agents):
+    for done, stop in _pieces(cell, scored, env.n_agents):
         at = pictured[(done < pictured) & (pictured <= stop)] - done
         if agents is not None and done >= protocol.final_from:
             history = training.take(stop - done, record=["actions", "rewards", "payoffs"])
             agents.add(history, done, training.agreed_at)
-            pictures.extend(history.records["actions"][0, at - 1])
+            pictures.extend(history.records["actions"][first_runs, at[:, None] - 1])
         elif len(at):
             history = training.take(stop - done, record=["actions"], at=at)
-            pictures.extend(history.records["actions"][0])
+            pictures.extend(history.records["actions"][first_runs].swapaxes(0, 1))
         else:
             history = training.take(stop - done)
         totals.add(history, done, training.agreed_at)
@@ -109,16 +142,19 @@ def _run(cell: Cell, runs: Sequence[int], threads: int, progress: Callable[[int]
         for replica, (run, figures) in enumerate(zip(runs, _figures(env, protocol, score, totals), strict=True))
     ]
     if len(pictured):
-        pictures += [np.atleast_2d(env.stats.actions)[0]] * (len(pictured) - len(pictures))  # after it stopped
-        snapshots = Snapshots(pictured, np.array(pictures, np.int8), env.description.network)
-        results[0] = results[0]._replace(snapshots=snapshots)
+        pictures += [np.atleast_2d(env.stats.actions)[first_runs]] * (len(pictured) - len(pictures))  # after it stopped
+        for replica, actions in zip(first_runs.tolist(), np.array(pictures, np.int8).swapaxes(0, 1), strict=True):
+            snapshots = Snapshots(pictured, actions.copy(), env.description.network)
+            results[replica] = results[replica]._replace(snapshots=snapshots)
     return results
 
 
-def _pieces(protocol: Protocol, scored: list[int], n_agents: int) -> Iterator[tuple[int, int]]:
+def _pieces(cell: Cell, scored: list[int], n_agents: int) -> Iterator[tuple[int, int]]:
     """Return the steps done before and after each piece. They, and so all sums, are the same in any batch."""
+    protocol = cell.protocol
+    piece = _SEQUENTIAL_PIECE if cell.update == "sequential" else _PIECE
     recorded = range(protocol.final_from, protocol.steps, max(_SHORTEST_PIECE, _RECORDED_PIECE // n_agents))
-    stops = heapq.merge(range(0, protocol.steps, _PIECE), scored, recorded if protocol.per_agent else ())
+    stops = heapq.merge(range(0, protocol.steps, piece), scored, recorded if protocol.per_agent else ())
     return ((done, stop) for done, stop in itertools.pairwise(stops) if done < stop)
 
 
@@ -137,14 +173,16 @@ def _of_replica(arrays: dict[str, np.ndarray], replica: int) -> dict[str, np.nda
 
 def _figures(env: Any, protocol: Protocol, score: Score, totals: Totals) -> Iterator[dict[str, Any]]:
     network, edges = env.description.network, coarse_edges(protocol.steps)
-    payoff_range = range_of_payoffs(env.game, network.degrees)
-    payoff_limits = _payoff_limits(env.game, network.degrees)
+    games = env.games
+    ranges = {game: range_of_payoffs(game, network.degrees) for game in set(games)}
+    limits = {game: _payoff_limits(game, network.degrees) for game in set(games)}
     final = {name: values.tolist() for name, values in totals.final().items()}
     payoffs, noises = final.pop("payoff"), totals.noise().tolist()
     curves = totals.coarse_payoffs() if protocol.until_consensus is None else None
     greedy, gaps = np.atleast_1d(score.payoff, score.nash_gap)
     for replica, consensus_at in enumerate(totals.consensus_at.tolist()):
         payoff, noise, optimum = payoffs[replica], noises[replica], score._optima[replica]
+        payoff_range, payoff_limits = ranges[games[replica]], limits[games[replica]]
         converged = None  # a run that is stopped cannot show that it stays
         if curves is not None:
             converged = steps_to_converge(curves[replica], edges, payoff, noise, payoff_range)

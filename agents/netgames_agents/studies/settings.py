@@ -1,6 +1,7 @@
 """Reading a study's `env` tables."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -34,6 +35,8 @@ class SettingReader:
         self.source, self.at = source, source.at
         self.networks: dict[Any, tuple[str, Network]] = {}
         self.sizes: dict[str, int] = {}
+        self._sizes_without_numbers: dict[str, int] = {}
+        self._last_built: tuple[Setting | None, Any] = None, None
 
     def tables(self, shared: Any, own: Any, own_place: Place) -> Iterator[tuple[Placed, Place]]:
         """Yield each of the study's `env` tables, overridden by a learner's own, and its place."""
@@ -47,8 +50,11 @@ class SettingReader:
                 placed["network"] = with_files(network), network_place
             yield ranges_read(self.source, NetworkGame, placed), place
 
-    def settings(self, shared: Any, own: Any, own_place: Place) -> Iterator[tuple[Setting, Any]]:
-        """Yield each setting with an environment for it."""
+    def settings(self, shared: Any, own: Any, own_place: Place) -> Iterator[tuple[Setting, Callable[[], Any]]]:
+        """Yield each setting, with a function that checks it and returns an environment for it.
+
+        The first of those that differ only in the game's numbers has been checked already.
+        """
         for placed, place in self.tables(shared, own, own_place):
             points = list(swept(self.source, placed))
             # A mean degree is for the networks that take one. If there are none, the environment judges it.
@@ -78,9 +84,20 @@ class SettingReader:
                             values["network"], values.get("weight")
                         )
                 setting = Setting(arguments, columns)
-                env = blame(self.source, lambda given: Setting(given, {}).make(0, 0, None), arguments, placed, place)
-                self.sizes.setdefault(setting.key, env.n_agents)
-                yield setting, env
+                checked_env = partial(self._checked_env, setting, placed, place)
+                if setting.without_numbers not in self._sizes_without_numbers:
+                    self._sizes_without_numbers[setting.without_numbers] = checked_env().n_agents
+                with self.at(*placed["game"][1]):
+                    self.sizes.setdefault(setting.key, self._sizes_without_numbers[setting.without_numbers])
+                yield setting, checked_env
+
+    def _checked_env(self, setting: Setting, placed: Placed, place: Place) -> Any:
+        if self._last_built[0] is not setting:
+            env = blame(
+                self.source, lambda given: Setting(given, {}).make(0, 0, None), setting.arguments, placed, place
+            )
+            self._last_built = setting, env
+        return self._last_built[1]
 
     def _network(self, source: Any, weight: str | None) -> tuple[str, Network]:
         if isinstance(source, str | Path) and source not in REAL_NETWORKS:

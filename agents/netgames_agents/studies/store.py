@@ -19,6 +19,7 @@ from netgames_agents.studies.results import Result, agent_names, curve_names
 from netgames_agents.studies.runs import Outcome
 from netgames_agents.studies.snapshots import Snapshots
 from netgames_agents.studies.statistics import bin_edges, coarse_edges, consensus_share
+from netgames_env.runner import Network
 
 FILE, FORMAT = "study.sqlite", 2
 _FORMAT_1 = (
@@ -131,6 +132,7 @@ class Store:
     def add(self, outcomes: Sequence[Outcome]) -> None:
         with self._transaction():
             rows, version_id = [], functools.cache(self._version_id)
+            network_key = functools.cache(self._network_key)
             for cell, results, versions, error in outcomes:
                 if error is not None:
                     ((key, place, about, _),) = self._delete("cells", "key = ?", cell)
@@ -139,15 +141,17 @@ class Store:
                 for result in results:
                     rows.append((cell, result.run, version_id(packages), json.dumps(result.figures), *_blobs(result)))
                     if result.snapshots is not None:
-                        self._add_snapshots(cell, result.snapshots)
+                        actions = snapshots.actions_as_bytes(result.snapshots)
+                        self._insert("snapshots", [(cell, network_key(result.snapshots.network), actions)])
             self._insert("runs", rows)
 
-    def _add_snapshots(self, cell: str, taken: Snapshots) -> None:
-        network = snapshots.network_as_bytes(taken.network)
+    def _network_key(self, pictured: Network) -> str:
+        """Store the network unless it is there, and return its key."""
+        network = snapshots.network_as_bytes(pictured)
         key = hashlib.sha256(network).hexdigest()
         if not self._db.execute("SELECT 1 FROM networks WHERE key = ?", [key]).fetchone():
             self._insert("networks", [(key, network)])
-        self._insert("snapshots", [(cell, key, snapshots.actions_as_bytes(taken))])
+        return key
 
     def verify(self) -> None:
         """Raise a DatabaseError if the file is not as it was written."""

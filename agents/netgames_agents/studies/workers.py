@@ -63,16 +63,20 @@ class Workers:
         return set(futures)
 
     def _one_by_one(self, suspects: Job) -> Iterator[list[Outcome]]:
-        """A worker that dies takes other tasks with it. Alone, only the one that kills it fails."""
+        """A worker that dies takes other tasks with it. Alone, only the cell that kills it fails."""
         self.restart()
-        for task in suspects:
+        while suspects:
+            task = suspects.pop(0)
             future = self._submit_or_fail([task])
             self._wait_for_all([future])
-            if self._died(future):
-                self.restart()
-                yield [failure(task.cell.key, "Its worker died, by a crash or for lack of memory.")]
-            else:
+            if not self._died(future):
                 yield future.result()
+                continue
+            self.restart()
+            if len(task.keys) > 1:
+                suspects += task.halves()
+            else:
+                yield [failure(task.keys[0], "Its worker died, by a crash or for lack of memory.")]
 
     def _submit_or_fail(self, job: Job) -> Pending:
         try:
@@ -96,11 +100,14 @@ class Threads(Workers):
         self._pool, self._stopping = ThreadPoolExecutor(count), False
 
     def submit(self, job: Job) -> Pending:
-        return self._pool.submit(lambda: [do_task(task, self._threads_each, self._report) for task in job])
+        return self._pool.submit(self._do, job)
 
     def close(self) -> None:
         self._stopping = True
         self._pool.shutdown(cancel_futures=True)
+
+    def _do(self, job: Job) -> list[Outcome]:
+        return [outcome for task in job for outcome in do_task(task, self._threads_each, self._report)]
 
     def _report(self, steps: int) -> None:
         if self._stopping:

@@ -28,7 +28,7 @@ from netgames_env.runner import (
     show_newest,
 )
 
-_VECTOR = 64  # actions in the widest registers
+VECTOR = 64  # actions in the widest registers
 
 
 class Sweep(NamedTuple):
@@ -158,7 +158,7 @@ def sequential(runner: Runner, learner: Controller) -> Schedule:
         queue = empty_queue(len(runs), topology.n_agents, runner.description.n_actions)
         return Sweep(topology, queue, keys[runs], *map(constant, flags))
 
-    seen_in, unit = bind(_seen_in, reward=phases["reward"]), _VECTOR if together else 1
+    seen_in, unit = bind(_seen_in, reward=phases["reward"]), VECTOR if together else 1
     return Schedule(sweep, _leave_for_later, seen_in, own, can_share=False, width_unit=unit)
 
 
