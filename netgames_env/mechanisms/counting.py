@@ -15,6 +15,17 @@ from netgames_env.networks.topology import Topology, topology_of
 
 BLOCK = 512  # agents that are paid at a time, so that their counts stay in the fastest cache
 _WIDE = 4  # replicas, from which it pays to vectorise across them
+_SHORTEST_RUN = 16  # agents
+
+
+class Runs(NamedTuple):
+    """Consecutive agents with consecutive neighbors, as on rings and lattices. Counting along a run vectorises."""
+
+    start: np.ndarray  # (blocks + 1,)
+    agent: np.ndarray  # (runs,) the first,
+    neighbor: np.ndarray  # (runs,) and its neighbor
+    side: np.ndarray  # (runs,)
+    length: np.ndarray  # (runs,)
 
 
 class Ends(NamedTuple):
@@ -28,6 +39,8 @@ class Ends(NamedTuple):
     neighbor: np.ndarray  # (2 × links,)
     side: np.ndarray  # (2 × links,)
     weight: np.ndarray  # (2 × links,)
+    runs: Any = None  # the same ends again, as `Runs`,
+    singles: Any = None  # and as the `Ends` that are in no run
 
 
 def ends_of(network: Network) -> Ends:
@@ -38,7 +51,25 @@ def ends_of(network: Network) -> Ends:
     order = np.argsort((agent // BLOCK).astype(np.int64) << 32 | place_in_list, kind="stable")
     weight = _rounded(topology.weight, network, agent)
     start = np.append(topology.start[:-1:BLOCK], topology.start[-1])
-    return Ends(start, agent[order], topology.neighbor[order], topology.side[order], weight[order])
+    ends = Ends(start, agent[order], topology.neighbor[order], topology.side[order], weight[order])
+    return _with_runs(ends, is_weighted=network.weights is not None)
+
+
+def _with_runs(ends: Ends, is_weighted: bool) -> Ends:
+    follows = np.zeros(len(ends.agent) + 1, bool)  # whether an end goes on with the run of the one before it
+    if not is_weighted:
+        follows[1:-1] = (np.diff(ends.agent) == 1) & (np.diff(ends.neighbor) == 1) & (np.diff(ends.side) == 0)
+        follows[ends.start] = False
+    first, last = np.flatnonzero(np.diff(follows)).reshape(-1, 2).T
+    is_long = last + 1 - first >= _SHORTEST_RUN
+    first, length = first[is_long], (last + 1 - first)[is_long]
+    runs = Runs(np.searchsorted(first, ends.start), ends.agent[first], ends.neighbor[first], ends.side[first], length)
+    if not len(first):
+        return ends._replace(runs=runs, singles=ends)
+    borders = np.concatenate([[0], np.column_stack([first, first + length]).ravel(), [len(ends.agent)]])
+    single = np.flatnonzero(np.repeat(np.arange(len(borders) - 1) % 2 == 0, np.diff(borders)))
+    lists = (values[single] for values in (ends.agent, ends.neighbor, ends.side, ends.weight))
+    return ends._replace(runs=runs, singles=Ends(np.searchsorted(single, ends.start), *lists))
 
 
 def topology_for_events(network: Network) -> Topology:
@@ -73,6 +104,7 @@ def count_opponents(setup: Setup, world: World, block: int) -> tuple[int, int]:
         for action in range(1, n_actions):
             for lane in span(first, last):
                 counts[side * n_actions + action, lane] = 0
+    _count_runs(setup, world, block, replicas)
     if n_actions == 2 and replicas == 1:
         _count_by_action(setup, world, block, 1)  # as a constant, the loop over replicas compiles away
     elif n_actions == 2 or replicas >= max(_WIDE, n_actions):
@@ -89,13 +121,25 @@ def count_opponents(setup: Setup, world: World, block: int) -> tuple[int, int]:
 
 
 @inline
+def _count_runs(setup: Setup, world: World, block: int, replicas: int) -> None:
+    runs, counts = setup.mechanism.ends.runs, world.mechanism.opponents.counts
+    for action in span(1, len(setup.actions)):
+        for run in span(runs.start[block], runs.start[block + 1]):
+            own = lane_of(runs.agent[run], 0, replicas)
+            other = lane_of(runs.neighbor[run], 0, replicas)
+            plane = _plane(setup, world, runs.side[run], action)
+            for place in span(0, runs.length[run] * replicas):
+                counts[plane, own + place] += np.uint8(world.actions[other + place] == np.uint8(action))
+
+
+@inline
 def _count_by_action(setup: Setup, world: World, block: int, replicas: int) -> None:
-    ends, counts = setup.mechanism.ends, world.mechanism.opponents.counts
+    ends, counts = setup.mechanism.ends.singles, world.mechanism.opponents.counts
     for action in span(1, len(setup.actions)):
         for end in span(ends.start[block], ends.start[block + 1]):
             own = lane_of(ends.agent[end], 0, replicas)
             other = lane_of(ends.neighbor[end], 0, replicas)
-            plane = _plane(setup, world, end, action)
+            plane = _plane(setup, world, ends.side[end], action)
             weight = ends.weight[end] if len(setup.weighted) else 1
             for replica in span(0, replicas):
                 played = world.actions[other + replica]
@@ -105,17 +149,17 @@ def _count_by_action(setup: Setup, world: World, block: int, replicas: int) -> N
 
 @inline
 def _count_by_replica(setup: Setup, world: World, block: int, replicas: int) -> None:
-    ends, counts = setup.mechanism.ends, world.mechanism.opponents.counts
+    ends, counts = setup.mechanism.ends.singles, world.mechanism.opponents.counts
     for replica in span(0, replicas):
         for end in span(ends.start[block], ends.start[block + 1]):
-            plane = _plane(setup, world, end, world.actions[lane_of(ends.neighbor[end], replica, replicas)])
+            plane = _plane(setup, world, ends.side[end], world.actions[lane_of(ends.neighbor[end], replica, replicas)])
             counts[plane, lane_of(ends.agent[end], replica, replicas)] += ends.weight[end]
 
 
 @inline
-def _plane(setup: Setup, world: World, end: Any, action: Any) -> Any:
+def _plane(setup: Setup, world: World, side: Any, action: Any) -> Any:
     by_side = len(world.mechanism.opponents.sides) > 1
-    return np.uint64(setup.mechanism.ends.side[end] * len(setup.actions) if by_side else 0) + action
+    return np.uint64(side * len(setup.actions) if by_side else 0) + action
 
 
 @inline
