@@ -6,6 +6,7 @@ from numpy.testing import assert_array_equal
 from loops import vector_loop
 from netgames_agents import CoordinatedQ, IndependentQ, train
 from netgames_agents.core import table_learner
+from netgames_agents.core.histories import _remainder
 from netgames_agents.core.store import Growth
 from netgames_env import netgames_v0
 
@@ -56,3 +57,11 @@ def test_the_longest_horizon_remembers_what_observations_would_show():
         return learner.state.histories.record
 
     assert_array_equal(histories(1), histories(22))
+
+
+@pytest.mark.parametrize("horizon", [3, 19, 20, 22])
+def test_the_oldest_round_is_dropped_exactly_also_from_the_largest_histories(horizon):
+    histories = IndependentQ(netgames_v0.parallel_env(), horizon=horizon).state.histories
+    for history in (histories.n_states - 1, histories.n_states - histories.oldest):
+        for place_value in (histories.base, histories.oldest):
+            assert _remainder(histories, history, place_value) == history % place_value

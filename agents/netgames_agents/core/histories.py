@@ -19,7 +19,8 @@ class Histories(NamedTuple):
     depth: int  # rounds, or 0 where the observation is the state
     base: int
     shown: tuple[int, ...]  # compile-time constants: how many of the rounds observations show,
-    with_opponents: tuple[int, ...]  # and whether a round holds the opponents' commonest action beside the agent's own
+    with_opponents: tuple[int, ...]  # whether a round holds the opponents' commonest action beside the agent's own
+    fits_float: tuple[int, ...]  # and whether a float holds every history exactly
     n_states: int
     oldest: int  # the place value of the oldest round
     record: np.ndarray  # (lanes,) the last history seen, for rounds that observations no longer show
@@ -33,11 +34,12 @@ def make_histories(view: View, horizon: int, with_opponents: bool) -> Histories 
     if view.description is None:
         if depth:
             raise ValueError("In this environment the observation is the state. Use horizon=1.")
-        return Histories(0, base, (), (), view.n_states + 1, 1, np.zeros(view.lanes, np.int64))
+        return Histories(0, base, (), (), (), view.n_states + 1, 1, np.zeros(view.lanes, np.int64))
     if not depth:
         return None
     shown, record = constant(min(depth, view.description.memory)), np.zeros(view.lanes, np.int64)
-    return Histories(depth, base, shown, constant(with_opponents), base**depth, base ** (depth - 1), record)
+    flags = constant(with_opponents), constant(base**depth < 2**52)
+    return Histories(depth, base, shown, *flags, base**depth, base ** (depth - 1), record)
 
 
 def name_of_history(histories: Histories, actions: Sequence[str], history: int) -> str | None:
@@ -61,7 +63,7 @@ def history_before(histories: Histories, turn: Turn, lane: Any) -> int:
 def history_after(histories: Histories, turn: Turn, lane: Any, before: Any) -> int:
     older = np.int64(0)
     if histories.depth > len(histories.shown):  # dividing is slow
-        older = np.int64(np.uint64(before) % np.uint64(histories.oldest)) * histories.base
+        older = _remainder(histories, before, histories.oldest) * histories.base
     return _history(histories, turn, turn.next_observations, lane, turn.updates + 1, older)
 
 
@@ -78,4 +80,11 @@ def _history(histories: Histories, turn: Turn, observations: np.ndarray, lane: A
         history, unit = history + digit * unit * begun, unit * histories.base
     if histories.depth == len(histories.shown):
         return history
-    return history + (recorded - np.int64(np.uint64(recorded) % np.uint64(unit))) * begun
+    return history + (recorded - _remainder(histories, recorded, unit)) * begun
+
+
+@inline
+def _remainder(histories: Histories, history: Any, place_value: int) -> Any:
+    if len(histories.fits_float):  # dividing floats vectorises, and dividing integers does not
+        return np.int64(history) - np.int64(np.float64(history) / np.float64(place_value)) * place_value
+    return np.int64(np.uint64(history) % np.uint64(place_value))
