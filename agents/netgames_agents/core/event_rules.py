@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from netgames_agents.core.steps import Steps, nothing
+from netgames_agents.core.steps import Step, Steps, nothing
 from netgames_agents.core.turn import EventInLane, Experience, Mind, Turn, make_turn, turn_in
 from netgames_env.kernels.compiler import bind, inline
 from netgames_env.kernels.computed import computed
@@ -44,9 +44,9 @@ def event_rules(rules: dict[str, Any], steps: Steps, learns_first: bool) -> Even
     )
 
 
-def _after_steps(steps: Sequence[Any], rule: Any) -> Any:
+def _after_steps(steps: Sequence[Step], rule: Any) -> Any:
     for step in reversed(steps):
-        rule = bind(_step_and_then, step=step, then=rule)
+        rule = bind(_step_and_then, step=step.rule, then=rule)
     return rule
 
 
@@ -111,6 +111,6 @@ def _turn(mind: Mind, seen: Experience, event: Event, key: Any, replica: Any, af
     played, replicas = seen.round, seen.round.replicas
     lane, neighbor = lane_of(event.agent, replica, replicas), lane_of(event.neighbor, replica, replicas)
     rewards = computed(event.reward, event.now + (replica,))  # noqa: RUF005
-    now = Experience(Round(*(played[:5] + (rewards, after) + played[7:])), seen.elapsed, True)  # noqa: RUF005
+    now = Experience(Round(*(played[:5] + (rewards, after) + played[7:])), seen.elapsed, True, False)  # noqa: RUF005
     in_lane = EventInLane(key, lane, event.agent, replica, neighbor, event.logistic, event.together)
     return turn_in(mind.by_lane, make_turn(mind, now, learning, in_lane), lane)

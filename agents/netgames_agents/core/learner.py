@@ -125,7 +125,8 @@ class Learner(Controller):
         seen, playing, roles = view.observed(observations, self._observes)
         actions, no_rewards, none = np.zeros(view.lanes, np.uint8), np.zeros(view.lanes), np.zeros(view.lanes, bool)
         coming = Round(*self._shape, seen, actions, no_rewards, seen, none, playing, roles, roles)
-        self._entries[0](self._mind(self._control, self._by_chance), Experience(coming, 0, explore), 0, view.lanes)
+        experience = Experience(coming, 0, explore, False)
+        self._entries[0](self._mind(self._control, self._by_chance), experience, 0, view.lanes)
         self._count(explore, 0)
         return view.export(actions, self._own, playing)
 
@@ -346,7 +347,8 @@ class Learner(Controller):
         played = view.actions(actions), view.rewards(rewards)
         after, _, next_roles = view.observed(after, observes)
         ended, playing = view.terminated(terminations), view.who_acted(playing, actions, rewards)
-        return Experience(Round(*self._shape, before, *played, after, ended, playing, roles, next_roles), 0, True)
+        whole = Round(*self._shape, before, *played, after, ended, playing, roles, next_roles)
+        return Experience(whole, 0, True, False)
 
     @cached_property
     def _shape(self) -> tuple[tuple[int, ...], tuple[int, ...], int]:

@@ -33,14 +33,18 @@ RULES = ("choose", "learn", "remember", "prepare")
 
 
 choose = learn = remember = prepare = stays = nothing  # the templates' callees, which `bind` replaces
-step = remember_first = before_learn = nothing
+step = shortcut = remember_first = before_learn = nothing
 then: Any = None
 
 
 def _step_and_then(mind: Mind, seen: Experience, first: int, last: int) -> None:
     turn = make_turn(mind, seen, False)
-    for lane in span(first, last):
-        step(mind.state, turn_in(mind.by_lane, turn, lane), lane)
+    if seen.follows_on:
+        for lane in span(first, last):
+            shortcut(mind.state, turn_in(mind.by_lane, turn, lane), lane)
+    else:
+        for lane in span(first, last):
+            step(mind.state, turn_in(mind.by_lane, turn, lane), lane)
     then(mind, seen, first, last)
 
 
@@ -273,14 +277,14 @@ class RuleLearner(Learner):
             playing = flags if view.roles > 1 or view.description is None else None
             roles = numbers if view.roles > 1 else None
             blank = Round(*self._shape, planes, numbers, lanes, planes, flags, playing, roles, roles)
-            check_rules(self, new_rules, make_turn(self._mind(), Experience(blank, 0, True), True))
+            check_rules(self, new_rules, make_turn(self._mind(), Experience(blank, 0, True, False), True))
         rules, steps = type(self), self._steps
         acting = bind(_act, choose=rules.choose)
         learning = bind(_learn, learn=rules.learn, prepare=rules.prepare, **steps.around_learn(rules.remember))
         for step in reversed(steps.before_choose):
-            acting = bind(_step_and_then, step=step, then=acting)
+            acting = bind(_step_and_then, step=step.rule, shortcut=step.shortcut, then=acting)
         for step in reversed(steps.before_prepare):
-            learning = bind(_step_and_then, step=step, then=learning)
+            learning = bind(_step_and_then, step=step.rule, shortcut=step.shortcut, then=learning)
         return acting, learning
 
     @property

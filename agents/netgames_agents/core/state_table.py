@@ -49,6 +49,12 @@ def locate_next_by_history(table: Any, turn: Turn, lane: Any) -> None:
 
 
 @inline
+def move_on(table: Any, turn: Turn, lane: Any) -> None:
+    """Take the state that the last round led to as the present one."""
+    table.located.now[lane] = table.located.after[lane]
+
+
+@inline
 def copy_row(table: Any, turn: Turn, lane: Any) -> None:
     row = row_of(table, turn, lane)
     for action in actions_of(turn):

@@ -12,11 +12,16 @@ def nothing(state: Any, turn: Turn, lane: Any) -> Any:
     pass
 
 
-class Steps(NamedTuple):
-    """Each is a rule. It has run for all the lanes before the next begins."""
+class Step(NamedTuple):
+    rule: Any
+    shortcut: Any  # does instead, in a round that `follows_on` from the last
 
-    before_choose: Sequence[Any] = ()
-    before_prepare: Sequence[Any] = ()
+
+class Steps(NamedTuple):
+    """Each has run for all the lanes before the next begins."""
+
+    before_choose: Sequence[Step] = ()
+    before_prepare: Sequence[Step] = ()
     before_learn: Any = nothing
     remembers_first: bool = False  # `remember` runs before `before_learn`, and not after `learn`
 

@@ -18,9 +18,10 @@ from netgames_agents.core.state_table import (
     copy_row,
     locate_by_history,
     locate_next_by_history,
+    move_on,
     values_of,
 )
-from netgames_agents.core.steps import Steps
+from netgames_agents.core.steps import Step, Steps, nothing
 from netgames_agents.core.store import MAX_CELLS, Growth
 from netgames_agents.core.traits import Traits
 from netgames_env import checks
@@ -219,8 +220,10 @@ class TableLearner(RuleLearner, traits=Traits(runs_anywhere=True)):
         if self._state_rule is not None:
             locate = bind(locate_by_rule, state_of=self._state_rule.state_of)
             locate_next = bind(locate_next_by_rule, state_of=self._state_rule.state_of)
-        copying = [] if self.state.located.values is None else [copy_row]
-        return Steps([locate, *copying], [locate], locate_next, remembers_first=type(self).state_of is not None)
+        copying = [] if self.state.located.values is None else [Step(copy_row, copy_row)]
+        if type(self).state_of is not None:  # it may read what `learn` has written since the next state was found
+            return Steps([Step(locate, locate), *copying], [Step(locate, nothing)], locate_next, remembers_first=True)
+        return Steps([Step(locate, move_on), *copying], [Step(locate, nothing)], locate_next)
 
     def keep(self, extra: Any) -> None:
         """Put a named tuple of the subclass's own arrays and rates into `state.extra`."""

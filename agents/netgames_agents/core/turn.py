@@ -22,6 +22,7 @@ class Experience(NamedTuple):
     round: Round  # its actions are written by the kernel that acts, and read by the one that learns
     elapsed: int  # steps since the `Mind` was made
     explore: bool
+    follows_on: bool  # in the compiled loop, where it has just learned from the round before, in the same episode
 
 
 @laid_out(SHARED)

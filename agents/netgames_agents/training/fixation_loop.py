@@ -40,7 +40,7 @@ stays: Any = None
 
 def invade(setup: Setup, world: World, mind: Any, own: Sweep, invasion: Invasion, budget: int) -> None:
     """Go on with the runs, for about `budget` events. Between runs, everyone is a resident."""
-    seen, counts, n_agents = Experience(round_at(setup, world, 0), 0, True), invasion.counts, setup.n_agents
+    seen, counts, n_agents = Experience(round_at(setup, world, 0), 0, True, False), invasion.counts, setup.n_agents
     while budget > 0 and counts[RUN] < invasion.last_run:
         key = draw(invasion.key, counts[RUN])
         if counts[MUTANTS] == 0:

@@ -90,7 +90,7 @@ def _loop(
     clock, rounds, length, memory = stretch.episode
     sample = stretch.sample
     for step in range(stretch.first, stretch.last):
-        seen = Experience(round_at(setup, world, clock), stretch.elapsed + step - stretch.first, True)
+        seen = Experience(round_at(setup, world, clock), stretch.elapsed + step - stretch.first, True, False)
         # Observations that nobody reads are skipped, except those that the caller could see afterwards.
         observing = stretch.observing or stretch.last - step <= memory
         opening = rounds == 0 or (stretch.opens and step == stretch.first)

@@ -134,7 +134,7 @@ def _leave_for_later(setup: Setup, world: World, clock: int, first: int, last: i
 
 def _seen_in(setup: Setup, world: World, seen: Experience, own: Sweep, replica: Any) -> Experience:
     played, rewards = seen.round, computed(reward, (setup, world, own.topology, replica))
-    return Experience(Round(*(played[:5] + (rewards,) + played[6:])), seen.elapsed, True)  # noqa: RUF005
+    return Experience(Round(*(played[:5] + (rewards,) + played[6:])), seen.elapsed, True, False)  # noqa: RUF005
 
 
 def event_kernel(runner: Runner, learner: Controller) -> Any:

@@ -16,6 +16,7 @@ advance: Any = None  # and the environment's
 def _take_step(
     setup: Setup, world: World, portion: Portion, mind: Any, seen: Experience, clock: int, own: None, needs: Any
 ) -> None:
+    seen = Experience(seen.round, seen.elapsed, seen.explore, seen.elapsed > 0 and not needs.opening)
     act(mind, seen, portion.first_lane, portion.last_lane)
     barrier(portion)
     advance(setup, world, clock, portion, needs.observations, True)
