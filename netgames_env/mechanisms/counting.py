@@ -72,10 +72,17 @@ def _with_runs(ends: Ends, is_weighted: bool) -> Ends:
     return ends._replace(runs=runs, singles=Ends(np.searchsorted(single, ends.start), *lists))
 
 
-def topology_for_events(network: Network) -> Topology:
-    """Return each agent's neighbors, with the weight that it has in their counts."""
-    topology = topology_of(network, by_number=True, listed=True)
-    return topology._replace(weight=_rounded(topology.weight, network, topology.neighbor))
+def topology_for_events(network: Network, *, by_number: bool = True) -> Topology:
+    """Return each agent's neighbors, with the weight that it has in their counts.
+
+    Events read the lists at random, so narrow types, which take less of the cache, are faster.
+    """
+    topology = topology_of(network, by_number=by_number, listed=True)
+    return topology._replace(
+        start=topology.start.astype(np.int32),
+        neighbor=topology.neighbor.astype(np.uint16 if network.n_agents <= 2**16 else np.uint32),
+        weight=_rounded(topology.weight, network, topology.neighbor),
+    )
 
 
 def _rounded(weights: np.ndarray, network: Network, counted_by: np.ndarray) -> np.ndarray:

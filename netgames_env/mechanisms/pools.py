@@ -13,13 +13,20 @@ from netgames_env.games import Game, GroupGame
 from netgames_env.group_tables import check_entries, is_linear
 from netgames_env.kernels.compiler import inline
 from netgames_env.kernels.lanes import lane_of, span
-from netgames_env.mechanisms.counting import Ends, count_opponents, ends_of, strengths_of, switch_action
+from netgames_env.mechanisms.counting import (
+    Ends,
+    count_opponents,
+    ends_of,
+    strengths_of,
+    switch_action,
+    topology_for_events,
+)
 from netgames_env.mechanisms.mechanism import Kernels, Mechanism
 from netgames_env.mechanisms.past_rounds import Opponents, no_opponents
 from netgames_env.mechanisms.pool_expectation import PoolExpectation
 from netgames_env.mechanisms.pool_payoffs import PoolCells, PoolPayoffs, pool_cells, pool_payoffs, pool_sizes
 from netgames_env.networks.network import Network
-from netgames_env.networks.topology import Topology, topology_of
+from netgames_env.networks.topology import Topology
 
 
 class Constants(NamedTuple):
@@ -150,13 +157,13 @@ class Pools(Mechanism):
         )
         opponents = no_opponents(network, self.game.n_actions, replicas)
         strengths = strengths_of(ends, network.n_agents, 1, replicas)
-        cell = np.zeros(network.n_agents * replicas, np.min_scalar_type(max(len(payoffs[0].totals), 256)))
+        cell = np.zeros(network.n_agents * replicas, np.uint16 if len(payoffs[0].totals) <= 2**16 else np.uint32)
         return Constants(ends, pool_cells(self.game, network), payoffs[0]), State(opponents, strengths, cell, own)
 
     @cached_property
     def topology_for_events(self) -> Topology:
         """The neighbors in the order in which `play` adds their pools, so that both round alike."""
-        return topology_of(self.network, listed=True)
+        return topology_for_events(self.network, by_number=False)
 
     def most_games(self) -> np.ndarray:
         return self.network.degrees + 1.0
