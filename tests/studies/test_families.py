@@ -1,5 +1,6 @@
 """Cells that differ only in the game's numbers run together, and each has the results that it would have alone."""
 
+import gc
 from concurrent.futures import BrokenExecutor, Future
 
 import numpy as np
@@ -17,6 +18,7 @@ from netgames_agents.studies.study import StudyError
 from netgames_agents.studies.workers import Workers
 from netgames_env import Game, GroupGame
 from netgames_env.kernels.lanes import take_replicas
+from netgames_env.simulation import Simulation
 
 TEMPTATIONS = [0.5, 1.02, 1.3, 4]
 DILEMMAS = {"name": "weak_dilemma", "temptation": TEMPTATIONS}
@@ -180,3 +182,19 @@ def test_sequential_cells_fill_whole_vectors_within_a_bounded_memory(n_agents, w
     grid = grid_of(update="sequential", runs=1, per_agent=False, env=LATTICE | {"game": game})
     grid.sizes.update(dict.fromkeys(grid.sizes, n_agents))
     assert [len(task.runs) for task in tasks_of(grid, workers)] == widths
+
+
+def test_a_task_leaves_no_environment_for_the_garbage_collector():
+    def environments():
+        return sum(type(item) is Simulation for item in gc.get_objects())
+
+    task = tasks_of(grid_of())[0]
+    runs.do_task(task)  # compiling leaves garbage of its own
+    gc.collect()
+    gc.disable()
+    try:
+        before = environments()
+        runs.do_task(task)
+        assert environments() == before
+    finally:
+        gc.enable()

@@ -39,8 +39,9 @@ class Rollout:
         self._view = view(runner.description, runner.replicas, True)
 
         # A wrapper may change the actions, or play several rounds in one step. So note them where they arrive.
-        self._arrived: list[np.ndarray] = []
-        self._runner.watch(lambda actions: self._arrived.append(actions[None]))
+        # The watcher must not refer to `self`, or the copy would stay in memory until the next garbage collection.
+        self._arrived = arrived = list[np.ndarray]()
+        self._runner.watch(lambda actions: arrived.append(actions[None]))
 
     def episode(self, seed: int) -> Iterator[np.ndarray]:
         """Yield each round's actions as (replicas, roles, agents). A new copy of the policy plays each episode."""
