@@ -166,7 +166,8 @@ class Simulation:
             paying = tallying = bind(events.play_round, advance=self.phases["advance"])
         else:
             tallying = kernels.tally or bind(events.tally_now, part_of_total=kernels.part_of_total)
-        return {"switch": kernels.switch, "reward": reward, "pay_everyone": paying, "tally_now": tallying}
+        phases = {"switch": kernels.switch, "reward": reward, "pay_everyone": paying, "tally_now": tallying}
+        return phases | {"vectorises": kernels.vectorises}
 
     def replay(self, *, observing: bool) -> None:
         """Count and pay the actions as they stand, and show them if an episode has begun. No time passes."""

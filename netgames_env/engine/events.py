@@ -20,7 +20,7 @@ from netgames_env.networks.topology import Topology, degree_in, neighbor_in
 
 QUEUED = 256  # events that are drawn at a time, so that none waits for its own draw
 _FETCHED = 8  # neighbors, at most
-_SUMMED = 1024  # lanes at a time
+_SUMMED = 600  # lanes at a time. Rows of 4 kB would push each other out of the cache.
 
 
 class EventKernels(NamedTuple):
@@ -30,6 +30,7 @@ class EventKernels(NamedTuple):
     switch: Callable[..., None]  # (setup, world, topology, agent, first, width, chosen) sets the agent's actions
     part_of_total: Any  # like `payoff`, and with the same sum over the agents. None to play a round after each sweep.
     tally: Any = None  # stands in for `tally_now`, where the mechanism knows a faster way
+    vectorises: bool = False  # whether a loop of `payoff` over replicas does
 
 
 class Queue(NamedTuple):
@@ -64,7 +65,9 @@ def draw_events(topology: Topology, queue: Queue, key: Any, first: int, count: i
         queue.neighbors[place] = np.uint32(bits)  # the half that `below` has not used
     if in_full:
         for place in span(0, count):
-            queue.logistics[place] = logistic(draw(~key, np.uint64(first) + place))
+            queue.logistics[place] = np.uint32(draw(~key, np.uint64(first) + place))
+        for place in span(0, count):  # as one loop, each step would wait for the one before
+            queue.logistics[place] = logistic(np.uint64(np.uint32(queue.logistics[place])))
         for place in span(0, count):
             bits = np.uint64(queue.neighbors[place]) << np.uint64(32)
             queue.neighbors[place] = any_neighbor(topology, np.uint64(queue.agents[place]), bits)

@@ -48,7 +48,10 @@ def _log(x: float) -> float:
     m = np.int64(bits - (exponent << 52)).view(np.float64)
     s = (m - 1) / (m + 1)
     z = s * s
-    series = 1 + z * (1 / 3 + z * (1 / 5 + z * (1 / 7 + z * (1 / 9 + z * (1 / 11 + z * (1 / 13 + z / 15))))))
+    square = z * z
+    first_terms = (1 + z * (1 / 3)) + square * (1 / 5 + z * (1 / 7))
+    later_terms = (1 / 9 + z * (1 / 11)) + square * (1 / 13 + z * (1 / 15))
+    series = first_terms + square * square * later_terms
     return 2 * s * series + np.int32(exponent) * 0.6931471805599453
 
 

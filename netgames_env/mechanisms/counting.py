@@ -170,25 +170,33 @@ def _plane(setup: Setup, world: World, side: Any, action: Any) -> Any:
 
 
 @inline
+def changes_any(world: World, agent: Any, first: Any, width: int, chosen: np.ndarray) -> bool:
+    """Whether the agent has chosen another action in any of these replicas."""
+    changes = np.uint8(0)
+    for replica in span(first, first + np.uint64(width)):
+        change = np.uint8(chosen[replica] ^ world.actions[lane_of(agent, replica, len(world.keys))])
+        changes = np.uint8(max(changes, change))
+    return changes != 0
+
+
+@inline
 def switch_action(
     setup: Setup, world: World, topology: Topology, agent: Any, first: Any, width: int, chosen: np.ndarray
 ) -> None:
     """Give one agent its `chosen` actions in `width` replicas, and keep its neighbors' counts current."""
     counts, replicas, n_actions = world.mechanism.opponents.counts, len(world.keys), len(setup.actions)
     own = lane_of(agent, 0, replicas)
-    changes = np.uint8(0)
-    for replica in span(first, first + np.uint64(width)):
-        changes |= chosen[replica] ^ world.actions[own + replica]
-    if not changes:
+    if not changes_any(world, agent, first, width, chosen):
         return
+    old, new = world.actions[own + first], chosen[first]  # in the first of those replicas
     for end in span(topology.start[agent], topology.start[agent + np.uint64(1)]):
         other = lane_of(topology.neighbor[end], 0, replicas)
         weight = topology.weight[end] if len(setup.weighted) else 1
         is_column = len(world.mechanism.opponents.sides) > 1 and topology.side[end] == 0
         planes = np.uint64(n_actions if is_column else 0)
         if width == 1:
-            counts[planes + world.actions[own + first], other + first] -= weight
-            counts[planes + chosen[first], other + first] += weight
+            counts[planes + old, other + first] -= weight
+            counts[planes + new, other + first] += weight
             continue
         for action in span(0, n_actions):
             for replica in span(first, first + np.uint64(width)):

@@ -120,7 +120,8 @@ def _payoff_between(
     return on_row * (as_row + against_themselves) + on_column * as_column
 
 
-def _by_side(bimatrix: np.ndarray) -> np.ndarray:
+def by_side(bimatrix: np.ndarray) -> np.ndarray:
+    """Return (2, A, A), by side, own action and the other's action."""
     return np.array([bimatrix[..., 0], bimatrix[..., 1].T])
 
 
@@ -134,11 +135,11 @@ class EveryLink(Mechanism):
     def events(self) -> EventKernels:  # type: ignore[override]
         are_few = self.network.weights is None and self.game.n_actions <= MOST_ACTIONS
         tally = bind(tally_links, payoff_between=_payoff_between) if are_few else None
-        return EventKernels(payoff_of, switch_action, payoff_of, tally)
+        return EventKernels(payoff_of, switch_action, payoff_of, tally, vectorises=True)
 
     def arrays(self, replicas: int) -> tuple[Any, Any]:
         network, ends = self.network, ends_of(self.network)
-        payoffs = np.stack([_by_side(game.payoffs) for game in self.games], axis=-1).copy()
+        payoffs = np.stack([by_side(game.payoffs) for game in self.games], axis=-1).copy()
         is_symmetric = (payoffs[0] == payoffs[1]).all(axis=(0, 1))
         sides = 1 if is_symmetric.all() else 2
         opponents = no_opponents(network, self.game.n_actions, replicas, sides)

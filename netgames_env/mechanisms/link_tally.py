@@ -42,11 +42,12 @@ def _count(setup: Setup, world: World, sums: np.ndarray) -> None:
     sides, counts = world.mechanism.opponents
     sums[:] = 0
     for first in range(0, lanes, width):
-        for own in range(n_actions):
-            for place in span(0, min(width, lanes - first)):
-                sums[own, place] += world.actions[np.uint64(first) + place] == np.uint8(own)
+        for place in span(0, min(width, lanes - first)):
+            lane = np.uint64(first) + place
+            action = world.actions[lane]
+            for own in range(n_actions):
+                sums[own, place] += action == np.uint8(own)
             for plane in range(len(sides) * n_actions):
-                for place in span(0, min(width, lanes - first)):
-                    lane = np.uint64(first) + place
-                    met = np.int32(counts[plane, lane])
-                    sums[n_actions * (1 + plane) + own, place] += met if world.actions[lane] == np.uint8(own) else 0
+                met = np.int32(counts[plane, lane])
+                for own in range(n_actions):
+                    sums[n_actions * (1 + plane) + own, place] += met if action == np.uint8(own) else 0

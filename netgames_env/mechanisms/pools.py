@@ -15,6 +15,7 @@ from netgames_env.kernels.compiler import inline
 from netgames_env.kernels.lanes import lane_of, span
 from netgames_env.mechanisms.counting import (
     Ends,
+    changes_any,
     count_opponents,
     ends_of,
     strengths_of,
@@ -118,10 +119,8 @@ def _total(shared: PoolPayoffs, own: PoolPayoffs | None, cell: Any, replica: Any
 
 @inline
 def switch(setup: Setup, world: World, topology: Topology, agent: Any, first: Any, width: int, chosen: Any) -> None:
-    replicas, changes = len(world.keys), np.uint8(0)
-    for replica in span(first, first + np.uint64(width)):
-        changes |= chosen[replica] ^ world.actions[lane_of(agent, replica, replicas)]
-    if changes:
+    replicas = len(world.keys)
+    if changes_any(world, agent, first, width, chosen):
         switch_action(setup, world, topology, agent, first, width, chosen)
         _find_cells(setup, world, agent, replicas, first, width)
         for end in span(topology.start[agent], topology.start[agent + np.uint64(1)]):

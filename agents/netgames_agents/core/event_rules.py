@@ -22,7 +22,7 @@ class Event(NamedTuple):
     logistic: float  # and a logistic variate, where the learner uses either
     first: Any  # replica
     width: int  # replicas
-    together: tuple[int, ...]  # a compile-time constant: 1 where the width may be more than one
+    in_vectors: tuple[int, ...]  # a compile-time constant: 1 where the loops over those replicas should vectorise
     opens: bool  # it only chooses a first action
     reward: Any  # a function of `(*now, replica)` and a lane
     now: tuple[Any, ...]
@@ -112,5 +112,5 @@ def _turn(mind: Mind, seen: Experience, event: Event, key: Any, replica: Any, af
     lane, neighbor = lane_of(event.agent, replica, replicas), lane_of(event.neighbor, replica, replicas)
     rewards = computed(event.reward, event.now + (replica,))  # noqa: RUF005
     now = Experience(Round(*(played[:5] + (rewards, after) + played[7:])), seen.elapsed, True, False)  # noqa: RUF005
-    in_lane = EventInLane(key, lane, event.agent, replica, neighbor, event.logistic, event.together)
+    in_lane = EventInLane(key, lane, event.agent, replica, neighbor, event.logistic, event.in_vectors)
     return turn_in(mind.by_lane, make_turn(mind, now, learning, in_lane), lane)

@@ -50,9 +50,9 @@ Rate = float | Schedule | np.ndarray  # an array has a number for each agent
 
 @inline
 def value_at(schedule: Packed, step: int) -> float:
+    """It has no branch around its work, so that the compiler can lift it out of any loop."""
     start, end, steps, exponential = schedule
-    if step >= steps:
-        return end
-    if exponential:
-        return start * math.exp(math.log(end / start) * (step / steps))
-    return start + (end - start) * (step / steps)
+    in_ratios = start * math.exp(math.log(end / start if exponential else 1.0) * min(step / steps, 1.0))
+    in_steps = start + (end - start) * (step / steps)
+    on_the_way = in_ratios if exponential else in_steps
+    return end if step >= steps else on_the_way

@@ -64,7 +64,7 @@ class EventInLane(NamedTuple):
     replica: Any
     neighbor: Any  # a random one's lane
     logistic: float
-    together: tuple[int, ...]  # a compile-time constant: 1 where many replicas take the event in one pass
+    in_vectors: tuple[int, ...]  # a compile-time constant: 1 where many replicas take the event in one pass
 
 
 class Turn(NamedTuple):
@@ -128,12 +128,19 @@ def make_turn(mind: Mind, seen: Experience, learning: bool, event: Any = None) -
         mind.neighbors,
         mind.by_chance,
         event,
-        value_at(alpha, updates),
-        value_at(beta, updates),
-        value_at(gamma, updates),
-        value_at(epsilon, updates) if seen.explore else 0.0,
-        value_at(eta, updates),
+        _rate(event, alpha, updates),
+        _rate(event, beta, updates),
+        _rate(event, gamma, updates),
+        _rate(event, epsilon, updates) if seen.explore else 0.0,
+        _rate(event, eta, updates),
     )
+
+
+@inline
+def _rate(event: Any, schedule: Packed, step: int) -> float:
+    """Where there is a turn for each step and not for each event, most rates need no arithmetic at all."""
+    _, end, steps, _ = schedule
+    return end if event is None and step >= steps else value_at(schedule, step)
 
 
 @inline
@@ -189,14 +196,14 @@ def _key(event: EventInLane | None, turn: Turn, lane: Any) -> Any:
 @inline
 def worth_checking(turn: Turn, condition: bool) -> bool:
     """Guard work that changes nothing unless `condition` holds. Across many replicas at once, doing it is faster."""
-    return _is_together(turn.event) or condition
+    return _is_in_vectors(turn.event) or condition
 
 
 @inline
-def _is_together(event: EventInLane | None) -> bool:
+def _is_in_vectors(event: EventInLane | None) -> bool:
     if event is None:
         return False
-    return len(event.together) > 0
+    return len(event.in_vectors) > 0
 
 
 @inline

@@ -51,15 +51,8 @@ def run_compiled(
     if threading.current_thread() is threading.main_thread():  # compile first, while Ctrl-C still works at once
         with runner.shared(1) as (job,):
             nobody = Endings(np.zeros(0, np.int8), np.zeros(0, np.int64))
-            loop(
-                *job,
-                learner._mind(),
-                schedule.make_own(np.zeros(0, int)),
-                log.record,
-                log.samples,
-                stretch_of(0, 0, 0),
-                nobody,
-            )
+            own = schedule.make_own(np.zeros(0, int))
+            loop(*job, learner._mind(), own, log.record, log.samples, stretch_of(0, 0, 0), nobody)
     sharing, sharers = _Sharing(), _sharers(runner, learner, threads) if schedule.can_share else 1
     while done < steps and not log.stops.is_over:
         learner._reserve()
@@ -121,7 +114,9 @@ def _batches(
     """Divide the runs that go on, and the learner with them: by replicas, or else by the agents of the only one."""
     replicas, mind = runner.replicas, learner._mind()
     n_agents, schedule = runner.description.network.n_agents, plan.schedule
-    if (unit := schedule.width_unit) > 1:
+    if schedule.is_single:
+        width = 1
+    elif (unit := schedule.width_unit) > 1:
         count = plan.threads * math.ceil(replicas / _WIDEST / plan.threads)
         width = min(replicas, unit * math.ceil(replicas / count / unit))
     else:

@@ -41,6 +41,8 @@ stays: Any = None
 def invade(setup: Setup, world: World, mind: Any, own: Sweep, invasion: Invasion, budget: int) -> None:
     """Go on with the runs, for about `budget` events. Between runs, everyone is a resident."""
     seen, counts, n_agents = Experience(round_at(setup, world, 0), 0, True, False), invasion.counts, setup.n_agents
+    if len(world.keys) != 1:  # it never is, but past here the compiler knows that
+        return
     while budget > 0 and counts[RUN] < invasion.last_run:
         key = draw(invasion.key, counts[RUN])
         if counts[MUTANTS] == 0:
@@ -103,15 +105,13 @@ def _note_change(topology: Topology, actions: np.ndarray, invasion: Invasion, ag
 
 @inline
 def _set_differing(invasion: Invasion, agent: Any, count: int, size: int) -> int:
+    """The agent is on the border before or after. This has no branch, since no processor could predict one."""
     border, place, was = invasion.border, invasion.place, invasion.differing[agent]
     invasion.differing[agent] = count
-    if was == 0 and count:
-        border[np.uint64(size)] = agent
-        place[agent] = size
-        return size + 1
-    if was and count == 0:
-        moved = border[np.uint64(size - 1)]
-        border[place[agent]] = moved
-        place[moved] = place[agent]
-        return size - 1
+    here = np.uint64(size if was == 0 else place[agent])
+    size += int(was == 0) - int(count == 0)
+    last = np.uint64(border[np.uint64(size)])
+    occupant = last if count == 0 else agent
+    border[here] = occupant
+    place[occupant] = here
     return size

@@ -35,6 +35,7 @@ class Schedule(NamedTuple):
     make_own: Callable[[np.ndarray], Any]
     can_share: bool  # threads may share a replica
     width_unit: int = 1  # where it is more, replicas run fastest in multiples of this, and in wide batches
+    is_single: bool = False  # each batch must have one replica
 
 
 class Needs(NamedTuple):

@@ -29,6 +29,7 @@ from netgames_env.runner import (
 )
 
 VECTOR = 64  # actions in the widest registers
+_MANY_AGENTS = 100  # from which it pays to copy each independent run apart
 
 
 class Sweep(NamedTuple):
@@ -38,6 +39,8 @@ class Sweep(NamedTuple):
     queue: Queue
     keys: np.ndarray  # (R,) the learner's
     together: tuple[int, ...]  # all the replicas have the same keys
+    in_vectors: tuple[int, ...]  # and payoffs are cheaper to work out for all of them than to skip for some
+    single: tuple[int, ...]  # there is only one
     observing: tuple[int, ...]  # the learner reads observations,
     drawing: tuple[int, ...]  # or uses the draws that come with an event
     preparing: tuple[int, ...]  # it has a rule `prepare`, which may read the whole round
@@ -58,6 +61,8 @@ def _take_sweep(
     setup: Setup, world: World, portion: Portion, mind: Any, seen: Experience, clock: int, own: Sweep, needs: Any
 ) -> None:
     replicas, n_agents, queue = len(world.keys), setup.n_agents, own.queue
+    if len(own.single) and replicas != 1:  # it never is, but past here the compiler knows that
+        return
     width = replicas if len(own.together) else 1
     if needs.opening:
         for first in range(0, replicas, width):
@@ -101,7 +106,7 @@ def _take_event(
     replica = np.uint64(0 if len(own.together) else first)
     now = setup, world, own.topology
     agent, neighbor, logistic = drawn
-    event = Event(number, agent, neighbor, logistic, replica, width, own.together, opens, reward, now)
+    event = Event(number, agent, neighbor, logistic, replica, width, own.in_vectors, opens, reward, now)
     before, after = seen.round.observations, seen.round.next_observations
     first_lane = lane_of(agent, replica, replicas)
     last_lane = first_lane + np.uint64(width)
@@ -150,7 +155,9 @@ def sequential(runner: Runner, learner: Controller) -> Schedule:
         _take_sweep, take_event=event, prepare=rules.prepare, tally_now=phases["tally_now"], complete=completing
     )
     together = runner.replicas > 1 and runner.has_one_key and learner._has_one_key
-    flags = together, learner.rounds_read > 0, learner._draws_ahead, learner._prepares
+    single = runner.replicas == 1 or (not together and topology.n_agents >= _MANY_AGENTS)
+    in_vectors = together and phases["vectorises"]
+    flags = together, in_vectors, single, learner.rounds_read > 0, learner._draws_ahead, learner._prepares
 
     keys = learner._replica_keys
 
@@ -159,7 +166,7 @@ def sequential(runner: Runner, learner: Controller) -> Schedule:
         return Sweep(topology, queue, keys[runs], *map(constant, flags))
 
     seen_in, unit = bind(_seen_in, reward=phases["reward"]), VECTOR if together else 1
-    return Schedule(sweep, _leave_for_later, seen_in, own, can_share=False, width_unit=unit)
+    return Schedule(sweep, _leave_for_later, seen_in, own, can_share=False, width_unit=unit, is_single=single)
 
 
 def check_sequential(runner: Runner | None, learner: Any) -> None:
