@@ -225,6 +225,10 @@ class TableLearner(RuleLearner, traits=Traits(runs_anywhere=True)):
             return Steps([Step(locate, locate), *copying], [Step(locate, nothing)], locate_next, remembers_first=True)
         return Steps([Step(locate, move_on), *copying], [Step(locate, nothing)], locate_next)
 
+    def keep_parts(self, parts: Any) -> None:
+        """Like `keep`, into `state.parts`, for a base class that leaves `extra` to its subclasses."""
+        self.state = self.state._replace(parts=parts)
+
     def keep(self, extra: Any) -> None:
         """Put a named tuple of the subclass's own arrays and rates into `state.extra`."""
         self.state = self.state._replace(extra=extra)

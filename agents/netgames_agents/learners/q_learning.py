@@ -138,7 +138,7 @@ class QLearner(TableLearner, traits=TRAITS):
             raise ValueError(f"{type(self).__name__} has its own rule choose or learn. Leave target out.")
         rate = None if temperature is None else self.rate("temperature", temperature, 0)
         last_step = self._no_last_step() if is_sarsa else None
-        self.state = self.state._replace(parts=Parts(rate, last_step))
+        self.keep_parts(Parts(rate, last_step))
 
     def is_sound(self) -> bool:
         last, rows = self.state.parts.last_step, len(self.state.q)
