@@ -413,9 +413,18 @@ def as_games(game: Any, replicas: int) -> tuple[Game | GroupGame, ...]:
     return tuple(game)
 
 
+def limits_of_payoffs(game: Game | GroupGame, degrees: np.ndarray) -> tuple[float, float]:
+    """Return the least and the most that one game can pay a player, among agents of these degrees."""
+    if isinstance(game, Game):
+        possible = game.outcomes[game.probabilities > 0]
+    else:
+        possible = np.concatenate([possible_payoffs(game.table(n), n) for n in np.unique(degrees + 1).tolist()])
+    return float(possible.min()), float(possible.max())
+
+
 def range_of_payoffs(game: Game | GroupGame, degrees: np.ndarray) -> float:
     """Return the highest expected payoff of one game less the lowest, among agents of these degrees."""
     if isinstance(game, Game):
         return float(np.ptp(game.payoffs))
-    sizes = np.unique(degrees + 1).tolist()
-    return float(np.ptp(np.concatenate([possible_payoffs(game.table(size), size) for size in sizes])))
+    lowest, highest = limits_of_payoffs(game, degrees)
+    return highest - lowest

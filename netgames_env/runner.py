@@ -20,6 +20,7 @@ from netgames_env.games import Game, GroupGame
 from netgames_env.kernels.lanes import Replicas, put_replicas, take_replicas
 from netgames_env.mechanisms.mechanism import Expectation, ExpectationByReplica
 from netgames_env.mechanisms.past_rounds import copy_older, opponents_share, show_newest, took_action
+from netgames_env.mechanisms.replies import Place, Replies, payoff_of_reply, replies_in
 from netgames_env.networks.generators import DEFAULT_DEGREE, GENERATORS, NETWORKS_BY_DEGREE, RANDOM_NETWORKS
 from netgames_env.networks.graphs import from_graph
 from netgames_env.networks.network import Network
@@ -40,6 +41,7 @@ __all__ = [  # noqa: RUF022
     "Network", "Topology", "topology_of", "degree_in", "neighbor_in", "weight_in", "as_network", "from_graph",
     "ARGUMENTS", "DEFAULT_AGENTS", "DEFAULT_DEGREE", "GENERATORS", "NETWORKS", "RANDOM_NETWORKS", "REAL_NETWORKS",
     "NETWORKS_BY_DEGREE",
+    "Place", "Replies", "payoff_of_reply", "replies_in",  # best responses
     "check_policy", "playing_copy", "private_copy", "reseed",  # a policy at play
     "Picture", "Window", "NoDisplayError", "COLORS", "INK", "LINK", "font", "palette", "agent_grid", "free_layout",
 ]  # fmt: skip
@@ -93,6 +95,11 @@ class Runner:
     def has_own_games(self) -> bool:
         """Whether the replicas were given a game each."""
         return bool(self._simulation.mechanism.own_games)
+
+    @property
+    def most_games(self) -> np.ndarray:
+        """(agents,) the weight of each one's games in a round, or the most where that varies."""
+        return self._simulation.mechanism.most_games()
 
     @property
     def is_running(self) -> bool:

@@ -1,5 +1,6 @@
 """The learners, training, scoring, Max-Sum and studies."""
 
+from netgames_agents.coalescence import critical_ratio
 from netgames_agents.coordination.learn_graph import learn_graph
 from netgames_agents.core.group import Group
 from netgames_agents.core.schedules import Exponential, Linear
@@ -25,6 +26,7 @@ __all__ = [
     "Score",
     "Solution",
     "StudyError",
+    "critical_ratio",
     "evaluate",
     "fixation",
     "learn_graph",

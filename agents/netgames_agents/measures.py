@@ -17,7 +17,7 @@ def link_shares(env: Any, actions: ArrayLike) -> np.ndarray:
     It is symmetric and sums to 1, so the links between two different actions have the share `[a, b] + [b, a]`.
     A link counts by its weight.
     """
-    description = _description_of(env)
+    description = description_of(env)
     network, n_actions = description.network, description.n_actions
     played = _checked_actions(actions, description)
     totals = np.empty((*played.shape[:-1], n_actions, n_actions))
@@ -42,7 +42,7 @@ def cluster_sizes(env: Any, actions: ArrayLike, action: int | str | None = None)
     """
     from scipy.sparse import csgraph, csr_array
 
-    description = _description_of(env)
+    description = description_of(env)
     network, played = description.network, _checked_actions(actions, description)
     if played.ndim > 1:
         raise ValueError(f"Give one round's actions, such as records['actions'][0, -1], not shape {played.shape}.")
@@ -72,7 +72,7 @@ def gini(values: ArrayLike) -> Any:
     return differences / (n * np.where(total > 0, total, 1))
 
 
-def _description_of(env: Any) -> Description:
+def description_of(env: Any) -> Description:
     description = getattr(getattr(env, "unwrapped", None), "description", None)
     if not isinstance(description, Description):
         raise TypeError(f"Give the netgames environment first, and then the actions, not {type(env).__name__}.")

@@ -59,3 +59,11 @@ def weight_in(topology: Topology, agent: Any, place: Any) -> float:
     if topology.complete:
         return 1.0
     return np.float64(topology.weight[np.uint64(topology.start[agent] + place)])
+
+
+@inline
+def side_in(topology: Topology, agent: Any, place: Any) -> Any:
+    """Return 0 if the agent is the row player of the link to that neighbor, else 1."""
+    if topology.complete:
+        return np.uint8(np.uint64(place) < np.uint64(agent))
+    return topology.side[np.uint64(topology.start[agent] + place)]

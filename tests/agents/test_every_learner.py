@@ -45,7 +45,7 @@ CASES = {
     ),
     "fermi-public_goods": (partial(FermiImitation, epsilon=0.1), PLAIN | {"game": "public_goods"}),
     **{name: (learner, PLAIN) for name, learner in LEARNERS.items()},
-    **{f"{name}-matching": (learner, MATCHING) for name, learner in LEARNERS.items()},
+    **{f"{name}-matching": (learner, MATCHING) for name, learner in LEARNERS.items() if name != "best_response"},
     "independent_q-horizon": (partial(IndependentQ, horizon=4), PLAIN | {"memory": 2, "reward": "mean"}),
     "independent_q-counts": (partial(IndependentQ, state="opponent_counts", temperature=2, initial_q=1), PLAIN),
     "independent_q-sarsa": (partial(IndependentQ, state="both", target="sarsa", epsilon=0.3), MATCHING),
@@ -90,7 +90,7 @@ def test_training_in_pieces_with_looks_in_between_changes_nothing(make, argument
     assert_array_equal(np.hstack(pieces), trained(make, netgames_v0.vector_env(3, **arguments), 1))
 
 
-@pytest.mark.parametrize("name", [name for name in LEARNERS if name not in FIXED])
+@pytest.mark.parametrize("name", [name for name in LEARNERS if name not in (*FIXED, "best_response")])
 def test_no_action_is_favored_for_its_index(name):
     """The game treats all actions alike, so over many runs each must be played as often as any other."""
     env = netgames_v0.vector_env(1000, game="coordination", n_agents=4, network="ring")

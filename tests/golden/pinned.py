@@ -13,7 +13,7 @@ from pathlib import Path
 import networkx as nx
 import numpy as np
 
-from netgames_agents import CoordinatedQ, HystereticQ, IndependentQ, evaluate, run_study
+from netgames_agents import CoordinatedQ, HystereticQ, IndependentQ, evaluate, run_study, train
 from netgames_agents.learners.registry import LEARNERS
 from netgames_agents.studies.version import RESULTS_VERSION
 from netgames_env import Game, GroupGame, netgames_v0
@@ -115,16 +115,31 @@ def study():
     return [checksum(runs[column].fillna(-1)) for column in ("payoff", "greedy_payoff", "share_0", "steps_to_converge")]
 
 
+def has_best_responses(arguments):
+    return arguments.get("interaction", "all_neighbors") == "all_neighbors" and arguments.get("reward") != "team"
+
+
+def sweeping(make, arguments):
+    env = netgames_v0.vector_env(2, n_agents=30, max_cycles=7, **arguments)
+    history = train(env, make(env, seed=4), 20, seed=5, update="sequential", record="actions")
+    return [checksum(history.payoff), checksum(history.records["actions"])]
+
+
 CASES = {
     **{f"environment: {name}": partial(generated, name) for name in GENERATORS},
     **{f"environment: {name}": partial(scripted, arguments) for name, arguments in SETTINGS.items()},
     **{
         f"learning: {name}, {setting}": partial(learning, make, arguments)
         for (name, make), (setting, arguments) in product(LEARNERS.items(), SETTINGS.items())
+        if name != "best_response" or has_best_responses(arguments)
     },
     **{f"learning: {name}": partial(learning, *variant) for name, variant in VARIANTS.items()},
     **{f"score: {name}": partial(scoring, make, {}) for name, make in LEARNERS.items()},
     **{f"score: {name}": partial(scoring, VARIANTS["hysteretic_q horizon"][0], on) for name, on in SETTINGS.items()},
+    **{
+        f"sequential: {name}": partial(sweeping, LEARNERS[name], {})
+        for name in ("fermi", "independent_q", "death_birth")
+    },
     "study": study,
 }
 

@@ -34,7 +34,7 @@ LAYERS = {  # each may import only from those before it
         "adapters",
     ],
     "agents/netgames_agents": [
-        *("maxsum", "measures", "core", "rules", "coordination", "learners", "training", "evaluation"),
+        *("maxsum", "measures", "coalescence", "core", "rules", "coordination", "learners", "training", "evaluation"),
         *("studies", "reporting", "api", "reproductions", "commands", "cli"),
     ],
 }

@@ -45,7 +45,7 @@ LEARNER_CHANGES = {
     "max_cells": 3,
     "n_groups": 2,
     "start": [0, 1] * 6,
-    "selection": 0.15,
+    "selection": 0.14,
     "noise": 50.0,
     "observed": 0,
     "policy": "wpl",

@@ -120,8 +120,10 @@ def test_bins_cover_every_step_once(steps):
 
 def test_every_learner_runs_from_the_command_line(tmp_path):
     small = ["--game", "prisoners_dilemma", "--network", "ring", "--steps", "50", "--runs", "2"]
-    rows = compare(tmp_path, *small, "--interaction", "matching", "--learners", *LEARNERS)
-    assert [row["learner"] for row in rows] == list(LEARNERS)
+    matched = [name for name in LEARNERS if name != "best_response"]  # it answers all its neighbors
+    rows = compare(tmp_path / "matched", *small, "--interaction", "matching", "--learners", *matched)
+    rows += compare(tmp_path / "linked", *small, "--learners", "best_response")
+    assert sorted(row["learner"] for row in rows) == sorted(LEARNERS)
     assert all(1 <= float(row["payoff"]) <= 3 for row in rows)
 
 

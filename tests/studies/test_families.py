@@ -65,7 +65,7 @@ def test_a_run_among_other_games_is_the_run_alone(study):
     check_as_alone(grid_of(**study))
 
 
-@pytest.mark.parametrize("name", LEARNERS)
+@pytest.mark.parametrize("name", [name for name in LEARNERS if name != "best_response"])  # it keeps all the games
 def test_no_learner_starts_otherwise_among_other_games(name):
     entry = {"learner": name} | ({"action": 0} if name == "constant" else {})
     interaction = "matching" if name in ("individual_action", "joint_action") else "all_neighbors"

@@ -15,6 +15,7 @@ class Limits(NamedTuple):
     least: float = 0
     most: float = 1
     positive: bool = False
+    why: str = ""  # no more than `most`
 
 
 class OwnRate(NamedTuple):
@@ -55,6 +56,8 @@ def checked(name: str, rate: Any, limits: Limits, n_agents: int) -> Rate:
     for value in extremes:
         if limits.positive and checks.number(name, value) <= 0:
             raise ValueError(f"{name} must be positive, not {value}. Use a small number, such as 1e-9.")
+        if limits.why and checks.number(name, value) > limits.most:
+            raise ValueError(f"{name} must be at most {limits.most:.6g}, not {value}. {limits.why}")
         checks.number(name, value, limits.least, limits.most)
     return rate
 

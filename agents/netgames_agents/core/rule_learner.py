@@ -198,12 +198,22 @@ class RuleLearner(Learner):
         return super()._is_sound() and self.is_sound()
 
     def rate(
-        self, name: str, value: Rate, least: float = -math.inf, most: float = math.inf, *, positive: bool = False
+        self,
+        name: str,
+        value: Rate,
+        least: float = -math.inf,
+        most: float = math.inf,
+        *,
+        positive: bool = False,
+        why: str = "",
     ) -> OwnRate:
-        """Make an option a rate, and return it for the state's field of the same name. Rules read it with `rate_of`."""
+        """Make an option a rate, and return it for the state's field of the same name. Rules read it with `rate_of`.
+
+        `why` is added to the message that refuses a value above `most`.
+        """
         if name in RATES:
             raise ValueError(f"{name} is a rate that turn holds. Pass it to super().__init__, or choose another name.")
-        self._limits = self._limits | {name: Limits(least, most, positive)}
+        self._limits = self._limits | {name: Limits(least, most, positive, why)}
         rate = self._checked_rate(name, value)
         self._note_rates({name: rate})
         return packed(rate, self._view.replicas)

@@ -1,18 +1,29 @@
 """Learners in which each agent holds one action as its strategy, and revises it: the evolutionary rules."""
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
 
 import numpy as np
 
+from netgames_agents.core.environments import view_of
 from netgames_agents.core.neighbors import neighbors_of
 from netgames_agents.core.rule_learner import RuleLearner
 from netgames_agents.core.traits import Traits
 from netgames_agents.core.turn import Turn, bits_of_call, note_chance
 from netgames_env.kernels.compiler import inline
+from netgames_env.kernels.lanes import map_leaves
 from netgames_env.kernels.randomness import below, uniform
 
 Start = Sequence[int | str] | np.ndarray | None  # one action for each agent, by number or by name, or None
+T = TypeVar("T")
+
+COPIER = Traits(rounds_read=0, steady=True, divisible=True, only_copies=True, learns_first=True, uses_network=True)
+
+
+@inline
+def tied_with(reward: float) -> float:
+    """Return the least reward that counts as equal to this one. 3 × 1.1 and 3.3 differ only by rounding."""
+    return reward - 1e-12 * abs(reward)
 
 
 @inline
@@ -45,6 +56,7 @@ class StrategyLearner(RuleLearner, traits=Traits(learns_first=True, uses_network
     """A `RuleLearner` that plays the field `strategy` of its state, which its rule `learn` revises."""
 
     choose = play_strategy
+    _reader: Callable[[Any], Any] | None = None  # of the field `game`
 
     def first_strategies(self, initial: Sequence[float] | None = None, start: Start = None) -> np.ndarray:
         """Return (lanes,) for that field: the actions in `start`, or else drawn with the chances in `initial`."""
@@ -54,6 +66,34 @@ class StrategyLearner(RuleLearner, traits=Traits(learns_first=True, uses_network
         if initial is not None:
             raise ValueError("start gives every agent's first action, so initial would have no effect. Give only one.")
         return np.repeat(self._numbers_of(start), self._view.replicas).astype(np.uint8)
+
+    def read_game(self, env: Any, reader: Callable[[Any], T]) -> T:
+        """Return `reader(env)` for the state's field `game`. The learner then refuses to learn in another game."""
+        self._reader = reader
+        return reader(env)
+
+    def _check_can_learn(self, env: Any) -> None:
+        super()._check_can_learn(env)
+        if self._reader is None or view_of(env).description is self._view.description:
+            return
+        if _contents(self._reader(env)) != _contents(self.state.game):
+            raise ValueError(
+                f"This {type(self).__name__} has read the payoffs of another game, and would learn wrongly here. "
+                "Make a learner for this one, with start= to keep the strategies."
+            )
+
+    def _state_to_save(self) -> dict[str, np.ndarray]:
+        """Leave out `game`, which is read anew on loading."""
+        leaves = super()._state_to_save()
+        return {name: leaf for name, leaf in leaves.items() if self._reader is None or name.split("/")[1] != "game"}
+
+    def _restore_state(self, arrays: dict[str, np.ndarray]) -> None:
+        if self._reader is None:
+            super()._restore_state(arrays)
+            return
+        game, self.state = self.state.game, self.state._replace(game=None)
+        super()._restore_state(arrays)
+        self.state = self.state._replace(game=game)
 
     def _numbers_of(self, start: Start) -> np.ndarray:
         n_agents, given = self._view.n_agents, np.asarray(start, None if isinstance(start, np.ndarray) else object)
@@ -70,3 +110,9 @@ class StrategyLearner(RuleLearner, traits=Traits(learns_first=True, uses_network
 
     def _is_sound(self) -> bool:
         return bool(self.state.strategy.max() < self.n_actions) and super()._is_sound()
+
+
+def _contents(arrays: Any) -> list[bytes]:
+    contents: list[bytes] = []
+    map_leaves(lambda path, leaf, layout: contents.append(np.asarray(leaf).tobytes()), arrays)
+    return contents

@@ -1,52 +1,74 @@
 """Death-birth updating (Ohtsuki et al. 2006): an agent is replaced by the offspring of a neighbor."""
 
+import math
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from netgames_agents.rules import (
+    COPIER,
     Agents,
     OwnRate,
     Rate,
     Seed,
     Start,
     StrategyLearner,
-    Traits,
     Turn,
     inline,
     is_surrounded,
     known_arguments,
     links_of,
-    random,
+    plays,
+    random_bits,
     rate_of,
     reward_of,
+    stakes_of,
+    uniform,
 )
 
 
 class DeathBirthState(NamedTuple):
     strategy: np.ndarray  # (lanes,)
     selection: OwnRate
+    game: float  # the lowest reward that it can give, if that is negative
 
 
 @inline
 def learn(state: DeathBirthState, turn: Turn, lane: Any) -> None:
     """Copy neighbor j with a probability in proportion to the link's weight × (1 + selection × its reward)."""
-    selection, total = rate_of(state.selection, turn, lane), 0.0
+    own, of_own, of_others = state.strategy[lane], 0.0, 0.0
     for neighbor, weight in links_of(turn, lane):
-        total += weight * (1 + selection * reward_of(turn, neighbor))
-    left, strategy = random(turn, lane) * total, state.strategy[lane]
-    for neighbor, weight in links_of(turn, lane):
-        strategy = turn.actions[neighbor] if left >= 0 else strategy
-        left -= weight * (1 + selection * reward_of(turn, neighbor))
-    state.strategy[lane] = strategy
+        chance = weight * _fitness(state, turn, lane, neighbor)
+        of_own += chance if turn.actions[neighbor] == own else 0.0
+        of_others += chance if turn.actions[neighbor] != own else 0.0
+    left = uniform(random_bits(turn, lane)) * (of_own + of_others)
+    if len(turn.action_set) == 2:  # there is only one other to take
+        state.strategy[lane] = own ^ (left < of_others)
+    elif left < of_others:
+        for neighbor, weight in links_of(turn, lane):
+            if turn.actions[neighbor] != own and left >= 0:
+                state.strategy[lane] = turn.actions[neighbor]
+                left -= weight * _fitness(state, turn, lane, neighbor)
 
 
-TRAITS = Traits(rounds_read=0, steady=True, divisible=True, learns_first=True, only_copies=True, uses_network=True)
+@inline
+def _fitness(state: DeathBirthState, turn: Turn, lane: Any, neighbor: Any) -> float:
+    fitness = 1 + rate_of(state.selection, turn, lane) * reward_of(turn, neighbor)
+    return max(fitness, 0.0) * plays(turn, neighbor)
 
 
-class DeathBirth(StrategyLearner, traits=TRAITS):
-    """Each agent takes the strategy of a neighbor, drawn by fitness."""
+def _lowest_reward(env: Any) -> float:
+    lowest, _, games = stakes_of(env)
+    return float((np.minimum(lowest, 0) * games).min())
+
+
+class DeathBirth(StrategyLearner, traits=COPIER):
+    """Each agent takes the strategy of a neighbor, drawn by fitness. See `FermiImitation` for the other options.
+
+    Args:
+        selection: A neighbor's fitness is 1 + selection × its reward. It must be too weak to make any fitness negative.
+    """
 
     learn, stays = learn, is_surrounded
     state: DeathBirthState
@@ -64,4 +86,7 @@ class DeathBirth(StrategyLearner, traits=TRAITS):
         seed: Seed = None,
     ) -> None:
         super().__init__(env, agents=agents, seed=seed, epsilon=epsilon)
-        self.state = DeathBirthState(self.first_strategies(initial, start), self.rate("selection", selection, 0))
+        lowest = self.read_game(env, _lowest_reward)
+        why = f"A reward can be as low as {lowest:g} here, and no fitness 1 + selection × reward may be negative."
+        rate = self.rate("selection", selection, 0, -1 / lowest if lowest else math.inf, why=why)
+        self.state = DeathBirthState(self.first_strategies(initial, start), rate, lowest)

@@ -6,13 +6,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from netgames_agents.rules import (
+    COPIER,
     Agents,
     OwnRate,
     Rate,
     Seed,
     Start,
     StrategyLearner,
-    Traits,
     Turn,
     inline,
     is_surrounded,
@@ -42,10 +42,7 @@ def learn(state: FermiState, turn: Turn, lane: Any) -> None:
         state.strategy[lane] = theirs if adopts else own
 
 
-TRAITS = Traits(rounds_read=0, steady=True, divisible=True, learns_first=True, only_copies=True, uses_network=True)
-
-
-class FermiImitation(StrategyLearner, traits=TRAITS):
+class FermiImitation(StrategyLearner, traits=COPIER):
     """Each agent has one strategy, and copies a random neighbor the more likely the more that one has earned.
 
     Args:

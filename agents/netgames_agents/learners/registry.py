@@ -1,6 +1,8 @@
 """The learners. The command line and study files know each by the name of its file."""
 
 from netgames_agents.core.learner import Learner
+from netgames_agents.learners.best_imitation import BestImitation
+from netgames_agents.learners.best_response import BestResponse
 from netgames_agents.learners.bush_mosteller import BushMosteller
 from netgames_agents.learners.constant import Constant
 from netgames_agents.learners.coordinated_q import CoordinatedQ
@@ -13,6 +15,7 @@ from netgames_agents.learners.hysteretic_q import HystereticQ
 from netgames_agents.learners.independent_q import IndependentQ
 from netgames_agents.learners.individual_action import IndividualActionLearner
 from netgames_agents.learners.joint_action import JointActionLearner
+from netgames_agents.learners.proportional_imitation import ProportionalImitation
 from netgames_agents.learners.random import Random
 from netgames_agents.learners.tit_for_tat import TitForTat
 from netgames_agents.learners.win_stay_lose_shift import WinStayLoseShift
@@ -32,7 +35,10 @@ __all__ = [  # noqa: RUF022
     "BushMosteller",
     "FictitiousPlay",
     "FermiImitation",
+    "BestImitation",
+    "ProportionalImitation",
     "DeathBirth",
+    "BestResponse",
     "Constant",
     "Random",
     "TitForTat",

@@ -1,0 +1,57 @@
+"""What the evolutionary rules that need it may read of the payoffs. No other learner does."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from netgames_agents.core.neighbors import place_of
+from netgames_agents.core.turn import Turn
+from netgames_env.games import limits_of_payoffs
+from netgames_env.kernels.compiler import inline
+from netgames_env.runner import Place, Replies, Runner, payoff_of_reply, replies_in
+
+
+class Stakes(NamedTuple):
+    """Each is (lanes,)."""
+
+    lowest: np.ndarray  # payoff of one game
+    highest: np.ndarray
+    games: np.ndarray  # the most that a reward sums, by their weight. A mean counts as one.
+
+
+def stakes_of(env: Any) -> Stakes:
+    """Return how much is at stake for each agent."""
+    runner = Runner(env)
+    degrees, games = runner.description.network.degrees, runner.most_games
+    n_agents = len(degrees)
+    if runner.description.reward != "sum":
+        games = np.full(n_agents, 1.0 if runner.description.reward == "mean" else games.mean())
+    limits = {game: limits_of_payoffs(game, degrees) for game in set(runner.games)}
+    lowest, highest = np.tile(np.transpose([limits[game] for game in runner.games]), n_agents)
+    return Stakes(lowest, highest, np.repeat(games, runner.replicas))
+
+
+class Rewards(NamedTuple):
+    replies: Replies
+    scale: np.ndarray  # (lanes,) from a sum of payoffs to a reward
+
+
+def replies_of(env: Any) -> Rewards:
+    """Return what `reward_for` needs to know of the game."""
+    runner = Runner(env)
+    description, games = runner.description, runner.most_games
+    if description.interaction != "all_neighbors" or description.reward == "team":
+        raise ValueError(
+            "A best response is to all the neighbors' actions, for the agent's own payoff. Use "
+            "interaction='all_neighbors', and reward='sum' or 'mean' in place of 'team'."
+        )
+    scale = 1 / np.where((games > 0) & (description.reward == "mean"), games, 1)
+    return Rewards(replies_in(description, runner.games), np.repeat(scale, runner.replicas))
+
+
+@inline
+def reward_for(game: Rewards, turn: Turn, lane: Any, action: int) -> float:
+    """Return the expected reward of this action, if the others keep those in `turn.actions`."""
+    agent, replica = place_of(turn, lane)
+    place = Place(turn.neighbors, turn.actions, turn.action_set, agent, replica, turn.replicas)
+    return game.scale[lane] * payoff_of_reply(game.replies, place, action)

@@ -1,0 +1,84 @@
+"""Imitation of the best (Nowak and May 1992)."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from netgames_agents.rules import (
+    COPIER,
+    Agents,
+    Rate,
+    Seed,
+    Start,
+    StrategyLearner,
+    Turn,
+    any_flagged,
+    inline,
+    known_arguments,
+    neighbors_of,
+    plays,
+    reward_of,
+    shows_strategy,
+    tie_bits,
+    tied_with,
+)
+
+
+class Strategies(NamedTuple):
+    strategy: np.ndarray  # (lanes,)
+
+
+@inline
+def learn(state: Strategies, turn: Turn, lane: Any) -> None:
+    """Take the action of the best paid among the agent and its neighbors. In a tie it keeps its own if that is best."""
+    best, own = _best_paid_actions(turn, lane), turn.actions[lane]
+    state.strategy[lane] = own if _has(best, own) else any_flagged(best, turn, tie_bits(turn, lane))
+
+
+@inline
+def stays(state: Strategies, turn: Turn, lane: Any) -> bool:
+    return shows_strategy(state, turn, lane) and _has(_best_paid_actions(turn, lane), turn.actions[lane])
+
+
+@inline
+def _best_paid_actions(turn: Turn, lane: Any) -> Any:
+    """Return a bit for each."""
+    best, actions = reward_of(turn, lane), _bit(turn.actions[lane])
+    for neighbor in neighbors_of(turn, lane):
+        reward = reward_of(turn, neighbor) if plays(turn, neighbor) else -np.inf
+        beaten = np.uint64(0) if best < tied_with(reward) else actions
+        actions = beaten | _bit(turn.actions[neighbor]) if reward >= tied_with(best) else actions
+        best = max(best, reward)
+    return actions
+
+
+@inline
+def _bit(action: Any) -> Any:
+    return np.uint64(1) << np.uint64(action)
+
+
+@inline
+def _has(actions: Any, action: Any) -> bool:
+    return actions & _bit(action) != 0
+
+
+class BestImitation(StrategyLearner, traits=COPIER):
+    """Each agent copies the best paid among itself and its neighbors. See `FermiImitation` for the options."""
+
+    learn, stays = learn, stays
+    state: Strategies
+
+    @known_arguments
+    def __init__(
+        self,
+        env: Any,
+        *,
+        epsilon: Rate = 0.0,
+        initial: Sequence[float] | None = None,
+        start: Start = None,
+        agents: Agents = None,
+        seed: Seed = None,
+    ) -> None:
+        super().__init__(env, agents=agents, seed=seed, epsilon=epsilon)
+        self.state = Strategies(self.first_strategies(initial, start))

@@ -1,0 +1,100 @@
+"""Myopic best responses, and with noise the logit dynamics (Blume 1993)."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from netgames_agents.rules import (
+    Agents,
+    OwnRate,
+    Rate,
+    Seed,
+    Start,
+    StrategyLearner,
+    Traits,
+    Turn,
+    actions_of,
+    any_flagged,
+    highest,
+    inline,
+    known_arguments,
+    rate_of,
+    replies_of,
+    reward_for,
+    shows_strategy,
+    softmax,
+    tie_bits,
+    tied_with,
+)
+
+
+class ResponseState(NamedTuple):
+    strategy: np.ndarray  # (lanes,)
+    noise: OwnRate
+    rewards: np.ndarray  # (1, actions, lanes) that each action would have got
+    game: Any
+
+
+@inline
+def learn(state: ResponseState, turn: Turn, lane: Any) -> None:
+    """Take action a with a probability in proportion to exp(its reward against the neighbors' actions / noise)."""
+    _try_all(state, turn, lane)
+    noise = rate_of(state.noise, turn, lane)
+    if noise > 0:
+        state.strategy[lane] = softmax(state.rewards, 0, turn, lane, noise)
+    else:
+        state.strategy[lane] = any_flagged(_best_actions(state, turn, lane), turn, tie_bits(turn, lane))
+
+
+@inline
+def stays(state: ResponseState, turn: Turn, lane: Any) -> bool:
+    if rate_of(state.noise, turn, lane) > 0 or not shows_strategy(state, turn, lane):
+        return False
+    _try_all(state, turn, lane)
+    return _best_actions(state, turn, lane) == np.uint64(1) << np.uint64(state.strategy[lane])
+
+
+@inline
+def _try_all(state: ResponseState, turn: Turn, lane: Any) -> None:
+    for action in actions_of(turn):
+        state.rewards[0, action, lane] = reward_for(state.game, turn, lane, action)
+
+
+@inline
+def _best_actions(state: ResponseState, turn: Turn, lane: Any) -> Any:
+    """Return a bit for each."""
+    enough, best = tied_with(highest(state.rewards, 0, turn, lane)), np.uint64(0)
+    for action in actions_of(turn):
+        best |= np.uint64(state.rewards[0, action, lane] >= enough) << np.uint64(action)
+    return best
+
+
+TRAITS = Traits(rounds_read=0, steady=True, divisible=True, learns_first=True, uses_network=True)
+
+
+class BestResponse(StrategyLearner, traits=TRAITS):
+    """Each agent knows the game, and answers its neighbors' actions. See `FermiImitation` for the other options.
+
+    Args:
+        noise: In units of reward. At 0 it takes one of the best actions, at random.
+    """
+
+    learn, stays = learn, stays
+    state: ResponseState
+
+    @known_arguments
+    def __init__(
+        self,
+        env: Any,
+        *,
+        noise: Rate = 0.0,
+        epsilon: Rate = 0.0,
+        initial: Sequence[float] | None = None,
+        start: Start = None,
+        agents: Agents = None,
+        seed: Seed = None,
+    ) -> None:
+        super().__init__(env, agents=agents, seed=seed, epsilon=epsilon)
+        game, strategy = self.read_game(env, replies_of), self.first_strategies(initial, start)
+        self.state = ResponseState(strategy, self.rate("noise", noise, 0), self.table(rows=1), game)
