@@ -29,6 +29,7 @@ nav:
   - studies.md
   - reports.md
   - reproductions.md
+  - classics.md
   - performance.md
   - reference.md
   - architecture.md

@@ -1,6 +1,7 @@
 """Draw the manual's pictures into docs/images, and write the page on the reproductions."""
 
 import contextlib
+import os
 import runpy
 import shutil
 import tempfile
@@ -14,6 +15,7 @@ from matplotlib.lines import Line2D
 from netgames_agents import CoordinatedQ, plot_study, read_study, run_study
 from netgames_agents.cli import main
 from netgames_agents.commands.reproduce import PAPERS
+from netgames_agents.reproductions import classics, classics_figures
 from netgames_agents.studies.source import Source
 from netgames_env import netgames_v0
 
@@ -90,6 +92,33 @@ def groupings():
     figure.savefig(IMAGES / "groupings.png", dpi=110)
 
 
+def tables_of(sections, level):
+    for heading, table, _ in sections:
+        lines = [f"| {' | '.join(row)} |" for row in (table.header, ["---"] * len(table.header), *table.rows)]
+        yield from [f"{level} {heading}", *filter(None, [table.lead]), "\n".join(lines), *table.notes]
+
+
+def classics_page():
+    results = classics.measure(classics.experiments(), os.cpu_count(), lambda count: None)
+    classics_figures.save_kaleidoscope(results["kaleidoscope"], IMAGES / "kaleidoscope.gif")
+    page = [
+        "# The classics",
+        "`netgames reproduce classics --out DIR` checks the [evolutionary rules](evolution.md) against the field's "
+        "known answers, in two to three minutes on two cores. It writes a report, `claims.csv`, the figures below "
+        "and this GIF.",
+        "![One defector among cooperators grows into an ever-changing symmetric pattern.](images/kaleidoscope.gif)",
+        "That is the kaleidoscope of Nowak and May (1992): one defector, in orange, under synchronous "
+        "`BestImitation` at b = 1.85.",
+        "**Synchronous and sequential updating are different models.** The textbook thresholds below are those of "
+        "sequential updating, and the figures show the synchronous ones beside them.",
+        *tables_of(classics.sections(list(classics.claims(results))), "##"),
+    ]
+    for number, (heading, figure) in enumerate(classics_figures.figures(results), 1):
+        figure.savefig(IMAGES / f"classics-{number}.png", dpi=110)
+        page += [f"## {heading}", f"![{heading}](images/classics-{number}.png)"]
+    (IMAGES.parent / "classics.md").write_text("\n\n".join(page) + "\n", encoding="utf-8")
+
+
 def reproductions(folder):
     """Studies that `folder` already holds are not run again."""
     page = [
@@ -103,9 +132,7 @@ def reproductions(folder):
         main(["reproduce", name, "--out", str(out)])
         runs, curves = read_study(out), read_study(out, "curves")
         page.append(f"## {Source(Path(paper.__file__).with_suffix('.toml')).settings['name']}")
-        for heading, table, _ in paper.sections(list(paper.claims(runs, curves))):
-            lines = [f"| {' | '.join(row)} |" for row in (table.header, ["---"] * len(table.header), *table.rows)]
-            page += [f"### {heading}", *filter(None, [table.lead]), "\n".join(lines), *table.notes]
+        page += tables_of(paper.sections(list(paper.claims(runs, curves))), "###")
         for number, (heading, figure) in enumerate(paper.figures(runs, curves), 1):
             figure.savefig(IMAGES / f"{name}-{number}.png", dpi=90)
             page += [f"### {heading}", f"![{heading}](images/{name}-{number}.png)"]
@@ -115,6 +142,7 @@ def reproductions(folder):
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         reproductions(scratch)
+    classics_page()
     curves()
     study_figures()
     main(["watch", "--out", str(IMAGES / "watch.gif")])

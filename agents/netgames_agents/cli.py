@@ -62,8 +62,8 @@ def make_parser() -> argparse.ArgumentParser:
     add("--where", nargs="+", action="extend", default=[], metavar="SETTING=VALUE", help="draw only these cells")
     add("--out", type=Path, metavar="FILE", help="a .png, .pdf or .svg (default: a PNG and a PDF in DIR/figures)")
 
-    add = command("reproduce", "Run one of the two papers' experiments, and check its claims.")
-    add("paper", metavar="PAPER", help="oudah2012 or hao2013")
+    add = command("reproduce", "Run published experiments, and check their claims.")
+    add("paper", metavar="PAPER", help="oudah2012, hao2013 or classics")
     _add_output(add)
 
     add = command("watch", "Show learners side by side as they learn, in a window or as a GIF.")

@@ -1,34 +1,71 @@
 """`netgames reproduce`."""
 
 from argparse import Namespace
+from collections.abc import Sequence
 from pathlib import Path
 
-from netgames_agents.commands.running import carry_out
-from netgames_agents.commands.terminal import print_table
-from netgames_agents.reporting.page import write_report
-from netgames_agents.reproductions import hao2013, oudah2012
+from netgames_agents.commands.running import carry_out, unused_folder
+from netgames_agents.commands.terminal import compile_notice, print_table, progress_bar
+from netgames_agents.reporting.page import write_findings, write_report
+from netgames_agents.reporting.summary import TextTable
+from netgames_agents.reproductions import classics, classics_figures, hao2013, oudah2012
+from netgames_agents.reproductions.claims import Claim
+from netgames_agents.reproductions.tables import Section
 from netgames_agents.studies.export import write_csv
 from netgames_agents.studies.source import Source
 from netgames_agents.studies.store import open_store
 from netgames_agents.studies.study import read_study
 from netgames_env import checks
+from netgames_env.kernels.cores import cores
 
 PAPERS = {"oudah2012": oudah2012, "hao2013": hao2013}
+_GIF = "kaleidoscope.gif"
 
 
 def run(options: Namespace) -> int:
-    paper = PAPERS[checks.one_of("paper", options.paper, PAPERS)]
+    if checks.one_of("paper", options.paper, [*PAPERS, "classics"]) == "classics":
+        return _run_classics(options)
+    paper = PAPERS[options.paper]
     out, status = carry_out(Source(Path(str(paper.__file__)).with_suffix(".toml")), options)
     if status:
         return status
     runs, curves = read_study(out), read_study(out, "curves")
     claims = list(paper.claims(runs, curves))
-    rows = [claim.row for claim in claims]
-    write_csv(rows, list(rows[0]), out / "claims.csv")
     sections = paper.sections(claims)
-    tables = [(section.heading, section.table) for section in sections]
     with open_store(out) as store:
-        page = write_report(store, out, tables, paper.figures(runs, curves))
+        page = write_report(store, out, _tables(sections), paper.figures(runs, curves))
+    _conclude(page, claims, sections)
+    return 0
+
+
+def _run_classics(options: Namespace) -> int:
+    """These are no study, since their experiments differ in length and in kind."""
+    if options.scheduler is not None:
+        raise ValueError("The classics run on this machine. Leave out --scheduler.")
+    threads = cores() if options.workers is None else checks.integer("workers", options.workers, 1, 4096)
+    out = options.out or unused_folder(options.command)
+    for name in ("claims.csv", "report.html", "figures", _GIF):
+        if (out / name).exists():
+            raise ValueError(f"{out / name} would be overwritten. Give a new folder as --out.")
+    out.mkdir(parents=True, exist_ok=True)
+    experiments = classics.experiments()
+    with compile_notice(), progress_bar(len(experiments)) as progress:
+        results = classics.measure(experiments, threads, progress)
+    claims = list(classics.claims(results))
+    sections = classics.sections(claims)
+    page = write_findings(classics.NAME, out, _tables(sections), classics_figures.figures(results))
+    classics_figures.save_kaleidoscope(results["kaleidoscope"], out / _GIF)
+    _conclude(page, claims, sections)
+    return 0
+
+
+def _tables(sections: Sequence[Section]) -> list[tuple[str, TextTable]]:
+    return [(section.heading, section.table) for section in sections]
+
+
+def _conclude(page: Path, claims: Sequence[Claim], sections: Sequence[Section]) -> None:
+    out, rows = page.parent, [claim.row for claim in claims]
+    write_csv(rows, list(rows[0]), out / "claims.csv")
     print(f"Wrote {page}, {out / 'claims.csv'} and {out / 'figures'}")
     for section in sections:
         if section.is_printed:
@@ -36,4 +73,3 @@ def run(options: Namespace) -> int:
             if section.table.lead:
                 print(f"{section.table.lead}\n")
             print_table(section.table)
-    return 0

@@ -30,7 +30,7 @@ def carry_out(source: Source, options: Namespace, learners: dict[str, type] | No
     """Check and run a study, and return its folder and the exit status."""
     with compile_notice():
         grid = checked_grid(source, learners or {})
-        out = options.out or _unused_folder(options.command)
+        out = options.out or unused_folder(options.command)
         failures = run_grid(grid, out, options.workers, options.scheduler, progress_bar, messages.print)
     for failure in failures[:MOST_ROWS]:
         messages.print(f"Failed: {failure}")
@@ -43,7 +43,7 @@ def tables_in(out: Path) -> str:
     return ", ".join(name for name in FILES if (out / name).exists())
 
 
-def _unused_folder(name: str) -> Path:
+def unused_folder(name: str) -> Path:
     """Return results/NAME-1, or the next number that overwrites nothing."""
     folders = (Path("results") / f"{name}-{number}" for number in itertools.count(1))
     return next(folder for folder in folders if not folder.exists())

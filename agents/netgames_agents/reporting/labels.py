@@ -22,6 +22,7 @@ _TITLES = {
     "wpl": "WPL",
     "wolf_phc": "WoLF-PHC",
     "bush_mosteller": "Bush–Mosteller",
+    "death_birth": "death-birth",
     "fermi": "Fermi imitation",
 }
 _AXIS_LABELS = {

@@ -16,6 +16,7 @@ from netgames_agents.reporting.labels import varying
 from netgames_agents.reporting.summary import TextTable, summary_table
 from netgames_agents.studies.store import Store, describe, runs_left
 from netgames_agents.studies.tables import Summary, summaries
+from netgames_agents.studies.version import versions
 
 _MOST_OF_A_KIND = 2  # figures
 _MOST_ROWS = 1_000  # of a table
@@ -62,12 +63,24 @@ def write_report(
         parts = [*main, _about(cells), *tabled, *(part for section in others for part in section)]
     else:
         parts = [_about(cells), *tabled, *gallery.titled(figures)]
-    parts = [*_problems(store), *parts]
-    for packages in store.versions():
-        parts.append(_paragraph("Made with " + ", ".join(f"{name} {v}" for name, v in packages.items()) + ".", "note"))
-    with replacing(folder / "report.html") as temporary:
-        temporary.write_text(_PAGE.format(title=escape(store.name), body="\n".join(parts)), encoding="utf-8")
+    page = _write_page(folder, store.name, [*_problems(store), *parts], store.versions())
     gallery.remove_older(_SECTION_FILE if figures is None else _TITLED_FILE)
+    return page
+
+
+def write_findings(name: str, folder: Path, tables: Sequence[tuple[str, TextTable]], figures: Iterable[Titled]) -> Path:
+    """Write a page of tables and figures that come from no study."""
+    parts = [part for heading, table in tables for part in _table(heading, table)]
+    gallery = _Gallery(folder / "figures", _PAGE_BYTES - sum(len(part.encode()) for part in parts))
+    return _write_page(folder, name, [*parts, *gallery.titled(figures)], [versions()])
+
+
+def _write_page(folder: Path, name: str, parts: list[str], made_with: Iterable[dict[str, str]]) -> Path:
+    for packages in made_with:
+        listed = ", ".join(f"{package} {version}" for package, version in packages.items())
+        parts = [*parts, _paragraph(f"Made with {listed}.", "note")]
+    with replacing(folder / "report.html") as temporary:
+        temporary.write_text(_PAGE.format(title=escape(name), body="\n".join(parts)), encoding="utf-8")
     return folder / "report.html"
 
 
