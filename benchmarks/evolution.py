@@ -4,12 +4,16 @@ import resource
 import subprocess
 import tempfile
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
+import networkx as nx
 import numpy as np
 
-from measuring import HERE, Row, run_python, time_row
-from netgames_agents import read_study
+from measuring import HERE, Row, limit_row, rate, run_python, seconds, side_by_side, speed_row, time_row
+from netgames_agents import DeathBirth, FermiImitation, critical_ratio, fixation, read_study, train
+from netgames_agents.learners.registry import LEARNERS
+from netgames_env import games, netgames_v0
 
 SIDE, NOISE, SWEEPS = 100, 0.1, 10_000
 LOWEST, HIGHEST = 1.0, 1.03  # temptations at which both actions survive
@@ -35,8 +39,9 @@ def c_program(name):
         program = Path(folder) / name
         subprocess.run(["cc", "-O3", "-march=native", HERE / "rivals" / f"{name}.c", "-o", program, "-lm"], check=True)
 
-        def run(*arguments):
-            printed = subprocess.run([program, *map(str, arguments)], check=True, capture_output=True, text=True)
+        def run(*arguments, given=None):
+            command = [program, *map(str, arguments)]
+            printed = subprocess.run(command, input=given, check=True, capture_output=True, text=True)
             return [float(number) for number in printed.stdout.split()]
 
         yield run
@@ -86,4 +91,85 @@ def sweeps(steps=SWEEPS):
             )
 
 
-BENCHMARKS = [sweeps]
+def one_run(env, make, steps):
+    """Return the seconds for each attempt, on one thread."""
+    learner = make(env, seed=0)
+    taken = seconds(lambda: train(env, learner, steps, seed=0, update="sequential", threads=1))
+    return taken / (steps * env.n_agents)
+
+
+def single_runs(side=200, steps=2_000):
+    cases = [
+        ("dilemma", games.weak_dilemma(temptation=1.02), 1.02, 0.1),
+        ("public_goods", games.public_goods(r=4), 4, 0.5),
+    ]
+    with c_program("monte_carlo") as monte_carlo:
+        for model, game, number, noise in cases:
+            env = netgames_v0.parallel_env(game=game, network="lattice", n_agents=side**2, max_cycles=None)
+            ours = partial(one_run, env, partial(FermiImitation, noise=noise), steps)
+            rival = partial(lambda *arguments: 1 / monte_carlo(*arguments)[1], model, side, number, noise, steps, 1)
+            rates = 1 / np.array(side_by_side(ours, rival, 7))
+            yield speed_row(f"One run of sequential Fermi, {model}, {side} × {side}, against C", *rates, 0.6)
+
+
+def against_egttools(side=200, steps=20):
+    from egttools.games import NormalFormNetworkGame
+    from egttools.numerical import NetworkEvolver
+    from egttools.numerical.structure import Network
+
+    game = games.weak_dilemma(temptation=1.02)
+    env = netgames_v0.parallel_env(game=game, network="lattice", n_agents=side**2, max_cycles=None)
+    theirs = NormalFormNetworkGame(1, game.payoffs[..., 0].copy())
+    network = Network(2, 1 / NOISE, 0.0, {agent: list(env.graph[agent]) for agent in env.graph}, theirs)
+    attempts = steps * side**2  # it calls each a generation
+
+    def rival():
+        return seconds(lambda: NetworkEvolver.evolve(attempts, network)) / attempts
+
+    rates = 1 / np.array(side_by_side(partial(one_run, env, FermiImitation, 100 * steps), rival, 3))
+    yield speed_row("The same dilemma, against EGTtools", *rates, 50)
+
+
+def fixations():
+    with c_program("fixation") as plain:
+        for n_agents, runs, target in ((100, 1_000_000, 1), (2_000, 50_000, None)):
+            game = games.donation(benefit=5, cost=1)
+            env = netgames_v0.parallel_env(game=game, network="regular", n_agents=n_agents, reward="mean")
+            neighbors = " ".join(str(other) for agent in range(n_agents) for other in env.graph[agent])
+            ours = partial(fixation, env, DeathBirth(env), mutant="cooperate", runs=runs, seed=0, threads=1)
+            rival = partial(plain, 5, 1, 0.01, runs, 1, given=f"{n_agents} {neighbors}")
+            times = side_by_side(partial(seconds, ours), partial(seconds, rival), 1)
+            row = time_row(f"{runs:,} fixations, {n_agents:,} agents, against C", *times, 1)
+            yield row if target else row._replace(target="", met=None)
+
+
+def critical_ratios():
+    for name, network in (("scale-free", "scale_free"), ("a path", nx.path_graph(2_000))):
+        env = netgames_v0.parallel_env(network=network, n_agents=2_000, reward="mean")
+        yield limit_row(f"critical_ratio, 2,000 agents, {name}", seconds(partial(critical_ratio, env)), 10)
+
+
+def every_rule(n_agents=10_000, steps=200):
+    """Mutation keeps all the actions alive, so that no run stops by itself."""
+    weighted = netgames_v0.parallel_env(n_agents=n_agents).graph.copy()
+    nx.set_edge_attributes(
+        weighted, dict(zip(weighted.edges, np.random.default_rng(0).random(2 * n_agents) + 0.5, strict=False)), "w"
+    )
+    settings = {
+        "lattice": {"network": "lattice"},
+        "scale-free": {},
+        "weighted": {"network": weighted, "weight": "w"},
+        "3 actions": {"game": games.coordination(n_actions=3)},
+        "5 actions": {"game": games.coordination(n_actions=5)},
+    }
+    rules = ["fermi", "proportional_imitation", "death_birth", "best_imitation", "best_response", "independent_q"]
+    for name in rules:
+        for setting, arguments in settings.items():
+            env = netgames_v0.parallel_env(
+                **{"game": "snowdrift", "n_agents": n_agents, "max_cycles": None} | arguments
+            )
+            each = min(one_run(env, partial(LEARNERS[name], epsilon=0.05), steps) for _ in range(3))
+            yield Row(f"Sequential {name}, {setting}", rate(1 / each), "", "", "", None)
+
+
+BENCHMARKS = [single_runs, against_egttools, sweeps, fixations, critical_ratios, every_rule]
