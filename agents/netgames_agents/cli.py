@@ -13,6 +13,8 @@ from netgames_agents.commands.env_options import ENV_OPTIONS, flags_of
 from netgames_agents.studies import defaults
 from netgames_agents.studies.errors import text_of
 
+_LEARNERS = ["independent_q", "coordinated_q"]
+_SEQUENTIAL_LEARNERS = ["independent_q", "fermi"]  # coordinated agents cannot revise one at a time
 _DEFAULT = "(default: %(default)s)"
 
 
@@ -89,7 +91,7 @@ def _add_output(add: Any, required: bool = False) -> None:
 
 
 def _add_settings(add: Any, agents: int, steps: int) -> None:
-    _add_names(add, "--learners", ["independent_q", "coordinated_q"])
+    _add_names(add, "--learners", _LEARNERS)
     for name, (metavar, about, _) in ENV_OPTIONS.items():
         how = {"nargs": "+" if metavar else "*", "metavar": metavar or "true|false", "action": "extend"}
         add(*flags_of(name), dest=name, help=about.format(agents=agents), **how)
@@ -99,6 +101,7 @@ def _add_settings(add: Any, agents: int, steps: int) -> None:
     add("--sheet", metavar="NAME", help="one of a file's sheets, graphs or relations, by name or counting from 1")
     add("--encoding", metavar="NAME", help="of a network file (default: utf-8)")
     updates = f"synchronous, sequential (one agent at a time) or both (default: {defaults.UPDATE})"
+    updates += f". With sequential, the default learners are {' '.join(_SEQUENTIAL_LEARNERS)}"
     add("--update", nargs="+", action=_Names, metavar="NAME", help=updates)
     add("--steps", type=int, default=steps, metavar="N", help=f"rounds in each run {_DEFAULT}")
     add("--seed", type=int, default=defaults.SEED, metavar="N", help=f"for the networks and the learners {_DEFAULT}")
@@ -110,6 +113,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     if options.command is None:
         parser.print_help()
         return 2
+    if getattr(options, "learners", None) is _LEARNERS and "sequential" in (options.update or ()):
+        options.learners = _SEQUENTIAL_LEARNERS
     if isinstance(sys.stdout, io.TextIOWrapper):  # a pipe on Windows cannot take every character
         sys.stdout.reconfigure(errors="replace")
     try:

@@ -215,3 +215,8 @@ def test_options_are_swept_over_values_and_ranges(tmp_path, capsys):
     }
     assert {column: {row[column] for row in rows} for column in expected} == expected
     assert "0 of 1" in capsys.readouterr().out
+
+
+def test_the_default_learners_can_update_sequentially(tmp_path):
+    rows = compare(tmp_path, "--update", "sequential", "--game", "snowdrift", "--network", "ring", "--steps", "5")
+    assert [row["learner"] for row in rows] == ["independent_q", "fermi"]
