@@ -69,9 +69,10 @@ def _weights(description: Description) -> np.ndarray:
             "The critical ratio holds under reward='mean', and this environment sums its payoffs, which favors hubs.",
             stacklevel=3,
         )
-    if description.self_play:
+    if description.self_play or description.reward == "team" or description.interaction != "all_neighbors":
         raise ValueError(
-            "The critical ratio is for games with neighbors alone. Make the environment without self_play."
+            "The critical ratio is for agents who earn the mean of a game with each neighbor. Make the environment "
+            "with reward='mean' and interaction='all_neighbors', and without self_play."
         )
     weights = np.zeros((network.n_agents, network.n_agents))
     row, column = network.links

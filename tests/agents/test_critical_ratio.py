@@ -68,6 +68,8 @@ def test_summed_payoffs_on_an_uneven_network_get_a_warning():
     [
         ({"network": nx.Graph([(0, 1), (2, 3)])}, "not connected"),
         ({"network": nx.disjoint_union(nx.path_graph(3), nx.empty_graph(1))}, "not connected"),
+        ({"network": "ring", "interaction": "matching"}, "all_neighbors"),
+        ({"network": "ring", "self_play": True}, "without self_play"),
         ({"network": "ring", "n_agents": 10_001}, "up to 10,000"),
     ],
 )

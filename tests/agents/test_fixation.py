@@ -106,6 +106,7 @@ class Counting(StrategyLearner, traits=Traits(learns_first=True, only_copies=Tru
         ({}, Counting, {}, "state.copies"),
         ({"game": "rock_paper_scissors"}, DeathBirth, {}, "resident="),
         ({"network": nx.Graph([(0, 1), (2, 3)])}, DeathBirth, {}, "not connected"),
+        ({"game": "partially_stochastic_climbing"}, FermiImitation, {"resident": 1}, "no game with chance"),
         ({"interaction": "matching"}, DeathBirth, {}, "all_neighbors"),
         (
             {"game": games.snowdrift(cost=3), "network": "complete", "n_agents": 200},

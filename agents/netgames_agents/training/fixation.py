@@ -125,6 +125,11 @@ def _checked(env: Any, learner: Any) -> Runner:
         raise ValueError(
             "fixation makes its own runs. Give it an environment with one replica, such as a parallel_env."
         )
+    if runner.shows_chance(with_rewards=True):
+        raise ValueError(
+            "fixation takes no game with chance. Use its expected payoffs, as Game(game.payoffs), or "
+            "train(update='sequential', until_consensus=1) with start=."
+        )
     if not (isinstance(learner, StrategyLearner) and learner._traits.only_copies):
         raise TypeError(
             f"Under {type(learner).__name__} an action that has died out can return, so none ever fixes. Use a rule "
