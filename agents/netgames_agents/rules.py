@@ -9,7 +9,7 @@ from netgames_agents.core.peers import Peers, list_peers, observe_peers
 from netgames_agents.core.rates import OwnRate, rate_of
 from netgames_agents.core.rule_learner import RuleLearner
 from netgames_agents.core.schedules import Linear, Rate
-from netgames_agents.core.stakes import replies_of, reward_for, stakes_of
+from netgames_agents.core.stakes import replies_of, reward_for, rounding_of, stakes_of
 from netgames_agents.core.state_table import (
     Table,
     add_to_value,
@@ -28,7 +28,6 @@ from netgames_agents.core.strategy_learner import (
     StrategyLearner,
     is_surrounded,
     shows_strategy,
-    tied_with,
 )
 from netgames_agents.core.table_learner import TableLearner
 from netgames_agents.core.tables import (
@@ -70,7 +69,7 @@ __all__ = [  # noqa: RUF022
     "states_of", "row_for", "visit", "values_of", "value_in", "add_to_value",
     "random", "random_bits", "tie_bits", "draw", "uniform", "below", "any_flagged",
     "StrategyLearner", "Start", "is_surrounded", "shows_strategy", "links_of", "random_logistic", "worth_checking",
-    "COPIER", "tied_with", "stakes_of", "replies_of", "reward_for",
+    "COPIER", "rounding_of", "stakes_of", "replies_of", "reward_for",
 ]  # fmt: skip
 
 

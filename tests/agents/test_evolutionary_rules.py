@@ -150,6 +150,12 @@ def test_rewards_that_differ_only_by_rounding_are_tied():
     assert actions[0, 1].tolist() == [1, 0, 1, 1, 0]
 
 
+def test_rewards_that_cancel_to_zero_are_tied_too():
+    env = netgames_v0.vector_env(400, game=[[0.3, -0.1], [0, 0]], network=nx.star_graph(4))
+    history = train(env, BestResponse(env, start=[0, 0, 1, 1, 1], seed=0), 2, record="actions")
+    assert history.records["actions"][:, 1, 0].mean() == pytest.approx(0.5, abs=0.1)
+
+
 def test_one_defector_makes_a_symmetric_kaleidoscope():
     game, start = games.weak_dilemma(temptation=1.85), np.zeros((21, 21), int)
     start[10, 10] = 1

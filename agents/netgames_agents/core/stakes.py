@@ -31,6 +31,12 @@ def stakes_of(env: Any) -> Stakes:
     return Stakes(lowest, highest, np.repeat(games, runner.replicas))
 
 
+def rounding_of(env: Any) -> np.ndarray:
+    """Return (lanes,) by how much rounding can part two equal rewards, such as 3 × 0.1 and 0.3. Those are tied."""
+    lowest, highest, games = stakes_of(env)
+    return 1e-14 * np.maximum(np.abs(lowest), np.abs(highest)) * games.max()
+
+
 class Rewards(NamedTuple):
     replies: Replies
     scale: np.ndarray  # (lanes,) from a sum of payoffs to a reward

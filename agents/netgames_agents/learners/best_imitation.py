@@ -19,36 +19,37 @@ from netgames_agents.rules import (
     neighbors_of,
     plays,
     reward_of,
+    rounding_of,
     shows_strategy,
     tie_bits,
-    tied_with,
 )
 
 
 class Strategies(NamedTuple):
     strategy: np.ndarray  # (lanes,)
+    rounding: np.ndarray  # (lanes,) within which rewards are tied
 
 
 @inline
 def learn(state: Strategies, turn: Turn, lane: Any) -> None:
     """Take the action of the best paid among the agent and its neighbors. In a tie it keeps its own if that is best."""
-    best, own = _best_paid_actions(turn, lane), turn.actions[lane]
+    best, own = _best_paid_actions(state, turn, lane), turn.actions[lane]
     state.strategy[lane] = own if _has(best, own) else any_flagged(best, turn, tie_bits(turn, lane))
 
 
 @inline
 def stays(state: Strategies, turn: Turn, lane: Any) -> bool:
-    return shows_strategy(state, turn, lane) and _has(_best_paid_actions(turn, lane), turn.actions[lane])
+    return shows_strategy(state, turn, lane) and _has(_best_paid_actions(state, turn, lane), turn.actions[lane])
 
 
 @inline
-def _best_paid_actions(turn: Turn, lane: Any) -> Any:
+def _best_paid_actions(state: Strategies, turn: Turn, lane: Any) -> Any:
     """Return a bit for each."""
     best, actions = reward_of(turn, lane), _bit(turn.actions[lane])
     for neighbor in neighbors_of(turn, lane):
         reward = reward_of(turn, neighbor) if plays(turn, neighbor) else -np.inf
-        beaten = np.uint64(0) if best < tied_with(reward) else actions
-        actions = beaten | _bit(turn.actions[neighbor]) if reward >= tied_with(best) else actions
+        beaten = np.uint64(0) if reward > best + state.rounding[lane] else actions
+        actions = beaten | _bit(turn.actions[neighbor]) if reward >= best - state.rounding[lane] else actions
         best = max(best, reward)
     return actions
 
@@ -81,4 +82,4 @@ class BestImitation(StrategyLearner, traits=COPIER):
         seed: Seed = None,
     ) -> None:
         super().__init__(env, agents=agents, seed=seed, epsilon=epsilon)
-        self.state = Strategies(self.first_strategies(initial, start))
+        self.state = Strategies(self.first_strategies(initial, start), rounding_of(env))

@@ -22,10 +22,10 @@ from netgames_agents.rules import (
     rate_of,
     replies_of,
     reward_for,
+    rounding_of,
     shows_strategy,
     softmax,
     tie_bits,
-    tied_with,
 )
 
 
@@ -33,6 +33,7 @@ class ResponseState(NamedTuple):
     strategy: np.ndarray  # (lanes,)
     noise: OwnRate
     rewards: np.ndarray  # (1, actions, lanes) that each action would have got
+    rounding: np.ndarray  # (lanes,) within which those are tied
     game: Any
 
 
@@ -64,7 +65,7 @@ def _try_all(state: ResponseState, turn: Turn, lane: Any) -> None:
 @inline
 def _best_actions(state: ResponseState, turn: Turn, lane: Any) -> Any:
     """Return a bit for each."""
-    enough, best = tied_with(highest(state.rewards, 0, turn, lane)), np.uint64(0)
+    enough, best = highest(state.rewards, 0, turn, lane) - state.rounding[lane], np.uint64(0)
     for action in actions_of(turn):
         best |= np.uint64(state.rewards[0, action, lane] >= enough) << np.uint64(action)
     return best
@@ -97,4 +98,4 @@ class BestResponse(StrategyLearner, traits=TRAITS):
     ) -> None:
         super().__init__(env, agents=agents, seed=seed, epsilon=epsilon)
         game, strategy = self.read_game(env, replies_of), self.first_strategies(initial, start)
-        self.state = ResponseState(strategy, self.rate("noise", noise, 0), self.table(rows=1), game)
+        self.state = ResponseState(strategy, self.rate("noise", noise, 0), self.table(rows=1), rounding_of(env), game)

@@ -20,9 +20,9 @@ from netgames_agents.rules import (
     random_bits,
     random_neighbor,
     reward_of,
+    rounding_of,
     shows_strategy,
     stakes_of,
-    tied_with,
     uniform,
     worth_checking,
 )
@@ -30,6 +30,7 @@ from netgames_agents.rules import (
 
 class ProportionalState(NamedTuple):
     strategy: np.ndarray  # (lanes,)
+    rounding: np.ndarray  # (lanes,) within which rewards are tied
     game: np.ndarray  # (lanes,) D k: the game's range of payoffs, times the games that the agent's reward sums
 
 
@@ -39,8 +40,8 @@ def learn(state: ProportionalState, turn: Turn, lane: Any) -> None:
     model = random_neighbor(turn, lane)
     own, theirs = state.strategy[lane], turn.actions[model]
     if worth_checking(turn, own != theirs):
-        lead = tied_with(reward_of(turn, model)) - reward_of(turn, lane)
-        needed = uniform(random_bits(turn, lane)) * max(state.game[lane], state.game[model])
+        lead = reward_of(turn, model) - reward_of(turn, lane)
+        needed = (uniform(random_bits(turn, lane)) + 2.0**-32) * max(state.game[lane], state.game[model])
         state.strategy[lane] = theirs if (lead > needed) & plays(turn, model) else own
 
 
@@ -48,9 +49,8 @@ def learn(state: ProportionalState, turn: Turn, lane: Any) -> None:
 def stays(state: ProportionalState, turn: Turn, lane: Any) -> bool:
     content = shows_strategy(state, turn, lane)
     for model in neighbors_of(turn, lane):
-        content &= turn.actions[model] == turn.actions[lane] or tied_with(reward_of(turn, model)) <= reward_of(
-            turn, lane
-        )
+        is_behind = reward_of(turn, model) - reward_of(turn, lane) > state.rounding[lane]
+        content &= turn.actions[model] == turn.actions[lane] or not is_behind
     return content
 
 
@@ -77,4 +77,5 @@ class ProportionalImitation(StrategyLearner, traits=COPIER):
         seed: Seed = None,
     ) -> None:
         super().__init__(env, agents=agents, seed=seed, epsilon=epsilon)
-        self.state = ProportionalState(self.first_strategies(initial, start), self.read_game(env, _spreads))
+        strategy = self.first_strategies(initial, start)
+        self.state = ProportionalState(strategy, rounding_of(env), self.read_game(env, _spreads))
