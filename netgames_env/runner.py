@@ -1,6 +1,7 @@
 """The one door through which `netgames_agents` drives an environment. It is not for users, and may change."""
 
 import copy
+import hashlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, NamedTuple, Self
@@ -179,18 +180,19 @@ class Runner:
         self._simulation.world.actions[:] = actions
         self._simulation.replay(observing=False)
 
-    def take_over(self, reviser: Any) -> bool:
-        """Get ready for events. Return whether the actions stand as `leave_standing` left them for this `reviser`."""
+    @property
+    def standing(self) -> bytes:
+        """A hash of the time and of the actions as they stand."""
         simulation = self._simulation
-        if simulation.standing == (simulation.clock, reviser):
-            return True
-        simulation.replay(observing=False)
-        return False
+        return hashlib.sha256(f"{simulation.clock} ".encode() + simulation.world.actions.tobytes()).digest()
 
-    def leave_standing(self, reviser: Any, *, has_observed: bool) -> None:
-        """End some sweeps: write their rewards, and their observations unless the sweeps did."""
-        self._simulation.replay(observing=not has_observed)
-        self._simulation.standing = self._simulation.clock, reviser
+    def replay(self, *, observing: bool) -> None:
+        """Count and pay the actions as they stand, which events need before they begin and leave undone."""
+        self._simulation.replay(observing=observing)
+
+    def show_repeats(self, chosen: np.ndarray, repeats: np.ndarray) -> None:
+        """Bring up to date the observations of replicas that have been spared so many rounds, all like their last."""
+        self._simulation.show_repeats(chosen, repeats)
 
     def skip(self, rounds: int) -> None:
         """Let the time of some rounds pass, in which nothing would have changed."""

@@ -28,7 +28,7 @@ from netgames_env.engine.threads import whole
 from netgames_env.engine.totals import take_stock
 from netgames_env.games import Game, GroupGame
 from netgames_env.kernels.compiler import Pinned, bind, constant
-from netgames_env.kernels.lanes import writable
+from netgames_env.kernels.lanes import take_replicas, writable
 from netgames_env.kernels.randomness import ENVIRONMENT, Seed, replica_keys
 from netgames_env.kernels.transposing import from_lanes
 from netgames_env.mechanisms.registry import mechanism_for
@@ -43,7 +43,6 @@ class Simulation:
     """Steps replicas together."""
 
     watcher: Callable[[np.ndarray], Any] | None = None  # is told each round's actions
-    standing: Any = None  # who last revised sequentially, and when
     _cleared_at: int | None = None  # the clock at which a reset cleared the picture
 
     def __init__(
@@ -175,6 +174,23 @@ class Simulation:
         last_round = self.clock - (1 if has_begun else 2)
         self._pinned["advance"](self.setup, self.world, last_round, self._portion, observing and has_begun, False)
 
+    def show_repeats(self, chosen: np.ndarray, repeats: np.ndarray) -> None:
+        """Let some replicas' observations show that each has played its last actions so many more times."""
+        memory, n_agents = self.description.memory, self.network.n_agents
+        if memory == 1 and (repeats < self.round).all():  # they do already
+            return
+        world = take_replicas(self.world, chosen, self.replicas)
+        self._pinned["advance"](self.setup, world, 0, whole(len(world.actions), self.work_by_block), True, False)
+        size = 2 * self.description.n_actions
+        repeated = world.observations[1, :size].reshape(size, n_agents, -1)
+        shown = self.world.observations[:, : size * memory].reshape(2, memory, size, n_agents, -1)
+        for count in np.unique(np.minimum(repeats, memory)).tolist():
+            places = np.minimum(repeats, memory) == count
+            rounds = np.roll(shown[self.clock & 1][..., chosen[places]], count, axis=0)
+            rounds[:count] = repeated[..., places]
+            rounds[self.round :] = 0  # these were before the episode began
+            shown[..., chosen[places]] = rounds
+
     def skip(self, rounds: int) -> None:
         """Let time pass as if these rounds had been played, and change nothing else."""
         resets, self.round = divmod(self.round + rounds, self.episode_length)
@@ -194,7 +210,7 @@ class Simulation:
         """Start an episode. Without a seed the random stream goes on, from fresh entropy if it had not begun."""
         if seed is not None or not self.started:
             self.world.keys[:] = replica_keys(seed, self.replicas, ENVIRONMENT)
-            self.clock, self.played, self.standing = 0, False, None
+            self.clock, self.played = 0, False
         else:
             self.clock += 1
         self._pinned["start_episode"](self.setup, self.world, self.clock)

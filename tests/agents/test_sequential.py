@@ -195,6 +195,32 @@ def test_a_run_that_can_no_longer_change_stops_and_nothing_else_differs(update, 
     assert_array_equal(later.payoff, later_too.payoff)
 
 
+@pytest.mark.parametrize(("memory", "max_cycles"), [(1, 5), (1, None), (3, 5), (3, None)])
+def test_a_run_that_stopped_by_itself_is_observed_as_one_that_went_on(memory, max_cycles):
+    def observed(steps, **options):
+        env = netgames_v0.vector_env(12, network="ring", n_agents=6, max_cycles=max_cycles, memory=memory)
+        train(env, FermiImitation(env, seed=0), steps, seed=0, **options)
+        return env._simulation.observations()
+
+    for steps in (3, 5, 6, 7, 60, 61, 64):
+        assert_array_equal(observed(steps), observed(steps, callback=lambda step, stats: None))
+
+
+def test_a_learner_goes_on_only_from_its_own_actions(tmp_path):
+    env = netgames_v0.vector_env(1, game="coordination", network="lattice", n_agents=100, max_cycles=None)
+    first, second = (FermiImitation(env, start=[action] * 100, seed=0) for action in (0, 1))
+    for learner in (first, second):
+        sweeps(env, learner, 5, seed=0)
+    assert sweeps(env, first, 5).action_shares[0, -1, 0] == 1
+    first.state.strategy[:] = 1
+    assert sweeps(env, first, 5).action_shares[0, -1, 0] == 0
+
+    whole, part = sweeps(env, IndependentQ(env, seed=0), 9, seed=0), IndependentQ(env, seed=0)
+    sweeps(env, part, 4, seed=0)
+    part.save(tmp_path / "part.npz")
+    assert_array_equal(sweeps(env, IndependentQ.load(tmp_path / "part.npz", env), 5).payoff, whole.payoff[:, 4:])
+
+
 def test_a_run_that_freezes_short_of_consensus_has_no_time_to_it():
     env = netgames_v0.vector_env(40, game="coordination", network=nx.Graph([(0, 1), (2, 3)]))
     history = sweeps(env, FermiImitation(env, seed=0), 500, seed=0, until_consensus=1)

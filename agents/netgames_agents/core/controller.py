@@ -74,9 +74,12 @@ class Controller:
         """A kernel `(mind, experience, agent, lane)`: whether that agent cannot change. None if it may at any time."""
         return None
 
-    @property
-    def _position(self) -> Any:
-        """A value that changes with every step, and differs between learners."""
+    def _leave(self, standing: bytes) -> None:
+        """Note how its last sweep has left the environment."""
+        raise NotImplementedError
+
+    def _goes_on_from(self, standing: bytes) -> bool:
+        """Whether neither it nor the environment has changed since, so that the actions there are still its own."""
         raise NotImplementedError
 
     def _mind(self) -> Any:

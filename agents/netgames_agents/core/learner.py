@@ -1,6 +1,7 @@
 """The base of every compiled learner: the public methods, over two kernels that subclasses supply."""
 
 import copy
+import hashlib
 import inspect
 import math
 from collections.abc import Iterable
@@ -47,6 +48,7 @@ class Learner(Controller):
     _growth: Growth | None = None  # where its tables have rows for only the states that occur
     _by_lane: tuple[np.ndarray | None, ...] | None = None  # as in `Mind`
     _assignments = 0  # of rates
+    _left: str | None = None  # a mark of how its last sweep ended
     _is_rehearsing = False  # it is a copy that is being scored
 
     def __new__(cls, *env: Any, **options: Any) -> Self:
@@ -168,6 +170,7 @@ class Learner(Controller):
             raise TypeError("Only a learner whose options were given by name can be saved.")
         header: dict[str, Any] = {"learner": type(self).__name__, "options": self._options, "rates": self._rates}
         header |= {"acts": self._acts, "updates": self._updates, "environment": self._view.identity}
+        header["left"] = self._left
         return header, self._state_to_save() | {"keys": self._keys, "own": self._own}
 
     def _state_to_save(self) -> dict[str, np.ndarray]:
@@ -192,6 +195,7 @@ class Learner(Controller):
         """Take over saved arrays. Kernels will trust them, so each must be what this learner would have made."""
         self._set_rates(**{name: rate for name, rate in header["rates"].items() if name in self._assignable})
         self._acts, self._updates = (checks.integer(key, header[key], 0, 2**59) for key in ("acts", "updates"))
+        self._left = header.get("left")
         if self._growth is not None:
             self.state = self._growth.shaped_like(self.state, arrays)
         self._restore_state(arrays)
@@ -289,9 +293,14 @@ class Learner(Controller):
     def _has_one_key(self) -> bool:
         return bool((self._replica_keys == self._keys[0]).all())
 
-    @property
-    def _position(self) -> Any:
-        return type(self).__name__, self._acts, self._replica_keys.tobytes()
+    def _leave(self, standing: bytes) -> None:
+        self._left = self._mark(standing)
+
+    def _goes_on_from(self, standing: bytes) -> bool:
+        return self._left == self._mark(standing)
+
+    def _mark(self, standing: bytes) -> str:
+        return hashlib.sha256(f"{self._acts} ".encode() + standing).hexdigest()
 
     @property
     def _is_compiled(self) -> bool:

@@ -21,12 +21,6 @@ COPIER = Traits(rounds_read=0, steady=True, divisible=True, only_copies=True, le
 
 
 @inline
-def tied_with(reward: float) -> float:
-    """Return the least reward that counts as equal to this one. 3 × 1.1 and 3.3 differ only by rounding."""
-    return reward - 1e-12 * abs(reward)
-
-
-@inline
 def play_strategy(state: Any, turn: Turn, lane: Any) -> Any:
     """Return the agent's strategy, or with probability ε any action."""
     strategy = np.uint8(state.strategy[lane])
@@ -107,6 +101,9 @@ class StrategyLearner(RuleLearner, traits=Traits(learns_first=True, uses_network
                 self.action_number(extreme)
             return given
         return np.array([self.action_number(action) for action in given.tolist()])
+
+    def _mark(self, standing: bytes) -> str:
+        return super()._mark(standing + self.state.strategy.tobytes())
 
     def _is_sound(self) -> bool:
         return bool(self.state.strategy.max() < self.n_actions) and super()._is_sound()

@@ -173,9 +173,12 @@ class Population(Controller):
         kernels = [learner._stays for learner in self.learners]
         return None if None in kernels else _chain(_stays_for_both, kernels)
 
-    @property
-    def _position(self) -> Any:
-        return [learner._position for learner in self.learners]
+    def _leave(self, standing: bytes) -> None:
+        for learner in self.learners:
+            learner._leave(standing)
+
+    def _goes_on_from(self, standing: bytes) -> bool:
+        return all(learner._goes_on_from(standing) for learner in self.learners)
 
     def _mind(self) -> Any:
         return reduce(lambda rest, mind: (mind, rest), [learner._mind() for learner in reversed(self.learners)])

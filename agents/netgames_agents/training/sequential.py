@@ -41,8 +41,8 @@ class Sweep(NamedTuple):
     together: tuple[int, ...]  # all the replicas have the same keys
     in_vectors: tuple[int, ...]  # and payoffs are cheaper to work out for all of them than to skip for some
     single: tuple[int, ...]  # there is only one
-    observing: tuple[int, ...]  # the learner reads observations,
-    drawing: tuple[int, ...]  # or uses the draws that come with an event
+    observing: tuple[int, ...]  # see `keeps_observing`
+    drawing: tuple[int, ...]  # the learner uses the draws that come with an event
     preparing: tuple[int, ...]  # it has a rule `prepare`, which may read the whole round
 
 
@@ -134,12 +134,17 @@ def _complete(setup: Setup, world: World, portion: Portion, clock: int, own: Swe
 
 @inline
 def _leave_for_later(setup: Setup, world: World, clock: int, first: int, last: int) -> None:
-    """Observations follow from the actions, so `Runner.leave_standing` writes them when training ends."""
+    """Observations follow from the actions, so `Runner.replay` writes them when training ends."""
 
 
 def _seen_in(setup: Setup, world: World, seen: Experience, own: Sweep, replica: Any) -> Experience:
     played, rewards = seen.round, computed(reward, (setup, world, own.topology, replica))
     return Experience(Round(*(played[:5] + (rewards,) + played[6:])), seen.elapsed, True, False)  # noqa: RUF005
+
+
+def keeps_observing(runner: Runner, learner: Controller) -> bool:
+    """Whether each event must write observations. The newest round alone can be written afterwards."""
+    return learner.rounds_read > 0 or runner.description.memory > 1
 
 
 def event_kernel(runner: Runner, learner: Controller) -> Any:
@@ -157,7 +162,7 @@ def sequential(runner: Runner, learner: Controller) -> Schedule:
     together = runner.replicas > 1 and runner.has_one_key and learner._has_one_key
     single = runner.replicas == 1 or (not together and topology.n_agents >= _MANY_AGENTS)
     in_vectors = together and phases["vectorises"]
-    flags = together, in_vectors, single, learner.rounds_read > 0, learner._draws_ahead, learner._prepares
+    flags = together, in_vectors, single, keeps_observing(runner, learner), learner._draws_ahead, learner._prepares
 
     keys = learner._replica_keys
 

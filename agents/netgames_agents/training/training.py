@@ -13,7 +13,7 @@ from netgames_agents.training.history import History
 from netgames_agents.training.log import Log
 from netgames_agents.training.plain import run_plain
 from netgames_agents.training.samples import checked_names, checked_steps, room_for_samples
-from netgames_agents.training.sequential import check_sequential, sequential
+from netgames_agents.training.sequential import check_sequential, keeps_observing, sequential
 from netgames_agents.training.stops import NEVER, Stops, checked_consensus
 from netgames_agents.training.synchronous import synchronous
 from netgames_env import checks
@@ -104,6 +104,8 @@ class Training:
             log.repeat_last_rounds(runner)
         if self.is_over:
             self._pass(min(steps, self._done + steps - int(self._stops.at.max())))
+        if runner is not None and len(settled := np.flatnonzero(self._stops.stopped & ~self._stops.agreed)):
+            runner.show_repeats(settled, np.minimum(steps, self._done + steps - self._stops.at[settled]))
         self._done += steps
 
         return History(
@@ -168,9 +170,11 @@ class Training:
         plan = Plan(
             schedule=sequential(runner, learner) if is_sequential else synchronous(runner, learner),
             may_settle=may_settle and learner._stays is not None and not runner.shows_chance(with_rewards=True),
-            opens=is_sequential and not runner.take_over(learner._position),
+            opens=is_sequential and not learner._goes_on_from(runner.standing),
             threads=self._threads or (cores() if work > _WORTH_A_THREAD else 1),
         )
+        if plan.opens:
+            runner.replay(observing=False)
         try:
             run_compiled(runner, learner, log, taken, plan, self._progress)
         except numba.TypingError as error:
@@ -185,7 +189,8 @@ class Training:
                 self._leave_standing(runner)
 
     def _leave_standing(self, runner: Runner) -> None:
-        runner.leave_standing(self._learner._position, has_observed=self._learner.rounds_read > 0)
+        runner.replay(observing=not keeps_observing(runner, self._learner))
+        self._learner._leave(runner.standing)
 
 
 def _check_watching(runner: Runner | None, names: list[str], at: Any, callback: Any) -> None:
