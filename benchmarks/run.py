@@ -10,6 +10,7 @@ from rich.table import Table
 MODULES = [
     "main_job",
     "q_options",
+    "env_options",
     "coordination",
     "max_sum",
     "populations",

@@ -29,6 +29,7 @@ class Description:
         observation_fields: The name and the length of each part of an observation, in order. "rounds" comes first,
             and "degree", "plays" and "is_column" follow where there are such.
         self_play: Whether each agent also plays one game, of weight 1, against its own action.
+        prosocial: The weight of the neighbors' mean in a reward. Above 0, rewards reach one link beyond `reach`.
     """
 
     network: Network
@@ -41,6 +42,7 @@ class Description:
     pairwise: bool
     observation_fields: tuple[tuple[str, int], ...]
     self_play: bool = False
+    prosocial: float = 0.0
 
     @property
     def n_actions(self) -> int:

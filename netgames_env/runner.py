@@ -21,6 +21,7 @@ from netgames_env.games import Game, GroupGame
 from netgames_env.kernels.lanes import Replicas, put_replicas, take_replicas
 from netgames_env.mechanisms.mechanism import Expectation, ExpectationByReplica
 from netgames_env.mechanisms.past_rounds import copy_older, opponents_share, show_newest, took_action
+from netgames_env.mechanisms.prosocial import blended
 from netgames_env.mechanisms.replies import Place, Replies, payoff_of_reply, replies_in
 from netgames_env.networks.generators import DEFAULT_DEGREE, GENERATORS, NETWORKS_BY_DEGREE, RANDOM_NETWORKS
 from netgames_env.networks.graphs import from_graph
@@ -101,6 +102,11 @@ class Runner:
     def most_games(self) -> np.ndarray:
         """(agents,) the weight of each one's games in a round, or the most where that varies."""
         return self._simulation.mechanism.most_games()
+
+    def blended(self, values: np.ndarray) -> np.ndarray:
+        """Return values (agents,) blended with the neighbors', as `prosocial` blends rewards."""
+        blend = self._simulation.setup.blend
+        return values if blend is None else blended(blend, values)
 
     @property
     def is_running(self) -> bool:

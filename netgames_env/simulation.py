@@ -31,6 +31,7 @@ from netgames_env.kernels.compiler import Pinned, bind, constant
 from netgames_env.kernels.lanes import take_replicas, writable
 from netgames_env.kernels.randomness import ENVIRONMENT, Seed, replica_keys
 from netgames_env.kernels.transposing import from_lanes
+from netgames_env.mechanisms.prosocial import Unblended, blend_for, blend_rewards
 from netgames_env.mechanisms.registry import mechanism_for
 from netgames_env.networks.network import Network
 
@@ -57,11 +58,17 @@ class Simulation:
         replicas: int,
         observe_degree: bool = False,
         self_play: bool = False,
+        prosocial: float = 0.0,
     ) -> None:
         reward = checks.one_of("reward", reward, REWARDS)
         memory = checks.integer("memory", memory, 1, MAX_MEMORY)
         observe_degree = checks.flag("observe_degree", observe_degree)
         self_play = checks.flag("self_play", self_play)
+        prosocial = checks.number("prosocial", prosocial, 0, 1)
+        if prosocial and reward == "team":
+            raise ValueError(
+                "Under reward='team' all get the same reward, so prosocial would have no effect. Give only one."
+            )
         self.max_cycles = max_cycles
         self.mechanism = mechanism = mechanism_for(games, network, interaction, self_play)
         self.network, self.replicas = network, replicas
@@ -70,7 +77,7 @@ class Simulation:
         fields += [("degree", 1)] if observe_degree else []
         fields += [("plays", 1), ("is_column", 1)] if mechanism.has_roles else []
         facts = interaction, reward, memory, observe_degree, mechanism.reach, mechanism.pairwise, tuple(fields)
-        self.description = Description(network, games[0].actions, *facts, self_play)
+        self.description = Description(network, games[0].actions, *facts, self_play, prosocial)
         check_observed(replicas, network.n_agents, self.description.observation_size)
 
         constants, state = mechanism.arrays(replicas)
@@ -82,6 +89,7 @@ class Simulation:
             memory=memory,
             reward=REWARDS.index(reward),
             mechanism=constants,
+            blend=blend_for(network, prosocial) if prosocial else None,
         )
         self.world = self._new_world(state)
         self.work_by_block = mechanism.work_by_block(constants)
@@ -121,11 +129,12 @@ class Simulation:
         if self.description.observe_degree:
             degrees = np.repeat(network.degrees / network.degrees.max(), replicas)
             observations[:, self.description.place_of("degree")] = degrees
+        is_blended = self.setup.blend is not None
         return World(
             keys=np.zeros(replicas, np.uint64),
             actions=np.zeros(lanes, np.uint8),
             games=np.repeat(games, replicas),
-            paid=np.zeros((1 if self.setup.reward == SUM else 2, lanes)),
+            paid=np.zeros((1 if self.setup.reward == SUM and not is_blended else 2, lanes)),
             observations=observations,
             playing=np.zeros((2, lanes), bool) if has_roles else None,
             roles=np.zeros((2, lanes), np.uint8) if has_roles else None,
@@ -133,6 +142,7 @@ class Simulation:
             partial_sums=np.zeros(min(PARTIAL_SUMS, network.n_agents) * replicas),
             totals=totals,
             mechanism=state,
+            unblended=Unblended(np.zeros(lanes), np.zeros(replicas)) if is_blended else None,
         )
 
     @property
@@ -141,7 +151,7 @@ class Simulation:
         play, draw, begin, observe = self.mechanism.kernels
         return {
             "start_episode": bind(start_episode, begin=begin, draw=draw),
-            "advance": bind(advance, play=play, draw=draw, observe=observe),
+            "advance": bind(advance, play=play, draw=draw, observe=observe, blend_rewards=blend_rewards),
             "observe": observe,
         }
 
@@ -158,6 +168,11 @@ class Simulation:
             raise ValueError(
                 "Under reward='team' every event would change all rewards. Use 'sum' or 'mean', or "
                 "update='synchronous'."
+            )
+        if self.description.prosocial:
+            raise ValueError(
+                "Sequential updating, which fixation also uses, pays each agent only for its own games. Leave "
+                "prosocial out, or train with update='synchronous'."
             )
         reward = bind(events.summed_reward if self.setup.reward == SUM else events.mean_reward, payoff=kernels.payoff)
         paying = bind(events.pay_everyone, payoff=kernels.payoff, reward=reward)

@@ -74,6 +74,8 @@ def _weights(description: Description) -> np.ndarray:
             "The critical ratio is for agents who earn the mean of a game with each neighbor. Make the environment "
             "with reward='mean' and interaction='all_neighbors', and without self_play."
         )
+    if description.prosocial:
+        raise ValueError("The critical ratio is for agents' own payoffs. Make the environment without prosocial.")
     weights = np.zeros((network.n_agents, network.n_agents))
     row, column = network.links
     weights[row, column] = weights[column, row] = network.link_weights / network.link_weights.max()

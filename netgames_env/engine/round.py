@@ -18,6 +18,7 @@ begin: Any = None  # the mechanism's kernels, which `bind` supplies to the two t
 draw: Any = None
 play: Any = None
 observe: Any = None
+blend_rewards: Any = None  # and the one that all mechanisms share
 
 
 def start_episode(setup: Setup, world: World, clock: int) -> None:
@@ -38,6 +39,7 @@ def advance(setup: Setup, world: World, clock: int, portion: Portion, observing:
     if setup.reward == TEAM:
         barrier(portion)
     _reward(setup, world, portion.first_lane, portion.last_lane)
+    blend_rewards(setup.blend, setup, world, portion)
     if observing:
         observe(setup, world, clock, portion.first_lane, portion.last_lane)
 

@@ -10,7 +10,7 @@ from netgames_env.kernels.shortcuts import passed_whole
 REWARDS = ("sum", "mean", "team")
 SUM, MEAN, TEAM = range(3)
 
-PAYOFFS, REWARDS_PAID = 0, -1  # rows of `World.paid`, which are one and the same under SUM
+PAYOFFS, REWARDS_PAID = 0, -1  # rows of `World.paid`, which are one and the same under SUM with no blend
 PAYOFF, GAMES, ACTIONS = range(3)  # rows of `World.totals`; the count of action a is in row ACTIONS + a
 PARTIAL_SUMS = 64
 
@@ -27,6 +27,7 @@ class Setup(NamedTuple):
     memory: int
     reward: int  # SUM, MEAN or TEAM
     mechanism: Any  # its own constants
+    blend: Any = None  # a `Blend`, where rewards are prosocial
 
 
 @passed_whole
@@ -44,6 +45,7 @@ class World(NamedTuple):
     partial_sums: np.ndarray  # (PARTIAL_SUMS × R,)
     totals: np.ndarray  # (ACTIONS + A, R) over the last round
     mechanism: Any  # its own state
+    unblended: Any = None  # an `Unblended`, where rewards are prosocial
 
 
 class Round(NamedTuple):

@@ -45,6 +45,7 @@ class NetworkGame:
         interaction: "all_neighbors", "matching" or "random_neighbor".
         self_play: Whether each agent also plays one game against its own action.
         reward: "sum" or "mean" over the agent's games in the round, or "team", the population's mean sum.
+        prosocial: With w here, a reward is (1 − w) × the agent's own + w × the mean of its neighbors'.
         memory: The past rounds in an observation.
         observe_degree: Adds the agent's degree, as a share of the highest, to its observation.
         max_cycles: The rounds after which every agent is truncated. With None, play never ends.
@@ -68,6 +69,7 @@ class NetworkGame:
         interaction: str = "all_neighbors",
         self_play: bool = False,
         reward: str = "sum",
+        prosocial: float = 0.0,
         memory: int = 1,
         observe_degree: bool = False,
         max_cycles: int | None = 100,
@@ -88,6 +90,7 @@ class NetworkGame:
             interaction=interaction,
             self_play=self_play,
             reward=reward,
+            prosocial=prosocial,
             memory=memory,
             observe_degree=observe_degree,
             max_cycles=max_cycles,

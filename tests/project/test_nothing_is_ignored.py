@@ -23,6 +23,7 @@ ENV_CHANGES = {
     "weight": "weight",
     "interaction": "matching",
     "reward": "mean",
+    "prosocial": 0.5,
     "memory": 2,
     "observe_degree": True,
     "self_play": True,

@@ -21,6 +21,7 @@ ENV_OPTIONS = {
     "interaction": EnvOption("NAME", "all_neighbors (default), matching or random_neighbor"),
     "self_play": EnvOption(None, "each agent also plays one game against its own action"),
     "reward": EnvOption("NAME", "sum (default) or mean of an agent's payoffs, or team"),
+    "prosocial": EnvOption("W", "the weight of the neighbors' mean in a reward (default: 0)", float),
     "memory": EnvOption("N", "past rounds in an observation (default: 1)"),
     "observe_degree": EnvOption(None, "adds the agent's degree to its observation"),
     "max_cycles": EnvOption("N", "rounds in an episode, after which memory of play is cleared (default: unbroken)"),

@@ -56,9 +56,13 @@ def make_grouping(
     neighbors, agents = _neighbors(_network(view, graph), max_cells), np.flatnonzero(own)
     description = view.description
     reach = 1 if description is None or graph is not None else description.reach
+    is_blended = description is not None and graph is None and description.prosocial > 0
     if grouping == "links":
         pairwise = description is None or graph is not None or description.pairwise
-        found = _pairs(_within(neighbors, reach, max_cells), own) if pairwise else _pools(neighbors, own, max_cells)
+        paid = np.ones_like(own) if is_blended else own  # those whose payoffs are in the learner's rewards
+        found = _pairs(_within(neighbors, reach, max_cells), paid) if pairwise else _pools(neighbors, paid, max_cells)
+        if is_blended:
+            return _with_neighbors_scopes(found, neighbors, own, max_cells)
         return _as_team(found) if description is not None and description.reward == "team" else found
     count = (
         min(DEFAULT_GROUPS, len(agents)) if n_groups is None else checks.integer("n_groups", n_groups, 1, len(agents))
@@ -71,7 +75,8 @@ def make_grouping(
     if grouping == "acyclic":
         members = _take_in(members, _reached(members, neighbors, own, max_cells))
         return Grouping(members, members, np.arange(count))
-    return Grouping(members, _reached(members, _within(neighbors, reach, max_cells), own, max_cells), np.arange(count))
+    depends_on = _within(neighbors, reach + is_blended, max_cells)
+    return Grouping(members, _reached(members, depends_on, own, max_cells), np.arange(count))
 
 
 def _network(view: View, graph: Any) -> Network:
@@ -98,9 +103,10 @@ def _neighbors(network: Network, max_cells: int) -> Ragged:
 
 def _within(neighbors: Ragged, reach: int, max_cells: int) -> Ragged:
     """Return the agents on whose actions each one's reward depends."""
-    return (
-        neighbors if reach == 1 else _reached(neighbors, neighbors, np.ones(ragged.count(neighbors), bool), max_cells)
-    )
+    within, everyone = neighbors, np.ones(ragged.count(neighbors), bool)
+    for _ in range(reach - 1):
+        within = _reached(within, neighbors, everyone, max_cells)
+    return within
 
 
 def _reached(lists: Ragged, neighbors: Ragged, own: np.ndarray, max_cells: int) -> Ragged:
@@ -126,6 +132,21 @@ def _pools(neighbors: Ragged, own: np.ndarray, max_cells: int) -> Grouping:
     agent = ragged.owners(neighbors)
     pools = ragged.take(neighbors, neighbors.items[own[agent]])
     return _each_alone(own, ragged.keep(pools, own[pools.items]), agent[own[agent]])
+
+
+def _with_neighbors_scopes(of_payoffs: Grouping, neighbors: Ragged, own: np.ndarray, max_cells: int) -> Grouping:
+    """A prosocial reward has a term for each scope of the agent's own payoff, and of its neighbors' payoffs."""
+    cut_down = ragged.sort_each(ragged.keep(of_payoffs.scopes, own[of_payoffs.scopes.items]))
+    scopes, number = ragged.distinct(cut_down)
+    is_kept = ragged.lengths(cut_down) > 0
+    by_agent = ragged.from_owners(of_payoffs.group[is_kept], number[is_kept], len(own))
+    agents = np.flatnonzero(own)
+    around = ragged.take(neighbors, agents)
+    _check_scopes(int(ragged.lengths(by_agent)[around.items].sum()), max_cells)
+    terms = ragged.take(by_agent, around.items)
+    whose = agents[ragged.owners(around)[ragged.owners(terms)]]
+    agent, scope = np.divmod(np.unique(whose * ragged.count(scopes) + terms.items), ragged.count(scopes))
+    return _each_alone(own, ragged.take(scopes, scope), agent)
 
 
 def _each_alone(own: np.ndarray, scopes: Ragged, agent: np.ndarray) -> Grouping:

@@ -16,7 +16,7 @@ class Stakes(NamedTuple):
 
     lowest: np.ndarray  # payoff of one game
     highest: np.ndarray
-    games: np.ndarray  # the most that a reward sums, by their weight. A mean counts as one.
+    games: np.ndarray  # the most that a reward sums, by their weight. A mean counts as one. Blended as rewards are.
 
 
 def stakes_of(env: Any) -> Stakes:
@@ -28,7 +28,7 @@ def stakes_of(env: Any) -> Stakes:
         games = np.full(n_agents, 1.0 if runner.description.reward == "mean" else games.mean())
     limits = {game: limits_of_payoffs(game, degrees) for game in set(runner.games)}
     lowest, highest = np.tile(np.transpose([limits[game] for game in runner.games]), n_agents)
-    return Stakes(lowest, highest, np.repeat(games, runner.replicas))
+    return Stakes(lowest, highest, np.repeat(runner.blended(games), runner.replicas))
 
 
 def rounding_of(env: Any) -> np.ndarray:
@@ -51,6 +51,8 @@ def replies_of(env: Any) -> Rewards:
             "A best response is to all the neighbors' actions, for the agent's own payoff. Use "
             "interaction='all_neighbors', and reward='sum' or 'mean' in place of 'team'."
         )
+    if description.prosocial:
+        raise ValueError("A best response is for the agent's own payoff. Leave prosocial out, or use another learner.")
     scale = 1 / np.where((games > 0) & (description.reward == "mean"), games, 1)
     return Rewards(replies_in(description, runner.games), np.repeat(scale, runner.replicas))
 

@@ -63,7 +63,8 @@ class View:
         description = self.description
         facts = {"network": description.network.fingerprint, "interaction": description.interaction}
         kind = [description.reach, description.pairwise, *["self_play"] * description.self_play]
-        return facts | {"reward": description.reward, "kind of game": kind}
+        reward = f"prosocial {description.reward}" if description.prosocial else description.reward
+        return facts | {"reward": reward, "kind of game": kind}
 
     @property
     def identity(self) -> dict[str, Any]:

@@ -115,6 +115,11 @@ class CoordinatedQ(Learner, traits=TRAITS):
             checks.one_of("exploration", exploration, ("agent", "delegate"))
         if view.roles > 1 and not by_links:
             raise ValueError("Under matching an agent has an action per role, which only grouping='links' represents.")
+        if view.roles > 1 and view.description is not None and view.description.prosocial:
+            raise ValueError(
+                "Under matching CoordinatedQ credits a reward to the agent's own game, but a prosocial one also comes "
+                "from others. Leave prosocial out, or use another interaction or learner."
+            )
         if self._is_unanimous and view.description is None:
             raise ValueError("grouping='unanimous' has no use for another environment's states. Use grouping='links'.")
         if self._is_unanimous and exploration == "agent":
