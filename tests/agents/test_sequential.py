@@ -229,6 +229,13 @@ def test_a_run_that_freezes_short_of_consensus_has_no_time_to_it():
     assert_array_equal(history.stopped_at > 0, agreed)
 
 
+def test_tables_grow_in_time_although_an_agent_has_several_events_in_a_sweep():
+    env = netgames_v0.vector_env(1, n_agents=200_000, network="ring", max_cycles=None)
+    learner = IndependentQ(env, horizon=12, epsilon=1, seed=0)
+    sweeps(env, learner, 6, seed=0)
+    assert 6 < learner.state.store.used.max() < len(learner.state.q)
+
+
 def test_stretches_change_nothing(monkeypatch):
     def trained():
         env = netgames_v0.vector_env(2, n_agents=40, memory=2, max_cycles=11)

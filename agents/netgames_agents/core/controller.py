@@ -99,8 +99,8 @@ class Controller:
         """Return the steps that `mind`, or some replicas of it, can take before `_reserve` must be called."""
         return math.inf
 
-    def _reserve(self) -> None:
-        """Make room for at least one more step."""
+    def _reserve(self, steps: int = 1) -> None:
+        """Make room for at least so many more steps."""
 
     def _check_fits(self, env: Any) -> None:
         """Refuse an environment that it was not made for, or cannot play whole."""

@@ -60,7 +60,7 @@ def _step_and_then(state: Any, turn: Turn, lane: Any) -> Any:
 
 
 def _revise(mind: Mind, seen: Experience, event: Event, chosen: np.ndarray) -> None:
-    if not _controls(mind, event.agent):
+    if not mind.control.own[event.agent]:
         return
     key, faulty = _key_of(mind, event), False
     most = np.uint64(len(seen.round.action_set) - 1)
@@ -79,7 +79,7 @@ def _revise(mind: Mind, seen: Experience, event: Event, chosen: np.ndarray) -> N
 
 
 def _follow(mind: Mind, seen: Experience, event: Event) -> None:
-    key, is_own = _key_of(mind, event), _controls(mind, event.agent)
+    key, is_own = _key_of(mind, event), mind.control.own[event.agent]
     for replica in span(event.first, event.first + np.uint64(event.width)):
         lane = lane_of(event.agent, replica, seen.round.replicas)
         turn = _turn(mind, seen, event, key, replica, seen.round.next_observations, True)
@@ -93,11 +93,6 @@ def _follow(mind: Mind, seen: Experience, event: Event) -> None:
 
 def _prepare(mind: Mind, seen: Experience) -> None:
     prepare(mind.state, make_turn(mind, seen, True), 0)
-
-
-@inline
-def _controls(mind: Mind, agent: Any) -> bool:
-    return mind.control.own[agent]
 
 
 @inline

@@ -214,8 +214,8 @@ class Learner(Controller):
     def _room(self, mind: Any) -> float:
         return math.inf if self._growth is None else self._growth.room(mind.state)
 
-    def _reserve(self) -> None:
-        while self._growth is not None and not self._growth.room(self.state):
+    def _reserve(self, steps: int = 1) -> None:
+        while self._growth is not None and self._growth.room(self.state) < steps:
             self.state = self._growth.grown(self.state)
 
     @property

@@ -198,9 +198,9 @@ class Population(Controller):
             mind = mind[1]
         return min([*rooms, self.learners[-1]._room(mind)])
 
-    def _reserve(self) -> None:
+    def _reserve(self, steps: int = 1) -> None:
         for learner in self.learners:
-            learner._reserve()
+            learner._reserve(steps)
 
     def _check_can_play(self, env: Any) -> None:
         self._view.check_same_form(view_of(env))

@@ -55,7 +55,7 @@ def run_compiled(
             loop(*job, learner._mind(), own, log.record, log.samples, stretch_of(0, 0, 0), nobody)
     sharing, sharers = _Sharing(), _sharers(runner, learner, threads) if schedule.can_share else 1
     while done < steps and not log.stops.is_over:
-        learner._reserve()
+        learner._reserve(schedule.most_updates)
         since, rates = done, learner._rates_in_force
         with (
             _deferred_interrupt() as interrupts,
@@ -64,7 +64,8 @@ def run_compiled(
         ):
             spread: Any = pool.map if min(threads, len(batches)) > 1 else map
             while batches and not interrupts:
-                count = int(min(length, steps - done, *(learner._room(batch.mind) for batch in batches)))
+                room = min(learner._room(batch.mind) for batch in batches) / schedule.most_updates
+                count = int(min(length, steps - done, room))
                 if not count:
                     break
                 start = time.perf_counter()

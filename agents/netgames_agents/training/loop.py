@@ -36,6 +36,7 @@ class Schedule(NamedTuple):
     can_share: bool  # threads may share a replica
     width_unit: int = 1  # where it is more, replicas run fastest in multiples of this, and in wide batches
     is_single: bool = False  # each batch must have one replica
+    most_updates: int = 1  # of one agent in a step, each of which may take a row of its table
 
 
 class Needs(NamedTuple):

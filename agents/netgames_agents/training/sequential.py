@@ -29,6 +29,7 @@ from netgames_env.runner import (
 )
 
 VECTOR = 64  # actions in the widest registers
+_MOST_EVENTS = 30  # of one agent in a sweep. More have a chance below 1e-33.
 _MANY_AGENTS = 100  # from which it pays to copy each independent run apart
 
 
@@ -171,7 +172,16 @@ def sequential(runner: Runner, learner: Controller) -> Schedule:
         return Sweep(topology, queue, keys[runs], *map(constant, flags))
 
     seen_in, unit = bind(_seen_in, reward=phases["reward"]), VECTOR if together else 1
-    return Schedule(sweep, _leave_for_later, seen_in, own, can_share=False, width_unit=unit, is_single=single)
+    return Schedule(
+        sweep,
+        _leave_for_later,
+        seen_in,
+        own,
+        can_share=False,
+        width_unit=unit,
+        is_single=single,
+        most_updates=_MOST_EVENTS,
+    )
 
 
 def check_sequential(runner: Runner | None, learner: Any) -> None:
