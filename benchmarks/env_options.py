@@ -6,7 +6,7 @@ from measuring import Row, rate, side_by_side
 from netgames_env import netgames_v0
 from q_options import SETTINGS, training_time
 
-OPTIONS = {"prosocial": 0.5}
+OPTIONS = {"prosocial": 0.5, "action_noise": 0.02}
 MOST = 2  # times the plain game's time
 
 

@@ -30,6 +30,7 @@ class Description:
             and "degree", "plays" and "is_column" follow where there are such.
         self_play: Whether each agent also plays one game, of weight 1, against its own action.
         prosocial: The weight of the neighbors' mean in a reward. Above 0, rewards reach one link beyond `reach`.
+        action_noise: The chance that another action is played than the one chosen.
     """
 
     network: Network
@@ -43,6 +44,7 @@ class Description:
     observation_fields: tuple[tuple[str, int], ...]
     self_play: bool = False
     prosocial: float = 0.0
+    action_noise: float = 0.0
 
     @property
     def n_actions(self) -> int:

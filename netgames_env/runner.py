@@ -9,8 +9,9 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from netgames_env.engine.events import QUEUED, Queue, any_neighbor, draw_events, empty_queue, fetch_around, key_of_sweep
+from netgames_env.engine.noise import chances_played
 from netgames_env.engine.round import round_at
-from netgames_env.engine.state import PAYOFFS, Record, Round, Setup, World
+from netgames_env.engine.state import PAYOFFS, REWARDS_PAID, Record, Round, Setup, World
 from netgames_env.engine.threads import Portion, barrier, portions, whole
 from netgames_env.engine.totals import largest_share, summarise
 from netgames_env.faces.actions import actions_from_array, actions_from_dict, one_action
@@ -38,7 +39,7 @@ __all__ = [  # noqa: RUF022
     "Runner", "Job", "Episode", "Expectation", "NetworkGame",  # driving and scoring
     "Setup", "World", "Round", "Record", "Portion", "round_at", "barrier", "summarise",  # inside a compiled loop
     "largest_share", "QUEUED", "Queue", "empty_queue", "draw_events", "key_of_sweep", "show_newest", "copy_older",
-    "any_neighbor", "fetch_around", "PAYOFFS",
+    "any_neighbor", "fetch_around", "PAYOFFS", "REWARDS_PAID",
     "actions_from_array", "actions_from_dict", "one_action", "opponents_share", "took_action",  # reading a step
     "Network", "Topology", "topology_of", "degree_in", "neighbor_in", "weight_in", "as_network", "from_graph",
     "ARGUMENTS", "DEFAULT_AGENTS", "DEFAULT_DEGREE", "GENERATORS", "NETWORKS", "RANDOM_NETWORKS", "REAL_NETWORKS",
@@ -134,11 +135,16 @@ class Runner:
     def shows_chance(self, *, with_rewards: bool) -> bool:
         """Whether the environment's own draws can reach a policy's observations, or its rewards if it heeds those."""
         mechanism = self._simulation.mechanism
+        if self.description.action_noise:
+            return True
         return mechanism.draws_observations or (with_rewards and mechanism.draws_payoffs)
 
     def expectation(self) -> Expectation:
         mechanism = self._simulation.mechanism
         first = mechanism.expectation()
+        if self.description.action_noise:
+            noise = chances_played(self.description.action_noise, self.description.n_actions)
+            first = first.with_noise(mechanism.game, noise)
         if not mechanism.own_games:
             return first
         by_game = {game: first.of_game(game) for game in dict.fromkeys(mechanism.own_games)}
@@ -156,7 +162,7 @@ class Runner:
         return twin
 
     def watch(self, notify: Callable[[np.ndarray], Any]) -> None:
-        """Pass on a copy of the actions (lanes,) of every round that `step` plays from now on."""
+        """Pass on a copy of the chosen actions (lanes,) of every round that `step` plays from now on."""
         self._simulation.watcher = notify
 
     # What follows is for a compiled loop.

@@ -9,7 +9,7 @@ import numpy as np
 from netgames_env import checks
 from netgames_env.description import Description
 from netgames_env.engine import events
-from netgames_env.engine.round import advance, start_episode
+from netgames_env.engine.round import advance, chosen_actions, start_episode
 from netgames_env.engine.state import (
     ACTIONS,
     GAMES,
@@ -43,7 +43,7 @@ MAX_CYCLES = 2**62
 class Simulation:
     """Steps replicas together."""
 
-    watcher: Callable[[np.ndarray], Any] | None = None  # is told each round's actions
+    watcher: Callable[[np.ndarray], Any] | None = None  # is told each round's actions, as they were chosen
     _cleared_at: int | None = None  # the clock at which a reset cleared the picture
 
     def __init__(
@@ -59,6 +59,7 @@ class Simulation:
         observe_degree: bool = False,
         self_play: bool = False,
         prosocial: float = 0.0,
+        action_noise: float = 0.0,
     ) -> None:
         reward = checks.one_of("reward", reward, REWARDS)
         memory = checks.integer("memory", memory, 1, MAX_MEMORY)
@@ -72,12 +73,15 @@ class Simulation:
         self.max_cycles = max_cycles
         self.mechanism = mechanism = mechanism_for(games, network, interaction, self_play)
         self.network, self.replicas = network, replicas
+        action_noise = checks.number("action_noise", action_noise, 0, 1)
+        if action_noise:
+            mechanism.check_takes_noise()
 
         fields = mechanism.observation_fields(memory)
         fields += [("degree", 1)] if observe_degree else []
         fields += [("plays", 1), ("is_column", 1)] if mechanism.has_roles else []
         facts = interaction, reward, memory, observe_degree, mechanism.reach, mechanism.pairwise, tuple(fields)
-        self.description = Description(network, games[0].actions, *facts, self_play, prosocial)
+        self.description = Description(network, games[0].actions, *facts, self_play, prosocial, action_noise)
         check_observed(replicas, network.n_agents, self.description.observation_size)
 
         constants, state = mechanism.arrays(replicas)
@@ -90,6 +94,7 @@ class Simulation:
             reward=REWARDS.index(reward),
             mechanism=constants,
             blend=blend_for(network, prosocial) if prosocial else None,
+            action_noise=action_noise,
         )
         self.world = self._new_world(state)
         self.work_by_block = mechanism.work_by_block(constants)
@@ -143,6 +148,7 @@ class Simulation:
             totals=totals,
             mechanism=state,
             unblended=Unblended(np.zeros(lanes), np.zeros(replicas)) if is_blended else None,
+            chosen=np.zeros(lanes, np.uint8) if self.setup.action_noise else None,
         )
 
     @property
@@ -173,6 +179,11 @@ class Simulation:
             raise ValueError(
                 "Sequential updating, which fixation also uses, pays each agent only for its own games. Leave "
                 "prosocial out, or train with update='synchronous'."
+            )
+        if self.description.action_noise:
+            raise ValueError(
+                "Sequential updating, which fixation also uses, has no rounds in which to draw the action_noise. "
+                "Leave it out, or train with update='synchronous'. A learner's epsilon also makes random moves."
             )
         reward = bind(events.summed_reward if self.setup.reward == SUM else events.mean_reward, payoff=kernels.payoff)
         paying = bind(events.pay_everyone, payoff=kernels.payoff, reward=reward)
@@ -243,9 +254,10 @@ class Simulation:
 
     def step(self, actions: np.ndarray) -> None:
         """Play a round with actions (lanes,) that have been checked."""
-        self.world.actions[:] = actions
+        chosen = chosen_actions(self.world.chosen, self.world.actions)
+        chosen[:] = actions
         if self.watcher is not None:
-            self.watcher(self.world.actions.copy())
+            self.watcher(chosen.copy())
         self._pinned["advance"](self.setup, self.world, self.clock, self._portion, True, False)
         self.clock += 1
         self.round += 1

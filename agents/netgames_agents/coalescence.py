@@ -76,6 +76,10 @@ def _weights(description: Description) -> np.ndarray:
         )
     if description.prosocial:
         raise ValueError("The critical ratio is for agents' own payoffs. Make the environment without prosocial.")
+    if description.action_noise:
+        raise ValueError(
+            "The critical ratio is for actions played as chosen. Make the environment without action_noise."
+        )
     weights = np.zeros((network.n_agents, network.n_agents))
     row, column = network.links
     weights[row, column] = weights[column, row] = network.link_weights / network.link_weights.max()

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from netgames_env.engine.noise import add_noise
 from netgames_env.engine.state import MEAN, PAYOFF, PAYOFFS, REWARDS_PAID, TEAM, Round, Setup, World
 from netgames_env.engine.threads import Portion, barrier
 from netgames_env.engine.totals import tally
@@ -28,7 +29,8 @@ def start_episode(setup: Setup, world: World, clock: int) -> None:
 
 
 def advance(setup: Setup, world: World, clock: int, portion: Portion, observing: bool, tallying: bool) -> None:
-    """Play the round at `clock` with `world.actions`, and draw the next."""
+    """Play the round at `clock` with the `chosen_actions`, and draw the next."""
+    add_noise(world.chosen, setup, world, clock, portion)
     play(setup, world, clock, portion)
     barrier(portion)
     if portion.rank == 0:
@@ -53,7 +55,7 @@ def round_at(setup: Setup, world: World, clock: int) -> Round:
         setup.roles,
         len(world.keys),
         world.observations[clock & 1],
-        world.actions,
+        chosen_actions(world.chosen, world.actions),
         world.paid[REWARDS_PAID],
         world.observations[(clock + 1) & 1],
         world.terminated,
@@ -61,6 +63,14 @@ def round_at(setup: Setup, world: World, clock: int) -> Round:
         roles,
         next_roles,
     )
+
+
+@inline
+def chosen_actions(chosen: np.ndarray | None, played: np.ndarray) -> np.ndarray:
+    """Return where the agents' choices go. Without noise there is no `chosen`, and they are played as they are."""
+    if chosen is None:
+        return played
+    return chosen
 
 
 @inline

@@ -28,6 +28,7 @@ class Setup(NamedTuple):
     reward: int  # SUM, MEAN or TEAM
     mechanism: Any  # its own constants
     blend: Any = None  # a `Blend`, where rewards are prosocial
+    action_noise: float = 0.0
 
 
 @passed_whole
@@ -35,7 +36,7 @@ class World(NamedTuple):
     """What changes. An axis of 2 holds the coming round's and the other's, in turns."""
 
     keys: np.ndarray  # (R,)
-    actions: np.ndarray  # (lanes,)
+    actions: np.ndarray  # (lanes,) those played
     games: np.ndarray  # (lanes,) the weight of the games played
     paid: np.ndarray  # (1 or 2, lanes) the payoffs summed over those games, and the rewards
     observations: np.ndarray  # (2, d, lanes)
@@ -46,6 +47,7 @@ class World(NamedTuple):
     totals: np.ndarray  # (ACTIONS + A, R) over the last round
     mechanism: Any  # its own state
     unblended: Any = None  # an `Unblended`, where rewards are prosocial
+    chosen: Any = None  # (lanes,) the actions chosen, where noise may play others
 
 
 class Round(NamedTuple):
@@ -55,7 +57,7 @@ class Round(NamedTuple):
     role_set: tuple[int, ...]
     replicas: int
     observations: np.ndarray  # (d, lanes)
-    actions: np.ndarray  # (lanes,)
+    actions: np.ndarray  # (lanes,) those chosen
     rewards: np.ndarray  # (lanes,)
     next_observations: np.ndarray  # (d, lanes)
     terminated: np.ndarray  # (lanes,)

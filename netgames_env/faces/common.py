@@ -44,6 +44,7 @@ class NetworkGame:
         weight: The link attribute that scales payoffs.
         interaction: "all_neighbors", "matching" or "random_neighbor".
         self_play: Whether each agent also plays one game against its own action.
+        action_noise: The chance that another action is played than the one chosen.
         reward: "sum" or "mean" over the agent's games in the round, or "team", the population's mean sum.
         prosocial: With w here, a reward is (1 − w) × the agent's own + w × the mean of its neighbors'.
         memory: The past rounds in an observation.
@@ -68,6 +69,7 @@ class NetworkGame:
         weight: str | None = None,
         interaction: str = "all_neighbors",
         self_play: bool = False,
+        action_noise: float = 0.0,
         reward: str = "sum",
         prosocial: float = 0.0,
         memory: int = 1,
@@ -89,6 +91,7 @@ class NetworkGame:
             built,
             interaction=interaction,
             self_play=self_play,
+            action_noise=action_noise,
             reward=reward,
             prosocial=prosocial,
             memory=memory,

@@ -55,6 +55,10 @@ class Expectation:
         """Return the expectation of another game, which shares all that follows from the network."""
         raise NotImplementedError
 
+    def with_noise(self, game: Any, noise: np.ndarray) -> "Expectation":
+        """Return that of its `game` by the actions chosen. `noise[a, b]` is the chance that a is played as b."""
+        raise TypeError(f"{type(self).__name__} cannot score policies under action_noise. Leave it out.")
+
     def by_replica(self, replicas: int) -> list["Expectation"]:
         return [self] * replicas
 
@@ -102,6 +106,11 @@ class Mechanism:
     def takes(game: Game | GroupGame) -> bool:
         """Whether it can play this game."""
         return isinstance(game, Game)
+
+    def check_takes_noise(self) -> None:
+        """Refuse `action_noise` where it cannot be played or scored."""
+        if self.game.n_actions == 1:
+            raise ValueError("The game has one action, so action_noise has no other to play. Leave it out.")
 
     def arrays(self, replicas: int) -> tuple[Any, Any]:
         """Return its constants and its state, as named tuples. The default `observe` reads `state.opponents`."""

@@ -22,6 +22,8 @@ class PairExpectation(Expectation):
         self_play: Whether each agent also has one seat, in a game against its own action.
     """
 
+    _noise: np.ndarray | None = None
+
     def __init__(
         self,
         game: Game,
@@ -45,19 +47,27 @@ class PairExpectation(Expectation):
         self._set_payoffs(game.payoffs)
 
     def _set_payoffs(self, payoffs: np.ndarray) -> None:
+        self.least = payoffs.mean(axis=2).min()
+        self.scale = self.seats / 2 * np.abs(payoffs).max()
+        self._alone = payoffs[..., 0].diagonal()  # against oneself
+        if self._noise is not None:
+            self._alone = self._noise @ self._alone  # both sides play the same action, so it is drawn only once
+            payoffs = np.einsum("ac,bd,cdp->abp", self._noise, self._noise, payoffs, optimize=True)
         self._against = np.array([payoffs[..., 0].T, payoffs[..., 1]], order="C")  # see `_add_games`
         self._totals = payoffs.sum(axis=2)
         if self._among_all and not self._by_role:
             self._totals = (self._totals + self._totals.T) / 2
-        self._alone = payoffs[..., 0].diagonal()  # against oneself
-        self.totals_key = self._totals.tobytes()
-        self.least = payoffs.mean(axis=2).min()
-        self.scale = self.seats / 2 * np.abs(payoffs).max()
+        self.totals_key = self._totals.tobytes() + (self._alone.tobytes() if self._self_play else b"")
 
     def of_game(self, game: Game) -> Self:
         other = copy.copy(self)
         other._set_payoffs(game.payoffs)
         return other
+
+    def with_noise(self, game: Game, noise: np.ndarray) -> Self:
+        other = copy.copy(self)
+        other._noise = noise
+        return other.of_game(game)
 
     @classmethod
     def of_every_link(cls, game: Game, network: Network, self_play: bool = False) -> Self:
@@ -76,12 +86,13 @@ class PairExpectation(Expectation):
 
     def bracket(self) -> tuple[float, float]:
         totals, n, games = self._totals, self._network.n_agents, self._in_pairs
-        alone = self._self_play * n * self._alone.max()
-        alike, most = games * totals.diagonal().max() + alone, games * totals.max() + alone
+        alone = self._self_play * self._alone
+        alike = (games * totals.diagonal() + n * alone).max()
+        most = games * totals.max() + n * alone.max()
         if self._by_role:  # all row players can take the best cell's row, and all column players its column
             return most, most
-        if alike < most and self._network.complete and np.array_equal(totals, totals.T):
-            split = _best_split(totals, n, self._self_play) * games / (n * (n - 1))
+        if alike < most and self._network.complete and _is_symmetric(totals):
+            split = _best_split(totals, n, 2 * alone) * games / (n * (n - 1))
             return split, split if len(totals) == 2 else most
         return alike, most
 
@@ -97,16 +108,25 @@ class PairExpectation(Expectation):
         return scopes, sizes, [*tables, *[self._alone] * network.n_agents]
 
 
-def _best_split(totals: np.ndarray, n: int, self_play: bool) -> float:
-    """Return the best sum of `totals[a, b]` over all ordered pairs of n agents, if they use two actions."""
+def _is_symmetric(totals: np.ndarray) -> bool:
+    """To within the rounding of an expectation over noise."""
+    return bool(np.abs(totals - totals.T).max() <= 1e-14 * np.abs(totals).max())
+
+
+def _best_split(totals: np.ndarray, n: int, itself: np.ndarray) -> float:
+    """Return the best sum of `totals[a, b]` over all ordered pairs of n agents, if they use two actions.
+
+    An agent's pair with itself counts `itself[a]`.
+    """
     first = np.arange(n + 1.0)
     second = n - first
-    itself = 0 if self_play else 1  # is no partner
     return max(
         np.max(
-            first * (first - itself) * totals[a, a]
-            + second * (second - itself) * totals[b, b]
+            first * (first - 1) * totals[a, a]
+            + second * (second - 1) * totals[b, b]
             + first * second * (totals[a, b] + totals[b, a])
+            + first * itself[a]
+            + second * itself[b]
         )
         for a in range(len(totals))
         for b in range(a + 1)

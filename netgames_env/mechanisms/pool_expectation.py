@@ -10,12 +10,15 @@ from netgames_env.group_tables import cells_of_joint_actions, counts_by_cell
 from netgames_env.kernels.compiler import constant, kernel
 from netgames_env.kernels.lanes import span
 from netgames_env.mechanisms.mechanism import Expectation
+from netgames_env.mechanisms.noisy_pools import noisy_pool_payoffs
 from netgames_env.mechanisms.pool_payoffs import PoolCells, pool_cells, pool_payoffs, pool_sizes
 from netgames_env.networks.network import Network
 from netgames_env.networks.topology import topology_of
 
 
 class PoolExpectation(Expectation):
+    _noise: np.ndarray | None = None
+
     def __init__(self, game: GroupGame, network: Network) -> None:
         topology, hosts = topology_of(network, listed=True), np.arange(network.n_agents)
         self._n_actions = game.n_actions
@@ -30,7 +33,10 @@ class PoolExpectation(Expectation):
         self._set_payoffs(game)
 
     def _set_payoffs(self, game: GroupGame) -> None:
-        self._table, totals = pool_payoffs(game, self._sizes)
+        if self._noise is None:
+            self._table, totals = pool_payoffs(game, self._sizes)
+        else:
+            self._table, totals = noisy_pool_payoffs(game, self._sizes, self._noise)
         self._totals = dict(zip(self._sizes, np.split(totals, self._first_by_size[1:]), strict=True))
         self.totals_key = totals.tobytes()
         self.least = min(total.min() / size for size, total in self._totals.items())
@@ -40,6 +46,11 @@ class PoolExpectation(Expectation):
         other = copy.copy(self)
         other._set_payoffs(game)
         return other
+
+    def with_noise(self, game: GroupGame, noise: np.ndarray) -> Self:
+        other = copy.copy(self)
+        other._noise = noise
+        return other.of_game(game)
 
     def action_values(self, actions: np.ndarray) -> np.ndarray:
         values, up_to = np.zeros((*actions.shape, self._n_actions)), np.zeros(self._n_actions, np.int64)

@@ -23,6 +23,7 @@ from netgames_env.mechanisms.counting import (
     topology_for_events,
 )
 from netgames_env.mechanisms.mechanism import Kernels, Mechanism
+from netgames_env.mechanisms.noisy_pools import check_noisy_pools
 from netgames_env.mechanisms.past_rounds import Opponents, no_opponents
 from netgames_env.mechanisms.pool_expectation import PoolExpectation
 from netgames_env.mechanisms.pool_payoffs import PoolCells, PoolPayoffs, pool_cells, pool_payoffs, pool_sizes
@@ -147,6 +148,9 @@ class Pools(Mechanism):
     @staticmethod
     def takes(game: Game | GroupGame) -> bool:
         return isinstance(game, GroupGame)
+
+    def check_takes_noise(self) -> None:
+        check_noisy_pools(self._sizes[-1], self.game.n_actions)
 
     def arrays(self, replicas: int) -> tuple[Any, Any]:
         network, ends = self.network, ends_of(self.network)

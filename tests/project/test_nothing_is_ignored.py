@@ -24,6 +24,7 @@ ENV_CHANGES = {
     "interaction": "matching",
     "reward": "mean",
     "prosocial": 0.5,
+    "action_noise": 0.1,
     "memory": 2,
     "observe_degree": True,
     "self_play": True,

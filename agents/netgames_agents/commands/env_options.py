@@ -20,6 +20,7 @@ ENV_OPTIONS = {
     "weight": EnvOption("NAME", "the link attribute or column that scales payoffs (default: none)"),
     "interaction": EnvOption("NAME", "all_neighbors (default), matching or random_neighbor"),
     "self_play": EnvOption(None, "each agent also plays one game against its own action"),
+    "action_noise": EnvOption("P", "the chance that another action is played than was chosen (default: 0)", float),
     "reward": EnvOption("NAME", "sum (default) or mean of an agent's payoffs, or team"),
     "prosocial": EnvOption("W", "the weight of the neighbors' mean in a reward (default: 0)", float),
     "memory": EnvOption("N", "past rounds in an observation (default: 1)"),

@@ -53,6 +53,11 @@ def replies_of(env: Any) -> Rewards:
         )
     if description.prosocial:
         raise ValueError("A best response is for the agent's own payoff. Leave prosocial out, or use another learner.")
+    if description.action_noise:
+        raise ValueError(
+            "A best response takes it that actions are played as chosen. Leave action_noise out, and give the learner "
+            "an epsilon instead."
+        )
     scale = 1 / np.where((games > 0) & (description.reward == "mean"), games, 1)
     return Rewards(replies_in(description, runner.games), np.repeat(scale, runner.replicas))
 

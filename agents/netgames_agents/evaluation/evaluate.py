@@ -35,7 +35,7 @@ class Score:
         upper_bound: No joint action pays more per game. It equals `optimum` where that is proved.
         estimated: Whether `payoff` and `nash_gap` may rest on a sample. It is false only where no chance can enter.
         agent_payoffs: (agents,) each one's payoff in a round, over all its games. By replica on a vector env.
-        agent_actions: (agents, actions) the share of the rounds and roles in which each takes each action. Likewise.
+        agent_actions: (agents, actions) the share of the rounds and roles in which each chooses each action. Likewise.
     """
 
     payoff: Any

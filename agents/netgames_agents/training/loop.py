@@ -10,7 +10,6 @@ from netgames_agents.training.samples import Samples, is_sampled, sample_round
 from netgames_env.kernels.compiler import bind, inline, kernel
 from netgames_env.kernels.lanes import lane_of, span
 from netgames_env.runner import (
-    PAYOFFS,
     Episode,
     Portion,
     Record,
@@ -98,7 +97,7 @@ def _loop(
         opening = rounds == 0 or (stretch.opens and step == stretch.first)
         needs = Needs(observing, is_sampled(samples, sample, step + 1), opening)
         take_step(setup, world, portion, mind, seen, clock, own, needs)
-        sample = sample_round(samples, sample, step + 1, seen.round, world.paid[PAYOFFS], portion, first_run)
+        sample = sample_round(samples, sample, step + 1, world, portion, first_run)
         barrier(portion)
         if portion.rank == 0:
             summarise(setup, world, record, step, first_run)

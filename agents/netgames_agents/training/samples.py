@@ -9,7 +9,7 @@ import numpy as np
 from netgames_env import checks
 from netgames_env.kernels.compiler import inline
 from netgames_env.kernels.lanes import lane_of, span
-from netgames_env.runner import Portion, Round
+from netgames_env.runner import PAYOFFS, REWARDS_PAID, Portion, World
 
 PROBES = {"actions": np.int8, "rewards": np.float64, "payoffs": np.float64}  # fields of `Samples` and of `env.stats`
 
@@ -83,8 +83,7 @@ def sample_round(
     samples: Samples | None,
     sample: int,
     step: int,
-    played: Round,
-    payoffs: np.ndarray,
+    world: World,
     portion: Portion,
     first_run: int,
 ) -> int:
@@ -93,9 +92,10 @@ def sample_round(
         return sample
     if not is_sampled(samples, sample, step):
         return sample
-    _copy(played.actions, samples.actions, sample, played.replicas, portion, first_run)
-    _copy(played.rewards, samples.rewards, sample, played.replicas, portion, first_run)
-    _copy(payoffs, samples.payoffs, sample, played.replicas, portion, first_run)
+    replicas = len(world.keys)
+    _copy(world.actions, samples.actions, sample, replicas, portion, first_run)
+    _copy(world.paid[REWARDS_PAID], samples.rewards, sample, replicas, portion, first_run)
+    _copy(world.paid[PAYOFFS], samples.payoffs, sample, replicas, portion, first_run)
     return sample + 1
 
 
