@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 from netgames_env import checks
 from netgames_env.fixed import Fixed, read_only
 from netgames_env.group_tables import cell_of, check_entries, counts_by_cell, possible_payoffs
+from netgames_env.polymatrix import Chain0101, GivenPolymatrix, Link, Polymatrix, RandomPolymatrix
 
 MAX_ACTIONS = 64
 MAX_PAYOFF = 1e100  # leaves room for any sum over links and steps
@@ -157,6 +158,9 @@ class GroupGame(Fixed):
 
     def __repr__(self) -> str:
         return f"<GroupGame {self.name!r}>"
+
+
+AnyGame = Game | GroupGame | Polymatrix
 
 
 class _OnArrays(partial[Any]):
@@ -362,7 +366,42 @@ def _with_punishers(r: float, fine: float, cost: float, action: int, counts: Any
     return (share - 1, share - fine * punishers / others, share - 1 - cost * defectors / others)[action]
 
 
-GAMES: dict[str, Callable[..., Game | GroupGame]] = {
+def polymatrix(
+    tables: Mapping[Link, ArrayLike], *, name: str = "polymatrix", actions: Sequence[str] | None = None
+) -> Polymatrix:
+    """A game for each link, as `Game` takes it, by the labels of the link's row player and column player."""
+    if not isinstance(tables, Mapping) or not tables:
+        raise TypeError(f"polymatrix takes a dict such as {{('ann', 'bo'): bimatrix}}, not {tables!r:.60}.")
+    bimatrices: list[np.ndarray] = []
+    for link, table in tables.items():
+        if not isinstance(link, tuple) or len(link) != 2:
+            raise TypeError(f"Each key must be a pair of nodes, such as ('ann', 'bo'), not {link!r:.60}.")
+        if link[0] != link[1] and link[::-1] in tables:
+            raise ValueError(f"The link {link!r} has a table in each direction. Give one bimatrix for both players.")
+        try:
+            bimatrices.append(Game(table).payoffs)
+        except (TypeError, ValueError) as error:
+            raise type(error)(f"In the table of the link {link!r}: {error}") from None
+        if len(bimatrices[-1]) != len(bimatrices[0]):
+            raise ValueError(
+                f"The table of the link {link!r} has {len(bimatrices[-1])} actions, and that of {next(iter(tables))!r} "
+                f"has {len(bimatrices[0])}. Give all agents the same number."
+            )
+    return GivenPolymatrix(name, _action_names(actions, len(bimatrices[0])), list(tables), np.array(bimatrices))
+
+
+def random_polymatrix(n_actions: int = 3, seed: int = 0) -> Polymatrix:
+    """A bimatrix for each link of any network, with every payoff drawn once, uniformly from 0 to 1."""
+    actions = _action_names(None, checks.integer("n_actions", n_actions, 2, MAX_ACTIONS))
+    return RandomPolymatrix(actions, checks.integer("seed", seed, 0))
+
+
+def chain_0101() -> Polymatrix:
+    """The 0101-chain (Bargiacchi et al. 2018). On a path, it is best for even agents to play 0 and odd ones 1."""
+    return Chain0101()
+
+
+GAMES: dict[str, Callable[..., AnyGame]] = {
     "prisoners_dilemma": prisoners_dilemma,
     "weak_dilemma": weak_dilemma,
     "donation": donation,
@@ -379,21 +418,23 @@ GAMES: dict[str, Callable[..., Game | GroupGame]] = {
     "public_goods": public_goods,
     "public_goods_with_loners": public_goods_with_loners,
     "public_goods_with_punishers": public_goods_with_punishers,
+    "random_polymatrix": random_polymatrix,
+    "chain_0101": chain_0101,
 }
-__all__ = ["Game", "GroupGame"]
+__all__ = ["Game", "GroupGame", "Polymatrix", "polymatrix"]
 __all__.extend(GAMES)
 
 
-def as_game(game: "str | Game | GroupGame | ArrayLike") -> Game | GroupGame:
+def as_game(game: "str | AnyGame | ArrayLike") -> AnyGame:
     """Return the game that the environment's `game` argument stands for."""
     if isinstance(game, str):
         return GAMES[checks.one_of("game", game, GAMES)]()
-    return game if isinstance(game, Game | GroupGame) else Game(game)
+    return game if isinstance(game, AnyGame) else Game(game)
 
 
-def as_games(game: Any, replicas: int) -> tuple[Game | GroupGame, ...]:
+def as_games(game: Any, replicas: int) -> tuple[AnyGame, ...]:
     """Return the games that the argument `game` stands for: one for each replica, or one for all."""
-    if not (isinstance(game, list | tuple) and any(isinstance(item, Game | GroupGame) for item in game)):
+    if not (isinstance(game, list | tuple) and any(isinstance(item, AnyGame) for item in game)):
         return (as_game(game),)
     if len(game) != replicas:
         raise ValueError(
@@ -401,7 +442,7 @@ def as_games(game: Any, replicas: int) -> tuple[Game | GroupGame, ...]:
             f"Use vector_env({len(game)}, game=...), or give one game."
         )
     for replica, own in enumerate(game):
-        if not isinstance(own, Game | GroupGame):
+        if not isinstance(own, AnyGame):
             raise TypeError(
                 f"A list of games holds Game or GroupGame objects, such as games.stag_hunt(), not {own!r:.60}."
             )
@@ -413,8 +454,10 @@ def as_games(game: Any, replicas: int) -> tuple[Game | GroupGame, ...]:
     return tuple(game)
 
 
-def limits_of_payoffs(game: Game | GroupGame, degrees: np.ndarray) -> tuple[float, float]:
+def limits_of_payoffs(game: AnyGame, degrees: np.ndarray) -> tuple[float, float]:
     """Return the least and the most that one game can pay a player, among agents of these degrees."""
+    if isinstance(game, Polymatrix):
+        return (0.0, 1.0) if game.is_bernoulli else game.limits
     if isinstance(game, Game):
         possible = game.outcomes[game.probabilities > 0]
     else:
@@ -422,9 +465,9 @@ def limits_of_payoffs(game: Game | GroupGame, degrees: np.ndarray) -> tuple[floa
     return float(possible.min()), float(possible.max())
 
 
-def range_of_payoffs(game: Game | GroupGame, degrees: np.ndarray) -> float:
+def range_of_payoffs(game: AnyGame, degrees: np.ndarray) -> float:
     """Return the highest expected payoff of one game less the lowest, among agents of these degrees."""
     if isinstance(game, Game):
         return float(np.ptp(game.payoffs))
-    lowest, highest = limits_of_payoffs(game, degrees)
+    lowest, highest = game.limits if isinstance(game, Polymatrix) else limits_of_payoffs(game, degrees)
     return highest - lowest

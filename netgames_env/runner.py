@@ -18,7 +18,7 @@ from netgames_env.faces.actions import actions_from_array, actions_from_dict, on
 from netgames_env.faces.common import ARGUMENTS, NetworkGame
 from netgames_env.faces.parallel import ParallelNetworkGame
 from netgames_env.faces.vector import VectorNetworkGame
-from netgames_env.games import Game, GroupGame
+from netgames_env.games import AnyGame
 from netgames_env.kernels.lanes import Replicas, put_replicas, take_replicas
 from netgames_env.mechanisms.mechanism import Expectation, ExpectationByReplica
 from netgames_env.mechanisms.past_rounds import copy_older, opponents_share, show_newest, took_action
@@ -90,7 +90,7 @@ class Runner:
         return cls(env) if isinstance(getattr(env, "unwrapped", None), NetworkGame) else None
 
     @property
-    def games(self) -> tuple[Game | GroupGame, ...]:
+    def games(self) -> tuple[AnyGame, ...]:
         """One for each replica."""
         return self._simulation.games
 

@@ -26,7 +26,7 @@ from netgames_env.engine.state import (
 from netgames_env.engine.stats import RoundStats
 from netgames_env.engine.threads import whole
 from netgames_env.engine.totals import take_stock
-from netgames_env.games import Game, GroupGame
+from netgames_env.games import AnyGame
 from netgames_env.kernels.compiler import Pinned, bind, constant
 from netgames_env.kernels.lanes import take_replicas, writable
 from netgames_env.kernels.randomness import ENVIRONMENT, Seed, replica_keys
@@ -48,7 +48,7 @@ class Simulation:
 
     def __init__(
         self,
-        games: Sequence[Game | GroupGame],
+        games: Sequence[AnyGame],
         network: Network,
         *,
         interaction: str,
@@ -106,7 +106,7 @@ class Simulation:
         self.played = False  # `world` holds a round
 
     @property
-    def games(self) -> tuple[Game | GroupGame, ...]:
+    def games(self) -> tuple[AnyGame, ...]:
         """One for each replica."""
         return self.mechanism.own_games or (self.mechanism.game,) * self.replicas
 

@@ -15,7 +15,7 @@ from numpy.typing import ArrayLike
 
 from netgames_env import checks
 from netgames_env.description import Description, agent_names
-from netgames_env.games import Game, GroupGame, as_games
+from netgames_env.games import AnyGame, as_games
 from netgames_env.kernels.randomness import Seed
 from netgames_env.networks.graphs import to_graph
 from netgames_env.networks.network import check_size
@@ -35,7 +35,7 @@ class NetworkGame:
     """Agents on a network who play a game with their neighbors.
 
     Args:
-        game: A name, a `Game` or `GroupGame`, an (A, A) symmetric game or an (A, A, 2) bimatrix.
+        game: A name, a `Game`, `GroupGame` or polymatrix game, an (A, A) symmetric game or an (A, A, 2) bimatrix.
             A vector env also takes a list of `Game` or `GroupGame` objects, one for each replica.
         network: A name, a file's path, a networkx graph or a SciPy sparse adjacency matrix.
         n_agents: 10 for a generated network, else the network's own size.
@@ -61,7 +61,7 @@ class NetworkGame:
     def __init__(
         self,
         *,
-        game: str | Game | GroupGame | ArrayLike | Sequence[Game | GroupGame] = "prisoners_dilemma",
+        game: str | AnyGame | ArrayLike | Sequence[AnyGame] = "prisoners_dilemma",
         network: Any = "scale_free",
         n_agents: int | None = None,
         mean_degree: float | None = None,
@@ -101,13 +101,13 @@ class NetworkGame:
         )
 
     @property
-    def game(self) -> Game | GroupGame:
+    def game(self) -> AnyGame:
         if self._simulation.mechanism.own_games:
             raise AttributeError("Each replica has a game of its own. Use env.games.")
         return self._simulation.mechanism.game
 
     @property
-    def games(self) -> tuple[Game | GroupGame, ...]:
+    def games(self) -> tuple[AnyGame, ...]:
         """One for each replica."""
         return self._simulation.games
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from netgames_env.engine.events import EventKernels
 from netgames_env.engine.state import Setup, World
-from netgames_env.games import Game, GroupGame
+from netgames_env.games import AnyGame, Game
 from netgames_env.kernels.compiler import inline
 from netgames_env.mechanisms.counting import topology_for_events
 from netgames_env.mechanisms.past_rounds import forget_rounds, observe_round
@@ -103,7 +103,7 @@ class Mechanism:
         return self.own_games or (self.game,)
 
     @staticmethod
-    def takes(game: Game | GroupGame) -> bool:
+    def takes(game: AnyGame) -> bool:
         """Whether it can play this game."""
         return isinstance(game, Game)
 

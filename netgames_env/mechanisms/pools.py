@@ -9,7 +9,7 @@ import numpy as np
 from netgames_env.engine.events import EventKernels
 from netgames_env.engine.state import PAYOFFS, Setup, World
 from netgames_env.engine.threads import Portion
-from netgames_env.games import Game, GroupGame
+from netgames_env.games import AnyGame, GroupGame
 from netgames_env.group_tables import check_entries, is_linear
 from netgames_env.kernels.compiler import inline
 from netgames_env.kernels.lanes import lane_of, span
@@ -146,7 +146,7 @@ class Pools(Mechanism):
         self.pairwise = all(is_linear(each.table(size), size) for each in tabulated.values() for size in sizes)
 
     @staticmethod
-    def takes(game: Game | GroupGame) -> bool:
+    def takes(game: AnyGame) -> bool:
         return isinstance(game, GroupGame)
 
     def check_takes_noise(self) -> None:

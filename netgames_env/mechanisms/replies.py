@@ -12,6 +12,7 @@ from netgames_env.kernels.lanes import SHARED, laid_out, lane_of
 from netgames_env.mechanisms.every_link import by_side
 from netgames_env.mechanisms.pool_payoffs import PoolCells, pool_cells, pool_payoffs, pool_sizes
 from netgames_env.networks.topology import Topology, degree_in, neighbor_in, side_in, weight_in
+from netgames_env.polymatrix import Polymatrix
 
 
 @laid_out(SHARED)
@@ -42,6 +43,8 @@ class Place(NamedTuple):
 
 def replies_in(description: Description, games: Sequence[Any]) -> Replies:
     """`games` has one for each replica."""
+    if isinstance(games[0], Polymatrix):
+        raise ValueError("Best responses need one game for all links, and not a polymatrix game. Use another learner.")
     numbers = {game: number for number, game in enumerate(dict.fromkeys(games))}
     first: Game | GroupGame = games[0]
     if isinstance(first, Game):

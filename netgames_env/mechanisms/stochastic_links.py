@@ -7,7 +7,7 @@ import numpy as np
 from netgames_env.engine.events import EventKernels
 from netgames_env.engine.state import PAYOFFS, Setup, World
 from netgames_env.engine.threads import Portion
-from netgames_env.games import Game, GroupGame
+from netgames_env.games import AnyGame, Game
 from netgames_env.kernels.compiler import constant, inline
 from netgames_env.kernels.lanes import lane_of, span
 from netgames_env.kernels.randomness import draw
@@ -104,7 +104,7 @@ class StochasticLinks(Mechanism):
     draws_observations = False
 
     @staticmethod
-    def takes(game: Game | GroupGame) -> bool:
+    def takes(game: AnyGame) -> bool:
         return isinstance(game, Game) and game.is_stochastic
 
     def arrays(self, replicas: int) -> tuple[Any, Any]:

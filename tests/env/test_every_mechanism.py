@@ -17,7 +17,8 @@ every_mechanism = pytest.mark.parametrize("kind", registry.MECHANISMS)
 
 
 def make_env(kind, replicas):
-    games = (GAMES[name]() for name in ("prisoners_dilemma", "fully_stochastic_climbing", "public_goods"))
+    names = "prisoners_dilemma", "fully_stochastic_climbing", "public_goods", "chain_0101"
+    games = (GAMES[name]() for name in names)
     env = netgames_v0.vector_env(replicas, game=next(filter(kind.takes, games)), interaction=kind.interaction)
     assert type(env._simulation.mechanism) is kind
     return env

@@ -12,6 +12,7 @@ from netgames_env.runner import NETWORKS
 
 _TITLES = {
     "prisoners_dilemma": "prisoner's dilemma",
+    "chain_0101": "0101-chain",
     "scale_free": "scale-free",
     "small_world": "small-world",
     "independent_q": "independent Q",

@@ -14,7 +14,7 @@ import numpy as np
 
 from netgames_agents.studies.code_hash import graph_parts, hash_code
 from netgames_agents.studies.own_code import is_ours_or_standard, is_users
-from netgames_env.games import Game, GroupGame
+from netgames_env.games import Game, GroupGame, Polymatrix
 from netgames_env.runner import Network
 
 
@@ -48,6 +48,8 @@ def canonical(value: Any) -> Any:
         return value.fingerprint
     if isinstance(value, Game):
         return canonical([value.outcomes, value.probabilities])
+    if isinstance(value, Polymatrix):
+        return canonical(value.definition)
     if isinstance(value, GroupGame):
         if is_users(type(value).__module__):
             return code_of(value)

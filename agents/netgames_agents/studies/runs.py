@@ -24,7 +24,7 @@ from netgames_agents.studies.totals import AgentTotals, Totals
 from netgames_agents.studies.version import versions
 from netgames_agents.training.stops import NEVER
 from netgames_agents.training.training import Training
-from netgames_env.games import Game, GroupGame, range_of_payoffs
+from netgames_env.games import AnyGame, Game, Polymatrix, limits_of_payoffs, range_of_payoffs
 
 _GLOBAL_GENERATORS = threading.Lock()  # a Dask worker may have several threads
 _PIECE = 2**15  # steps trained at a time, which bounds a run's memory
@@ -205,8 +205,10 @@ def _figures(env: Any, protocol: Protocol, score: Score, totals: Totals) -> Iter
         }
 
 
-def _payoff_limits(game: Game | GroupGame, degrees: np.ndarray) -> list[float]:
+def _payoff_limits(game: AnyGame, degrees: np.ndarray) -> list[float]:
     """Return the least and the most that a game can pay its players on average."""
+    if isinstance(game, Polymatrix):
+        return list(limits_of_payoffs(game, degrees))
     if isinstance(game, Game):
         possible = game.outcomes[game.probabilities > 0].mean(axis=-1)
     else:

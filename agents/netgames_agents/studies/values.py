@@ -13,7 +13,7 @@ from netgames_agents.core.schedules import SCHEDULES, Schedule
 from netgames_agents.studies.cells import UNBROKEN
 from netgames_agents.studies.identity import canonical, digest
 from netgames_env import checks, read_network
-from netgames_env.games import GAMES, Game, GroupGame
+from netgames_env.games import GAMES, AnyGame, Game
 
 
 def make_game(value: Any) -> Any:
@@ -110,18 +110,18 @@ def episode_length(value: Any) -> Any:
     return None
 
 
-def game_columns(value: Any, game: Game | GroupGame) -> dict[str, Any]:
+def game_columns(value: Any, game: AnyGame) -> dict[str, Any]:
     """Return a game's name and parameters, as they are shown in tables."""
     parameters = value if isinstance(value, dict) and "matrix" not in value else {}
     name = game.name
-    if name == "custom" and isinstance(game, Game):
+    if name == "polymatrix" or (name == "custom" and isinstance(game, Game)):
         name = _spelled_out(game)
     elif name in GAMES and not parameters and canonical(game) != canonical(GAMES[name]()):
         name = f"{name} ({_spelled_out(game)})"
     return {"game": name} | {f"game.{key}": shown(item) for key, item in parameters.items() if key != "name"}
 
 
-def _spelled_out(game: Game | GroupGame) -> str:
+def _spelled_out(game: AnyGame) -> str:
     """Return a game's matrix, or a hash where that would be long or would not tell all."""
     if isinstance(game, Game) and game.outcomes.shape[2] == 1:
         symmetric = np.array_equal(game.payoffs[..., 0], game.payoffs[..., 1].T)
