@@ -1,10 +1,12 @@
-"""A stand-in for an array, whose entries are worked out only when a kernel reads them."""
+"""A stand-in for an array, whose entries are worked out only when a kernel reads them.
+
+It needs only Numba's interface for extensions.
+"""
 
 import operator
 from typing import Any
 
 import numba
-from numba.core import cgutils
 from numba.extending import intrinsic, make_attribute_wrapper, models, overload, register_model
 
 from netgames_env.kernels.fingerprint import fingerprint_of_this_module
@@ -39,7 +41,7 @@ def computed(_: Any, function: Any, data: Any) -> Any:
     kind = _Computed(function, data)
 
     def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
-        made = cgutils.create_struct_proxy(kind)(context, builder)
+        made = context.make_helper(builder, kind)
         made.function, made.data = values
         if context.enable_nrt:
             context.nrt.incref(builder, data, values[1])

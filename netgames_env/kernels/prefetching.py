@@ -1,4 +1,4 @@
-"""Asking the processor to fetch memory that a kernel will soon need."""
+"""Asking the processor to fetch memory that a kernel will soon need. Needs Numba's internals: see `shortcuts.py`."""
 
 from typing import Any
 

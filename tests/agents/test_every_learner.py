@@ -90,7 +90,7 @@ def test_training_in_pieces_with_looks_in_between_changes_nothing(make, argument
     assert_array_equal(np.hstack(pieces), trained(make, netgames_v0.vector_env(3, **arguments), 1))
 
 
-@pytest.mark.parametrize("name", [name for name in LEARNERS if name not in (*FIXED, "best_response")])
+@pytest.mark.parametrize("name", [name for name in LEARNERS if name not in FIXED])
 def test_no_action_is_favored_for_its_index(name):
     """The game treats all actions alike, so over many runs each must be played as often as any other."""
     env = netgames_v0.vector_env(1000, game="coordination", n_agents=4, network="ring")
@@ -122,7 +122,7 @@ def test_bad_input_changes_nothing(make):
         make(env, sed=0)
 
 
-@pytest.mark.parametrize("name", [name for name in LEARNERS if name not in (*FIXED, "random")])
+@pytest.mark.parametrize("name", [name for name in LEARNERS if name not in (*FIXED, "random", "best_response")])
 def test_an_agent_that_sat_out_learns_nothing(name):
     """Whatever it is told that it did and earned."""
     outcomes = []

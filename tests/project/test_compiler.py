@@ -265,13 +265,16 @@ def test_numbas_public_interface_gives_the_same_numbers(tmp_path):
     code = (
         "import sys, netgames_agents as a, netgames_env as e; env = e.netgames_v0.vector_env(5, n_agents=300); "
         "result = a.train(env, a.IndependentQ(env, horizon=2, seed=0), 50, seed=0).payoff.sum().hex(); "
+        "rule = a.FermiImitation(env, seed=[0] * 5); "
+        "result += a.train(env, rule, 5, seed=[0] * 5, update='sequential').payoff.sum().hex(); "
         "env.reset(); env.action_space.seed(0); seen = [env.step(env.action_space.sample())[0] for _ in range(60)]; "
         "print(seen[-1].ravel()[::7].sum())"
     )
     # None in `sys.modules` makes an import fail.
     newer = (
         "import numba, sys; numba.version_info = numba.version_info._replace(short=(99, 0))\n"
-        "for m in ('cache', 'numba_types', 'pipeline', 'tiles'): sys.modules['netgames_env.kernels.' + m] = None\n"
+        "for m in ('cache', 'numba_types', 'pipeline', 'prefetching', 'tiles'):\n"
+        "    sys.modules['netgames_env.kernels.' + m] = None\n"
     )
     assert run(code, newer, **cache_in(tmp_path))[::2] == run(code)[::2]
     assert not list(tmp_path.iterdir())
@@ -279,10 +282,11 @@ def test_numbas_public_interface_gives_the_same_numbers(tmp_path):
 
 def test_only_the_gated_modules_import_numbas_internals():
     public = r"import numba$|from numba.extending import typeof_impl$|from numba.core import event$"
+    public += r"|from numba.extending import intrinsic, make_attribute_wrapper, models, overload, register_model$"
     importers = set()
     for package in (netgames_env, netgames_agents):
         for file in Path(package.__file__).parent.rglob("*.py"):
             lines = re.findall(r"^ *((?:from|import) (?:numba|llvmlite).*)", file.read_text(encoding="utf-8"), re.M)
             if not all(re.match(public, line) for line in lines):
                 importers.add(file.stem)
-    assert importers == {"cache", "numba_types", "pipeline", "tiles"}
+    assert importers == {"cache", "numba_types", "pipeline", "prefetching", "tiles"}
