@@ -2,8 +2,10 @@
 
 import numbers
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
+
+import numpy as np
 
 from netgames_env import checks
 from netgames_env.networks.network import Network
@@ -11,6 +13,15 @@ from netgames_env.networks.network import Network
 
 def agent_names(n_agents: int) -> list[str]:
     return [f"agent_{agent}" for agent in range(n_agents)]
+
+
+def unequal_counts(counts: np.ndarray | None, n_actions: int) -> np.ndarray | None:
+    """Return the agents' numbers of actions as a `Description` holds them: read-only, or None if all have them all."""
+    if counts is None or (counts == n_actions).all():
+        return None
+    counts = counts.astype(np.int64)
+    counts.flags.writeable = False
+    return counts
 
 
 @dataclass(frozen=True)
@@ -31,6 +42,7 @@ class Description:
         self_play: Whether each agent also plays one game, of weight 1, against its own action.
         prosocial: The weight of the neighbors' mean in a reward. Above 0, rewards reach one link beyond `reach`.
         action_noise: The chance that another action is played than the one chosen.
+        action_counts: None where all agents have all A actions. Else (agents,), and each has the first so many.
     """
 
     network: Network
@@ -45,10 +57,21 @@ class Description:
     self_play: bool = False
     prosocial: float = 0.0
     action_noise: float = 0.0
+    action_counts: np.ndarray | None = field(default=None, compare=False)
 
     @property
     def n_actions(self) -> int:
         return len(self.actions)
+
+    def n_actions_of(self, agent: int) -> int:
+        return self.n_actions if self.action_counts is None else int(self.action_counts[agent])
+
+    @property
+    def action_mask(self) -> np.ndarray:
+        """(agents, A) bool: whether the agent has the action."""
+        if self.action_counts is None:
+            return np.ones((self.network.n_agents, self.n_actions), bool)
+        return np.arange(self.n_actions) < self.action_counts[:, None]
 
     @property
     def has_roles(self) -> bool:
@@ -79,7 +102,7 @@ class Description:
         known = [*network.by_label, *agent_names(min(network.n_agents, 10_000))]
         raise ValueError(f"Unknown agent {agent!r} in {what}. {checks.suggestion(agent, known)}")
 
-    def place_of(self, field: str) -> int:
+    def place_of(self, name: str) -> int:
         """Return where a field begins in an observation."""
         names, lengths = zip(*self.observation_fields, strict=True)
-        return sum(lengths[: names.index(field)])
+        return sum(lengths[: names.index(name)])

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from netgames_env import checks
-from netgames_env.description import Description
+from netgames_env.description import Description, unequal_counts
 from netgames_env.engine import events
 from netgames_env.engine.round import advance, chosen_actions, start_episode
 from netgames_env.engine.state import (
@@ -81,7 +81,8 @@ class Simulation:
         fields += [("degree", 1)] if observe_degree else []
         fields += [("plays", 1), ("is_column", 1)] if mechanism.has_roles else []
         facts = interaction, reward, memory, observe_degree, mechanism.reach, mechanism.pairwise, tuple(fields)
-        self.description = Description(network, games[0].actions, *facts, self_play, prosocial, action_noise)
+        counts = unequal_counts(mechanism.action_counts, len(games[0].actions))
+        self.description = Description(network, games[0].actions, *facts, self_play, prosocial, action_noise, counts)
         check_observed(replicas, network.n_agents, self.description.observation_size)
 
         constants, state = mechanism.arrays(replicas)
@@ -95,6 +96,7 @@ class Simulation:
             mechanism=constants,
             blend=blend_for(network, prosocial) if prosocial else None,
             action_noise=action_noise,
+            action_counts=counts.astype(np.uint16) if action_noise and counts is not None else None,
         )
         self.world = self._new_world(state)
         self.work_by_block = mechanism.work_by_block(constants)

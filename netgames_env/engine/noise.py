@@ -25,17 +25,24 @@ def add_noise(chosen: np.ndarray | None, setup: Setup, world: World, clock: int,
     if replicas == 1:
         key = world.keys[0]
         for agent in span(portion.first_lane, portion.last_lane):
-            world.actions[agent] = _played(setup, chosen[agent], key, earlier_draws + agent)
+            world.actions[agent] = _played(setup, agent, chosen[agent], key, earlier_draws + agent)
     else:
         for agent in span(portion.first_lane // replicas, portion.last_lane // replicas):
             for replica in span(0, replicas):
                 lane = lane_of(agent, replica, replicas)
-                world.actions[lane] = _played(setup, chosen[lane], world.keys[replica], earlier_draws + agent)
+                world.actions[lane] = _played(setup, agent, chosen[lane], world.keys[replica], earlier_draws + agent)
     barrier(portion)
 
 
 @inline
-def _played(setup: Setup, chosen: Any, key: Any, counter: Any) -> Any:
+def _played(setup: Setup, agent: Any, chosen: Any, key: Any, counter: Any) -> Any:
     bits = draw(~key, counter)  # a stream apart from that of the pairings and the payoffs
-    other = np.uint8(below(bits, len(setup.actions) - 1))
+    other = np.uint8(below(bits, _n_actions_of(setup.action_counts, setup, agent) - 1))
     return np.uint8(other + (other >= chosen)) if happens(bits, setup.action_noise) else chosen
+
+
+@inline
+def _n_actions_of(counts: np.ndarray | None, setup: Setup, agent: Any) -> int:
+    if counts is None:
+        return len(setup.actions)
+    return np.int64(counts[agent])  # type: ignore[return-value]

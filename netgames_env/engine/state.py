@@ -29,6 +29,7 @@ class Setup(NamedTuple):
     mechanism: Any  # its own constants
     blend: Any = None  # a `Blend`, where rewards are prosocial
     action_noise: float = 0.0
+    action_counts: Any = None  # (agents,) where they differ and there is noise
 
 
 @passed_whole

@@ -25,15 +25,19 @@ def one_action(agent: object, action: Any, n_actions: int, start: int = 0, what:
     return int(value) - start
 
 
-def actions_from_dict(actions: Any, agents: Collection[str], n_actions: int) -> np.ndarray:
-    """Return one action for each of `agents` as (agents,) uint8."""
+def actions_from_dict(
+    actions: Any, agents: Collection[str], n_actions: int, counts: np.ndarray | None = None
+) -> np.ndarray:
+    """Return one action for each of `agents` as (agents,) uint8. `counts` is as `Description.action_counts`."""
     if not isinstance(actions, Mapping):
         raise TypeError(f"Actions must be a dict from agents' names to actions, not {type(actions).__name__}.")
     if len(actions) == len(agents):
         try:
             packed = bytearray(list(map(actions.get, agents)))  # type: ignore[arg-type]
             if not packed.translate(None, _BYTES[:n_actions]):  # nothing is left without the valid actions
-                return np.frombuffer(packed, np.uint8)
+                chosen = np.frombuffer(packed, np.uint8)
+                if counts is None or (chosen < counts).all():
+                    return chosen
         except (TypeError, ValueError):
             pass  # not all small integers: find out which
     for agent in actions.keys() - set(agents):
@@ -41,10 +45,13 @@ def actions_from_dict(actions: Any, agents: Collection[str], n_actions: int) -> 
     for agent in agents:
         if agent not in actions:
             raise ValueError(f"The action of {agent} is missing. Every agent acts in every round.")
-    return np.array([one_action(agent, actions[agent], n_actions) for agent in agents], np.uint8)
+    pairs = zip(agents, _each(n_actions, counts, len(agents)).tolist(), strict=True)
+    return np.array([one_action(agent, actions[agent], count) for agent, count in pairs], np.uint8)
 
 
-def actions_from_array(actions: Any, replicas: int, n_agents: int, n_actions: int) -> np.ndarray:
+def actions_from_array(
+    actions: Any, replicas: int, n_agents: int, n_actions: int, counts: np.ndarray | None = None
+) -> np.ndarray:
     """Return (replicas, agents) actions as (lanes,) uint8."""
     array = np.asarray(actions)
     if array.dtype.kind not in "biuf":
@@ -53,13 +60,21 @@ def actions_from_array(actions: Any, replicas: int, n_agents: int, n_actions: in
         raise ValueError(f"Actions must have shape (num_envs, agents) = {(replicas, n_agents)}, not {array.shape}.")
     narrow = np.empty(array.size, np.uint8)
     is_plain = array.dtype.kind != "f" and array.dtype.isnative
-    if not is_plain or _narrow(array.ravel().view(f"u{array.itemsize}"), narrow) >= n_actions:
-        for replica, agent in np.argwhere(~np.isin(array, np.arange(n_actions))):
-            one_action(f"agent_{agent} in replica {replica}", array[replica, agent].item(), n_actions)
+    is_valid = is_plain and _narrow(array.ravel().view(f"u{array.itemsize}"), narrow) < n_actions
+    if is_valid and counts is not None:
+        is_valid = (narrow.reshape(replicas, n_agents).max(axis=0) < counts).all()
+    if not is_valid:
+        each = _each(n_actions, counts, n_agents)
+        for replica, agent in np.argwhere(~np.isin(array, np.arange(n_actions)) | (array >= each)):
+            one_action(f"agent_{agent} in replica {replica}", array[replica, agent].item(), int(each[agent]))
         narrow[:] = array.ravel()
     lanes = np.empty((1, array.size), np.uint8)
     to_lanes(narrow.reshape(replicas, n_agents, 1), lanes)
     return lanes[0]
+
+
+def _each(n_actions: int, counts: np.ndarray | None, n_agents: int) -> np.ndarray:
+    return np.full(n_agents, n_actions) if counts is None else counts
 
 
 @kernel

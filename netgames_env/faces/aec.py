@@ -7,7 +7,7 @@ from pettingzoo.utils.conversions import parallel_to_aec_wrapper
 from netgames_env.faces.actions import one_action
 from netgames_env.faces.common import check_assignable, forwarded
 
-_FORWARDED = ("game", "description", "graph", "edge_index", "stats", "n_agents")
+_FORWARDED = ("game", "description", "graph", "edge_index", "stats", "n_agents", "action_mask")
 _SET_BY_RESET = ("agents", "agent_selection", "rewards", "terminations", "truncations", "infos", "_observations")
 
 
@@ -22,10 +22,14 @@ class AECNetworkGame(parallel_to_aec_wrapper):
         simulation = self.env._simulation
         if not (simulation.finished and self.agents):
             simulation.check_running()
-            action = one_action(self.agent_selection, action, simulation.description.n_actions)
+            action = one_action(self.agent_selection, action, self._n_actions_of(self.agent_selection))
         elif action is not None:
             raise ValueError(f"The episode has ended, so {self.agent_selection} must step with None, not {action!r}.")
         super().step(action)
+
+    def _n_actions_of(self, agent: str) -> int:
+        description = self.env.description
+        return description.n_actions if description.action_counts is None else int(self.env.action_space(agent).n)
 
     def render(self, *ignored: Any) -> Any:
         return self.env.render()

@@ -120,6 +120,11 @@ class NetworkGame:
     def n_agents(self) -> int:
         return self._simulation.network.n_agents
 
+    @property
+    def action_mask(self) -> np.ndarray:
+        """(agents, A) bool: whether the agent has the action. It never changes."""
+        return self.description.action_mask
+
     @cached_property
     def possible_agents(self) -> list[str]:
         return agent_names(self.n_agents)
@@ -173,7 +178,8 @@ class NetworkGame:
 
     def _multi_discrete(self, *shape: int) -> MultiDiscrete:
         checks.fits(f"A space of shape {shape}", _MULTI_DISCRETE_BYTES * math.prod(shape), _DO_WITHOUT_SPACES)
-        return MultiDiscrete(np.full(shape, self.description.n_actions))
+        counts = self.description.action_counts
+        return MultiDiscrete(np.full(shape, self.description.n_actions if counts is None else counts))
 
     def close(self, **ignored: Any) -> None:
         if renderer := vars(self).pop("_renderer", None):

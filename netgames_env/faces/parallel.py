@@ -39,7 +39,8 @@ class ParallelNetworkGame(NetworkGame, ParallelEnv):
 
     def action_space(self, agent: str) -> Space:
         if agent not in self._action_spaces:
-            self._action_spaces[self._known(agent)] = Discrete(self.description.n_actions)
+            number = self.description.number_of(self._known(agent), "action_space")
+            self._action_spaces[agent] = Discrete(self.description.n_actions_of(number))
         return self._action_spaces[agent]
 
     @property
@@ -66,7 +67,8 @@ class ParallelNetworkGame(NetworkGame, ParallelEnv):
         """Play a round, with an action for every agent."""
         simulation, falses = self._simulation, self._falses
         simulation.check_running()
-        simulation.step(actions_from_dict(actions, falses, len(simulation.setup.actions)))
+        counts = simulation.description.action_counts
+        simulation.step(actions_from_dict(actions, falses, len(simulation.setup.actions), counts))
         self._show()
         rewards = dict(zip(falses, simulation.lane_rewards.tolist(), strict=True))
         truncations = dict.fromkeys(falses, True) if simulation.finished else falses.copy()
@@ -85,7 +87,7 @@ class ParallelNetworkGame(NetworkGame, ParallelEnv):
         return dict(zip(self._falses, self._simulation.observations()[0], strict=True))
 
     def _check_spaces_fit(self, bytes_each: int) -> None:
-        remedy = "All agents have equal spaces, so ask for one agent's."
+        remedy = "Ask for one agent's space at a time."
         checks.fits(f"The spaces of {self.n_agents:,} agents", bytes_each * self.n_agents, remedy)
 
     def _known(self, agent: str) -> str:

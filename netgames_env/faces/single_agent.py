@@ -48,7 +48,7 @@ class TeamEnv(_OneAgent):
     def __init__(self, *, render_mode: str | None = None, **arguments: Any) -> None:
         super().__init__(render_mode, arguments)
         self.observation_space = self.parallel_env.state_space
-        self.action_space = MultiDiscrete(np.full(self.parallel_env.n_agents, self.parallel_env.game.n_actions))
+        self.action_space = MultiDiscrete(self.parallel_env.action_mask.sum(axis=1))
 
     def reset(self, *, seed: int | None = None, options: Any = None) -> tuple[np.ndarray, dict[str, Any]]:
         self._begin(seed, options)
@@ -103,7 +103,7 @@ class FocalEnv(Fixed, _OneAgent):
     def step(self, action: Any) -> Step:
         game, focal = self.parallel_env, self.focal
         game._simulation.check_running()
-        action = one_action(focal, action, game.game.n_actions)
+        action = one_action(focal, action, int(game.action_space(focal).n))
         before, actions = self._observations, {**self._others_actions(), focal: action}
         self._observations, rewards, terminations, truncations, _ = game.step(actions)
         if self._player:
@@ -113,7 +113,8 @@ class FocalEnv(Fixed, _OneAgent):
     def _others_actions(self) -> Any:
         game = self.parallel_env
         if self._policy is None:
-            drawn = self.np_random.integers(game.game.n_actions, size=game.n_agents)
+            counts = game.description.action_counts
+            drawn = self.np_random.integers(game.game.n_actions if counts is None else counts, size=game.n_agents)
             return dict(zip(game.possible_agents, drawn.tolist(), strict=True))
         if self._player:
             return self._player[0](self._observations)

@@ -86,7 +86,8 @@ class VectorNetworkGame(NetworkGame, VectorEnv):
         only_resets = simulation.finished and self._autoreset_mode is AutoresetMode.NEXT_STEP
         if not only_resets:
             simulation.check_running()
-        lanes = actions_from_array(actions, replicas, self.n_agents, self.description.n_actions)
+        description = self.description
+        lanes = actions_from_array(actions, replicas, self.n_agents, description.n_actions, description.action_counts)
         if only_resets:
             observations, _ = self.reset()
             rewards = np.zeros((replicas, self.n_agents))

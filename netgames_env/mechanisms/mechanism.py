@@ -83,8 +83,9 @@ class Mechanism:
     interaction: ClassVar[str]  # what users call it
     kernels: Kernels
     events: EventKernels | None = None  # for sequential updating
-    reach = 1  # these two are explained in `Description`
+    reach = 1  # these three are explained in `Description`
     pairwise = True
+    action_counts: np.ndarray | None = None
     takes_own_games = False  # whether `arrays` heeds `own_games`
     takes_self_play = False  # whether its kernels and its expectation heed `self_play`
     has_roles = False  # whether `draw` fills `world.playing` and `world.roles`
@@ -111,6 +112,9 @@ class Mechanism:
         """Refuse `action_noise` where it cannot be played or scored."""
         if self.game.n_actions == 1:
             raise ValueError("The game has one action, so action_noise has no other to play. Leave it out.")
+        if self.action_counts is not None and self.action_counts.min() == 1:
+            agent = self.action_counts.argmin()
+            raise ValueError(f"agent_{agent} has one action, so action_noise has no other to play. Leave it out.")
 
     def arrays(self, replicas: int) -> tuple[Any, Any]:
         """Return its constants and its state, as named tuples. The default `observe` reads `state.opponents`."""

@@ -10,6 +10,7 @@ from gymnasium.spaces import Discrete, MultiDiscrete
 from netgames_agents.core.state_numbers import Countable, count_states, state_number
 from netgames_agents.core.view import DictView
 from netgames_env import checks
+from netgames_env.description import unequal_counts
 from netgames_env.games import MAX_ACTIONS
 from netgames_env.runner import one_action
 
@@ -31,6 +32,7 @@ class ForeignView(DictView):
         self.n_agents, self.depth, self.roles = len(self.names), 1, 1
         self.sizes = np.array([space.n for space in self._action_spaces])
         self.n_actions = checks.integer("The number of actions", self.sizes.max(), 1, MAX_ACTIONS)
+        self.action_counts = unequal_counts(self.sizes, self.n_actions)
         self.n_states = max(map(count_states, self.names, self._observation_spaces))
 
     @property

@@ -21,11 +21,13 @@ class View:
     """
 
     description: Description | None
+    action_counts: np.ndarray | None  # as in `Description`
     n_states = 0
 
     def __init__(self, description: Description, replicas: int, standard_observations: bool) -> None:
         self.description, self.replicas, self.standard_observations = description, replicas, standard_observations
         self.n_agents, self.n_actions = description.network.n_agents, description.n_actions
+        self.action_counts = description.action_counts
         self.depth, self.roles = description.observation_size, 1 + description.has_roles
 
     @property
@@ -39,20 +41,23 @@ class View:
     @cached_property
     def sizes(self) -> np.ndarray:
         """Each agent's number of actions."""
-        return np.full(self.n_agents, self.n_actions)
+        return np.full(self.n_agents, self.n_actions) if self.action_counts is None else self.action_counts
 
     @property
     def form(self) -> dict[str, Any]:
         """What must be the same in another environment for a learner to run there."""
         form = {"agents": self.n_agents, "actions": self.n_actions, "num_envs": self.replicas}
+        if self.action_counts is not None:
+            form["actions by agent"] = self.action_counts.tolist()
         return form | {"numbers per observation": self.depth, "roles": self.roles, "states": self.n_states}
 
     def check_same_form(self, other: "View") -> None:
-        for what, value in other.form.items():
-            if self.form.get(what) != value:
+        form, other_form = self.form, other.form
+        for what in other_form | form:
+            if form.get(what) != (value := other_form.get(what)):
                 raise ValueError(
-                    f"The learner was made for another environment: {what} is {value} here, and was "
-                    f"{self.form.get(what)} there. Make a learner for this one."
+                    f"The learner was made for another environment: {what} is {value!s:.60} here, and was "
+                    f"{form.get(what)!s:.60} there. Make a learner for this one."
                 )
 
     @property
@@ -142,7 +147,7 @@ class ArrayView(View):
         return np.tile(np.asarray(terminations, bool), self.n_agents)
 
     def actions(self, actions: Any) -> np.ndarray:
-        return actions_from_array(actions, self.replicas, self.n_agents, self.n_actions)
+        return actions_from_array(actions, self.replicas, self.n_agents, self.n_actions, self.action_counts)
 
     def export(self, actions: np.ndarray, own: np.ndarray, playing: Any = None) -> np.ndarray:
         outer = from_lanes(actions[None], self.replicas)[..., 0]
@@ -171,7 +176,7 @@ class DictView(View):
         return np.array(self._stack(terminations, "terminations")[0], bool)
 
     def actions(self, actions: Any) -> np.ndarray:
-        return actions_from_dict(actions, self.names, self.n_actions)
+        return actions_from_dict(actions, self.names, self.n_actions, self.action_counts)
 
     def export(self, actions: np.ndarray, own: np.ndarray, playing: Any = None) -> dict[Any, int]:
         if np.count_nonzero(own) == len(own):
