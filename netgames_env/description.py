@@ -31,7 +31,7 @@ class Description:
     Attributes:
         network: The agents and their links.
         actions: The names of the A actions.
-        interaction: "all_neighbors", "matching" or "random_neighbor".
+        interaction: "all_neighbors", "matching" or "random_neighbor", or the name of a task.
         reward: "sum", "mean" or "team".
         memory: The rounds in an observation.
         observe_degree: Whether the agent's degree, as a share of the highest, follows the rounds.
@@ -43,6 +43,7 @@ class Description:
         prosocial: The weight of the neighbors' mean in a reward. Above 0, rewards reach one link beyond `reach`.
         action_noise: The chance that another action is played than the one chosen.
         action_counts: None where all agents have all A actions. Else (agents,), and each has the first so many.
+        n_observations: In a task, an observation is one whole number below this. 0 in a game.
     """
 
     network: Network
@@ -58,6 +59,12 @@ class Description:
     prosocial: float = 0.0
     action_noise: float = 0.0
     action_counts: np.ndarray | None = field(default=None, compare=False)
+    n_observations: int = 0
+
+    @property
+    def is_task(self) -> bool:
+        """Whether it is a task with a state of its own, such as `sensors_v0`, and so has no payoff table."""
+        return self.n_observations > 0
 
     @property
     def n_actions(self) -> int:

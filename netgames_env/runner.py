@@ -17,6 +17,7 @@ from netgames_env.engine.totals import largest_share, summarise
 from netgames_env.faces.actions import actions_from_array, actions_from_dict, one_action
 from netgames_env.faces.common import ARGUMENTS, NetworkGame
 from netgames_env.faces.parallel import ParallelNetworkGame
+from netgames_env.faces.tasks import ParallelTask, VectorTask
 from netgames_env.faces.vector import VectorNetworkGame
 from netgames_env.games import AnyGame
 from netgames_env.kernels.lanes import Replicas, put_replicas, take_replicas
@@ -79,7 +80,7 @@ class Runner:
 
     def __init__(self, env: Any) -> None:
         self.env = env.unwrapped
-        self.is_bare = type(env) in (ParallelNetworkGame, VectorNetworkGame)
+        self.is_bare = type(env) in (ParallelNetworkGame, VectorNetworkGame, ParallelTask, VectorTask)
         self._wrapped, self._simulation = env, self.env._simulation
         self.description, self.replicas = self._simulation.description, self._simulation.replicas
         self.draws_games = self._simulation.mechanism.draws_games
@@ -121,7 +122,7 @@ class Runner:
         return simulation.clock, simulation.world.keys.tobytes(), self.observations().tobytes()
 
     def observations(self) -> np.ndarray:
-        """Return the current ones, as (replicas, agents, d)."""
+        """Return the current ones, as (replicas, agents, d), or in a task (replicas, agents)."""
         return self._simulation.observations()
 
     def summarise(self, record: Record, step: int) -> None:
@@ -156,7 +157,8 @@ class Runner:
         constants = simulation.setup, simulation.mechanism, simulation.network, *simulation.games
         copies.update({id(part): part for part in (*constants, vars(self.env).get("graph"))})
         if as_vector:
-            return VectorNetworkGame._around(copy.deepcopy(simulation, copies))
+            face = VectorTask if self.description.is_task else VectorNetworkGame
+            return face._around(copy.deepcopy(simulation, copies))
         twin = copy.deepcopy(self._wrapped, copies)
         twin.unwrapped.render_mode = None
         return twin

@@ -1,6 +1,6 @@
 """Replicas on one network: the state behind every interface."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import cached_property
 from typing import Any
 
@@ -31,9 +31,8 @@ from netgames_env.kernels.compiler import Pinned, bind, constant
 from netgames_env.kernels.lanes import take_replicas, writable
 from netgames_env.kernels.randomness import ENVIRONMENT, Seed, replica_keys
 from netgames_env.kernels.transposing import from_lanes
+from netgames_env.mechanisms.mechanism import Mechanism
 from netgames_env.mechanisms.prosocial import Unblended, blend_for, blend_rewards
-from netgames_env.mechanisms.registry import mechanism_for
-from netgames_env.networks.network import Network
 
 MAX_MEMORY = 1_000
 MAX_OBSERVED = 400_000_000  # numbers in the observations of all agents and replicas
@@ -48,31 +47,27 @@ class Simulation:
 
     def __init__(
         self,
-        games: Sequence[AnyGame],
-        network: Network,
+        mechanism: Mechanism,
         *,
-        interaction: str,
         reward: str,
-        memory: int,
         max_cycles: int | None,
         replicas: int,
+        memory: int = 1,
         observe_degree: bool = False,
-        self_play: bool = False,
         prosocial: float = 0.0,
         action_noise: float = 0.0,
     ) -> None:
         reward = checks.one_of("reward", reward, REWARDS)
         memory = checks.integer("memory", memory, 1, MAX_MEMORY)
         observe_degree = checks.flag("observe_degree", observe_degree)
-        self_play = checks.flag("self_play", self_play)
         prosocial = checks.number("prosocial", prosocial, 0, 1)
         if prosocial and reward == "team":
             raise ValueError(
                 "Under reward='team' all get the same reward, so prosocial would have no effect. Give only one."
             )
         self.max_cycles = max_cycles
-        self.mechanism = mechanism = mechanism_for(games, network, interaction, self_play)
-        self.network, self.replicas = network, replicas
+        self.mechanism, self.replicas = mechanism, replicas
+        self.network = network = mechanism.network
         action_noise = checks.number("action_noise", action_noise, 0, 1)
         if action_noise:
             mechanism.check_takes_noise()
@@ -80,9 +75,23 @@ class Simulation:
         fields = mechanism.observation_fields(memory)
         fields += [("degree", 1)] if observe_degree else []
         fields += [("plays", 1), ("is_column", 1)] if mechanism.has_roles else []
-        facts = interaction, reward, memory, observe_degree, mechanism.reach, mechanism.pairwise, tuple(fields)
-        counts = unequal_counts(mechanism.action_counts, len(games[0].actions))
-        self.description = Description(network, games[0].actions, *facts, self_play, prosocial, action_noise, counts)
+        counts = unequal_counts(mechanism.action_counts, len(mechanism.actions))
+        self.description = Description(
+            network=network,
+            actions=mechanism.actions,
+            interaction=mechanism.interaction,
+            reward=reward,
+            memory=memory,
+            observe_degree=observe_degree,
+            reach=mechanism.reach,
+            pairwise=mechanism.pairwise,
+            observation_fields=tuple(fields),
+            self_play=mechanism.self_play,
+            prosocial=prosocial,
+            action_noise=action_noise,
+            action_counts=counts,
+            n_observations=mechanism.n_observations,
+        )
         check_observed(replicas, network.n_agents, self.description.observation_size)
 
         constants, state = mechanism.arrays(replicas)
@@ -167,6 +176,11 @@ class Simulation:
     def event_phases(self) -> dict[str, Any]:
         """The kernels of sequential updating, from `engine/events.py` and the mechanism."""
         kernels = self.mechanism.events
+        if self.description.is_task:
+            raise ValueError(
+                f"In the {self.description.interaction} task all agents act in every round, so none can revise alone. "
+                "Use update='synchronous'."
+            )
         if kernels is None:
             raise ValueError(
                 f"Under {self.description.interaction} the current actions do not say what an agent earns, so it "
@@ -276,8 +290,9 @@ class Simulation:
             raise RuntimeError(f"The episode ended after {self.round} rounds. Call reset() to start another.")
 
     def observations(self) -> np.ndarray:
-        """Return a new array of (replicas, agents, d)."""
-        return from_lanes(self.world.observations[self.clock & 1], self.replicas)
+        """Return a new array of (replicas, agents, d), or in a task (replicas, agents) int64."""
+        observations = from_lanes(self.world.observations[self.clock & 1], self.replicas)
+        return observations[..., 0].astype(np.int64) if self.description.n_observations else observations
 
     @property
     def lane_rewards(self) -> np.ndarray:

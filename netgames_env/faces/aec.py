@@ -35,7 +35,7 @@ class AECNetworkGame(parallel_to_aec_wrapper):
         return self.env.render()
 
     def __setattr__(self, name: str, value: Any) -> None:
-        check_assignable(name)
+        check_assignable(name, getattr(vars(self).get("env"), "_own_arguments", ()))
         super().__setattr__(name, value)
 
     def __getattr__(self, name: str) -> Any:

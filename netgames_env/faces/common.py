@@ -17,6 +17,7 @@ from netgames_env import checks
 from netgames_env.description import Description, agent_names
 from netgames_env.games import AnyGame, as_games
 from netgames_env.kernels.randomness import Seed
+from netgames_env.mechanisms.registry import mechanism_for
 from netgames_env.networks.graphs import to_graph
 from netgames_env.networks.network import check_size
 from netgames_env.networks.sources import as_network, check_degree
@@ -54,6 +55,7 @@ class NetworkGame:
     """
 
     num_envs = 1
+    _own_arguments: tuple[str, ...] = ()  # of a task
     _np_random: np.random.Generator | None = None  # Gymnasium's names, which its `np_random_seed` reads
     _np_random_seed: Any = None
 
@@ -87,10 +89,7 @@ class NetworkGame:
         built = as_network(network, n_agents=n_agents, mean_degree=mean_degree, seed=network_seed, weight=weight)
         check_degree(network, built, mean_degree)
         self._simulation = Simulation(
-            games,
-            built,
-            interaction=interaction,
-            self_play=self_play,
+            mechanism_for(games, built, interaction, checks.flag("self_play", self_play)),
             action_noise=action_noise,
             reward=reward,
             prosocial=prosocial,
@@ -130,7 +129,7 @@ class NetworkGame:
         return agent_names(self.n_agents)
 
     def __setattr__(self, name: str, value: Any) -> None:
-        check_assignable(name)
+        check_assignable(name, self._own_arguments)
         super().__setattr__(name, value)
 
     @cached_property
@@ -166,19 +165,20 @@ class NetworkGame:
 
     def _reset(self, seed: Seed, options: Any) -> None:
         if isinstance(options, Mapping):
-            _check_options(options)
+            _check_options(options, self._own_arguments)
         self._simulation.reset(seed)
         if seed is not None:
             vars(self).update(_np_random=None, _np_random_seed=copy.copy(seed))
         self._show()
 
-    def _box(self, *shape: int) -> Box:
+    def _box(self, *shape: int, high: np.ndarray | None = None) -> Box:
         checks.fits(f"A space of shape {shape}", _BOX_BYTES * math.prod(shape), _DO_WITHOUT_SPACES)
-        return Box(0.0, 1.0, shape, np.float32)
+        return Box(0.0, 1.0 if high is None else np.full(shape, high, np.float32), shape, np.float32)
 
-    def _multi_discrete(self, *shape: int) -> MultiDiscrete:
+    def _multi_discrete(self, *shape: int, count: int | None = None) -> MultiDiscrete:
+        """Return a space in which every entry has `count` values, or by default as many as its agent has actions."""
         checks.fits(f"A space of shape {shape}", _MULTI_DISCRETE_BYTES * math.prod(shape), _DO_WITHOUT_SPACES)
-        counts = self.description.action_counts
+        counts = self.description.action_counts if count is None else count
         return MultiDiscrete(np.full(shape, self.description.n_actions if counts is None else counts))
 
     def close(self, **ignored: Any) -> None:
@@ -213,9 +213,9 @@ _FIXED = {*ARGUMENTS, "num_envs", "autoreset_mode", "games", "graph", "edge_inde
 }
 
 
-def check_assignable(name: str) -> None:
+def check_assignable(name: str, own_arguments: Sequence[str] = ()) -> None:
     """Refuse to assign what the environment was built from, since the game would not follow."""
-    if name in _FIXED:
+    if name in _FIXED or name in own_arguments:
         raise AttributeError(f"{name} cannot be changed. Make a new environment.")
 
 
@@ -227,9 +227,9 @@ def forwarded(name: str, inner: str) -> Any:
     )
 
 
-def _check_options(options: Mapping[Any, Any]) -> None:
+def _check_options(options: Mapping[Any, Any], own_arguments: Sequence[str]) -> None:
     """Refuse an option of `reset` that looks like one of our arguments. Trainers pass others of their own."""
-    ours = [*ARGUMENTS, "num_envs", "autoreset_mode", "seed"]
+    ours = [*ARGUMENTS, *own_arguments, "num_envs", "autoreset_mode", "seed"]
     for key in options:
         if matches := difflib.get_close_matches(str(key).lower(), ours, n=1, cutoff=0.85):
             remedy = "Call reset(seed=...)" if matches == ["seed"] else f"Make an environment with {matches[0]}=..."

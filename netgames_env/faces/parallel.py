@@ -34,7 +34,7 @@ class ParallelNetworkGame(NetworkGame, ParallelEnv):
 
     def observation_space(self, agent: str) -> Space:
         if agent not in self._observation_spaces:
-            self._observation_spaces[self._known(agent)] = self._box(self.description.observation_size)
+            self._observation_spaces[self._known(agent)] = self._new_observation_space()
         return self._observation_spaces[agent]
 
     def action_space(self, agent: str) -> Space:
@@ -82,6 +82,9 @@ class ParallelNetworkGame(NetworkGame, ParallelEnv):
     def render(self, *ignored: Any) -> Any:
         """Return the current frame. RLlib passes a mode, which `render_mode` overrides."""
         return self._frame(0)
+
+    def _new_observation_space(self) -> Space:
+        return self._box(self.description.observation_size)
 
     def _observations(self) -> Observations:
         return dict(zip(self._falses, self._simulation.observations()[0], strict=True))

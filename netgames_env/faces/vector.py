@@ -34,12 +34,15 @@ class VectorNetworkGame(NetworkGame, VectorEnv):
         self, num_envs: int = 1, *, autoreset_mode: AutoresetMode | str = AutoresetMode.SAME_STEP, **arguments: Any
     ) -> None:
         checks.no_unknown(arguments, ["num_envs", "autoreset_mode", *ARGUMENTS])
+        self._set_replicas(num_envs, autoreset_mode)
+        super().__init__(**arguments)
+
+    def _set_replicas(self, num_envs: int, autoreset_mode: AutoresetMode | str) -> None:
         vars(self)["num_envs"] = checks.integer("num_envs", num_envs, 1)
         if not isinstance(autoreset_mode, AutoresetMode):
             checks.one_of("autoreset_mode", autoreset_mode, [mode.value for mode in AutoresetMode])
         self._autoreset_mode = AutoresetMode(autoreset_mode)
         self.metadata = {**self.metadata, "autoreset_mode": self._autoreset_mode}
-        super().__init__(**arguments)
 
     @classmethod
     def _around(cls, simulation: Simulation) -> Self:

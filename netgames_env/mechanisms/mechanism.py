@@ -86,6 +86,7 @@ class Mechanism:
     reach = 1  # these three are explained in `Description`
     pairwise = True
     action_counts: np.ndarray | None = None
+    n_observations = 0  # see `Task`
     takes_own_games = False  # whether `arrays` heeds `own_games`
     takes_self_play = False  # whether its kernels and its expectation heed `self_play`
     has_roles = False  # whether `draw` fills `world.playing` and `world.roles`
@@ -97,6 +98,11 @@ class Mechanism:
         """Where the replicas have games of their own, `game` is the first of those."""
         self.game, self.network, self.own_games = game, network, tuple(own_games)
         self.self_play = self_play
+
+    @cached_property
+    def actions(self) -> tuple[str, ...]:
+        """Their names."""
+        return self.game.actions
 
     @property
     def games(self) -> tuple[Any, ...]:

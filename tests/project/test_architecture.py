@@ -31,6 +31,8 @@ LAYERS = {  # each may import only from those before it
         "rendering",
         "faces",
         "netgames_v0",
+        "sensors_v0",
+        "sysadmin_v0",
         "runner",
         "adapters",
     ],

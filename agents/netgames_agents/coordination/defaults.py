@@ -36,9 +36,9 @@ def steps_by_visits() -> Steps:
 def default_gamma(view: View, own: np.ndarray, histories: Histories | None) -> float:
     """γ is 0 unless today's actions can change tomorrow's rewards.
 
-    They can through another environment's state, or through agents outside the learner who react.
+    They can through the state of a task or of another environment, or through agents outside the learner who react.
     """
-    return 0.9 if histories is not None and (view.description is None or not own.all()) else 0.0
+    return 0.9 if histories is not None and (view.n_states or not own.all()) else 0.0
 
 
 def default_rates(
@@ -53,7 +53,7 @@ def default_rates(
     description = view.description
     tables = np.bincount(grouping.group)[grouping.group].mean()  # in the group of a typical table
     states = 1 if histories is None else max(view.n_states, view.n_actions**histories.depth)
-    is_drawn = description is not None and description.interaction != "all_neighbors"
+    is_drawn = description is not None and not description.is_task and description.interaction != "all_neighbors"
     steps = max(3_000, 600 * tables) if is_drawn else max(1_200, 24 * view.n_actions * tables)
     if not tabular and (histories is not None or view.roles > 1):
         cells = min((states * view.n_actions) ** 2, 2_000)  # of a link's table

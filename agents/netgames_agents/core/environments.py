@@ -41,8 +41,9 @@ def view_of(env: Any) -> View:
         same_agents = list(env.possible_agents) == game.possible_agents
         if same_agents and env.action_space(first) == Discrete(game.description.n_actions):
             space = env.observation_space(first)
-            if not isinstance(space, Countable):
-                return DictView(game.description, 1, space == game.observation_space(first))  # type: ignore[attr-defined]
+            is_standard = space == game.observation_space(first)  # type: ignore[attr-defined]
+            if is_standard or not (isinstance(space, Countable) or game.description.is_task):
+                return DictView(game.description, 1, is_standard)
         return ForeignView(env)
     raise TypeError(f"env must be a PettingZoo ParallelEnv or a netgames vector_env, not {type(env).__name__}.")
 

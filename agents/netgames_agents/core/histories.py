@@ -1,4 +1,4 @@
-"""An agent's state as one integer: its recent rounds, or its observation in another environment than ours."""
+"""An agent's state as one integer: its recent rounds, or its observation in a task or in another environment."""
 
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -31,10 +31,11 @@ def make_histories(view: View, horizon: int, with_opponents: bool) -> Histories 
     base = 1 + view.n_actions * (view.n_actions + 1 if with_opponents else 1)
     longest = next(depth for depth in range(64) if base ** (depth + 1) >= 2**62)
     depth = checks.integer(f"With {view.n_actions} actions, horizon", horizon, 1, longest + 1) - 1
-    if view.description is None:
+    if view.n_states:
         if depth:
             raise ValueError("In this environment the observation is the state. Use horizon=1.")
-        return Histories(0, base, (), (), (), view.n_states + 1, 1, np.zeros(view.lanes, np.int64))
+        n_states = view.n_states + (view.description is None)  # elsewhere, state 0 is that of an absent agent
+        return Histories(0, base, (), (), (), n_states, 1, np.zeros(view.lanes, np.int64))
     if not depth:
         return None
     shown, record = constant(min(depth, view.description.memory)), np.zeros(view.lanes, np.int64)

@@ -93,7 +93,7 @@ def _played_and_met(actions: Sequence[str], number: int) -> str:
 def last_round_state(name: str, view: View) -> StateRule:
     """Return the state that has this name, unless the environment's observations cannot give it."""
     checks.one_of("state", name, ["opponent_counts", "own_action", "both"])
-    if view.description is None:
+    if view.description is None or view.description.is_task:
         raise ValueError("In this environment the observation is the state. Leave state out.")
     actions = view.description.actions
     if name == "own_action":

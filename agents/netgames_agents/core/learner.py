@@ -65,6 +65,11 @@ class Learner(Controller):
             raise TypeError(
                 f"{type(self).__name__} needs a netgames environment. On others, use one of the Q-learners."
             )
+        if view.n_states and not (self._traits.runs_anywhere or self._traits.ignores_state):
+            raise TypeError(
+                f"{type(self).__name__} is made for the repeated games of netgames_v0, and would ignore the state of "
+                "a task. Use one of the Q-learners."
+            )
         self._rates: dict[str, Rate] = {}
         self._limits = dict.fromkeys(RATES, Limits())
         self._schedules = (packed(0, view.replicas).schedule,) * len(RATES)
@@ -332,7 +337,7 @@ class Learner(Controller):
 
     @property
     def _observes(self) -> bool:
-        needed = self.rounds_read > 0 or self._view.roles > 1
+        needed = self.rounds_read > 0 or self._view.roles > 1 or self._view.n_states > 0
         if needed and not self._view.standard_observations:
             raise ValueError(
                 f"{type(self).__name__} reads the standard observations here, and a wrapper has changed their "

@@ -26,7 +26,7 @@ from netgames_env.kernels.compiler import bind, inline
 from netgames_env.kernels.fingerprint import is_ours
 from netgames_env.kernels.lanes import SHARED, by_replica, map_leaves, span
 from netgames_env.kernels.randomness import scramble, uniform
-from netgames_env.runner import Round, topology_of
+from netgames_env.runner import Round, opponents_share, took_action, topology_of
 
 MAX_TABLE_CELLS = 2**29
 RULES = ("choose", "learn", "remember", "prepare")
@@ -120,6 +120,11 @@ class RuleLearner(Learner):
 
     def __init__(self, env: Any, **options: Any) -> None:
         super().__init__(env, **options)
+        if self._view.n_states and any(self._calls(read, self._rule_names) for read in (took_action, opponents_share)):
+            raise TypeError(
+                f"{type(self).__name__} reads past rounds, which only the observations of netgames_v0 hold. Here the "
+                "observation is the state: use values_of and rows_of, or one of the Q-learners."
+            )
         # Listing a large network's neighbors takes a while, so only rules that ask for them get them.
         if self._calls(degree_of, self._rule_names) or self._calls(list_peers, self._rule_names):
             self._traits = replace(self._traits, uses_network=True)

@@ -103,7 +103,7 @@ class TableLearner(RuleLearner, traits=Traits(runs_anywhere=True)):
         return np.where(exists, row[:, None], -np.inf)
 
     def _number_states(self, rule: StateRule, is_users: bool) -> Numbering:
-        if self._view.description is None:
+        if self._view.n_states:
             raise ValueError(
                 f"In this environment the observation is the state. Remove {type(self).__name__}.state_of."
             )
@@ -192,6 +192,8 @@ class TableLearner(RuleLearner, traits=Traits(runs_anywhere=True)):
         observed, role = divmod(number, view.roles)
         if view.description is None:
             return f"observation {observed - 1}" if observed else None
+        if view.n_states:
+            return f"observation {observed}"
         if self._state_rule is not None:
             name: str | None = self._state_rule.name_of(observed)
         elif histories is not None:

@@ -7,7 +7,8 @@ from dataclasses import dataclass, replace
 class Traits:
     """A class states these once, as in `class Mine(RuleLearner, traits=Traits(...))`. Each default is always safe.
 
-    A subclass with a rule of its own loses the promises in the first five, unless it states its traits anew.
+    A subclass with a rule of its own loses the promises in the first five and `ignores_state`, unless it states
+    its traits anew.
 
     Attributes:
         rounds_read: The past rounds that it reads from observations. With 0, `train` does not compute them.
@@ -19,6 +20,7 @@ class Traits:
             choose, as an imitator does. False is to choose, be paid and learn. A rule that looks at neighbors must say.
         uses_network: It is made for one network, and refuses another. Rules that ask for neighbors need not say so.
         runs_anywhere: It also takes other environments than ours, where a rule sees only actions and rewards.
+        ignores_state: It is meant to play without regard to any state, so it also serves as a baseline in our tasks.
         vectorised: Neighboring replicas run faster together. This changes no result.
         replicas_share_a_cap: One replica can use up the memory of all, so a study runs each on its own.
     """
@@ -31,8 +33,10 @@ class Traits:
     learns_first: bool | None = None
     uses_network: bool = False
     runs_anywhere: bool = False
+    ignores_state: bool = False
     vectorised: bool = True
     replicas_share_a_cap: bool = False
 
     def without_promises(self) -> "Traits":
-        return replace(self, rounds_read=1, steady=False, reads_only_to_learn=False, divisible=False, only_copies=False)
+        promises = ["steady", "reads_only_to_learn", "divisible", "only_copies", "ignores_state"]
+        return replace(self, rounds_read=1, **dict.fromkeys(promises, False))

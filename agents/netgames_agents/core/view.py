@@ -8,7 +8,7 @@ import numpy as np
 
 from netgames_env.description import Description, agent_names
 from netgames_env.kernels.transposing import from_lanes, to_lanes
-from netgames_env.runner import actions_from_array, actions_from_dict
+from netgames_env.runner import actions_from_array, actions_from_dict, one_action
 
 MAX_REWARD = 1e250
 _UNREAD = np.zeros((0, 0), np.float32)
@@ -17,17 +17,19 @@ _UNREAD = np.zeros((0, 0), np.float32)
 class View:
     """Attributes:
     description: None for another environment than ours.
+    n_states: Above 0 where the observation is the state: in our tasks, and in other environments than ours.
     standard_observations: False where a wrapper has changed their layout.
     """
 
     description: Description | None
     action_counts: np.ndarray | None  # as in `Description`
-    n_states = 0
+    n_states: int
 
     def __init__(self, description: Description, replicas: int, standard_observations: bool) -> None:
         self.description, self.replicas, self.standard_observations = description, replicas, standard_observations
         self.n_agents, self.n_actions = description.network.n_agents, description.n_actions
         self.action_counts = description.action_counts
+        self.n_states = description.n_observations
         self.depth, self.roles = description.observation_size, 1 + description.has_roles
 
     @property
@@ -90,6 +92,8 @@ class View:
 
     def observed(self, observations: Any, needed: bool) -> tuple[np.ndarray, Any, Any]:
         """Return the observations as (d, lanes), who plays, and the roles. Those that are not needed have d = 0."""
+        if self.n_states:
+            return self._states(observations), None, None
         if not needed:
             self._check_kind(observations, "observations")
             return _UNREAD, None, None
@@ -98,6 +102,14 @@ class View:
             return planes, None, None
         playing, is_column = planes[self.role_flags] > 0
         return planes, playing, is_column.view(np.uint8)
+
+    def _states(self, observations: Any) -> np.ndarray:
+        """Return a task's observations as (1, lanes). Kernels will index tables by them."""
+        states = self._lanes(observations, "observations", np.float32)
+        if not (states.min() >= 0 and states.max() < self.n_states and (states == np.floor(states)).all()):
+            lane = int(np.argmin(np.isin(states[0], np.arange(self.n_states))))
+            one_action(self.names[lane // self.replicas], states[0, lane].item(), self.n_states, what="observation")
+        return states
 
     @cached_property
     def role_flags(self) -> list[int]:

@@ -27,7 +27,7 @@ def stays(state: Favorite, turn: Turn, lane: Any) -> bool:
     return True
 
 
-class Constant(RuleLearner, traits=Traits(rounds_read=0, steady=True, divisible=True)):
+class Constant(RuleLearner, traits=Traits(rounds_read=0, steady=True, divisible=True, ignores_state=True)):
     """Always plays `action`."""
 
     choose, stays = choose, stays

@@ -120,8 +120,8 @@ class CoordinatedQ(Learner, traits=TRAITS):
                 "Under matching CoordinatedQ credits a reward to the agent's own game, but a prosocial one also comes "
                 "from others. Leave prosocial out, or use another interaction or learner."
             )
-        if self._is_unanimous and view.description is None:
-            raise ValueError("grouping='unanimous' has no use for another environment's states. Use grouping='links'.")
+        if self._is_unanimous and view.n_states:
+            raise ValueError("grouping='unanimous' has no use for this environment's states. Use grouping='links'.")
         if self._is_unanimous and exploration == "agent":
             raise ValueError("Under grouping='unanimous' only delegates can explore. Leave exploration out.")
         if self._policy == "greedy":
@@ -135,7 +135,7 @@ class CoordinatedQ(Learner, traits=TRAITS):
         elif histories is not None:
             raise ValueError(
                 f"policy={self._policy!r} keeps one mixed policy for each agent, which cannot depend on a state. "
-                "Use it at horizon=1 in a netgames environment, or use policy='greedy'."
+                "Use it at horizon=1 in netgames_v0, or use policy='greedy'."
             )
 
     def _tabled(self, max_cells: int) -> Grouping:

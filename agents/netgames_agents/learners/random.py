@@ -20,7 +20,7 @@ def choose(state: tuple[()], turn: Turn, lane: Any) -> int:
     return below(random_bits(turn, lane), len(turn.action_set))
 
 
-class Random(RuleLearner, traits=Traits(rounds_read=0, divisible=True)):
+class Random(RuleLearner, traits=Traits(rounds_read=0, divisible=True, ignores_state=True)):
     """Plays each action with the same probability. `act(explore=False)` repeats one draw, as it changes nothing."""
 
     choose = choose

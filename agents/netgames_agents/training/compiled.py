@@ -42,7 +42,7 @@ def run_compiled(
     length = max(1, (2**18 if learner._traits.vectorised else 2**12) // lanes)
     consensus = log.stops.consensus
     may_end = consensus <= 1 or may_settle  # then any round may be among those that a run's last observations show
-    observing = learner.rounds_read > 0 or (may_end and runner.description.memory > 1)
+    observing = learner.rounds_read > 0 or runner.description.is_task or (may_end and runner.description.memory > 1)
 
     def stretch_of(first: int, last: int, elapsed: int) -> Stretch:
         is_first, sample = opens and first == taken.start, log.sample_after(first)

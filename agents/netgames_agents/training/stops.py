@@ -50,6 +50,10 @@ def checked_consensus(share: Any, runner: Runner | None, is_compiled: bool) -> f
     share = checks.number("until_consensus", share, 0, 1)
     if runner is None:
         raise ValueError("until_consensus needs a netgames environment's shares of the actions. Leave it out.")
+    if runner.description.is_task:
+        raise ValueError(
+            "In a task the actions follow its state, so a consensus ends nothing. Leave until_consensus out."
+        )
     if share <= 1 / runner.description.n_actions:
         raise ValueError(
             f"One of {runner.description.n_actions} actions always has a share of {share:g}. "
