@@ -191,8 +191,9 @@ def _payoff(what: str, value: Any) -> float:
     return checks.number(what, value, -MAX_PAYOFF, MAX_PAYOFF)
 
 
-def _payoff_array(payoffs: ArrayLike) -> np.ndarray:
-    shapes = "Give an (A, A) matrix for a symmetric game, or an (A, A, 2) bimatrix."
+def _payoff_array(payoffs: ArrayLike, *, square: bool = True) -> np.ndarray:
+    """Check a symmetric game or a bimatrix. Only the latter can do without being `square`."""
+    shapes = f"Give an (A, A) matrix for a symmetric game, or an (A, {'A' if square else 'B'}, 2) bimatrix."
     if callable(payoffs):
         raise TypeError("The game is a function. Call it, as in games.stag_hunt(), or wrap it in GroupGame.")
     try:
@@ -206,9 +207,12 @@ def _payoff_array(payoffs: ArrayLike) -> np.ndarray:
             "Two matrices are ambiguous. For the two players' payoffs, give np.stack([A, B], axis=-1). "
             "For rows of cells, write each cell as a (row, column) tuple in a list of lists, or give one array."
         )
-    if table.ndim < 2 or table.shape[0] != table.shape[1] or table.shape[2:] not in ((), (2,)):
+    if table.ndim < 2 or table.shape[2:] not in ((), (2,)):
+        raise ValueError(f"The payoffs have shape {table.shape}, which is not square, nor a bimatrix. {shapes}")
+    if table.shape[0] != table.shape[1] and (square or table.ndim == 2):
         raise ValueError(f"The payoffs have shape {table.shape}, which is not square. {shapes}")
-    checks.integer("The number of actions", len(table), 1, MAX_ACTIONS)
+    for count in table.shape[:2]:
+        checks.integer("The number of actions", count, 1, MAX_ACTIONS)
     table = table.astype(float)
     for cell in np.argwhere(~(np.abs(table) <= MAX_PAYOFF)):
         _payoff(f"The payoff at {cell.tolist()}", table[tuple(cell)])
@@ -369,7 +373,11 @@ def _with_punishers(r: float, fine: float, cost: float, action: int, counts: Any
 def polymatrix(
     tables: Mapping[Link, ArrayLike], *, name: str = "polymatrix", actions: Sequence[str] | None = None
 ) -> Polymatrix:
-    """A game for each link, as `Game` takes it, by the labels of the link's row player and column player."""
+    """A game for each link, by the labels of its row player and its column player.
+
+    A table is an (A, B, 2) bimatrix for a row player with A actions and a column player with B, or an (A, A) symmetric
+    game. `actions` names as many actions as any agent has, and each agent has the first so many.
+    """
     if not isinstance(tables, Mapping) or not tables:
         raise TypeError(f"polymatrix takes a dict such as {{('ann', 'bo'): bimatrix}}, not {tables!r:.60}.")
     bimatrices: list[np.ndarray] = []
@@ -379,15 +387,12 @@ def polymatrix(
         if link[0] != link[1] and link[::-1] in tables:
             raise ValueError(f"The link {link!r} has a table in each direction. Give one bimatrix for both players.")
         try:
-            bimatrices.append(Game(table).payoffs)
+            payoffs = _payoff_array(table, square=False)
         except (TypeError, ValueError) as error:
             raise type(error)(f"In the table of the link {link!r}: {error}") from None
-        if len(bimatrices[-1]) != len(bimatrices[0]):
-            raise ValueError(
-                f"The table of the link {link!r} has {len(bimatrices[-1])} actions, and that of {next(iter(tables))!r} "
-                f"has {len(bimatrices[0])}. Give all agents the same number."
-            )
-    return GivenPolymatrix(name, _action_names(actions, len(bimatrices[0])), list(tables), np.array(bimatrices))
+        bimatrices.append(payoffs if payoffs.ndim == 3 else np.stack([payoffs, payoffs.T], axis=-1))
+    most = max(max(bimatrix.shape[:2]) for bimatrix in bimatrices)
+    return GivenPolymatrix(name, _action_names(actions, most), list(tables), bimatrices)
 
 
 def random_polymatrix(n_actions: int = 3, seed: int = 0) -> Polymatrix:

@@ -13,7 +13,7 @@ Link = tuple[Hashable, Hashable]  # the labels of its row and its column player
 
 
 class Polymatrix(Fixed):
-    """A two-player game on each link. All agents have the same A actions.
+    """A two-player game on each link. An agent has all A `actions`, or the first few of them.
 
     Attributes:
         limits: No expected payoff is below the first, or above the second.
@@ -40,10 +40,20 @@ class Polymatrix(Fixed):
         raise NotImplementedError
 
     def payoffs_on(self, network: Network) -> np.ndarray:
-        """Return (links, A, A, 2), the expected bimatrices in the order and with the roles of `network.links`."""
-        size = network.n_links * self.n_actions**2 * 2 * 8
-        checks.fits(f"The tables of {network.n_links:,} links", size, "Use fewer links or actions.")
+        """Return (links, A, A, 2), the expected bimatrices in the order and with the roles of `network.links`.
+
+        A cell is NaN if one of the players lacks its action.
+        """
+        self._check_tables_fit(network.n_links)
         return self._payoffs_on(network)
+
+    def action_counts_on(self, network: Network) -> np.ndarray:
+        """Return (agents,) each one's number of actions."""
+        return np.full(network.n_agents, self.n_actions)
+
+    def _check_tables_fit(self, n_links: int) -> None:
+        size = n_links * self.n_actions**2 * 2 * 8
+        checks.fits(f"The tables of {n_links:,} links", size, "Use fewer links or actions.")
 
     def _payoffs_on(self, network: Network) -> np.ndarray:
         raise NotImplementedError
@@ -53,12 +63,24 @@ class Polymatrix(Fixed):
 
 
 class GivenPolymatrix(Polymatrix):
-    """`tables` is (links, A, A, 2)."""
+    """`tables` is (links, A, A, 2), with each bimatrix filled up with NaN."""
 
-    def __init__(self, name: str, actions: Sequence[str], links: Sequence[Link], tables: np.ndarray) -> None:
-        super().__init__(name, actions, (float(tables.min()), float(tables.max())))
+    def __init__(
+        self, name: str, actions: Sequence[str], links: Sequence[Link], bimatrices: Sequence[np.ndarray]
+    ) -> None:
+        payoffs = np.concatenate(bimatrices, axis=None)
+        super().__init__(name, actions, (float(payoffs.min()), float(payoffs.max())))
+        self._counts = _counts_by_label(links, bimatrices)
+        self._check_tables_fit(len(links))
+        tables = np.full((len(links), self.n_actions, self.n_actions, 2), np.nan)
+        for table, bimatrix in zip(tables, bimatrices, strict=True):
+            table[: bimatrix.shape[0], : bimatrix.shape[1]] = bimatrix
         self.links = tuple(links)
         self.tables = tables
+
+    def action_counts_on(self, network: Network) -> np.ndarray:
+        """An agent without links has no table to say how many, so it has them all."""
+        return np.array([self._counts.get(label, self.n_actions) for label in network.labels])
 
     @property
     def definition(self) -> list[Any]:
@@ -80,6 +102,21 @@ class GivenPolymatrix(Polymatrix):
                 f"There is a table for {next(iter(unused))!r}, which the network does not link. Remove that table."
             )
         return payoffs
+
+
+def _counts_by_label(links: Sequence[Link], bimatrices: Sequence[np.ndarray]) -> dict[Hashable, int]:
+    """Return each agent's number of actions, on which all its tables must agree."""
+    firsts: dict[Hashable, tuple[int, Link]] = {}
+    for link, bimatrix in zip(links, bimatrices, strict=True):
+        for label, count in zip(link, bimatrix.shape[:2], strict=True):
+            first_count, first_link = firsts.setdefault(label, (count, link))
+            if count != first_count:
+                raise ValueError(
+                    f"In the table of the link {link!r}, {label!r} has {count} actions, but in that of {first_link!r} "
+                    f"it has {first_count}. Give a row for each action of a link's first agent, and a column for "
+                    "each of its second."
+                )
+    return {label: count for label, (count, _) in firsts.items()}
 
 
 class RandomPolymatrix(Polymatrix):

@@ -144,7 +144,8 @@ class Runner:
         mechanism = self._simulation.mechanism
         first = mechanism.expectation()
         if self.description.action_noise:
-            noise = chances_played(self.description.action_noise, self.description.n_actions)
+            description = self.description
+            noise = chances_played(description.action_noise, description.n_actions, description.action_counts)
             first = first.with_noise(mechanism.game, noise)
         if not mechanism.own_games:
             return first

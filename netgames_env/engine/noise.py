@@ -11,9 +11,14 @@ from netgames_env.kernels.lanes import lane_of, span
 from netgames_env.kernels.randomness import below, draw, happens
 
 
-def chances_played(action_noise: float, n_actions: int) -> np.ndarray:
-    """Return (A, A), the chance that each action is played, with a row for each action chosen."""
-    return np.where(np.eye(n_actions, dtype=bool), 1 - action_noise, action_noise / (n_actions - 1))
+def chances_played(action_noise: float, n_actions: int, action_counts: np.ndarray | None = None) -> np.ndarray:
+    """Return (A, A), the chance that each action is played, with a row for each action chosen.
+
+    Where the agents have these differing numbers of actions, return (agents, A, A).
+    """
+    counts = n_actions if action_counts is None else action_counts[:, None, None]
+    chances = np.where(np.eye(n_actions, dtype=bool), 1 - action_noise, action_noise / (counts - 1))
+    return chances * (np.arange(n_actions) < counts)
 
 
 @inline

@@ -77,7 +77,8 @@ class LinkTables(Mechanism):
     def __init__(self, game: Polymatrix, network: Network) -> None:
         super().__init__(game, network)
         self.draws_payoffs = game.is_bernoulli
-        self._payoffs = game.payoffs_on(network)
+        self._payoffs = np.nan_to_num(game.payoffs_on(network), copy=False)  # 0 in the cells that cannot be played
+        self.action_counts: np.ndarray = game.action_counts_on(network)
 
     @property
     def events(self) -> None:  # type: ignore[override]
@@ -102,4 +103,4 @@ class LinkTables(Mechanism):
         return per_game, per_game * self.most_games()
 
     def expectation(self) -> LinkExpectation:
-        return LinkExpectation(self._payoffs, self.network)
+        return LinkExpectation(self._payoffs, self.network, self.action_counts)

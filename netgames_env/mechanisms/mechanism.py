@@ -56,7 +56,10 @@ class Expectation:
         raise NotImplementedError
 
     def with_noise(self, game: Any, noise: np.ndarray) -> "Expectation":
-        """Return that of its `game` by the actions chosen. `noise[a, b]` is the chance that a is played as b."""
+        """Return that of its `game` by the actions chosen. `noise[a, b]` is the chance that a is played as b.
+
+        Where the agents differ in their numbers of actions, `noise` has a first axis by agent.
+        """
         raise TypeError(f"{type(self).__name__} cannot score policies under action_noise. Leave it out.")
 
     def by_replica(self, replicas: int) -> list["Expectation"]:
