@@ -39,7 +39,7 @@ def view_of(env: Any) -> View:
             return DictView(game.description, 1, True)
         first = env.possible_agents[0]
         same_agents = list(env.possible_agents) == game.possible_agents
-        if same_agents and env.action_space(first) == Discrete(game.description.n_actions):
+        if same_agents and env.action_space(first) == Discrete(game.description.n_actions_of(0)):
             space = env.observation_space(first)
             is_standard = space == game.observation_space(first)  # type: ignore[attr-defined]
             if is_standard or not (isinstance(space, Countable) or game.description.is_task):

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from netgames_agents.core.steps import Step, Steps, nothing
-from netgames_agents.core.turn import EventInLane, Experience, Mind, Turn, make_turn, turn_in
+from netgames_agents.core.turn import EventInLane, Experience, Mind, Turn, make_turn, n_actions_of, turn_in
 from netgames_env.kernels.compiler import bind, inline
 from netgames_env.kernels.computed import computed
 from netgames_env.kernels.lanes import lane_of, span
@@ -63,7 +63,6 @@ def _revise(mind: Mind, seen: Experience, event: Event, chosen: np.ndarray) -> N
     if not mind.control.own[event.agent]:
         return
     key, faulty = _key_of(mind, event), False
-    most = np.uint64(len(seen.round.action_set) - 1)
     if not event.opens:
         for replica in span(event.first, event.first + np.uint64(event.width)):
             lane = lane_of(event.agent, replica, seen.round.replicas)
@@ -72,6 +71,7 @@ def _revise(mind: Mind, seen: Experience, event: Event, chosen: np.ndarray) -> N
         lane = lane_of(event.agent, replica, seen.round.replicas)
         turn = _turn(mind, seen, event, key, replica, seen.round.observations, False)
         action = np.uint64(choose(mind.state, turn, lane))
+        most = np.uint64(n_actions_of(turn, lane) - 1)
         chosen[replica] = min(action, most)  # other kernels index by it unchecked
         faulty |= bool(action > most)
     if faulty:

@@ -50,6 +50,7 @@ class Learner(Controller):
     _assignments = 0  # of rates
     _left: str | None = None  # a mark of how its last sweep ended
     _is_rehearsing = False  # it is a copy that is being scored
+    _compares_actions = False  # of different agents, so all must have the same
 
     def __new__(cls, *env: Any, **options: Any) -> Self:
         """Keep the options, with which `load` makes the learner again."""
@@ -69,6 +70,11 @@ class Learner(Controller):
             raise TypeError(
                 f"{type(self).__name__} is made for the repeated games of netgames_v0, and would ignore the state of "
                 "a task. Use one of the Q-learners."
+            )
+        if view.action_counts is not None and self._compares_actions:
+            raise ValueError(
+                f"{type(self).__name__} takes other agents' actions for its own, but here the agents differ in their "
+                "numbers of actions. Use another learner, such as IndependentQ."
             )
         self._rates: dict[str, Rate] = {}
         self._limits = dict.fromkeys(RATES, Limits())
@@ -185,9 +191,9 @@ class Learner(Controller):
     def _from_saved(cls, header: dict[str, Any], arrays: dict[str, np.ndarray], env: Any) -> Self:
         view, saved = view_of(env), header["environment"]
         ignored = () if cls._traits.uses_network else ("reward", "interaction", "kind of game")
-        for what, value in view.identity.items():
+        for what, value in ({"actions by agent": None} | view.identity).items():
             if what not in ignored and saved.get(what) != value:
-                change = f"{what} is {value} here, and was {saved.get(what)} there"
+                change = f"{what} is {value!s:.60} here, and was {saved.get(what)!s:.60} there"
                 change = "its network had other links or weights" if what == "network" else change
                 raise ValueError(f"it was saved for another environment: {change}. Make the environment as it was.")
         own = np.flatnonzero(arrays["own"]).tolist()
@@ -347,7 +353,13 @@ class Learner(Controller):
 
     def _mind(self, control: Control | None = None, by_chance: np.ndarray | None = None) -> Any:
         rates, counts = (self._schedules, self._by_lane), (self._acts, self._updates)
-        return Mind(self.state, self._keys, control or self._control, *rates, *counts, self._neighbors, by_chance)
+        in_lanes = self._neighbors, by_chance, self._action_counts
+        return Mind(self.state, self._keys, control or self._control, *rates, *counts, *in_lanes)
+
+    @cached_property
+    def _action_counts(self) -> np.ndarray | None:
+        counts = self._view.action_counts
+        return None if counts is None else np.repeat(counts.astype(np.uint8), self._view.replicas)
 
     def _count(self, acts: int, updates: int) -> None:
         counts = vars(self)  # past `__setattr__`, which would slow every step

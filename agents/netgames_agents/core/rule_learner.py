@@ -20,7 +20,7 @@ from netgames_agents.core.rule_checks import check_rules
 from netgames_agents.core.schedules import Rate, Schedule
 from netgames_agents.core.steps import Steps, nothing
 from netgames_agents.core.traits import Traits
-from netgames_agents.core.turn import RATES, Experience, Mind, make_turn, plays, random_logistic, turn_in
+from netgames_agents.core.turn import RATES, Experience, Mind, make_turn, n_actions_of, plays, random_logistic, turn_in
 from netgames_env import checks
 from netgames_env.kernels.compiler import bind, inline
 from netgames_env.kernels.fingerprint import is_ours
@@ -54,8 +54,9 @@ def _act(mind: Mind, seen: Experience, first: int, last: int) -> None:
         for lane in _lanes(mind, run, turn.replicas, first, last):
             # Other kernels index by action unchecked, so a faulty rule must not get an impossible one past here.
             action = np.uint64(choose(mind.state, turn_in(mind.by_lane, turn, lane), lane))
-            turn.actions[lane] = min(action, np.uint64(len(turn.action_set) - 1))
-            faulty |= bool(action >= np.uint64(len(turn.action_set)))
+            most = np.uint64(n_actions_of(turn, lane) - 1)
+            turn.actions[lane] = min(action, most)
+            faulty |= bool(action > most)
     if faulty:
         mind.control.faulty[0] = True
 
@@ -244,16 +245,25 @@ class RuleLearner(Learner):
         super()._count(acts, updates)
         if self._control.faulty[0]:
             self._control.faulty[0] = False
+            last = self.n_actions - 1 if self._view.action_counts is None else "n_actions_of(turn, lane) - 1"
             raise ValueError(
                 f"{type(self).__name__}.choose returned an action that does not exist. Return one from 0 to "
-                f"{self.n_actions - 1}, and start again with a new learner."
+                f"{last}, and start again with a new learner."
             )
 
     def action_number(self, action: int | str) -> int:
-        """Check an option's action, which is given by number or by name."""
-        if self._view.description is not None:
-            return self._view.description.action_number(action)
-        return checks.integer("action", action, 0, self.n_actions - 1)
+        """Check an option's action, which is given by number or by name. All of the learner's agents must have it."""
+        view = self._view
+        if view.description is not None:
+            number = view.description.action_number(action)
+        else:
+            number = checks.integer("action", action, 0, self.n_actions - 1)
+        for agent in np.flatnonzero(self._own & (view.sizes <= number)):
+            raise ValueError(
+                f"{view.names[agent]} lacks the action {action!r}, since it has only the first {view.sizes[agent]}. "
+                "Give another action, or leave that agent to another learner."
+            )
+        return number
 
     def action_shares(self, initial: Any) -> np.ndarray:
         """Check a probability for each action. None stands for equal ones."""

@@ -50,6 +50,7 @@ class StrategyLearner(RuleLearner, traits=Traits(learns_first=True, uses_network
     """A `RuleLearner` that plays the field `strategy` of its state, which its rule `learn` revises."""
 
     choose = play_strategy
+    _compares_actions = True
     _reader: Callable[[Any], Any] | None = None  # of the field `game`
 
     def first_strategies(self, initial: Sequence[float] | None = None, start: Start = None) -> np.ndarray:

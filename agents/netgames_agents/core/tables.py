@@ -1,13 +1,14 @@
 """Reading and writing tables of shape (rows, actions, lanes).
 
 These select among all the actions instead of indexing by one, which lets a loop over lanes vectorise.
+Where agents differ in their numbers of actions, the entries of those that an agent lacks are passed over.
 """
 
 from typing import Any
 
 import numpy as np
 
-from netgames_agents.core.turn import Turn, actions_of, bits_of_call, note_chance
+from netgames_agents.core.turn import Turn, actions_of, bits_of_call, has_action, note_chance
 from netgames_env.kernels.compiler import inline
 from netgames_env.kernels.randomness import below, happens, uniform
 
@@ -17,8 +18,16 @@ def highest(table: np.ndarray, row: Any, turn: Turn, lane: Any) -> float:
     """Return the highest entry in the agent's row."""
     best = table[row, 0, lane]
     for action in actions_of(turn):
-        best = max(best, table[row, action, lane])
+        value = table[row, action, lane]
+        best = max(best, value) if has_action(turn, lane, action) else best
     return best
+
+
+@inline
+def _offered(table: np.ndarray, row: Any, action: int, turn: Turn, lane: Any) -> float:
+    """Return the entry of an action, or −inf if the agent lacks it."""
+    value = table[row, action, lane]
+    return value if has_action(turn, lane, action) else -np.inf
 
 
 @inline
@@ -70,11 +79,11 @@ def softmax(table: np.ndarray, row: Any, turn: Turn, lane: Any, temperature: flo
     coldness = min(1 / temperature, 1e308)
     total = 0.0
     for action in actions_of(turn):
-        total += _exp((table[row, action, lane] - best) * coldness)
+        total += _exp((_offered(table, row, action, turn, lane) - best) * coldness)
     drawn = uniform(bits) * total
     passed, chosen = 0.0, 0
     for action in range(len(turn.action_set) - 1):
-        passed += _exp((table[row, action, lane] - best) * coldness)
+        passed += _exp((_offered(table, row, action, turn, lane) - best) * coldness)
         chosen += passed <= drawn
     return chosen
 
@@ -101,7 +110,8 @@ def any_reaching(table: np.ndarray, row: Any, turn: Turn, lane: Any, bar: float,
     """Return one of the actions whose entries are at least `bar`, at random."""
     flags = np.uint64(0)
     for action in actions_of(turn):
-        flags |= np.uint64(table[row, action, lane] >= bar) << np.uint64(action)
+        reaches = (table[row, action, lane] >= bar) & has_action(turn, lane, action)
+        flags |= np.uint64(reaches) << np.uint64(action)
     note_chance(turn, lane, are_several(flags))
     return any_flagged(flags, turn, bits)
 

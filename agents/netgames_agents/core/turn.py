@@ -53,6 +53,7 @@ class Mind(NamedTuple):
     updates: int
     neighbors: Any  # a `Topology`, or None for rules that never look at the network
     by_chance: Any  # (lanes,) set where a random draw has decided something. None in `train`, where nobody asks.
+    action_counts: Any  # (lanes,) each one's number of actions, or None where all have them all
 
 
 class EventInLane(NamedTuple):
@@ -93,6 +94,7 @@ class Turn(NamedTuple):
     own: np.ndarray  # (agents,)
     neighbors: Any
     by_chance: Any
+    action_counts: Any
     event: Any  # an `EventInLane`, or None under synchronous updating
     alpha: float
     beta: float
@@ -127,6 +129,7 @@ def make_turn(mind: Mind, seen: Experience, learning: bool, event: Any = None) -
         mind.control.own,
         mind.neighbors,
         mind.by_chance,
+        mind.action_counts,
         event,
         _rate(event, alpha, updates),
         _rate(event, beta, updates),
@@ -178,6 +181,31 @@ def _playing_in(roles: np.ndarray | None, observations: np.ndarray) -> Any:
 def actions_of(turn: Turn) -> range:
     """Return the range of the actions, whose length is known when compiling."""
     return range(len(turn.action_set))
+
+
+@inline
+def n_actions_of(turn: Turn, lane: Any) -> int:
+    """Return how many actions this agent has: the first so many. Where all have them all, it is a constant."""
+    return np.int64(_in_lane(turn.action_counts, lane, len(turn.action_set)))  # type: ignore[return-value]
+
+
+@inline
+def own_actions_of(turn: Turn, lane: Any) -> range:
+    """Return the range of the actions that this agent has."""
+    return range(n_actions_of(turn, lane))
+
+
+@inline
+def has_action(turn: Turn, lane: Any, action: int) -> bool:
+    """Whether this agent has one of the `actions_of(turn)`. A loop that asks this vectorises where agents differ."""
+    return _has_action(turn.action_counts, lane, action)
+
+
+@inline
+def _has_action(action_counts: np.ndarray | None, lane: Any, action: int) -> bool:
+    if action_counts is None:
+        return True
+    return np.uint8(action) < action_counts[lane]
 
 
 @inline

@@ -13,9 +13,10 @@ from netgames_agents.rules import (
     Rate,
     Seed,
     Turn,
-    actions_of,
     inline,
     known_arguments,
+    n_actions_of,
+    own_actions_of,
     played,
     rate_of,
     role_of,
@@ -34,9 +35,9 @@ def learn(state: AspirationState, turn: Turn, lane: Any) -> None:
     role, policy = role_of(turn, lane), state.policy
     surplus = turn.rewards[lane] - rate_of(state.aspiration, turn, lane)
     stimulus = turn.alpha * math.tanh(rate_of(state.sensitivity, turn, lane) * surplus)
-    others = len(turn.action_set) - 1
+    others = n_actions_of(turn, lane) - 1
     lost = -stimulus * played(policy, role, turn, lane) if others else 0.0
-    for action in actions_of(turn):
+    for action in own_actions_of(turn, lane):
         was_played = turn.actions[lane] == action
         if stimulus >= 0:
             policy[role, action, lane] += stimulus * (was_played - policy[role, action, lane])

@@ -12,10 +12,10 @@ from netgames_agents.coordination.joint_actions import agent_of
 from netgames_agents.coordination.kernels import learn_tables
 from netgames_agents.coordination.state import CoordinatedState
 from netgames_agents.core.controller import Kernel
-from netgames_agents.core.turn import Experience, Mind, Turn, make_turn, plays, role_of
+from netgames_agents.core.turn import Experience, Mind, Turn, make_turn, n_actions_of, own_actions_of, plays, role_of
 from netgames_agents.core.view import View
 from netgames_agents.learners import giga, giga_wolf, wpl
-from netgames_agents.learners.gradients import GradientState, choose
+from netgames_agents.learners.gradients import GradientState, choose, uniform_shares
 from netgames_agents.maxsum.exact import ONE
 from netgames_agents.maxsum.plan import cell_of
 from netgames_env.kernels.compiler import bind, inline
@@ -27,7 +27,7 @@ ascend: Any = None  # the template's callee, which `bind` supplies
 
 
 def uniform_policies(view: View) -> GradientState:
-    policy = np.full((view.roles, view.n_actions, view.lanes), 1 / view.n_actions)
+    policy = np.tile(uniform_shares(view.sizes, view.replicas), (view.roles, 1, 1))
     return GradientState(policy, np.zeros_like(policy), policy.copy())
 
 
@@ -59,17 +59,17 @@ def _learn(mind: Mind, seen: Experience, first: int, last: int) -> None:
 @inline
 def _add_gradients(state: CoordinatedState, turn: Turn, replica: Any) -> None:
     structure, best = state.structure, state.learned.best[replica]
-    scopes, n_actions = structure.scopes, len(turn.action_set)
+    scopes = structure.scopes
     tables = state.scratch.tables if len(turn.role_set) > 1 else state.learned.tables[replica, 0]  # as Max-Sum had them
     for scope in span(0, len(structure.group)):
         best_cell = np.int64(structure.table_start[scope] + cell_of(scopes, scope, structure.plan.sizes, best))
         stride = np.int64(structure.table_start[scope + ONE] - structure.table_start[scope])
         for place in span(scopes.start[scope], scopes.start[scope + ONE]):
-            stride //= n_actions
             variable = scopes.items[place]
             role = np.uint64(variable >= structure.n_agents)
             lane = lane_of(agent_of(state, variable), replica, turn.replicas)
-            for action in range(n_actions):
+            stride //= n_actions_of(turn, lane)
+            for action in own_actions_of(turn, lane):
                 state.mixed.values[role, action, lane] += tables[
                     best_cell + (action - np.int64(best[variable])) * stride
                 ]

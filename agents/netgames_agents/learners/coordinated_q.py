@@ -122,6 +122,11 @@ class CoordinatedQ(Learner, traits=TRAITS):
             )
         if self._is_unanimous and view.n_states:
             raise ValueError("grouping='unanimous' has no use for this environment's states. Use grouping='links'.")
+        if self._is_unanimous and view.action_counts is not None:
+            raise ValueError(
+                "Under grouping='unanimous' a group's members all play one action, but here the agents differ in "
+                "their numbers of actions. Use grouping='links'."
+            )
         if self._is_unanimous and exploration == "agent":
             raise ValueError("Under grouping='unanimous' only delegates can explore. Leave exploration out.")
         if self._policy == "greedy":

@@ -5,8 +5,8 @@ from typing import Any
 from netgames_agents.learners.gradients import TRAITS, GradientLearner, GradientState, excess, learn_value, projected
 from netgames_agents.rules import (
     Turn,
-    actions_of,
     inline,
+    own_actions_of,
     role_of,
 )
 
@@ -16,7 +16,7 @@ def ascend(state: GradientState, turn: Turn, lane: Any, role: Any) -> None:
     """x ← P(x + η r), where P projects on the simplex and r holds the actions' values."""
     x, r = state.policy, state.values
     level = excess(x, turn.eta, r, role, turn, lane)
-    for action in actions_of(turn):
+    for action in own_actions_of(turn, lane):
         x[role, action, lane] = projected(x, turn.eta, r, level, role, action, lane)
 
 

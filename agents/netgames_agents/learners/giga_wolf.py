@@ -6,8 +6,8 @@ from typing import Any
 from netgames_agents.learners.gradients import TRAITS, GradientLearner, GradientState, excess, learn_value, projected
 from netgames_agents.rules import (
     Turn,
-    actions_of,
     inline,
+    own_actions_of,
     role_of,
 )
 
@@ -18,13 +18,13 @@ def ascend(state: GradientState, turn: Turn, lane: Any, role: Any) -> None:
     x, z, r = state.policy, state.baseline, state.values
     x_level, z_level = excess(x, turn.eta, r, role, turn, lane), excess(z, turn.eta / 3, r, role, turn, lane)
     moved = apart = 0.0
-    for action in actions_of(turn):
+    for action in own_actions_of(turn, lane):
         new_x = projected(x, turn.eta, r, x_level, role, action, lane)
         new_z = projected(z, turn.eta / 3, r, z_level, role, action, lane)
         moved, apart = moved + (new_z - z[role, action, lane]) ** 2, apart + (new_z - new_x) ** 2
         x[role, action, lane], z[role, action, lane] = new_x, new_z
     delta = math.sqrt(moved / apart) if moved < apart else 1.0
-    for action in actions_of(turn):
+    for action in own_actions_of(turn, lane):
         x[role, action, lane] += delta * (z[role, action, lane] - x[role, action, lane])
 
 

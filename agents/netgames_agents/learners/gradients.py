@@ -12,11 +12,12 @@ from netgames_agents.rules import (
     Seed,
     Traits,
     Turn,
-    actions_of,
     add_to_played,
     epsilon_greedy,
     inline,
     known_arguments,
+    n_actions_of,
+    own_actions_of,
     played,
     random_bits,
     role_of,
@@ -39,9 +40,9 @@ def choose(state: Any, turn: Turn, lane: Any) -> int:
     if not turn.explore:
         return epsilon_greedy(state.policy, role, turn, lane)  # with ε = 0
     drawn = uniform(random_bits(turn, lane))
-    passed, chosen = 0.0, 0
-    for action in range(len(turn.action_set) - 1):
-        passed += (1 - turn.epsilon) * state.policy[role, action, lane] + turn.epsilon / len(turn.action_set)
+    passed, chosen, n_actions = 0.0, 0, n_actions_of(turn, lane)
+    for action in range(n_actions - 1):
+        passed += (1 - turn.epsilon) * state.policy[role, action, lane] + turn.epsilon / n_actions
         chosen += passed <= drawn
     return chosen
 
@@ -59,9 +60,9 @@ def excess(policy: np.ndarray, step: float, gradient: np.ndarray, role: Any, tur
     Each pass drops the actions that have fallen to 0, and shares the excess among the rest.
     """
     level = -np.inf
-    for _ in actions_of(turn):
+    for _ in own_actions_of(turn, lane):
         total = count = 0.0
-        for action in actions_of(turn):
+        for action in own_actions_of(turn, lane):
             moved = policy[role, action, lane] + step * gradient[role, action, lane]
             total, count = total + (moved if moved >= level else 0.0), count + (moved >= level)
         previous, level = level, (total - 1) / max(count, 1.0) if count else level
@@ -77,6 +78,12 @@ def projected(
     return max(policy[role, action, lane] + step * gradient[role, action, lane] - level, 0.0)
 
 
+def uniform_shares(action_counts: np.ndarray, replicas: int) -> np.ndarray:
+    """Return (actions, lanes), with equal probabilities for each agent's own actions."""
+    counts = np.repeat(action_counts, replicas)
+    return (np.arange(counts.max())[:, None] < counts) / counts
+
+
 TRAITS = Traits(rounds_read=0, steady=True, divisible=True)
 
 
@@ -87,7 +94,14 @@ class MixedPolicyLearner(RuleLearner, traits=TRAITS):
 
     def initial_policy(self, initial: Sequence[float] | None) -> np.ndarray:
         """Return a table in which every agent has these probabilities, or uniform ones."""
-        return self.table() + self.action_shares(initial)[:, None]
+        counts = self._view.action_counts
+        if counts is None:
+            return self.table() + self.action_shares(initial)[:, None]
+        if initial is not None:
+            raise ValueError(
+                "The agents differ in their numbers of actions, so no one policy fits all. Leave initial out."
+            )
+        return self.table() + uniform_shares(self._view.sizes, self._view.replicas)
 
     @property
     def policy(self) -> np.ndarray:

@@ -11,17 +11,18 @@ from netgames_agents.rules import (
     below,
     inline,
     known_arguments,
+    n_actions_of,
     random_bits,
 )
 
 
 @inline
 def choose(state: tuple[()], turn: Turn, lane: Any) -> int:
-    return below(random_bits(turn, lane), len(turn.action_set))
+    return below(random_bits(turn, lane), n_actions_of(turn, lane))
 
 
 class Random(RuleLearner, traits=Traits(rounds_read=0, divisible=True, ignores_state=True)):
-    """Plays each action with the same probability. `act(explore=False)` repeats one draw, as it changes nothing."""
+    """Plays each of its actions equally often. `act(explore=False)` repeats one draw, as it changes nothing."""
 
     choose = choose
 

@@ -53,6 +53,7 @@ class SocialLearner(RuleLearner, traits=TRAITS):
 
     choose, prepare = choose, list_peers
     state: SocialState
+    _compares_actions = True
 
     @known_arguments
     def __init__(

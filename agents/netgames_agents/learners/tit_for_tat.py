@@ -23,3 +23,4 @@ class TitForTat(Constant, traits=Traits(steady=True, divisible=True)):
     """Opens an episode with `action`, then copies its opponents' commonest. Without opponents it repeats its own."""
 
     choose = choose
+    _compares_actions = True

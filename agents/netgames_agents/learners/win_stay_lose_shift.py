@@ -32,3 +32,4 @@ class WinStayLoseShift(Constant, traits=Traits(steady=True, divisible=True)):
     """
 
     choose = choose
+    _compares_actions = True

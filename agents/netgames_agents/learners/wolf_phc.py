@@ -12,10 +12,11 @@ from netgames_agents.rules import (
     Rate,
     Seed,
     Turn,
-    actions_of,
     argmax,
     inline,
     known_arguments,
+    n_actions_of,
+    own_actions_of,
     rate_of,
     role_of,
     tie_bits,
@@ -37,7 +38,7 @@ def learn(state: ClimbingState, turn: Turn, lane: Any) -> None:
     learn_value(state, turn, lane, role)
     state.rounds[role, lane] += 1
     lead = 0.0
-    for action in actions_of(turn):
+    for action in own_actions_of(turn, lane):
         average[role, action, lane] += (policy[role, action, lane] - average[role, action, lane]) / state.rounds[
             role, lane
         ]
@@ -45,12 +46,12 @@ def learn(state: ClimbingState, turn: Turn, lane: Any) -> None:
     delta = turn.eta if lead > 0 else turn.eta * rate_of(state.losing_factor, turn, lane)
 
     best = argmax(state.values, role, turn, lane, tie_bits(turn, lane))
-    moved = 0.0
-    for action in actions_of(turn):
-        taken = 0.0 if action == best else min(policy[role, action, lane], delta / (len(turn.action_set) - 1))
+    moved, others = 0.0, n_actions_of(turn, lane) - 1
+    for action in own_actions_of(turn, lane):
+        taken = 0.0 if action == best else min(policy[role, action, lane], delta / others)
         policy[role, action, lane] -= taken
         moved += taken
-    for action in actions_of(turn):
+    for action in own_actions_of(turn, lane):
         policy[role, action, lane] += moved if action == best else 0.0
 
 
