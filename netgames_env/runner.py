@@ -21,7 +21,7 @@ from netgames_env.faces.tasks import ParallelTask, VectorTask
 from netgames_env.faces.vector import VectorNetworkGame
 from netgames_env.games import AnyGame
 from netgames_env.kernels.lanes import Replicas, put_replicas, take_replicas
-from netgames_env.mechanisms.mechanism import Expectation, ExpectationByReplica
+from netgames_env.mechanisms.mechanism import Expectation, ExpectationByReplica, Mechanism
 from netgames_env.mechanisms.past_rounds import copy_older, opponents_share, show_newest, took_action
 from netgames_env.mechanisms.prosocial import blended
 from netgames_env.mechanisms.replies import Place, Replies, payoff_of_reply, replies_in
@@ -140,6 +140,11 @@ class Runner:
             return True
         return mechanism.draws_observations or (with_rewards and mechanism.draws_payoffs)
 
+    @property
+    def has_expectation(self) -> bool:
+        """Whether a joint action has known mean payoffs. In a task with state it has not."""
+        return type(self._simulation.mechanism).expectation is not Mechanism.expectation
+
     def expectation(self) -> Expectation:
         mechanism = self._simulation.mechanism
         first = mechanism.expectation()
@@ -164,8 +169,8 @@ class Runner:
         twin.unwrapped.render_mode = None
         return twin
 
-    def watch(self, notify: Callable[[np.ndarray], Any]) -> None:
-        """Pass on a copy of the chosen actions (lanes,) of every round that `step` plays from now on."""
+    def watch(self, notify: Callable[[np.ndarray, np.ndarray], Any]) -> None:
+        """Show the chosen actions and the payoffs, (lanes,) each, of every round that `step` plays from now on."""
         self._simulation.watcher = notify
 
     # What follows is for a compiled loop.

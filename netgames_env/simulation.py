@@ -42,7 +42,7 @@ MAX_CYCLES = 2**62
 class Simulation:
     """Steps replicas together."""
 
-    watcher: Callable[[np.ndarray], Any] | None = None  # is told each round's actions, as they were chosen
+    watcher: Callable[[np.ndarray, np.ndarray], Any] | None = None  # is told each round's actions, as they were chosen
     _cleared_at: int | None = None  # the clock at which a reset cleared the picture
 
     def __init__(
@@ -272,13 +272,13 @@ class Simulation:
         """Play a round with actions (lanes,) that have been checked."""
         chosen = chosen_actions(self.world.chosen, self.world.actions)
         chosen[:] = actions
-        if self.watcher is not None:
-            self.watcher(chosen.copy())
         self._pinned["advance"](self.setup, self.world, self.clock, self._portion, True, False)
         self.clock += 1
         self.round += 1
         self.finished = self._max_cycles is not None and self.round >= self._max_cycles
         self.played = True
+        if self.watcher is not None:
+            self.watcher(actions, self.world.paid[PAYOFFS])
 
     def check_started(self, what: str) -> None:
         if not self.started:

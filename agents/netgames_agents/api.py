@@ -4,7 +4,8 @@ from netgames_agents.coalescence import critical_ratio
 from netgames_agents.coordination.learn_graph import learn_graph
 from netgames_agents.core.group import Group
 from netgames_agents.core.schedules import Exponential, Linear
-from netgames_agents.evaluation.evaluate import Score, evaluate
+from netgames_agents.evaluation.evaluate import evaluate
+from netgames_agents.evaluation.score import Score
 from netgames_agents.learners import registry
 from netgames_agents.learners.population import Population
 from netgames_agents.learners.registry import *  # noqa: F403

@@ -7,7 +7,7 @@ import pytest
 from gymnasium.spaces import Box, Discrete
 from pettingzoo import ParallelEnv
 
-from netgames_agents import CoordinatedQ, IndependentQ, evaluate, train
+from netgames_agents import CoordinatedQ, IndependentQ, train
 
 
 class Orchard(ParallelEnv):
@@ -105,8 +105,6 @@ def test_what_cannot_work_is_refused():
         CoordinatedQ(env, graph=nx.Graph([("north", "west")]))
     with pytest.raises(ValueError, match="observation of north must be an integer from 1 to 3"):
         IndependentQ(env).act({"north": 0})
-    with pytest.raises(TypeError, match="only a netgames environment"):
-        evaluate(env, IndependentQ(env))
     env.observation_space = lambda agent: Box(0, 1)
     with pytest.raises(TypeError, match="need Discrete"):
         IndependentQ(env)

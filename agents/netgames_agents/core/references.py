@@ -4,7 +4,7 @@ import dis
 import functools
 import gc
 import itertools
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Container, Iterator
 from types import CodeType, ModuleType
 from typing import Any
 
@@ -58,14 +58,16 @@ def loads_attribute(rule: Any, name: str) -> bool:
     return any(step.opname == "LOAD_ATTR" and step.argval == name for step in steps)
 
 
-def reads(function: Any, attributes: Collection[str], is_owner: Callable[[Any], bool]) -> bool:
-    """Whether it loads `variable.attribute`, from a global or closed-over variable that `is_owner` accepts."""
+def reads(function: Any, attributes: Container[str], is_owner: Callable[[Any], bool], also_whole: bool = False) -> bool:
+    """Whether it loads `variable.attribute`, from a global or closed-over variable that `is_owner` accepts.
+
+    With `also_whole`, any other use of that variable counts too, such as passing it on.
+    """
     cells = zip(function.__code__.co_freevars, function.__closure__ or (), strict=True)
     closed_over = {name: value for name, cell in cells for value in gc.get_referents(cell)}
     scopes = {"LOAD_GLOBAL": function.__globals__, "LOAD_DEREF": closed_over}
     return any(
-        following.opname in ("LOAD_ATTR", "LOAD_METHOD")
-        and following.argval in attributes
+        (following.argval in attributes if following.opname in ("LOAD_ATTR", "LOAD_METHOD") else also_whole)
         and is_owner(scopes[step.opname].get(step.argval))
         for step, following in itertools.pairwise(steps_of(function.__code__))
         if step.opname in scopes

@@ -1,7 +1,6 @@
-"""`evaluate`: a policy's payoff, beside the best possible and the best deviation."""
+"""`evaluate`: a policy's payoff, beside the best possible and the best deviation where those are known."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,80 +8,48 @@ from gymnasium.vector import VectorEnv
 
 from netgames_agents.core.controller import Controller, is_learner
 from netgames_agents.core.environments import check_parallel
-from netgames_agents.evaluation.optimum import Optimum, optima_by_replica
-from netgames_agents.evaluation.rollout import Rollout
+from netgames_agents.evaluation.optimum import optima_by_replica
+from netgames_agents.evaluation.rewards import RewardSampler, has_payoff_table
+from netgames_agents.evaluation.rollout import Rollout, usual_rounds
+from netgames_agents.evaluation.score import Score
 from netgames_agents.evaluation.tallies import add_round
 from netgames_env import checks
 from netgames_env.runner import Expectation, Runner
 
-_MOST_ROUNDS = 1_000
-_ROUNDS_IF_UNBROKEN = 100
 _MOST_EPISODES = 20
 _AGENT_ROUNDS = 200_000  # to spend on further episodes
-
-
-@dataclass(frozen=True)
-class Score:
-    """Expectations over pairings and chance, on raw payoffs, whatever the environment's `reward` is.
-
-    Attributes:
-        payoff: Per game, averaged over the rounds. On a vector env, an array by replica.
-        optimum: The best payoff per game of any joint action, or the best found where that is not `proved`.
-            Where each replica has a game of its own, it, `proved` and `upper_bound` are arrays by replica.
-        nash_gap: The most that one agent gains in a round, over all its games, by changing only its own action.
-            Averaged over the rounds, and by replica like `payoff`.
-        proved: Whether `optimum` is certain.
-        upper_bound: No joint action pays more per game. It equals `optimum` where that is proved.
-        estimated: Whether `payoff` and `nash_gap` may rest on a sample. It is false only where no chance can enter.
-        agent_payoffs: (agents,) each one's payoff in a round, over all its games. By replica on a vector env.
-        agent_actions: (agents, actions) the share of the rounds and roles in which each chooses each action. Likewise.
-    """
-
-    payoff: Any
-    optimum: Any
-    nash_gap: Any
-    proved: Any
-    upper_bound: Any
-    estimated: bool
-    agent_payoffs: np.ndarray = field(repr=False, compare=False)
-    agent_actions: np.ndarray = field(repr=False, compare=False)
-    _estimated: np.ndarray = field(repr=False, compare=False)  # by replica
-    _optima: list[Optimum] = field(repr=False, compare=False)  # as each replica would have it alone
-
-    def __str__(self) -> str:
-        caveat = "" if np.all(self.proved) else f" (not proved: at most {np.mean(self.upper_bound):.4g})"
-        about = "about " if self.estimated else ""
-        return (
-            f"payoff per game {about}{np.mean(self.payoff):.4g}, optimum {np.mean(self.optimum):.4g}{caveat}, "
-            f"Nash gap {about}{np.mean(self.nash_gap):.4g}"
-        )
 
 
 @checks.known_arguments
 def evaluate(env: Any, policy: Any, *, rounds: int | None = None, episodes: int | None = None, seed: int = 0) -> Score:
     """Score a policy from the start of an episode. Neither the environment nor a learner is changed.
 
+    Where there is no payoff table, the score is the mean reward per agent and round, with its interval.
+
     Args:
-        env: One of ours, parallel or vector, wrapped or not.
+        env: One of ours, parallel or vector, wrapped or not. Or any ParallelEnv that `copy.deepcopy` can copy.
         policy: A learner, of which a copy plays greedily with its memory running, or any callable from observations
             to actions.
         rounds: In an episode. `max_cycles` by default, but at most 1,000, and 100 where that is None.
+            In another environment than ours, until the episode ends, but at most 1,000.
         episodes: To average over. By default up to 20 where chance can enter, and fewer on large networks.
+            Without a payoff table, from 30 down to 5.
         seed: For the environment's draws, and a learner's.
     """
     check_parallel(env)
-    runner = Runner.of(env)
-    if runner is None:
-        raise TypeError("evaluate needs the payoffs, so it takes only a netgames environment.")
     if isinstance(policy, type) or not (callable(policy) or is_learner(policy)):
         raise TypeError(f"policy must be a learner or a function from observations to actions, not {policy!r}.")
-    rounds = usual_rounds(runner.env.max_cycles) if rounds is None else checks.integer("rounds", rounds, 1, 2**31)
+    rounds = None if rounds is None else checks.integer("rounds", rounds, 1, 2**31)
     episodes = None if episodes is None else checks.integer("episodes", episodes, 1, 10**6)
     seed = checks.integer("seed", seed, 0)
     if isinstance(policy, Controller):
         policy._check_fits(env)
+    if not has_payoff_table(env):
+        return RewardSampler(env, policy, rounds).score(episodes, seed)
 
-    expectation, rollout = runner.expectation(), Rollout(runner, policy, rounds)
+    runner = Runner(env)
+    expectation = runner.expectation()
+    rollout = Rollout(runner, policy, rounds or usual_rounds(runner.env.max_cycles))
     sample, estimated = sample_means(expectation, rollout, episodes, seed)
     estimated |= not expectation.exact
     optima = optima_by_replica(expectation, (sample.best / expectation.seats).tolist())
@@ -98,11 +65,6 @@ def evaluate(env: Any, policy: Any, *, rounds: int | None = None, episodes: int 
         payoff, gaps, by_agent, shares = payoff.item(), gaps.item(), by_agent[0], shares[0]
     is_estimate = bool(estimated.any())
     return Score(payoff, value, gaps, proved, bound, is_estimate, by_agent, shares, estimated, optima)
-
-
-def usual_rounds(max_cycles: int | None) -> int:
-    """Return the rounds of an episode that a policy is scored over, unless the user says."""
-    return _ROUNDS_IF_UNBROKEN if max_cycles is None else min(max_cycles, _MOST_ROUNDS)
 
 
 class _Means(NamedTuple):

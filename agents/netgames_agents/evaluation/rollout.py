@@ -1,18 +1,40 @@
 """Letting a policy play episodes in a copy of the environment, to see what it does."""
 
-import inspect
-from collections.abc import Callable, Iterator
-from typing import Any
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 from gymnasium.vector import VectorEnv
 
 from netgames_agents.core.controller import Controller, rehearsal_of
-from netgames_agents.core.environments import game_in, observations_after
-from netgames_agents.core.references import reads
+from netgames_agents.core.environments import observations_after
 from netgames_agents.core.rehearsal import Rehearsal, Stage
 from netgames_agents.core.view import ArrayView, DictView, View
+from netgames_agents.evaluation.watching import check_not_watching
 from netgames_env.runner import Runner
+
+MOST_ROUNDS = 1_000
+_ROUNDS_IF_UNBROKEN = 100
+
+
+def usual_rounds(max_cycles: int | None) -> int:
+    """Return the rounds of an episode that a policy is scored over, unless the user says."""
+    return _ROUNDS_IF_UNBROKEN if max_cycles is None else min(max_cycles, MOST_ROUNDS)
+
+
+class Earnings(NamedTuple):
+    """What the agents earned in one episode."""
+
+    rewards: np.ndarray  # (replicas, agents) summed over the rounds
+    rounds: np.ndarray  # (agents,) that each was there for
+    was_cut: bool  # whether the episode would have gone on
+
+
+class _Played(NamedTuple):
+    """One round."""
+
+    actions: np.ndarray  # (roles, lanes)
+    payoffs: np.ndarray  # (lanes,)
 
 
 class Rollout:
@@ -23,10 +45,10 @@ class Rollout:
     """
 
     def __init__(self, runner: Runner, policy: Any, rounds: int) -> None:
-        _check_not_watching(policy, runner.env)
+        check_not_watching(policy, runner.env)
         self._policy = policy
         self.is_compiled = runner.is_bare and isinstance(policy, Controller) and policy._is_compiled
-        self.rounds = 1 if self.is_compiled and policy._is_steady else rounds
+        self.rounds = 1 if runner.has_expectation and self.is_compiled and policy._is_steady else rounds
         self.by_chance = np.full(runner.replicas, not runner.is_bare)  # a wrapper may do anything
 
         self._copies: dict[int, Any] = {}
@@ -40,21 +62,36 @@ class Rollout:
 
         # A wrapper may change the actions, or play several rounds in one step. So note them where they arrive.
         # The watcher must not refer to `self`, or the copy would stay in memory until the next garbage collection.
-        self._arrived = arrived = list[np.ndarray]()
-        self._runner.watch(lambda actions: arrived.append(actions[None]))
+        self._arrived = arrived = list[_Played]()
+        self._runner.watch(lambda actions, payoffs: arrived.append(_Played(actions[None].copy(), payoffs.copy())))
 
     def episode(self, seed: int) -> Iterator[np.ndarray]:
-        """Yield each round's actions as (replicas, roles, agents). A new copy of the policy plays each episode."""
-        env, replicas = self._env, self._view.replicas
-        vector = isinstance(env, VectorEnv)
+        """Yield each round's actions as (replicas, roles, agents)."""
+        for actions, _ in self._play(seed, [seed]):
+            yield actions.reshape(len(actions), -1, self._view.replicas).transpose(2, 0, 1).copy()
+
+    def earnings(self, seed: int, env_seeds: Sequence[int]) -> Earnings:
+        """Play an episode, and add up the payoffs as they were drawn."""
+        earned, rounds = np.zeros(self._view.lanes), 0
+        for _, payoffs in self._play(seed, env_seeds):
+            earned += payoffs
+            rounds += 1
+        by_replica = earned.reshape(-1, self._view.replicas).T.copy()
+        was_cut = rounds == self.rounds != self._runner.env.max_cycles
+        return Earnings(by_replica, np.full(self._view.n_agents, rounds), was_cut)
+
+    def _play(self, seed: int, env_seeds: Sequence[int]) -> Iterator[_Played]:
+        """A new copy of the policy plays each episode. `env_seeds` has one for all the replicas, or one for each."""
+        env = self._env
+        by_replica = list(env_seeds) * (self._view.replicas // len(env_seeds))
         self._arrived.clear()
-        observations, _ = env.reset(seed=[seed] * replicas if vector else seed)
+        observations, _ = env.reset(seed=by_replica if isinstance(env, VectorEnv) else by_replica[0])
         player = rehearsal_of(self._policy, Stage(seed, self._view if self.is_compiled else None, self._copies))
         left, is_over = self.rounds, False
         while left and not is_over:
             observations, is_over = self._step(player, observations)
-            for lanes in self._arrived[:left]:
-                yield lanes.reshape(len(lanes), -1, replicas).transpose(2, 0, 1).copy()
+            for played in self._arrived[:left]:
+                yield played
                 left -= 1
             self._arrived.clear()
         if not self.by_chance.all():
@@ -70,9 +107,9 @@ class Rollout:
             actions = player.act(before)
         after, rewards, terminations, truncations, infos = self._env.step(actions)
         if by_role is not None:
-            if not np.array_equal(self._arrived, [[self._view.actions(actions)]]):
+            if not np.array_equal([played.actions for played in self._arrived], [[self._view.actions(actions)]]):
                 raise ValueError("Under matching, evaluate needs actions as the policy gives them. Remove the wrapper.")
-            self._arrived[0] = by_role
+            self._arrived[0] = self._arrived[0]._replace(actions=by_role)
         if isinstance(self._env, VectorEnv):
             after = observations_after(after, infos)
             is_over = bool(np.any(terminations | truncations))
@@ -80,21 +117,6 @@ class Rollout:
             is_over = all(terminations[agent] or truncations[agent] for agent in terminations)
         player.follow(before, actions, rewards, after, terminations, truncations)
         return after, is_over
-
-
-def _check_not_watching(policy: Any, game: Any) -> None:
-    """Refuse a policy that follows the play in the original environment, where no round will be played."""
-    if isinstance(policy, Controller):
-        for member in getattr(policy, "learners", ()):
-            _check_not_watching(member, game)
-    methods = [getattr(policy, name, None) for name in ("__call__", "act", "update", "remember")]
-    for method in (policy, *methods):
-        function = getattr(method, "__func__", method)
-        if inspect.isfunction(function) and reads(function, ("stats", "state"), lambda value: game_in(value) is game):
-            raise ValueError(
-                f"{function.__qualname__} reads the last round from the environment, but evaluate plays in a copy of "
-                "that. Write a learner that keeps the environment in an attribute, where its copy gets the right one."
-            )
 
 
 def _ask_both_roles(

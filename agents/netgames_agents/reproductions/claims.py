@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from netgames_agents.evaluation.intervals import t_quantile
 from netgames_agents.reporting.figures import draw_curve
-from netgames_agents.studies.statistics import t_quantile
 
 HOLDS, FAILS, OPEN = "holds", "does not hold", "not shown"
 _Z = 1.959964

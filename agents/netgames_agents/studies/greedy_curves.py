@@ -4,8 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from netgames_agents.evaluation.evaluate import Score, sample_means, usual_rounds
-from netgames_agents.evaluation.rollout import Rollout
+from netgames_agents.evaluation.evaluate import sample_means
+from netgames_agents.evaluation.rollout import Rollout, usual_rounds
+from netgames_agents.evaluation.score import Score
 from netgames_agents.studies.statistics import bin_edges
 from netgames_agents.training.stops import NEVER
 from netgames_env.runner import Runner

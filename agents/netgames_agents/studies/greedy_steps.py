@@ -6,7 +6,7 @@ from functools import cache
 import numpy as np
 
 from netgames_agents.core.strategy_learner import StrategyLearner
-from netgames_agents.evaluation.evaluate import usual_rounds
+from netgames_agents.evaluation.rollout import usual_rounds
 from netgames_agents.studies.cells import Cell, Member
 from netgames_agents.studies.statistics import bin_edges
 

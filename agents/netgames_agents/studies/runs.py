@@ -2,17 +2,18 @@
 
 import heapq
 import itertools
-import random
 import threading
 import traceback
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import CancelledError
-from contextlib import contextmanager, nullcontext
+from contextlib import nullcontext
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from netgames_agents.evaluation.evaluate import Score, evaluate
+from netgames_agents.core.global_generators import global_generators_kept, seed_global_generators
+from netgames_agents.evaluation.evaluate import evaluate
+from netgames_agents.evaluation.score import Score
 from netgames_agents.studies.cells import Cell, Protocol, Start
 from netgames_agents.studies.errors import text_of
 from netgames_agents.studies.greedy_curves import GreedyCurves
@@ -94,8 +95,7 @@ def _run(
     cell: Cell, runs: Sequence[int], threads: int, progress: Callable[[int], Any] | None, games: Sequence[Any] = ()
 ) -> list[Result]:
     if not cell.player.is_compiled:  # a plain learner may draw from the global generators
-        random.seed(f"{cell.seed_key} {runs[0]}")
-        np.random.seed(random.getrandbits(32))  # noqa: NPY002
+        seed_global_generators(f"{cell.seed_key} {runs[0]}")
     start = cell.make(runs, games)
     env, learner, protocol = start.env, start.learner, cell.protocol
     env.reset(seed=start.seed)
@@ -129,7 +129,7 @@ def _run(
                 report(protocol.steps - stop)
             break
         if stop in scored[:-1]:  # the last step gets the full score
-            with nullcontext() if cell.player.is_compiled else _global_generators_kept():
+            with nullcontext() if cell.player.is_compiled else global_generators_kept():
                 greedy.score(stop, _EPISODES if protocol.greedy_curve else 1)
     training.finish(protocol.steps)
     score = evaluate(env, learner, episodes=_EPISODES)
@@ -156,15 +156,6 @@ def _pieces(cell: Cell, scored: list[int], n_agents: int) -> Iterator[tuple[int,
     recorded = range(protocol.final_from, protocol.steps, max(_SHORTEST_PIECE, _RECORDED_PIECE // n_agents))
     stops = heapq.merge(range(0, protocol.steps, piece), scored, recorded if protocol.per_agent else ())
     return ((done, stop) for done, stop in itertools.pairwise(stops) if done < stop)
-
-
-@contextmanager
-def _global_generators_kept() -> Iterator[None]:
-    """Keep a copy that is being scored from using up the draws of a plain learner."""
-    pythons, numpys = random.getstate(), np.random.get_state()  # noqa: NPY002
-    yield
-    random.setstate(pythons)
-    np.random.set_state(numpys)  # noqa: NPY002
 
 
 def _of_replica(arrays: dict[str, np.ndarray], replica: int) -> dict[str, np.ndarray]:

@@ -7,19 +7,14 @@ from typing import Any, Self
 
 import numpy as np
 
+from netgames_agents.evaluation.intervals import t_quantile
+
 TOLERANCE = 0.02  # of the game's range of payoffs, within which a curve counts as converged
 SHARES = 5.0  # in place of that range, so that a share of the agents may miss by 0.1
 SHORTEST = 2_000  # steps, in fewer of which convergence cannot be told
 CONSENSUS = 0.9  # the share of one action that counts as a consensus, unless a study states another
 _POINTS = 200
 _COARSE = 10  # steps
-
-
-@cache
-def t_quantile(freedom: float) -> float:
-    from scipy.special import stdtrit
-
-    return float(stdtrit(freedom, 0.975))
 
 
 class Moments:

@@ -13,7 +13,8 @@ class History:
 
     Attributes:
         payoff: (runs, steps), payoff per game. In another environment than ours, the agents' mean reward.
-        games: (runs, steps), the weight of the games played, counted once per player.
+        games: (runs, steps), the weight of the games played, counted once per player. In another environment than
+            ours, the number of agents that were there.
         action_shares: (runs, steps, actions), the share of all the agents on each action, whether or not they had
             a game. None in another environment.
         records: By the names that `record` gave, arrays of (runs, samples, agents).

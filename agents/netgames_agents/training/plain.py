@@ -54,12 +54,14 @@ def _take_step(
     env: Any, runner: Runner | None, learner: Any, log: Log, step: int, observations: Any, vector: bool
 ) -> Any:
     """Act, step and learn. Return the observations for the next step."""
+    present = len(env.agents) if runner is None else 0
     actions = learner.act(observations)
     after, rewards, terminations, truncations, infos = env.step(actions)
     last = observations_after(after, infos) if vector else after
     learner.update(observations, actions, rewards, last, terminations, truncations)
     if runner is None:
-        log.record.payoff[step] = sum(rewards.values()) / len(rewards)
+        log.record.payoff[step] = sum(rewards.values()) / present
+        log.record.games[step] = present
     else:
         runner.summarise(log.record, step)
         if log.samples is not None:

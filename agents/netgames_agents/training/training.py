@@ -131,7 +131,7 @@ class Training:
                 f"The history of {runs:,} runs of {steps:,} steps is past the limit of {MAX_RECORDED:,} numbers. "
                 "Call train several times with fewer steps and no seed: it goes on where it stopped."
             )
-        games = np.ones((steps if runner is not None and runner.draws_games else 1, runs))
+        games = np.ones((steps if runner is None or runner.draws_games else 1, runs))
         return Record(np.empty((steps, runs)), games, np.empty((steps, n_actions, runs)))
 
     def _pass(self, left: int) -> None:
