@@ -21,7 +21,7 @@ from netgames_env.faces.tasks import ParallelTask, VectorTask
 from netgames_env.faces.vector import VectorNetworkGame
 from netgames_env.games import AnyGame
 from netgames_env.kernels.lanes import Replicas, put_replicas, take_replicas
-from netgames_env.mechanisms.mechanism import Expectation, ExpectationByReplica, Mechanism
+from netgames_env.mechanisms.mechanism import Expectation, ExpectationByReplica
 from netgames_env.mechanisms.past_rounds import copy_older, opponents_share, show_newest, took_action
 from netgames_env.mechanisms.prosocial import blended
 from netgames_env.mechanisms.replies import Place, Replies, payoff_of_reply, replies_in
@@ -139,11 +139,6 @@ class Runner:
         if self.description.action_noise:
             return True
         return mechanism.draws_observations or (with_rewards and mechanism.draws_payoffs)
-
-    @property
-    def has_expectation(self) -> bool:
-        """Whether a joint action has known mean payoffs. In a task with state it has not."""
-        return type(self._simulation.mechanism).expectation is not Mechanism.expectation
 
     def expectation(self) -> Expectation:
         mechanism = self._simulation.mechanism

@@ -14,7 +14,8 @@ from pettingzoo.utils import BaseParallelWrapper
 from pettingzoo.utils.conversions import aec_to_parallel, parallel_to_aec
 from scipy import stats
 
-from netgames_agents import CoordinatedQ, IndependentQ, evaluate, train
+from netgames_agents import Constant, CoordinatedQ, IndependentQ, evaluate, train
+from netgames_env import sensors_v0, sysadmin_v0
 from stateful_tasks import SensorChain, SysAdminRing
 
 
@@ -218,3 +219,34 @@ def test_what_cannot_be_scored_is_refused():
         evaluate(env, zeros)
     env.__deepcopy__ = lambda memo: Scripted()
     assert evaluate(env, zeros).payoff == 2.375
+
+
+def test_a_task_scores_alike_through_every_interface():
+    env, envs = sysadmin_v0.parallel_env(max_cycles=20), sysadmin_v0.vector_env(3, max_cycles=20)
+    alone = evaluate(env, zeros, episodes=3)
+    assert alone.optimum is None
+    assert alone.low < alone.payoff < alone.high
+    assert evaluate(BaseParallelWrapper(env), zeros, episodes=3) == alone
+    assert evaluate(env, Constant(env, action="wait"), episodes=3) == alone
+    together = evaluate(envs, np.zeros_like, episodes=3)
+    assert (together.payoff.tolist(), together.low.tolist()) == ([alone.payoff] * 3, [alone.low] * 3)
+    assert str(together) == str(alone)  # replicas that share their draws are no further evidence
+
+
+def test_a_task_is_scored_by_each_round_that_reaches_it():
+    class Twice(BaseParallelWrapper):
+        def step(self, actions):
+            self.env.step(actions)
+            observations, rewards, *others = self.env.step(actions)
+            return observations, dict.fromkeys(rewards, 99), *others
+
+    env = sysadmin_v0.parallel_env(max_cycles=None)
+    assert evaluate(Twice(env), zeros, episodes=2) == evaluate(env, zeros, episodes=2)
+
+
+def test_the_interval_covers_a_known_mean_reward_of_sensors():
+    """On a ring, each target starts on each link alike. Two sensors scan one of the 5 links for the first round."""
+    envs = sensors_v0.vector_env(1, network="ring", n_agents=5, n_targets=1, max_cycles=1)
+    scores = [evaluate(envs, lambda seen: np.array([[1, 1, 0, 0, 0]]), seed=seed) for seed in range(200)]
+    mean = (10 / 5 - 2) / 5
+    assert 0.88 <= np.mean([score.low <= mean <= score.high for score in scores]) <= 0.995

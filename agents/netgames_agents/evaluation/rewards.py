@@ -20,7 +20,7 @@ _AGENT_ROUNDS = 1_000_000  # to spend on the episodes, within those bounds
 
 def has_payoff_table(env: Any) -> bool:
     runner = Runner.of(env)
-    return runner is not None and runner.has_expectation
+    return runner is not None and not runner.description.is_task
 
 
 class RewardSampler:

@@ -39,7 +39,7 @@ class _Played(NamedTuple):
 
 class Rollout:
     """Attributes:
-    rounds: In an episode. One stands for all where a learner's actions cannot change.
+    rounds: In an episode. One stands for all where a learner's actions in a game cannot change.
     is_compiled: Whether only our own kernels run, so that every random draw is seen.
     by_chance: (replicas,) whether chance could enter any episode so far.
     """
@@ -48,7 +48,8 @@ class Rollout:
         check_not_watching(policy, runner.env)
         self._policy = policy
         self.is_compiled = runner.is_bare and isinstance(policy, Controller) and policy._is_compiled
-        self.rounds = 1 if runner.has_expectation and self.is_compiled and policy._is_steady else rounds
+        repeats = self.is_compiled and policy._is_steady and not runner.description.is_task
+        self.rounds = 1 if repeats else rounds
         self.by_chance = np.full(runner.replicas, not runner.is_bare)  # a wrapper may do anything
 
         self._copies: dict[int, Any] = {}
