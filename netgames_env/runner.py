@@ -8,20 +8,22 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
+from netgames_env.description import Description
 from netgames_env.engine.events import QUEUED, Queue, any_neighbor, draw_events, empty_queue, fetch_around, key_of_sweep
 from netgames_env.engine.noise import chances_played
 from netgames_env.engine.round import round_at
 from netgames_env.engine.state import PAYOFFS, REWARDS_PAID, Record, Round, Setup, World
-from netgames_env.engine.threads import Portion, barrier, portions, whole
+from netgames_env.engine.threads import Portion, barrier, portions
 from netgames_env.engine.totals import largest_share, summarise
 from netgames_env.faces.actions import actions_from_array, actions_from_dict, one_action
 from netgames_env.faces.common import ARGUMENTS, NetworkGame
+from netgames_env.faces.new_networks import InUse
 from netgames_env.faces.parallel import ParallelNetworkGame
 from netgames_env.faces.tasks import ParallelTask, VectorTask
 from netgames_env.faces.vector import VectorNetworkGame
 from netgames_env.games import AnyGame
-from netgames_env.kernels.lanes import Replicas, put_replicas, take_replicas
-from netgames_env.mechanisms.mechanism import Expectation, ExpectationByReplica
+from netgames_env.kernels.lanes import Replicas
+from netgames_env.mechanisms.mechanism import Expectation, ExpectationByNetwork, ExpectationByReplica, Mechanism
 from netgames_env.mechanisms.past_rounds import copy_older, opponents_share, show_newest, took_action
 from netgames_env.mechanisms.prosocial import blended
 from netgames_env.mechanisms.replies import Place, Replies, payoff_of_reply, replies_in
@@ -29,12 +31,22 @@ from netgames_env.networks.generators import DEFAULT_DEGREE, GENERATORS, NETWORK
 from netgames_env.networks.graphs import from_graph
 from netgames_env.networks.network import Network
 from netgames_env.networks.sources import DEFAULT_AGENTS, NETWORKS, REAL_NETWORKS, as_network
-from netgames_env.networks.topology import Topology, degree_in, neighbor_in, topology_of, weight_in
+from netgames_env.networks.topology import (
+    Topologies,
+    Topology,
+    degree_in,
+    neighbor_in,
+    topologies_of,
+    topology_in,
+    topology_of,
+    weight_in,
+)
 from netgames_env.policies import check_policy, playing_copy, private_copy, reseed
 from netgames_env.rendering.layout import agent_grid, free_layout
 from netgames_env.rendering.picture import Picture
 from netgames_env.rendering.style import COLORS, INK, LINK, font, palette
 from netgames_env.rendering.window import NoDisplayError, Window
+from netgames_env.simulation import Simulation
 
 __all__ = [  # noqa: RUF022
     "Runner", "Job", "Episode", "Expectation", "NetworkGame",  # driving and scoring
@@ -44,7 +56,7 @@ __all__ = [  # noqa: RUF022
     "actions_from_array", "actions_from_dict", "one_action", "opponents_share", "took_action",  # reading a step
     "Network", "Topology", "topology_of", "degree_in", "neighbor_in", "weight_in", "as_network", "from_graph",
     "ARGUMENTS", "DEFAULT_AGENTS", "DEFAULT_DEGREE", "GENERATORS", "NETWORKS", "RANDOM_NETWORKS", "REAL_NETWORKS",
-    "NETWORKS_BY_DEGREE",
+    "NETWORKS_BY_DEGREE", "Topologies", "topologies_of", "topology_in", "InUse",
     "Place", "Replies", "payoff_of_reply", "replies_in",  # best responses
     "check_policy", "playing_copy", "private_copy", "reseed",  # a policy at play
     "Picture", "Window", "NoDisplayError", "COLORS", "INK", "LINK", "font", "palette", "agent_grid", "free_layout",
@@ -81,14 +93,38 @@ class Runner:
     def __init__(self, env: Any) -> None:
         self.env = env.unwrapped
         self.is_bare = type(env) in (ParallelNetworkGame, VectorNetworkGame, ParallelTask, VectorTask)
-        self._wrapped, self._simulation = env, self.env._simulation
-        self.description, self.replicas = self._simulation.description, self._simulation.replicas
+        self._wrapped = env
+        self.replicas = self._simulation.replicas
         self.draws_games = self._simulation.mechanism.draws_games
 
     @classmethod
     def of(cls, env: Any) -> Self | None:
         """Return None for an environment that is not ours."""
         return cls(env) if isinstance(getattr(env, "unwrapped", None), NetworkGame) else None
+
+    @property
+    def _simulation(self) -> Simulation:
+        """The current one. A reset with a `network_seed` replaces it."""
+        return self.env._simulation
+
+    @property
+    def description(self) -> Description:
+        return self._simulation.description
+
+    @property
+    def in_use(self) -> InUse:
+        return self.env._in_use
+
+    @property
+    def networks(self) -> tuple[Network, ...]:
+        """One for each replica."""
+        parts = self._simulation.network.parts
+        return parts if self.has_own_networks else parts * self.replicas
+
+    @property
+    def has_own_networks(self) -> bool:
+        """Whether the replicas were given a network each."""
+        return len(self._simulation.mechanisms) > 1
 
     @property
     def games(self) -> tuple[AnyGame, ...]:
@@ -102,13 +138,14 @@ class Runner:
 
     @property
     def most_games(self) -> np.ndarray:
-        """(agents,) the weight of each one's games in a round, or the most where that varies."""
-        return self._simulation.mechanism.most_games()
+        """(networks, agents) the weight of each one's games in a round, or the most where that varies."""
+        return np.array([mechanism.most_games() for mechanism in self._simulation.mechanisms])
 
     def blended(self, values: np.ndarray) -> np.ndarray:
-        """Return values (agents,) blended with the neighbors', as `prosocial` blends rewards."""
-        blend = self._simulation.setup.blend
-        return values if blend is None else blended(blend, values)
+        """Return values (networks, agents) blended with the neighbors', as `prosocial` blends rewards."""
+        if not self.description.prosocial:
+            return values
+        return np.array([blended(blend, own) for blend, own in zip(self._simulation.blends, values, strict=True)])
 
     @property
     def is_running(self) -> bool:
@@ -141,7 +178,10 @@ class Runner:
         return mechanism.draws_observations or (with_rewards and mechanism.draws_payoffs)
 
     def expectation(self) -> Expectation:
-        mechanism = self._simulation.mechanism
+        parts = [self._expectation_of(mechanism) for mechanism in self._simulation.mechanisms]
+        return ExpectationByNetwork(parts) if self.has_own_networks else parts[0]
+
+    def _expectation_of(self, mechanism: Mechanism) -> Expectation:
         first = mechanism.expectation()
         if self.description.action_noise:
             description = self.description
@@ -155,8 +195,9 @@ class Runner:
     def copy(self, copies: dict[int, Any], *, as_vector: bool) -> Any:
         """Return a copy that shows nothing: with the wrappers, or a bare vector env. `copies` is `deepcopy`'s memo."""
         simulation = self._simulation
-        constants = simulation.setup, simulation.mechanism, simulation.network, *simulation.games
-        copies.update({id(part): part for part in (*constants, vars(self.env).get("graph"))})
+        copies.update(
+            {id(part): part for part in (*simulation.constants, *map(vars(self.env).get, ("graph", "graphs")))}
+        )
         if as_vector:
             face = VectorTask if self.description.is_task else VectorNetworkGame
             return face._around(copy.deepcopy(simulation, copies))
@@ -180,9 +221,8 @@ class Runner:
         """The kernels of sequential updating. An environment that has none says why."""
         return self._simulation.event_phases
 
-    @property
-    def topology_for_events(self) -> Topology:
-        return self._simulation.mechanism.topology_for_events
+    def topology_for_events(self, replica: int) -> Topology:
+        return self._simulation.mechanisms[replica if self.has_own_networks else 0].topology_for_events
 
     @property
     def has_one_key(self) -> bool:
@@ -225,6 +265,15 @@ class Runner:
         self._simulation.played = True
 
     @property
+    def runs_apart(self) -> bool:
+        """Whether a job can have only one replica, which must come from `take`."""
+        return self._simulation.runs_apart
+
+    def groups(self, chosen: np.ndarray) -> list[np.ndarray]:
+        """Divide some replicas into as few groups as `take` allows."""
+        return self._simulation.groups(chosen)
+
+    @property
     def can_share_replica(self) -> bool:
         return self.replicas == 1 and self._simulation.work_by_block is not None
 
@@ -237,13 +286,11 @@ class Runner:
 
     def take(self, chosen: Replicas, first_run: int) -> Job:
         """Return a job for a copy of some replicas. `put` writes it back."""
-        simulation = self._simulation
-        world = take_replicas(simulation.world, chosen, self.replicas)
-        return Job(simulation.setup, world, whole(len(world.actions), simulation.work_by_block), first_run)
+        return Job(*self._simulation.take(chosen), first_run)
 
     def put(self, chosen: Replicas, job: Job, places: Replicas = slice(None)) -> None:
         """Write the job's replicas, or those at some `places` of it, into the `chosen` ones."""
-        put_replicas(self._simulation.world, chosen, self.replicas, job.world, places, len(job.world.keys))
+        self._simulation.put(chosen, job.world, places)
 
     def hold(self, chosen: np.ndarray, clock: int) -> None:
         """Let some replicas keep showing what they show at this `clock`, however far the others go on."""

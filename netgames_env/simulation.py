@@ -24,11 +24,11 @@ from netgames_env.engine.state import (
     World,
 )
 from netgames_env.engine.stats import RoundStats
-from netgames_env.engine.threads import whole
+from netgames_env.engine.threads import Portion, whole
 from netgames_env.engine.totals import take_stock
 from netgames_env.games import AnyGame
-from netgames_env.kernels.compiler import Pinned, bind, constant
-from netgames_env.kernels.lanes import take_replicas, writable
+from netgames_env.kernels.compiler import Pinned, bind, constant, kernel
+from netgames_env.kernels.lanes import Replicas, in_lanes, put_replicas, take_replicas, writable
 from netgames_env.kernels.randomness import ENVIRONMENT, Seed, replica_keys
 from netgames_env.kernels.transposing import from_lanes
 from netgames_env.mechanisms.mechanism import Mechanism
@@ -43,6 +43,7 @@ class Simulation:
     """Steps replicas together."""
 
     watcher: Callable[[np.ndarray, np.ndarray], Any] | None = None  # is told each round's actions, as they were chosen
+    runs_apart = False  # whether a kernel can be given only one replica at a time
     _cleared_at: int | None = None  # the clock at which a reset cleared the picture
 
     def __init__(
@@ -68,6 +69,7 @@ class Simulation:
         self.max_cycles = max_cycles
         self.mechanism, self.replicas = mechanism, replicas
         self.network = network = mechanism.network
+        self.mechanisms: tuple[Mechanism, ...] = (mechanism,)  # one for each of `network.parts`
         action_noise = checks.number("action_noise", action_noise, 0, 1)
         if action_noise:
             mechanism.check_takes_noise()
@@ -122,6 +124,16 @@ class Simulation:
         return self.mechanism.own_games or (self.mechanism.game,) * self.replicas
 
     @property
+    def constants(self) -> list[Any]:
+        """What copies may share."""
+        return [self.setup, self.mechanism, self.mechanisms, self.network, *self.games]
+
+    @property
+    def blends(self) -> list[Any]:
+        """`Setup.blend` for each of `network.parts`, where rewards are prosocial."""
+        return [self.setup.blend]
+
+    @property
     def max_cycles(self) -> int | None:
         """The rounds in an episode, or None if play never ends."""
         return self._max_cycles
@@ -138,18 +150,18 @@ class Simulation:
     def _new_world(self, state: Any) -> World:
         network, replicas, has_roles = self.network, self.replicas, self.mechanism.has_roles
         lanes = network.n_agents * replicas
-        games = np.zeros(network.n_agents) if self.mechanism.draws_games else self.mechanism.most_games()
+        games = [np.zeros(network.n_agents) if own.draws_games else own.most_games() for own in self.mechanisms]
         totals = np.zeros((ACTIONS + self.description.n_actions, replicas))
-        totals[GAMES] = games.sum()
+        totals[GAMES] = [own.sum() for own in games]
         observations = np.zeros((2, self.description.observation_size, lanes), np.float32)
         if self.description.observe_degree:
-            degrees = np.repeat(network.degrees / network.degrees.max(), replicas)
+            degrees = in_lanes([part.degrees / part.degrees.max() for part in network.parts], replicas)
             observations[:, self.description.place_of("degree")] = degrees
         is_blended = self.setup.blend is not None
         return World(
             keys=np.zeros(replicas, np.uint64),
             actions=np.zeros(lanes, np.uint8),
-            games=np.repeat(games, replicas),
+            games=in_lanes(games, replicas),
             paid=np.zeros((1 if self.setup.reward == SUM and not is_blended else 2, lanes)),
             observations=observations,
             playing=np.zeros((2, lanes), bool) if has_roles else None,
@@ -210,6 +222,27 @@ class Simulation:
         phases = {"switch": kernels.switch, "reward": reward, "pay_everyone": paying, "tally_now": tallying}
         return phases | {"vectorises": kernels.vectorises}
 
+    def groups(self, chosen: np.ndarray) -> list[np.ndarray]:
+        """Divide some replicas into as few groups as `take` allows."""
+        return list(chosen[:, None]) if self.runs_apart else [chosen]
+
+    def take(self, chosen: Replicas) -> tuple[Setup, World, Portion]:
+        """Return what kernels need to play a copy of some replicas."""
+        world = take_replicas(self.world, chosen, self.replicas)
+        return self.setup, world, whole(len(world.actions), self.work_by_block)
+
+    def put(self, chosen: Replicas, world: World, places: Replicas) -> None:
+        """Write the replicas at some `places` of such a copy into the `chosen` ones."""
+        put_replicas(self.world, chosen, self.replicas, world, places, len(world.keys))
+
+    def go_on_from(self, other: "Simulation") -> None:
+        """Take over the random stream and the settings of the simulation that this one replaces."""
+        self.world.keys[:] = other.world.keys
+        self.clock = other.clock
+        self.started = other.started
+        self.max_cycles = other.max_cycles
+        self.watcher = other.watcher
+
     def replay(self, *, observing: bool) -> None:
         """Count and pay the actions as they stand, and show them if an episode has begun. No time passes."""
         has_begun = self.round > 0
@@ -221,10 +254,8 @@ class Simulation:
         memory, n_agents = self.description.memory, self.network.n_agents
         if memory == 1 and (repeats < self.round).all():  # they do already
             return
-        world = take_replicas(self.world, chosen, self.replicas)
-        self._pinned["advance"](self.setup, world, 0, whole(len(world.actions), self.work_by_block), True, False)
         size = 2 * self.description.n_actions
-        repeated = world.observations[1, :size].reshape(size, n_agents, -1)
+        repeated = np.concatenate([self._observed_next(group)[:size] for group in self.groups(chosen)], axis=-1)
         shown = self.world.observations[:, : size * memory].reshape(2, memory, size, n_agents, -1)
         for count in np.unique(np.minimum(repeats, memory)).tolist():
             places = np.minimum(repeats, memory) == count
@@ -233,13 +264,19 @@ class Simulation:
             rounds[self.round :] = 0  # these were before the episode began
             shown[..., chosen[places]] = rounds
 
+    def _observed_next(self, chosen: np.ndarray) -> np.ndarray:
+        """Return (d, agents, chosen) what these replicas would observe if they played their actions again."""
+        setup, world, portion = self.take(chosen)
+        kernel(self.phases["advance"])(setup, world, 0, portion, True, False)
+        return world.observations[1].reshape(-1, self.network.n_agents, len(chosen))
+
     def skip(self, rounds: int) -> None:
         """Let time pass as if these rounds had been played, and change nothing else."""
         resets, self.round = divmod(self.round + rounds, self.episode_length)
         self.clock += rounds + resets
 
     @cached_property
-    def _pinned(self) -> dict[str, Pinned]:
+    def _pinned(self) -> dict[str, Any]:
         return {name: Pinned(phase) for name, phase in (self.phases | {"take_stock": take_stock}).items()}
 
     def __getstate__(self) -> dict[str, Any]:

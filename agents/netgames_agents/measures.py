@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike
 
 from netgames_env import checks
 from netgames_env.description import Description
+from netgames_env.runner import Network
 
 __all__ = ["cluster_sizes", "gini", "link_shares"]
 
@@ -15,11 +16,21 @@ def link_shares(env: Any, actions: ArrayLike) -> np.ndarray:
     """Return the share of the links between each pair of actions, as (..., A, A) for `actions` of (..., agents).
 
     It is symmetric and sums to 1, so the links between two different actions have the share `[a, b] + [b, a]`.
-    A link counts by its weight.
+    A link counts by its weight. Where each replica has a network of its own, the first axis runs over the replicas.
     """
     description = description_of(env)
-    network, n_actions = description.network, description.n_actions
-    played = _checked_actions(actions, description)
+    networks, played = description.network.parts, _checked_actions(actions, description)
+    if len(networks) == 1:
+        return _link_shares(networks[0], played, description.n_actions)
+    if played.ndim < 2 or len(played) != len(networks):
+        raise ValueError(
+            f"Each of the {len(networks)} replicas has a network of its own, so actions must have a first axis over "
+            f"the replicas, and not shape {played.shape}."
+        )
+    return np.array([_link_shares(*own, description.n_actions) for own in zip(networks, played, strict=True)])
+
+
+def _link_shares(network: Network, played: np.ndarray, n_actions: int) -> np.ndarray:
     totals = np.empty((*played.shape[:-1], n_actions, n_actions))
     for place in np.ndindex(played.shape[:-1]):
         if network.complete:

@@ -7,7 +7,7 @@ from pettingzoo.utils.conversions import parallel_to_aec_wrapper
 from netgames_env.faces.actions import one_action
 from netgames_env.faces.common import check_assignable, forwarded
 
-_FORWARDED = ("game", "description", "graph", "edge_index", "stats", "n_agents", "action_mask")
+_FORWARDED = ("game", "description", "graph", "edge_index", "edge_weight", "stats", "n_agents", "action_mask")
 _SET_BY_RESET = ("agents", "agent_selection", "rewards", "terminations", "truncations", "infos", "_observations")
 
 

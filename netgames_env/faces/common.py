@@ -5,8 +5,8 @@ import difflib
 import inspect
 import math
 import warnings
-from collections.abc import Mapping, Sequence
-from functools import cached_property
+from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -15,13 +15,14 @@ from numpy.typing import ArrayLike
 
 from netgames_env import checks
 from netgames_env.description import Description, agent_names
+from netgames_env.faces.new_networks import InUse, Rebuilder
 from netgames_env.games import AnyGame, as_games
 from netgames_env.kernels.randomness import Seed
-from netgames_env.mechanisms.registry import mechanism_for
 from netgames_env.networks.graphs import to_graph
-from netgames_env.networks.network import check_size
-from netgames_env.networks.sources import as_network, check_degree
+from netgames_env.networks.network import Network, check_size
+from netgames_env.networks.recipe import Recipe, not_random
 from netgames_env.simulation import MAX_MEMORY, Simulation, check_observed
+from netgames_env.simulations import simulation_for
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -39,9 +40,11 @@ class NetworkGame:
         game: A name, a `Game`, `GroupGame` or polymatrix game, an (A, A) symmetric game or an (A, A, 2) bimatrix.
             A vector env also takes a list of `Game` or `GroupGame` objects, one for each replica.
         network: A name, a file's path, a networkx graph or a SciPy sparse adjacency matrix.
+            A vector env also takes a list of them, of one size, with one for each replica.
         n_agents: 10 for a generated network, else the network's own size.
         mean_degree: Of a network that is drawn at random, or of a lattice (3, 4, 6 or 8). None means 4.
-        network_seed: Fixes a generated network. `reset(seed=)` does not change it.
+        network_seed: Fixes a generated network. A vector env also takes a list, with one for each replica.
+            `reset(options={"network_seed": ...})` changes it, and `reset(seed=)` does not.
         weight: The link attribute that scales payoffs.
         interaction: "all_neighbors", "matching" or "random_neighbor".
         self_play: Whether each agent also plays one game against its own action.
@@ -56,6 +59,7 @@ class NetworkGame:
 
     num_envs = 1
     _own_arguments: tuple[str, ...] = ()  # of a task
+    _rebuilder: Rebuilder | None = None  # where a reset can draw another network
     _np_random: np.random.Generator | None = None  # Gymnasium's names, which its `np_random_seed` reads
     _np_random_seed: Any = None
 
@@ -67,7 +71,7 @@ class NetworkGame:
         network: Any = "scale_free",
         n_agents: int | None = None,
         mean_degree: float | None = None,
-        network_seed: int = 0,
+        network_seed: int | Sequence[int] = 0,
         weight: str | None = None,
         interaction: str = "all_neighbors",
         self_play: bool = False,
@@ -86,10 +90,11 @@ class NetworkGame:
             size, rounds = checks.integer("n_agents", n_agents, 2), checks.integer("memory", memory, 1, MAX_MEMORY)
             check_size(size, 0)
             check_observed(self.num_envs, size, 2 * games[0].n_actions * rounds)
-        built = as_network(network, n_agents=n_agents, mean_degree=mean_degree, seed=network_seed, weight=weight)
-        check_degree(network, built, mean_degree)
-        self._simulation = Simulation(
-            mechanism_for(games, built, interaction, checks.flag("self_play", self_play)),
+        simulation_on = partial(
+            simulation_for,
+            games,
+            interaction=interaction,
+            self_play=checks.flag("self_play", self_play),
             action_noise=action_noise,
             reward=reward,
             prosocial=prosocial,
@@ -98,6 +103,12 @@ class NetworkGame:
             max_cycles=max_cycles,
             replicas=self.num_envs,
         )
+        self._build(Recipe(network, n_agents, mean_degree, weight), network_seed, simulation_on)
+
+    def _build(self, recipe: Recipe, network_seed: Any, simulation_on: Callable[[Network], Simulation]) -> None:
+        self._simulation = simulation_on(recipe.make(network_seed, self.num_envs))
+        if recipe.is_random:
+            self._rebuilder = Rebuilder(copy.deepcopy(recipe), simulation_on)
 
     @property
     def game(self) -> AnyGame:
@@ -135,12 +146,34 @@ class NetworkGame:
     @cached_property
     def graph(self) -> "nx.Graph":
         """The network as it is played, frozen. `agent_i` is its i-th node."""
+        if len(self._simulation.network.parts) > 1:
+            raise AttributeError("Each replica has a network of its own. Use env.graphs.")
         return to_graph(self._simulation.network, self._weight)
+
+    @cached_property
+    def graphs(self) -> tuple["nx.Graph", ...]:
+        """One for each replica."""
+        parts = self._simulation.network.parts
+        return (
+            tuple(to_graph(part, self._weight) for part in parts) if len(parts) > 1 else (self.graph,) * self.num_envs
+        )
 
     @property
     def edge_index(self) -> np.ndarray:
-        """(2, 2 × links) int64: every link from its row player, then every link from its column player."""
+        """(2, 2 × links) int64: every link from its row player, then every link from its column player.
+
+        Where each replica has a network, theirs follow each other, with replica k's agents numbered from k × n_agents.
+        """
         return self._simulation.network.edge_index
+
+    @property
+    def edge_weight(self) -> np.ndarray:
+        """The weight of each column of `edge_index`, which is 1 on a network without weights."""
+        return self._simulation.network.edge_weight
+
+    @cached_property
+    def _in_use(self) -> InUse:
+        return InUse(self._simulation.network)
 
     @property
     def max_cycles(self) -> int | Any:  # not `| None`, which would fail callers that know their episodes end
@@ -166,10 +199,30 @@ class NetworkGame:
     def _reset(self, seed: Seed, options: Any) -> None:
         if isinstance(options, Mapping):
             _check_options(options, self._own_arguments)
-        self._simulation.reset(seed)
+        if isinstance(options, Mapping) and "network_seed" in options:
+            self._reset_on_new_network(seed, options["network_seed"])
+        else:
+            self._simulation.reset(seed)
         if seed is not None:
             vars(self).update(_np_random=None, _np_random_seed=copy.copy(seed))
         self._show()
+
+    def _reset_on_new_network(self, seed: Seed, network_seed: Any) -> None:
+        if self._rebuilder is None:
+            raise not_random()
+        simulation = self._rebuilder.rebuild(network_seed, self.num_envs)
+        self._check_same_spaces(simulation)
+        simulation.go_on_from(self._simulation)
+        simulation.reset(seed)  # it may refuse the seed, so nothing has changed yet
+        self._simulation = simulation
+        self._in_use.network = simulation.network
+        for name in ("graph", "graphs"):
+            vars(self).pop(name, None)
+        if renderer := vars(self).get("_renderer"):
+            renderer.follow(simulation)
+
+    def _check_same_spaces(self, simulation: Simulation) -> None:
+        """Refuse a new network on which the agents would have other spaces. In a game they never do."""
 
     def _box(self, *shape: int, high: np.ndarray | None = None) -> Box:
         checks.fits(f"A space of shape {shape}", _BOX_BYTES * math.prod(shape), _DO_WITHOUT_SPACES)
@@ -207,7 +260,17 @@ class NetworkGame:
 
 
 ARGUMENTS = tuple(inspect.signature(NetworkGame).parameters)
-_FIXED = {*ARGUMENTS, "num_envs", "autoreset_mode", "games", "graph", "edge_index", "description"} - {
+_FIXED = {
+    *ARGUMENTS,
+    "num_envs",
+    "autoreset_mode",
+    "games",
+    "graph",
+    "graphs",
+    "edge_index",
+    "edge_weight",
+    "description",
+} - {
     "max_cycles",
     "render_mode",
 }
@@ -231,6 +294,9 @@ def _check_options(options: Mapping[Any, Any], own_arguments: Sequence[str]) -> 
     """Refuse an option of `reset` that looks like one of our arguments. Trainers pass others of their own."""
     ours = [*ARGUMENTS, *own_arguments, "num_envs", "autoreset_mode", "seed"]
     for key in options:
+        if key == "network_seed":
+            continue
         if matches := difflib.get_close_matches(str(key).lower(), ours, n=1, cutoff=0.85):
             remedy = "Call reset(seed=...)" if matches == ["seed"] else f"Make an environment with {matches[0]}=..."
+            remedy = "Write 'network_seed'" if matches == ["network_seed"] else remedy
             raise ValueError(f"The option {key!r} of reset would have no effect. {remedy} instead.")

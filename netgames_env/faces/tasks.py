@@ -3,7 +3,7 @@
 import inspect
 from collections.abc import Callable
 from functools import cached_property, partial
-from typing import Any, NoReturn
+from typing import Any, NoReturn, cast
 
 import numpy as np
 from gymnasium.spaces import Box, Discrete, MultiDiscrete, Space
@@ -16,8 +16,8 @@ from netgames_env.faces.parallel import ParallelNetworkGame
 from netgames_env.faces.vector import VectorNetworkGame
 from netgames_env.mechanisms.task import MAX_OBSERVATIONS, Task
 from netgames_env.networks.generators import GENERATORS
-from netgames_env.networks.network import check_size
-from netgames_env.networks.sources import as_network, check_degree
+from netgames_env.networks.network import Network, check_size
+from netgames_env.networks.recipe import Recipe
 from netgames_env.simulation import Simulation, check_observed
 
 
@@ -28,7 +28,7 @@ class NetworkTask(NetworkGame):
         network: A name, a file's path, a networkx graph or a SciPy sparse adjacency matrix. It has no weights.
         n_agents: Of a generated network.
         mean_degree: Of a network that is drawn at random, or of a lattice (3, 4, 6 or 8). None means 4.
-        network_seed: Fixes a generated network. `reset(seed=)` does not change it.
+        network_seed: Fixes a generated network. `reset(options={"network_seed": ...})` changes it.
         reward: "sum" pays each agent what it earns, and "team" the mean of that over all the agents.
         max_cycles: The rounds after which every agent is truncated. With None, play never ends.
         render_mode: None, "human", "rgb_array" or "ansi".
@@ -60,11 +60,10 @@ class NetworkTask(NetworkGame):
         if n_agents is not None:  # refuse what cannot fit before its network is made
             check_size(checks.integer("n_agents", n_agents, 2), 0)
             check_observed(self.num_envs, n_agents, 1)
-        built = as_network(network, n_agents=n_agents, mean_degree=mean_degree, seed=network_seed, weight=None)
-        check_degree(network, built, mean_degree)
-        task = kind(built, **options)
-        checks.integer(f"{kind.__name__}.n_observations", task.n_observations, 1, MAX_OBSERVATIONS)
-        self._simulation = Simulation(task, reward=reward, max_cycles=max_cycles, replicas=self.num_envs)
+        simulation_on = partial(
+            _simulation_of, kind, options, reward=reward, max_cycles=max_cycles, replicas=self.num_envs
+        )
+        self._build(Recipe(network, n_agents, mean_degree, None), network_seed, simulation_on)
         self.metadata = {**self.metadata, "name": f"{kind.interaction}_v{kind.version}"}
 
     @property
@@ -76,6 +75,16 @@ class NetworkTask(NetworkGame):
         raise AttributeError(f"The {self._task.interaction} task has no game. Its actions are in env.description.")
 
     games = game
+
+    def _check_same_spaces(self, simulation: Simulation) -> None:
+        old, new = self._task, cast(Task, simulation.mechanism)
+        same_actions = np.array_equal(self.description.action_mask, simulation.description.action_mask)
+        same_states = np.array_equal(old.state_limits(), new.state_limits())
+        if not (same_actions and same_states and old.n_observations == new.n_observations):
+            raise ValueError(
+                f"On that network the {old.interaction} task would have other actions, observations or states, and an "
+                "environment's spaces cannot change. Make a new environment."
+            )
 
     def _states(self) -> np.ndarray:
         self._simulation.check_started("state")
@@ -154,6 +163,16 @@ def interfaces_of(
     vars(parallel_env).update(__doc__=manual, __signature__=_signature(kind))
     vars(vector_env).update(__doc__=manual, __signature__=_signature(kind, VectorTask))
     return env, parallel_env, vector_env
+
+
+def _simulation_of(kind: type[Task], options: dict[str, Any], network: Network, **settings: Any) -> Simulation:
+    if len(network.parts) > 1:
+        raise ValueError(
+            f"All replicas of the {kind.interaction} task share one network. Make an environment for each network."
+        )
+    task = kind(network, **options)
+    checks.integer(f"{kind.__name__}.n_observations", task.n_observations, 1, MAX_OBSERVATIONS)
+    return Simulation(task, **settings)
 
 
 def _aec_task(kind: type[Task], /, **arguments: Any) -> AECNetworkGame:

@@ -16,7 +16,7 @@ from netgames_env.simulation import Simulation
 
 
 class VectorNetworkGame(NetworkGame, VectorEnv):
-    """`num_envs` replicas on one network, which takes the other arguments of `parallel_env`.
+    """`num_envs` replicas that run in step. It takes the other arguments of `parallel_env`.
 
     Observations are (envs, agents, d), actions and rewards (envs, agents), and done flags (envs,).
 

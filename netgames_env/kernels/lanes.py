@@ -51,6 +51,11 @@ def by_replica(array: np.ndarray, replicas: int) -> np.ndarray:
     return array.reshape(*array.shape[:-1], -1, replicas).transpose(-1, -2, *range(array.ndim - 1)).copy()
 
 
+def in_lanes(rows: Any, replicas: int) -> np.ndarray:
+    """Return (lanes,) from rows of (agents,): one for each replica, or one for all."""
+    return np.repeat(np.transpose(rows), replicas // len(rows), axis=1).ravel()
+
+
 def take_replicas(state: Any, chosen: Replicas, replicas: int, layout: str | None = None) -> Any:
     """Return the state of some replicas, laid out as if there were no others. `put_replicas` writes it back."""
     if isinstance(state, tuple):

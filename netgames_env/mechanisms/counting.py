@@ -3,6 +3,7 @@
 Adding and subtracting the links' weights is exact, so the counts do not depend on which way they are taken.
 """
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,6 +12,7 @@ from netgames_env.engine.state import Setup, World
 from netgames_env.kernels.compiler import inline
 from netgames_env.kernels.lanes import lane_of, span
 from netgames_env.networks.network import Network, check_size
+from netgames_env.networks.own_networks import joined
 from netgames_env.networks.topology import Topology, topology_of
 
 BLOCK = 512  # agents that are paid at a time, so that their counts stay in the fastest cache
@@ -41,16 +43,26 @@ class Ends(NamedTuple):
     weight: np.ndarray  # (2 × links,)
     runs: Any = None  # the same ends again, as `Runs`,
     singles: Any = None  # and as the `Ends` that are in no run
+    are_lanes: bool = False  # `agent` and `neighbor` are lanes, since each replica has a network of its own
 
 
 def ends_of(network: Network) -> Ends:
     check_size(network.n_agents, network.n_links)
+    return _ends_by_block(network, BLOCK)
+
+
+def ends_in_lanes(networks: Sequence[Network]) -> Ends:
+    """Return the ends of all these replicas' networks, with the blocks that a shared network would have."""
+    return _ends_by_block(joined(networks), BLOCK * len(networks))._replace(are_lanes=True)
+
+
+def _ends_by_block(network: Network, block: int) -> Ends:
     topology = topology_of(network, listed=True)
     agent = topology.agent
     place_in_list = np.arange(len(agent)) - topology.start[agent]
-    order = np.argsort((agent // BLOCK).astype(np.int64) << 32 | place_in_list, kind="stable")
+    order = np.argsort((agent // block).astype(np.int64) << 32 | place_in_list, kind="stable")
     weight = _rounded(topology.weight, network, agent)
-    start = np.append(topology.start[:-1:BLOCK], topology.start[-1])
+    start = np.append(topology.start[:-1:block], topology.start[-1])
     ends = Ends(start, agent[order], topology.neighbor[order], topology.side[order], weight[order])
     return _with_runs(ends, is_weighted=network.weights is not None)
 
@@ -111,13 +123,14 @@ def count_opponents(setup: Setup, world: World, block: int) -> tuple[int, int]:
         for action in range(1, n_actions):
             for lane in span(first, last):
                 counts[side * n_actions + action, lane] = 0
-    _count_runs(setup, world, block, replicas)
-    if n_actions == 2 and replicas == 1:
+    sharing = 1 if setup.mechanism.ends.are_lanes else replicas  # the replicas that have each end
+    _count_runs(setup, world, block, sharing)
+    if n_actions == 2 and sharing == 1:
         _count_by_action(setup, world, block, 1)  # as a constant, the loop over replicas compiles away
-    elif n_actions == 2 or replicas >= max(_WIDE, n_actions):
-        _count_by_action(setup, world, block, replicas)
+    elif n_actions == 2 or sharing >= max(_WIDE, n_actions):
+        _count_by_action(setup, world, block, sharing)
     else:
-        _count_by_replica(setup, world, block, replicas)
+        _count_by_replica(setup, world, block, sharing)
     for side in range(len(sides)):  # the rest are on action 0
         for lane in span(first, last):
             rest = world.mechanism.strengths[side, lane]

@@ -1,5 +1,6 @@
 """A game without chance on every link: count the opponents on each action, and pay by the counts."""
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,11 +10,12 @@ from netgames_env.engine.state import PAYOFFS, Setup, World
 from netgames_env.engine.threads import Portion
 from netgames_env.kernels.compiler import bind, constant, inline
 from netgames_env.kernels.lanes import lane_of, span
-from netgames_env.mechanisms.counting import Ends, count_opponents, ends_of, strengths_of, switch_action
+from netgames_env.mechanisms.counting import Ends, count_opponents, ends_in_lanes, ends_of, strengths_of, switch_action
 from netgames_env.mechanisms.link_tally import MOST_ACTIONS, tally_links
 from netgames_env.mechanisms.mechanism import Kernels, Mechanism
 from netgames_env.mechanisms.pair_expectation import PairExpectation
 from netgames_env.mechanisms.past_rounds import Opponents, no_opponents
+from netgames_env.networks.network import Network
 
 
 class Constants(NamedTuple):
@@ -128,7 +130,7 @@ def by_side(bimatrix: np.ndarray) -> np.ndarray:
 class EveryLink(Mechanism):
     interaction = "all_neighbors"
     kernels = Kernels(play)
-    takes_own_games = takes_self_play = True
+    takes_own_games = takes_self_play = joins_networks = True
     draws_payoffs = draws_observations = False
 
     @property
@@ -147,6 +149,16 @@ class EveryLink(Mechanism):
         own_games = OwnGames(payoffs, is_symmetric) if self.own_games else None
         constants = Constants(ends, payoffs[..., 0].copy(), constant(self.self_play))
         return constants, State(opponents, strengths, own_games)
+
+    def joined_constants(self, constants: Constants, networks: Sequence[Network]) -> Constants:
+        return constants._replace(ends=ends_in_lanes(networks))
+
+    def joined_state(self, state: State, constants: Constants) -> State:
+        networks, sides = self.network.parts, len(state.opponents.sides)
+        busiest = max(networks, key=lambda network: network.degrees.max())  # it needs the widest counts
+        opponents = no_opponents(busiest, self.game.n_actions, len(networks), sides)
+        strengths = strengths_of(constants.ends, busiest.n_agents * len(networks), sides, 1)
+        return state._replace(opponents=opponents, strengths=strengths)
 
     def work_by_block(self, constants: Constants) -> np.ndarray:
         return constants.ends.start + np.linspace(0, self.network.n_agents, len(constants.ends.start))

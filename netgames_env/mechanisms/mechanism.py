@@ -33,10 +33,10 @@ class Kernels(NamedTuple):
 class Expectation:
     """What a joint action pays on average over pairings and chance, and the most that any can."""
 
-    seats: float  # the weight of all the games in a round, counted once per player
+    seats: Any  # the weight of all the games in a round, counted once per player. By replica where networks differ.
     least: float  # no joint action pays less per game
     scale: float  # the size of the sums in a total payoff
-    exact = True
+    exact: Any = True  # likewise by replica
     totals_key = b""  # is the same for two games only if their `factors` are
 
     def action_values(self, actions: np.ndarray) -> np.ndarray:
@@ -62,6 +62,10 @@ class Expectation:
         """
         raise TypeError(f"{type(self).__name__} cannot score policies under action_noise. Leave it out.")
 
+    def network_of(self, replica: int) -> int:
+        """Return a number that is the same for two replicas only if their network is."""
+        return 0
+
     def by_replica(self, replicas: int) -> list["Expectation"]:
         return [self] * replicas
 
@@ -80,6 +84,18 @@ class ExpectationByReplica(Expectation):
         return np.concatenate([part.action_values(own[None]) for part, own in zip(self._parts, actions, strict=True)])
 
 
+class ExpectationByNetwork(ExpectationByReplica):
+    """Each replica has a network of its own."""
+
+    def __init__(self, parts: Sequence[Expectation]) -> None:
+        super().__init__(parts)
+        self.seats = np.array([part.seats for part in parts])
+        self.exact = np.array([part.exact for part in parts])
+
+    def network_of(self, replica: int) -> int:
+        return replica
+
+
 class Mechanism:
     """One way to pay a round. A subclass sets `interaction` and `kernels`, and is entered in `MECHANISMS`."""
 
@@ -91,6 +107,7 @@ class Mechanism:
     action_counts: np.ndarray | None = None
     n_observations = 0  # see `Task`
     takes_own_games = False  # whether `arrays` heeds `own_games`
+    joins_networks = False  # whether it has the two `joined_` methods, which make a network for each replica faster
     takes_self_play = False  # whether its kernels and its expectation heed `self_play`
     has_roles = False  # whether `draw` fills `world.playing` and `world.roles`
     draws_games = False  # whether games differ between rounds, so that `play` fills `world.games` and its total
@@ -127,6 +144,14 @@ class Mechanism:
 
     def arrays(self, replicas: int) -> tuple[Any, Any]:
         """Return its constants and its state, as named tuples. The default `observe` reads `state.opponents`."""
+        raise NotImplementedError
+
+    def joined_constants(self, constants: Any, networks: Sequence[Network]) -> Any:
+        """Return the constants for replicas that each have one of these networks."""
+        raise NotImplementedError
+
+    def joined_state(self, state: Any, constants: Any) -> Any:
+        """Return the state that goes with the `joined_constants` of all the replicas."""
         raise NotImplementedError
 
     def observation_fields(self, memory: int) -> list[tuple[str, int]]:

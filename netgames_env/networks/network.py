@@ -85,6 +85,11 @@ class Network(Fixed):
         network.notes = [f"{count:,} {change}" for change, count in changes.items() if count]
         return network
 
+    @property
+    def parts(self) -> tuple["Network", ...]:
+        """The one network that all replicas share. `OwnNetworks` has one for each."""
+        return (self,)
+
     @cached_property
     def by_label(self) -> dict[str, int]:
         """The agents by their nodes' labels as text, which cannot be taken for agents' numbers."""
@@ -149,6 +154,11 @@ class Network(Fixed):
     def edge_index(self) -> np.ndarray:
         """(2, 2 × links) int64: every link from its row player, then every link from its column player."""
         return np.concatenate([self.links, self.links[::-1]], axis=1, dtype=np.int64)
+
+    @property
+    def edge_weight(self) -> np.ndarray:
+        """The weight of each column of `edge_index`."""
+        return np.concatenate([np.tile(part.link_weights, 2) for part in self.parts])
 
     @cached_property
     def fingerprint(self) -> str:

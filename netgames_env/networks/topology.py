@@ -38,6 +38,41 @@ def topology_of(network: Network, *, by_number: bool = False, listed: bool = Fal
     return Topology(network.n_agents, complete, start, neighbor[order], side, weight)
 
 
+class Topologies(NamedTuple):
+    """The topology of every replica."""
+
+    lists: Topology  # the one that they share, or theirs end to end
+    first: np.ndarray | None  # (R,) where each one's own begins in `lists.start`
+
+
+def topologies_of(network: Network) -> Topologies:
+    """Return each replica's neighbors by number."""
+    own = [topology_of(part, by_number=True) for part in network.parts]
+    if len(own) == 1:
+        return Topologies(own[0], None)
+    ends_before = np.cumsum([0] + [len(topology.neighbor) for topology in own[:-1]])
+    lists = own[0]._replace(
+        start=np.concatenate([topology.start + before for topology, before in zip(own, ends_before, strict=True)]),
+        neighbor=np.concatenate([topology.neighbor for topology in own]),
+        side=np.concatenate([topology.side for topology in own]),
+        weight=np.concatenate([topology.weight for topology in own]),
+    )
+    return Topologies(lists, np.arange(len(own), dtype=np.uint64) * np.uint64(network.n_agents + 1))
+
+
+@inline
+def topology_in(topologies: Topologies, replica: Any) -> Topology:
+    return _topology_from(topologies.first, topologies.lists, replica)
+
+
+@inline
+def _topology_from(first: np.ndarray | None, lists: Topology, replica: Any) -> Topology:
+    if first is None:
+        return lists
+    start = lists.start[first[replica] :]
+    return Topology(lists.n_agents, lists.complete, start, lists.neighbor, lists.side, lists.weight)
+
+
 @inline
 def degree_in(topology: Topology, agent: Any) -> int:
     if topology.complete:

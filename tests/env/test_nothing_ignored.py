@@ -48,7 +48,7 @@ def test_a_mean_degree_may_state_the_truth(network, degree):
 @every_interface
 def test_reset_refuses_our_arguments_as_options_and_takes_any_others(make):
     env = make()
-    for key in ("network_seed", "game", "max_cycle", "Num_Agents", "seed"):
+    for key in ("networkseed", "game", "max_cycle", "Num_Agents", "seed"):
         with pytest.raises(ValueError, match=f"{key}.* would have no effect"):
             env.reset(options={"level": 1, key: 3})
     assert not getattr(env, "parallel_env", env).unwrapped._simulation.started

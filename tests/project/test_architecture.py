@@ -28,6 +28,7 @@ LAYERS = {  # each may import only from those before it
         "engine",
         "mechanisms",
         "simulation",
+        "simulations",
         "rendering",
         "faces",
         "netgames_v0",

@@ -81,6 +81,11 @@ def make_grouping(
 
 def _network(view: View, graph: Any) -> Network:
     """Return the coordination graph: the user's, else the game's own, else everyone with everyone."""
+    if graph is None and view.description is not None and len(view.description.network.parts) > 1:
+        raise ValueError(
+            "CoordinatedQ has the same groups in all replicas, and here each has a network of its own. Make an "
+            "environment for each network, or give one graph= for all."
+        )
     if graph is None:
         return Network(view.n_agents, None) if view.description is None else view.description.network
     if not hasattr(graph, "is_directed"):

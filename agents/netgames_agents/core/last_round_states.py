@@ -17,6 +17,7 @@ from netgames_agents.core.turn import Turn, actions_of
 from netgames_agents.core.view import View
 from netgames_env import checks
 from netgames_env.kernels.compiler import inline
+from netgames_env.kernels.lanes import in_lanes
 
 _MOST_OPPONENTS = 2**21  # up to here, a share in float32 gives back the exact count
 
@@ -128,4 +129,4 @@ def _opponents_of(view: View, name: str) -> np.ndarray:
             f"On a weighted network an agent observes shares of weight, from which state={name!r} cannot count "
             f"its opponents. {others} To ignore the weights, use weight=None."
         )
-    return np.repeat(description.network.degrees, view.replicas).astype(np.int32)
+    return in_lanes([part.degrees for part in description.network.parts], view.replicas).astype(np.int32)

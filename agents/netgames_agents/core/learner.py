@@ -23,9 +23,9 @@ from netgames_agents.core.store import Growth
 from netgames_agents.core.turn import RATES, Control, Experience, Mind, control_of
 from netgames_env import checks
 from netgames_env.kernels.compiler import Pinned, constant
-from netgames_env.kernels.lanes import arrays_in, writable
+from netgames_env.kernels.lanes import arrays_in, in_lanes, writable
 from netgames_env.kernels.randomness import LEARNER, Seed, draw, lane_keys, replica_keys
-from netgames_env.runner import Round, Topology, private_copy, reseed
+from netgames_env.runner import InUse, Round, Runner, Topologies, private_copy, reseed
 
 Agents = Iterable[str | int] | None
 
@@ -44,7 +44,8 @@ class Learner(Controller):
     _options: dict[str, Any]
     _positional: bool
     _pinned: tuple[Any, tuple[Pinned, ...]] | None = None
-    _neighbors: Topology | None = None
+    _neighbors: Topologies | None = None
+    _in_use: InUse | None = None  # the network that its environment has now
     _growth: Growth | None = None  # where its tables have rows for only the states that occur
     _by_lane: tuple[np.ndarray | None, ...] | None = None  # as in `Mind`
     _assignments = 0  # of rates
@@ -76,6 +77,8 @@ class Learner(Controller):
                 f"{type(self).__name__} takes other agents' actions for its own, but here the agents differ in their "
                 "numbers of actions. Use another learner, such as IndependentQ."
             )
+        if view.description is not None:
+            self._in_use = Runner(env).in_use
         self._rates: dict[str, Rate] = {}
         self._limits = dict.fromkeys(RATES, Limits())
         self._schedules = (packed(0, view.replicas).schedule,) * len(RATES)
@@ -135,6 +138,7 @@ class Learner(Controller):
     def act(self, observations: Any, *, explore: bool = True) -> Any:
         """Return its agents' actions. `explore=False` gives the greedy ones, and changes nothing."""
         explore, view = checks.flag("explore", explore), self._view
+        self._check_network_stands()
         seen, playing, roles = view.observed(observations, self._observes)
         actions, no_rewards, none = np.zeros(view.lanes, np.uint8), np.zeros(view.lanes), np.zeros(view.lanes, bool)
         coming = Round(*self._shape, seen, actions, no_rewards, seen, none, playing, roles, roles)
@@ -154,6 +158,7 @@ class Learner(Controller):
     ) -> None:
         """Learn from one step of all the agents. A truncation is not the end of the future, and a termination is."""
         view = self._view
+        self._check_network_stands()
         if self._is_rehearsing and self._has_no_memory:
             self._count(1, 0)  # it has nothing to remember, but breaks its ties anew
             return
@@ -318,9 +323,28 @@ class Learner(Controller):
         return as_written(self, Learner)
 
     def _check_can_play(self, env: Any) -> None:
-        self._view.check_same_form(view_of(env))
-        if not self._traits.steady:  # it may look at its neighbors in greedy play too
+        view = view_of(env)
+        self._view.check_same_form(view)
+        is_elsewhere = self._traits.uses_network and not self._view.has_network_of(view)
+        if is_elsewhere or not self._traits.steady:  # it may then look at its neighbors in greedy play too
             self._check_can_learn(env)
+        if self._has_lost_network and (runner := Runner.of(env)) is not None:  # this one has it, so follow this one
+            self._in_use = runner.in_use
+
+    @property
+    def _has_lost_network(self) -> bool:
+        """Whether it is tied to a network that its environment has since replaced."""
+        if not self._traits.uses_network or self._in_use is None or self._view.description is None:
+            return False
+        now, own = self._in_use.network, self._view.description.network
+        return now is not own and now.fingerprint != own.fingerprint
+
+    def _check_network_stands(self) -> None:
+        if self._has_lost_network:
+            raise ValueError(
+                f"This {type(self).__name__} is tied to the network that it was made for, and its environment has "
+                "been reset to another network. Make a learner for this one, or reset with the earlier network_seed."
+            )
 
     def _check_fits(self, env: Any) -> None:
         self._check_can_play(env)
@@ -412,7 +436,7 @@ class Learner(Controller):
             actor = copy.copy(self)
             reseed(actor, stage.seed)
         else:  # a subclass may keep a memory in any attribute
-            kept = {id(part): part for part in (self.state, self._view, self._neighbors)}
+            kept = {id(part): part for part in (self.state, self._view, self._neighbors, self._in_use)}
             actor = private_copy(self, {**(stage.copies or {}), **kept}, stage.seed)
         actor.state = self._state_to_rehearse()
         if self._traits.steady:  # its state has the same types, so it can call the kernels as they are pinned
@@ -431,8 +455,9 @@ class Learner(Controller):
         if not self._traits.steady or description is None:
             return decided.any(axis=0)
         plays_alone = description.reach > 1 or description.self_play
-        has_games = (description.network.degrees > 0) | plays_alone  # an agent without any always has a tie
-        return decided[self._own & has_games].any(axis=0)
+        degrees = in_lanes([part.degrees for part in description.network.parts], self._view.replicas)
+        has_games = (degrees.reshape(decided.shape) > 0) | plays_alone  # an agent without any always has a tie
+        return (decided & has_games)[self._own].any(axis=0)
 
 
 @reseed.register

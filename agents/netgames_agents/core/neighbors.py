@@ -9,7 +9,7 @@ from netgames_agents.core.turn import EventInLane, Turn, bits_of_call, note_chan
 from netgames_env.kernels.compiler import inline
 from netgames_env.kernels.lanes import lane_of
 from netgames_env.kernels.randomness import below, draw
-from netgames_env.runner import Topology, degree_in, neighbor_in, weight_in
+from netgames_env.runner import Topology, degree_in, neighbor_in, topology_in, weight_in
 
 
 @inline
@@ -35,14 +35,15 @@ def agent_of(turn: Turn, lane: Any) -> Any:
 @inline
 def degree_of(turn: Turn, lane: Any) -> int:
     """Return the agent's number of neighbors."""
-    return degree_in(turn.neighbors, place_of(turn, lane)[0])
+    agent, replica = place_of(turn, lane)
+    return degree_in(topology_in(turn.neighbors, replica), agent)
 
 
 @inline
 def neighbors_of(turn: Turn, lane: Any) -> Iterator[Any]:
     """Yield the lanes of the agent's neighbors in its replica, in the order of their numbers."""
     agent, replica = place_of(turn, lane)
-    return _lanes_around(turn.neighbors, agent, replica, turn.replicas, degree_of(turn, lane))
+    return _lanes_around(topology_in(turn.neighbors, replica), agent, replica, turn.replicas, degree_of(turn, lane))
 
 
 @inline
@@ -56,7 +57,7 @@ def _lanes_around(neighbors: Topology, agent: Any, replica: Any, replicas: int, 
 def links_of(turn: Turn, lane: Any) -> Iterator[tuple[Any, float]]:
     """Like `neighbors_of`, but yield each lane with the weight of the link to it."""
     agent, replica = place_of(turn, lane)
-    return _links_around(turn.neighbors, agent, replica, turn.replicas, degree_of(turn, lane))
+    return _links_around(topology_in(turn.neighbors, replica), agent, replica, turn.replicas, degree_of(turn, lane))
 
 
 @inline
@@ -79,4 +80,5 @@ def _random_neighbor(event: EventInLane | None, turn: Turn, lane: Any, number: i
     degree, bits = degree_of(turn, lane), bits_of_call(turn, lane)
     note_chance(turn, lane, degree > 1)
     place = below(draw(bits, number) if number else bits, degree)
-    return lane_of(neighbor_in(turn.neighbors, agent, place) if degree else agent, replica, turn.replicas)
+    neighbor = neighbor_in(topology_in(turn.neighbors, replica), agent, place) if degree else agent
+    return lane_of(neighbor, replica, turn.replicas)

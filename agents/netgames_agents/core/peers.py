@@ -11,6 +11,7 @@ from netgames_env import checks
 from netgames_env.kernels.compiler import inline
 from netgames_env.kernels.lanes import SCRATCH, laid_out, lane_of, span
 from netgames_env.kernels.randomness import below, draw
+from netgames_env.runner import topology_in
 
 
 @laid_out(SCRATCH)
@@ -31,7 +32,7 @@ def peers_in(view: View, observed: int) -> Peers:
     assert view.description is not None
     network = view.description.network
     observed = min(checks.integer("observed", observed, 0), view.n_agents - 1)
-    candidates = 0 if network.complete else network.degrees.max()
+    candidates = 0 if network.complete else max(part.degrees.max() for part in network.parts)
     sample = Sample(np.zeros(observed + 1, np.uint32), np.zeros(candidates, np.uint32))
     by_role = np.zeros((view.roles, view.lanes * network.complete), np.uint32)
     return Peers(sample, by_role, np.zeros((view.roles, view.replicas), np.int64))
@@ -41,12 +42,12 @@ def peers_in(view: View, observed: int) -> Peers:
 def list_peers(state: Any, turn: Turn, first_lane: Any) -> None:
     """The `prepare` rule that a state with a field `peers` needs."""
     peers = state.peers
-    if not turn.neighbors.complete:
+    if not turn.neighbors.lists.complete:
         return
     for replica in span(0, turn.replicas):
         for role in range(len(turn.role_set)):
             peers.in_role[role, replica] = 0
-        for agent in span(0, turn.neighbors.n_agents):
+        for agent in span(0, turn.neighbors.lists.n_agents):
             lane = lane_of(agent, replica, turn.replicas)
             own = role_of(turn, lane)
             peers.by_role[own, lane_of(peers.in_role[own, replica], replica, turn.replicas)] = lane
@@ -56,7 +57,9 @@ def list_peers(state: Any, turn: Turn, first_lane: Any) -> None:
 @inline
 def observe_peers(peers: Peers, turn: Turn, lane: Any) -> int:
     """Fill `peers.sample.lanes` with the agent and some peers, drawn without replacement, and return how many."""
-    (agent, replica), role, neighbors = place_of(turn, lane), role_of(turn, lane), turn.neighbors
+    agent, replica = place_of(turn, lane)
+    role = role_of(turn, lane)
+    neighbors = topology_in(turn.neighbors, replica)
     pool, first, stride, size = peers.by_role[role], replica, turn.replicas, peers.in_role[role, replica]
     if not neighbors.complete:
         pool, first, stride, size = peers.sample.candidates, np.uint64(0), 1, 0

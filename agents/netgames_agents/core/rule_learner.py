@@ -26,7 +26,7 @@ from netgames_env.kernels.compiler import bind, inline
 from netgames_env.kernels.fingerprint import is_ours
 from netgames_env.kernels.lanes import SHARED, by_replica, map_leaves, span
 from netgames_env.kernels.randomness import scramble, uniform
-from netgames_env.runner import Round, opponents_share, took_action, topology_of
+from netgames_env.runner import Round, opponents_share, took_action, topologies_of
 
 MAX_TABLE_CELLS = 2**29
 RULES = ("choose", "learn", "remember", "prepare")
@@ -130,7 +130,7 @@ class RuleLearner(Learner):
         if self._calls(degree_of, self._rule_names) or self._calls(list_peers, self._rule_names):
             self._traits = replace(self._traits, uses_network=True)
         if self._traits.uses_network and self._view.description is not None:
-            self._neighbors = topology_of(self._view.description.network, by_number=True)
+            self._neighbors = topologies_of(self._view.description.network)
 
     @classmethod
     def _calls(cls, function: Any, rules: Iterable[str]) -> bool:

@@ -8,7 +8,8 @@ from netgames_agents.core.neighbors import place_of
 from netgames_agents.core.turn import Turn
 from netgames_env.games import limits_of_payoffs
 from netgames_env.kernels.compiler import inline
-from netgames_env.runner import Place, Replies, Runner, payoff_of_reply, replies_in
+from netgames_env.kernels.lanes import in_lanes
+from netgames_env.runner import Place, Replies, Runner, payoff_of_reply, replies_in, topology_in
 
 
 class Stakes(NamedTuple):
@@ -22,19 +23,20 @@ class Stakes(NamedTuple):
 def stakes_of(env: Any) -> Stakes:
     """Return how much is at stake for each agent."""
     runner = Runner(env)
-    degrees, games = runner.description.network.degrees, runner.most_games
-    n_agents = len(degrees)
+    network, games = runner.description.network, runner.most_games
     if runner.description.reward != "sum":
-        games = np.full(n_agents, 1.0 if runner.description.reward == "mean" else games.mean())
-    limits = {game: limits_of_payoffs(game, degrees) for game in set(runner.games)}
-    lowest, highest = np.tile(np.transpose([limits[game] for game in runner.games]), n_agents)
-    return Stakes(lowest, highest, np.repeat(runner.blended(games), runner.replicas))
+        games[:] = 1.0 if runner.description.reward == "mean" else games.mean(axis=1, keepdims=True)
+    settings = list(zip(runner.games, runner.networks, strict=True))
+    limits = {(game, part): limits_of_payoffs(game, part.degrees) for game, part in set(settings)}
+    lowest, highest = np.tile(np.transpose([limits[setting] for setting in settings]), network.n_agents)
+    return Stakes(lowest, highest, in_lanes(runner.blended(games), runner.replicas))
 
 
 def rounding_of(env: Any) -> np.ndarray:
     """Return (lanes,) by how much rounding can part two equal rewards, such as 3 × 0.1 and 0.3. Those are tied."""
     lowest, highest, games = stakes_of(env)
-    return 1e-14 * np.maximum(np.abs(lowest), np.abs(highest)) * games.max()
+    most_games = games.reshape(-1, Runner(env).replicas).max(axis=0)
+    return 1e-14 * np.maximum(np.abs(lowest), np.abs(highest)) * np.resize(most_games, len(games))
 
 
 class Rewards(NamedTuple):
@@ -59,12 +61,12 @@ def replies_of(env: Any) -> Rewards:
             "an epsilon instead."
         )
     scale = 1 / np.where((games > 0) & (description.reward == "mean"), games, 1)
-    return Rewards(replies_in(description, runner.games), np.repeat(scale, runner.replicas))
+    return Rewards(replies_in(description, runner.games), in_lanes(scale, runner.replicas))
 
 
 @inline
 def reward_for(game: Rewards, turn: Turn, lane: Any, action: int) -> float:
     """Return the expected reward of this action, if the others keep those in `turn.actions`."""
     agent, replica = place_of(turn, lane)
-    place = Place(turn.neighbors, turn.actions, turn.action_set, agent, replica, turn.replicas)
+    place = Place(topology_in(turn.neighbors, replica), turn.actions, turn.action_set, agent, replica, turn.replicas)
     return game.scale[lane] * payoff_of_reply(game.replies, place, action)

@@ -51,7 +51,7 @@ class Mind(NamedTuple):
     by_lane: Any  # for each of RATES (lanes,) or None, or just None where no rate differs by agent
     acts: int
     updates: int
-    neighbors: Any  # a `Topology`, or None for rules that never look at the network
+    neighbors: Any  # `Topologies`, or None for rules that never look at the network
     by_chance: Any  # (lanes,) set where a random draw has decided something. None in `train`, where nobody asks.
     action_counts: Any  # (lanes,) each one's number of actions, or None where all have them all
 

@@ -62,6 +62,11 @@ class View:
                     f"{form.get(what)!s:.60} there. Make a learner for this one."
                 )
 
+    def has_network_of(self, other: "View") -> bool:
+        if self.description is other.description:
+            return True
+        return self.structure.get("network") == other.structure.get("network")
+
     @property
     def structure(self) -> dict[str, Any]:
         """What a learner that looks at the network has built on."""

@@ -51,13 +51,13 @@ def evaluate(env: Any, policy: Any, *, rounds: int | None = None, episodes: int 
     expectation = runner.expectation()
     rollout = Rollout(runner, policy, rounds or usual_rounds(runner.env.max_cycles))
     sample, estimated = sample_means(expectation, rollout, episodes, seed)
-    estimated |= not expectation.exact
+    estimated |= np.logical_not(expectation.exact)
     optima = optima_by_replica(expectation, (sample.best / expectation.seats).tolist())
     # Only rounding can put a payoff above its optimum.
     payoff = np.minimum(sample.by_agent.sum(axis=1) / expectation.seats, [own.value for own in optima])
     best = max(optima)
     optimum: Any = best.value, best.proved, best.bound
-    if runner.has_own_games:
+    if runner.has_own_games or runner.has_own_networks:
         optimum = map(np.array, zip(*[(own.value, own.proved, own.bound) for own in optima], strict=True))
     value, proved, bound = optimum
     gaps, by_agent, shares = sample.gaps, sample.by_agent, sample.shares

@@ -28,8 +28,10 @@ class Optimum(NamedTuple):
 
 def optima_by_replica(expectation: Expectation, seen: Sequence[float]) -> list[Optimum]:
     """Return each replica's optimum as it would have it alone, given the best payoff per game that it has `seen`."""
-    parts, searched = expectation.by_replica(len(seen)), dict[bytes, _Found]()
-    optima = {part: optimum_of(part, searched) for part in dict.fromkeys(parts)}
+    parts = expectation.by_replica(len(seen))
+    networks = {part: expectation.network_of(replica) for replica, part in enumerate(parts)}
+    searched: dict[int, dict[bytes, _Found]] = {network: {} for network in networks.values()}
+    optima = {part: optimum_of(part, searched[network]) for part, network in networks.items()}
     return [optima[part].given(own, ROUNDING * part.scale / part.seats) for part, own in zip(parts, seen, strict=True)]
 
 

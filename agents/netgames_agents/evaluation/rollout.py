@@ -11,7 +11,7 @@ from netgames_agents.core.environments import observations_after
 from netgames_agents.core.rehearsal import Rehearsal, Stage
 from netgames_agents.core.view import ArrayView, DictView, View
 from netgames_agents.evaluation.watching import check_not_watching
-from netgames_env.runner import Runner
+from netgames_env.runner import Network, Runner
 
 MOST_ROUNDS = 1_000
 _ROUNDS_IF_UNBROKEN = 100
@@ -56,6 +56,7 @@ class Rollout:
         # Our own learners do the same on arrays as on dicts, which take far longer.
         self._env = runner.copy(self._copies, as_vector=self.is_compiled)
         self._runner = Runner(self._env)
+        self._network = runner.description.network
         if runner.env.max_cycles is not None:
             self._runner.env.max_cycles = max(runner.env.max_cycles, rounds)
         view = ArrayView if isinstance(self._env, VectorEnv) else DictView
@@ -87,6 +88,8 @@ class Rollout:
         by_replica = list(env_seeds) * (self._view.replicas // len(env_seeds))
         self._arrived.clear()
         observations, _ = env.reset(seed=by_replica if isinstance(env, VectorEnv) else by_replica[0])
+        if (network := self._runner.description.network) is not self._network:
+            _check_same_network(network, self._network)
         player = rehearsal_of(self._policy, Stage(seed, self._view if self.is_compiled else None, self._copies))
         left, is_over = self.rounds, False
         while left and not is_over:
@@ -118,6 +121,14 @@ class Rollout:
             is_over = all(terminations[agent] or truncations[agent] for agent in terminations)
         player.follow(before, actions, rewards, after, terminations, truncations)
         return after, is_over
+
+
+def _check_same_network(played: Network, scored: Network) -> None:
+    if played.fingerprint != scored.fingerprint:
+        raise ValueError(
+            "evaluate scores the network that the environment has now, and a wrapper draws another at each reset. "
+            "Remove that wrapper, and score a vector env with a list as network_seed."
+        )
 
 
 def _ask_both_roles(

@@ -20,7 +20,7 @@ class Score:
         payoff: Per game, averaged over the rounds. Without a payoff table, the mean reward per agent and round.
             On a vector env, an array by replica.
         optimum: The best payoff per game of any joint action, or the best found where that is not `proved`.
-            Where each replica has a game of its own, it, `proved` and `upper_bound` are arrays by replica.
+            Where each replica has its own game or network, it, `proved` and `upper_bound` are arrays by replica.
         nash_gap: The most that one agent gains in a round, over all its games, by changing only its own action.
             Averaged over the rounds, and by replica like `payoff`.
         proved: Whether `optimum` is certain.

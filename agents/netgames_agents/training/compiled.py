@@ -50,6 +50,7 @@ def run_compiled(
 
     if threading.current_thread() is threading.main_thread():  # compile first, while Ctrl-C still works at once
         with runner.shared(1) as (job,):
+            job = runner.take(slice(1), 0) if runner.runs_apart else job
             nobody = Endings(np.zeros(0, np.int8), np.zeros(0, np.int64))
             own = schedule.make_own(np.zeros(0, int))
             loop(*job, learner._mind(), own, log.record, log.samples, stretch_of(0, 0, 0), nobody)
@@ -115,7 +116,7 @@ def _batches(
     """Divide the runs that go on, and the learner with them: by replicas, or else by the agents of the only one."""
     replicas, mind = runner.replicas, learner._mind()
     n_agents, schedule = runner.description.network.n_agents, plan.schedule
-    if schedule.is_single:
+    if schedule.is_single or runner.runs_apart:
         width = 1
     elif (unit := schedule.width_unit) > 1:
         count = plan.threads * math.ceil(replicas / _WIDEST / plan.threads)

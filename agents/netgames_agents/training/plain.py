@@ -26,6 +26,7 @@ def run_plain(
     taken: range,
     seed: Seed,
     progress: Callable[[int], Any],
+    check_network: Callable[[], None],
 ) -> None:
     vector = isinstance(env, VectorEnv)
     observations = _current_observations(env, runner) if seed is None else None
@@ -33,6 +34,7 @@ def run_plain(
         observations, _ = env.reset(seed=seed)
     try:
         for step in taken:
+            check_network()
             if runner is None or log.stops.consensus > 1:
                 observations = _take_step(env, runner, learner, log, step, observations, vector)
             else:

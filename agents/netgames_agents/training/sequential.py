@@ -154,21 +154,23 @@ def event_kernel(runner: Runner, learner: Controller) -> Any:
 
 
 def sequential(runner: Runner, learner: Controller) -> Schedule:
-    phases, rules, topology = runner.event_phases, learner._event_rules, runner.topology_for_events
+    phases, rules, n_agents = runner.event_phases, learner._event_rules, runner.description.network.n_agents
     event = event_kernel(runner, learner)
     completing = bind(_complete, pay_everyone=phases["pay_everyone"])
     sweep = bind(
         _take_sweep, take_event=event, prepare=rules.prepare, tally_now=phases["tally_now"], complete=completing
     )
-    together = runner.replicas > 1 and runner.has_one_key and learner._has_one_key
-    single = runner.replicas == 1 or (not together and topology.n_agents >= _MANY_AGENTS)
+    share_network = runner.replicas > 1 and not runner.has_own_networks
+    together = share_network and runner.has_one_key and learner._has_one_key
+    single = not share_network or (not together and n_agents >= _MANY_AGENTS)
     in_vectors = together and phases["vectorises"]
     flags = together, in_vectors, single, keeps_observing(runner, learner), learner._draws_ahead, learner._prepares
 
     keys = learner._replica_keys
 
     def own(runs: np.ndarray) -> Sweep:
-        queue = empty_queue(len(runs), topology.n_agents, runner.description.n_actions)
+        queue = empty_queue(len(runs), n_agents, runner.description.n_actions)
+        topology = runner.topology_for_events(runs[0] if len(runs) else 0)
         return Sweep(topology, queue, keys[runs], *map(constant, flags))
 
     seen_in, unit = bind(_seen_in, reward=phases["reward"]), VECTOR if together else 1

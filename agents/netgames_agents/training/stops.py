@@ -75,9 +75,11 @@ def stopped_runs_held(runner: Runner, learner: Any, stops: Stops) -> Iterator[No
         yield
         return
     learner._reserve()  # so that its tables keep their shapes
-    job, mind = runner.take(runs, 0), take_replicas(learner._mind(), runs, runner.replicas)
+    jobs = [(group, runner.take(group, 0)) for group in runner.groups(runs)]
+    mind = take_replicas(learner._mind(), runs, runner.replicas)
     try:
         yield
     finally:
-        runner.put(runs, job)
+        for group, job in jobs:
+            runner.put(group, job)
         put_replicas(learner._mind(), runs, runner.replicas, mind)

@@ -54,6 +54,7 @@ class Training:
         if self._is_sequential:
             check_sequential(self._runner, learner)
         self._done = 0
+        self._description = self._runner and self._runner.description
 
     @property
     def stopped_at(self) -> np.ndarray:
@@ -143,13 +144,20 @@ class Training:
                 self._leave_standing(self._runner)
         self._progress(left)
 
+    def _check_network(self) -> None:
+        """A wrapper or a callback may have reset the environment to another network."""
+        if self._runner is not None and self._runner.description is not self._description:
+            check_pair(self._env, self._learner)
+            self._description = self._runner.description
+
     def _run(self, log: Log, taken: range, seed: Seed, may_settle: bool) -> None:
         env, learner, runner = self._env, self._learner, self._runner
         if self.is_over:
             return
+        self._check_network()
         is_watched = runner is not None and runner.env.render_mode == "human"
         if runner is None or not (self._is_compiled and runner.is_bare) or (is_watched and not self._is_sequential):
-            run_plain(env, runner, learner, log, taken, seed, self._progress)
+            run_plain(env, runner, learner, log, taken, seed, self._progress, self._check_network)
             return
         if seed is not None or not runner.is_running:
             env.reset(seed=seed)
