@@ -10,6 +10,7 @@ from typing import Any
 
 from numba.core import codegen, compiler, compiler_machinery, ir, lowering, typed_passes, untyped_passes
 
+from netgames_env.kernels.entry import add_entry
 from netgames_env.kernels.fingerprint import fingerprint_of_this_module
 
 FINGERPRINT = fingerprint_of_this_module()
@@ -28,6 +29,9 @@ class _Lower(lowering.Lower):
         assigned = {label: [s.target.name for s in block.find_insts(ir.Assign)] for label, block in self.blocks.items()}
         times = Counter(name for names in assigned.values() for name in names)
         self._singly_assigned_vars |= {name for name in assigned[self.firstblk] if times[name] == 1}
+
+    def create_cpython_wrapper(self, release_gil: bool = False) -> None:
+        add_entry(self, release_gil)
 
 
 @compiler_machinery.register_pass(mutates_CFG=True, analysis_only=False)

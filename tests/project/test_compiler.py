@@ -16,7 +16,7 @@ import pytest
 import netgames_agents
 import netgames_env
 from netgames_agents.learners.registry import LEARNERS
-from netgames_env.kernels.compiler import inline, kernel
+from netgames_env.kernels.compiler import Pinned, inline, kernel
 from netgames_env.kernels.fingerprint import fingerprint
 
 COUNT_COMPILING = """
@@ -273,7 +273,7 @@ def test_numbas_public_interface_gives_the_same_numbers(tmp_path):
     # None in `sys.modules` makes an import fail.
     newer = (
         "import numba, sys; numba.version_info = numba.version_info._replace(short=(99, 0))\n"
-        "for m in ('cache', 'numba_types', 'pipeline', 'prefetching', 'tiles'):\n"
+        "for m in ('cache', 'entry', 'numba_types', 'pipeline', 'prefetching', 'tiles'):\n"
         "    sys.modules['netgames_env.kernels.' + m] = None\n"
     )
     assert run(code, newer, **cache_in(tmp_path))[::2] == run(code)[::2]
@@ -289,4 +289,31 @@ def test_only_the_gated_modules_import_numbas_internals():
             lines = re.findall(r"^ *((?:from|import) (?:numba|llvmlite).*)", file.read_text(encoding="utf-8"), re.M)
             if not all(re.match(public, line) for line in lines):
                 importers.add(file.stem)
-    assert importers == {"cache", "numba_types", "pipeline", "prefetching", "tiles"}
+    assert importers == {"cache", "entry", "numba_types", "pipeline", "prefetching", "tiles"}
+
+
+def test_arguments_of_every_kind_arrive_as_they_were_given():
+    def read(numbers, arrays, read_back):
+        small, large, single, double, flag, nothing = numbers
+        whole, turned, empty = arrays
+        read_back[0], read_back[1], read_back[2], read_back[3], read_back[4] = (
+            small,
+            single,
+            double,
+            flag,
+            nothing is None,
+        )
+        read_back[5], read_back[6], read_back[7], read_back[8] = whole[1, 2], turned[1, 2], turned.size, empty.shape[1]
+        return large
+
+    numbers = np.int8(-3), np.uint64(2**64 - 1), np.float32(0.5), -1e300, np.True_, None
+    whole, read_back = np.arange(24, dtype=np.int16).reshape(4, 6), np.zeros(9)
+    assert kernel(read)(numbers, (whole, whole[::-1, ::2], np.zeros((0, 7))), read_back) == 2**64 - 1
+    assert read_back.tolist() == [-3, 0.5, -1e300, 1, 1, 8, 16, 12, 7]
+
+
+def test_a_pinned_kernel_never_reads_an_array_as_another_type():
+    last = Pinned(lambda values: values[-1])
+    assert {last(np.arange(4, dtype=np.uint8)) for _ in range(60)} == {3}
+    with pytest.raises(TypeError):
+        last(np.arange(4, dtype=np.int32))
