@@ -5,8 +5,11 @@ from typing import Any
 import numpy as np
 
 from netgames_env.engine.state import ACTIONS, GAMES, PAYOFF, PAYOFFS, Record, Setup, World
-from netgames_env.kernels.compiler import inline
+from netgames_env.kernels.compiler import constant, inline
 from netgames_env.kernels.lanes import span
+
+# Rows that one pass adds. With short rows, starting a pass takes as long as the pass.
+_SEVERAL, _ONE = constant(5), constant(1)
 
 
 def take_stock(setup: Setup, world: World, record: Record, step: int) -> None:
@@ -58,29 +61,42 @@ def largest_share(setup: Setup, world: World, replica: Any) -> float:
 @inline
 def add_up(values: np.ndarray, partial: np.ndarray, sums: np.ndarray, equal_to: Any = None) -> None:
     """Sum (lanes,) into (replicas,), or count the values `equal_to` one. Folding into partial sums vectorises."""
-    if len(values) == len(partial):
-        add_rows(values, sums, equal_to)
-        return
-    partial[:] = 0
-    for first in range(0, len(values), len(partial)):
-        for place in span(0, min(len(partial), len(values) - first)):
-            partial[place] += _term(values[np.uint64(first) + place], equal_to)
-    add_rows(partial, sums, None)
+    is_short = len(values) == len(partial)
+    add_rows(values, sums if is_short else partial, equal_to)
+    if not is_short:
+        add_rows(partial, sums, None)
 
 
 @inline
 def add_rows(values: np.ndarray, sums: np.ndarray, equal_to: Any) -> None:
-    replicas = len(sums)
-    if replicas == 1:
+    """Sum rows as wide as `sums`, from the first to the last, which may be shorter."""
+    width, first = np.uint64(len(sums)), np.uint64(0)
+    if width == 1:
         total = 0.0  # in a register, where a sum in memory would wait for each store
         for value in values:
             total += _term(value, equal_to)
         sums[0] = total
-    else:
-        sums[:] = 0
-        for first in range(0, len(values), replicas):
-            for replica in span(0, replicas):
-                sums[replica] += _term(values[np.uint64(first) + replica], equal_to)
+        return
+    for place in span(0, width):
+        sums[place] = 0
+    several = np.uint64(len(_SEVERAL)) * width
+    while first < len(values):
+        left = np.uint64(len(values)) - first
+        if left >= several:
+            _add_some_rows(values, sums, first, width, _SEVERAL, equal_to)
+            first += several
+        else:
+            _add_some_rows(values, sums, first, min(width, left), _ONE, equal_to)
+            first += width
+
+
+@inline
+def _add_some_rows(values: np.ndarray, sums: np.ndarray, first: Any, width: Any, rows: Any, equal_to: Any) -> None:
+    for place in span(0, width):
+        total = sums[place]
+        for row in span(0, len(rows)):
+            total += _term(values[first + row * width + place], equal_to)
+        sums[place] = total
 
 
 @inline
