@@ -11,6 +11,7 @@ MODULES = [
     "main_job",
     "q_options",
     "env_options",
+    "own_networks",
     "coordination",
     "max_sum",
     "populations",
