@@ -44,10 +44,14 @@ def recorded(arguments, replicas, seed, episodes=3):
     return rounds
 
 
-def check_example_learns(name, capsys):
+def run_example(name):
     script = str(ROOT / "examples" / "trainers" / name)
     with mock.patch.object(sys, "argv", [script]):
         runpy.run_path(script, run_name="__main__")
+
+
+def check_example_learns(name, capsys):
+    run_example(name)
     scores = re.findall(
         r"^reward=(\w+): payoff per game (?:about )?([\d.]+), optimum 3,", capsys.readouterr().out, re.MULTILINE
     )

@@ -11,11 +11,18 @@ import pytest
 from netgames_env import Game, GroupGame, netgames_v0
 from netgames_env.adapters import needs_extra
 from netgames_env.adapters.limits import check_rewards_fit, reward_bound
-from trainers.reference import MANUAL, ROOT, check_example_learns, manual_code
+from trainers.reference import MANUAL, ROOT, check_example_learns, manual_code, run_example
 
 
 def test_plain_ppo_learns(capsys):
     check_example_learns("ppo.py", capsys)
+
+
+def test_message_passing_carries_over_to_larger_graphs(capsys):
+    run_example("message_passing.py")
+    shares = dict(re.findall(r"^60 agents, (\w+): ([\d.]+)%.* on 8 of 8", capsys.readouterr().out, re.MULTILINE))
+    assert float(shares["untrained"]) < 65
+    assert float(shares["trained"]) > 88
 
 
 @pytest.mark.parametrize(
@@ -67,7 +74,7 @@ def test_only_rewards_that_can_overflow_float32_are_refused():
 def test_every_example_and_section_of_the_manual_is_run_by_a_test():
     tests = "".join(path.read_text(encoding="utf-8") for path in (ROOT / "tests" / "trainers").glob("test_*.py"))
     examples = {script.name for script in (ROOT / "examples" / "trainers").glob("*.py")}
-    assert set(re.findall(r'check_example_learns\("([\w.]+)"', tests)) == examples
+    assert set(re.findall(r'(?:check_example_learns|run_example)\("([\w.]+)"', tests)) == examples
     assert set(re.findall(r'run_manual\("([\w -]+)"', tests)) == set(manual_code())
 
 
