@@ -254,9 +254,10 @@ class NetworkGame:
 
     @cached_property
     def _renderer(self) -> Any:
-        from netgames_env.rendering.renderer import Renderer
+        from netgames_env.rendering.renderer import Renderer, TaskRenderer
 
-        return Renderer(self._simulation, RENDERING["render_fps"])
+        kind = TaskRenderer if self.description.is_task else Renderer
+        return kind(self._simulation, RENDERING["render_fps"])
 
 
 ARGUMENTS = tuple(inspect.signature(NetworkGame).parameters)

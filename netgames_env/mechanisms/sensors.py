@@ -1,6 +1,6 @@
 """Sensors that track moving targets in pairs, after Zhang and Lesser (2011). Each link is a place."""
 
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
@@ -141,7 +141,7 @@ class Sensors(Task):
     default_network, default_agents = "lattice", 25
     kernels = task_kernels(start, play, show)
     largest_payoff = PRIZE - SCAN_COST
-    looks = ("rests", "scans in vain", "tracks a target")
+    looks: ClassVar = {"rests": "#BBBBBB", "misses": "#E69F00", "tracks": "#0072B2"}
     mark = "target"
 
     def __init__(self, network: Network, *, n_targets: int | None = None, battery: int | None = None) -> None:

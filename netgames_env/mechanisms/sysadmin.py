@@ -1,6 +1,6 @@
 """Machines that fail, infect their neighbors and are rebooted (Guestrin, Lagoudakis and Parr 2002)."""
 
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
@@ -101,7 +101,7 @@ class SysAdmin(Task):
     actions = ("wait", "reboot")
     n_observations = 9  # 3 × status + load
     largest_payoff = 1.0
-    looks = ("good", "faulty", "dead")
+    looks: ClassVar = {"good": "#56B4E9", "faulty": "#E69F00", "dead": "#7A1F1F"}
     gauge = "job"
 
     def arrays(self, replicas: int) -> tuple[Topology, State]:

@@ -37,7 +37,7 @@ class Task(Mechanism):
     actions: tuple[str, ...]  # their names
     n_observations: int
     largest_payoff: float  # in size, of one agent in one round
-    looks: tuple[str, ...]  # the names of the colors that an agent can have in a picture
+    looks: ClassVar[dict[str, str]]  # the colors that an agent can have in a picture, by what they stand for
     mark = ""  # the name of what a star on a link stands for
     gauge = ""  # and that of what an agent's gauge shows
 
