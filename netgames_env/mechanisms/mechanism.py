@@ -125,6 +125,11 @@ class Mechanism:
         return self.game.actions
 
     @property
+    def observation_type(self) -> type:
+        """That of the observations in lanes."""
+        return np.float32
+
+    @property
     def games(self) -> tuple[Any, ...]:
         """Each replica's game, or the one that they share."""
         return self.own_games or (self.game,)

@@ -9,7 +9,7 @@ from netgames_env.engine.state import PAYOFFS, Setup, World
 from netgames_env.engine.threads import Portion
 from netgames_env.games import MAX_ACTIONS
 from netgames_env.kernels.compiler import inline
-from netgames_env.kernels.lanes import by_replica, lane_of, span
+from netgames_env.kernels.lanes import SCRATCH, by_replica, laid_out, lane_of, span
 from netgames_env.kernels.randomness import below, draw, happens
 from netgames_env.mechanisms.task import Scene, Task, key_of_round, key_of_start, task_kernels
 from netgames_env.networks.network import Network
@@ -20,7 +20,7 @@ SCAN_COST, PRIZE = 1.0, 5.0
 MOVE_CHANCE = 0.2
 SENSORS_PER_TARGET = 5  # by default
 MAX_BATTERY = 255
-MAX_TARGETS = 100_000_000  # in all the replicas
+MAX_TARGETS = 50_000_000  # in all the replicas
 
 
 class Constants(NamedTuple):
@@ -32,11 +32,19 @@ class Constants(NamedTuple):
     battery: int  # 0 where sensors need none
 
 
+@laid_out(SCRATCH)
+class Scratch(NamedTuple):
+    keys: np.ndarray  # (R,) of the round
+    draws: np.ndarray  # (targets × R,)
+    listed: np.ndarray  # (2, targets × R) a pass lists the targets to act on here, which is faster than to branch
+
+
 class State(NamedTuple):
     targets: np.ndarray  # (targets × R,) the link that each is on
     scanned_targets: np.ndarray  # the same, as they were during the last round
     scanning: np.ndarray  # (lanes,) the actions of the last round, with an empty sensor's as a rest
     charges: np.ndarray  # (lanes,)
+    scratch: Scratch
 
 
 @inline
@@ -72,25 +80,37 @@ def _scan(constants: Constants, state: State, actions: np.ndarray, payoffs: np.n
 @inline
 def _pay_for_targets(constants: Constants, state: State, replicas: int, payoffs: np.ndarray) -> None:
     """A link that both its sensors scan pays them once, however many targets are on it."""
+    tracked, count = state.scratch.listed, np.uint64(0)
     for target in span(0, constants.n_targets):
         for replica in span(0, replicas):
             link = state.targets[lane_of(target, replica, replicas)]
             one = lane_of(constants.sensors[link, 0], replica, replicas)
             other = lane_of(constants.sensors[link, 1], replica, replicas)
-            if (state.scanning[one] == constants.scans[link, 0]) & (state.scanning[other] == constants.scans[link, 1]):
-                payoffs[one] = payoffs[other] = PRIZE - SCAN_COST
+            tracked[0, count], tracked[1, count] = one, other
+            first_scans = state.scanning[one] == constants.scans[link, 0]
+            second_scans = state.scanning[other] == constants.scans[link, 1]
+            count += np.uint64(first_scans & second_scans)
+    for place in span(0, count):
+        payoffs[tracked[0, place]] = payoffs[tracked[1, place]] = PRIZE - SCAN_COST
 
 
 @inline
 def _move_targets(constants: Constants, world: World, clock: int) -> None:
     state, replicas = world.mechanism, len(world.keys)
+    keys, draws, movers = state.scratch.keys, state.scratch.draws, state.scratch.listed[0]
     for replica in span(0, replicas):
-        key = key_of_round(world, clock, replica)
-        for target in span(0, constants.n_targets):
-            place, bits = lane_of(target, replica, replicas), draw(key, target)
+        keys[replica] = key_of_round(world, clock, replica)
+    for target in span(0, constants.n_targets):
+        for replica in span(0, replicas):
+            place = lane_of(target, replica, replicas)
+            draws[place] = draw(keys[replica], target)
             state.scanned_targets[place] = state.targets[place]
-            if happens(bits, MOVE_CHANCE):
-                state.targets[place] = _adjacent_link(constants, state.targets[place], bits)
+    count = np.uint64(0)
+    for place in span(0, len(state.targets)):
+        movers[count] = place
+        count += np.uint64(happens(draws[place], MOVE_CHANCE))
+    for place in movers[:count]:
+        state.targets[place] = _adjacent_link(constants, state.targets[place], draws[place])
 
 
 @inline
@@ -101,7 +121,7 @@ def _adjacent_link(constants: Constants, link: Any, bits: Any) -> Any:
         return link
     place = below(bits, at_first + at_second)
     end = np.uint64(place >= at_first)
-    place -= at_first if end else 0
+    place -= at_first * np.int64(end)
     place += place >= constants.scans[link, end] - 1  # past the link itself
     return constants.links[np.uint64(constants.start[constants.sensors[link, end]] + place)]
 
@@ -116,17 +136,18 @@ def _other_links(constants: Constants, link: Any, end: int) -> int:
 def show(setup: Setup, world: World, observations: np.ndarray) -> None:
     """An observation is A × the charge + the action that scans the sensor's first link with a target, or 0."""
     constants, state, replicas = setup.mechanism, world.mechanism, len(world.keys)
-    nothing = np.float32(len(setup.actions))
-    observations[:] = nothing
+    n_actions = len(setup.actions)
+    for lane in span(0, len(observations)):
+        observations[lane] = n_actions  # higher than any scan
     for target in span(0, constants.n_targets):
         for replica in span(0, replicas):
             link = state.targets[lane_of(target, replica, replicas)]
             for end in range(2):
                 lane = lane_of(constants.sensors[link, end], replica, replicas)
-                observations[lane] = min(observations[lane], np.float32(constants.scans[link, end]))
+                observations[lane] = min(observations[lane], constants.scans[link, end])
     for lane in span(0, len(observations)):
-        seen = observations[lane] if observations[lane] < nothing else np.float32(0)
-        observations[lane] = np.float32(len(setup.actions)) * np.float32(state.charges[lane]) + seen
+        seen = observations[lane] if observations[lane] < n_actions else 0
+        observations[lane] = n_actions * state.charges[lane] + seen
 
 
 class Sensors(Task):
@@ -180,7 +201,8 @@ class Sensors(Task):
             )
         targets = np.zeros(self.n_targets * replicas, np.uint32)
         by_lane = np.zeros(self.network.n_agents * replicas, np.uint8)
-        return self._constants, State(targets, targets.copy(), by_lane, by_lane.copy())
+        scratch = Scratch(np.zeros(replicas, np.uint64), targets.astype(np.uint64), np.stack([targets, targets]))
+        return self._constants, State(targets, targets.copy(), by_lane, by_lane.copy(), scratch)
 
     def global_state(self, state: State, replicas: int) -> np.ndarray:
         """The targets on each link, and then with a battery each sensor's charge."""

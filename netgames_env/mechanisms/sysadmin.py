@@ -8,9 +8,9 @@ from netgames_env.engine.state import PAYOFFS, Setup, World
 from netgames_env.engine.threads import Portion
 from netgames_env.kernels.compiler import inline
 from netgames_env.kernels.lanes import SCRATCH, by_replica, laid_out, lane_of, span
-from netgames_env.kernels.randomness import draw, happens
+from netgames_env.kernels.randomness import draw
 from netgames_env.mechanisms.task import Scene, Task, key_of_round, task_kernels
-from netgames_env.networks.topology import Topology, topology_of
+from netgames_env.networks.topology import Topology, degree_in, topology_of
 
 WAIT, REBOOT = range(2)
 GOOD, FAULTY, DEAD = range(3)  # a machine's status
@@ -24,7 +24,8 @@ GETS_A_JOB, GOOD_FINISHES, FAULTY_FINISHES = 0.6, 0.9, 0.6
 @laid_out(SCRATCH)
 class Scratch(NamedTuple):
     keys: np.ndarray  # (R,) of the round
-    tenths: np.ndarray  # (lanes,) of contagion, summed over the neighbors
+    spreads: np.ndarray  # (lanes,) the tenths that each machine adds for its neighbors in this round
+    catches: np.ndarray  # (R,) their sum over one machine's neighbors
 
 
 class State(NamedTuple):
@@ -43,20 +44,23 @@ def start(setup: Setup, world: World, clock: int) -> None:
 def play(setup: Setup, world: World, clock: int, portion: Portion) -> None:
     """A machine is paid 1 in the round in which it finishes a job. A reboot makes it good and idle."""
     topology, state, replicas = setup.mechanism, world.mechanism, len(world.keys)
-    payoffs, (keys, tenths) = world.paid[PAYOFFS], state.scratch
-    _sum_contagion(topology, state.status, replicas, tenths)
+    keys, spreads, catches = state.scratch
     for replica in span(0, replicas):
         keys[replica] = key_of_round(world, clock, replica)
+    for lane in span(0, len(state.status)):
+        spreads[lane] = FROM_FAULTY * (state.status[lane] == FAULTY) + FROM_DEAD * (state.status[lane] == DEAD)
     for machine in span(0, setup.n_agents):
-        per_tenth = 0.1 / max(topology.start[machine + np.uint64(1)] - topology.start[machine], 1)
+        _sum_over_neighbors(topology, machine, replicas, spreads, catches)
+        per_tenth = np.float32(0.1 / max(degree_in(topology, machine), 1))
         for replica in span(0, replicas):
             lane, bits = lane_of(machine, replica, replicas), draw(keys[replica], machine)
-            status = _next_status(state.status[lane], tenths[lane] * per_tenth, bits)
+            status = _next_status(state.status[lane], np.float32(catches[replica]) * per_tenth, bits)
             load = _next_load(state.status[lane], state.load[lane], bits >> np.uint64(32))
             reboots = world.actions[lane] == REBOOT
             state.status[lane] = GOOD if reboots else status
             state.load[lane] = IDLE if reboots else load
-            payoffs[lane] = (load == DONE) & (not reboots)
+    for lane in span(0, len(state.load)):
+        world.paid[PAYOFFS, lane] = state.load[lane] == DONE
 
 
 @inline
@@ -67,20 +71,18 @@ def show(setup: Setup, world: World, observations: np.ndarray) -> None:
 
 
 @inline
-def _sum_contagion(topology: Topology, status: np.ndarray, replicas: int, tenths: np.ndarray) -> None:
-    tenths[: len(status)] = 0
-    for machine in span(0, topology.n_agents):
-        for end in span(topology.start[machine], topology.start[machine + np.uint64(1)]):
-            neighbor = topology.neighbor[end]
-            for replica in span(0, replicas):
-                theirs = status[lane_of(neighbor, replica, replicas)]
-                added = FROM_FAULTY * (theirs == FAULTY) + FROM_DEAD * (theirs == DEAD)
-                tenths[lane_of(machine, replica, replicas)] += added
+def _sum_over_neighbors(topology: Topology, machine: Any, replicas: int, values: np.ndarray, sums: np.ndarray) -> None:
+    for replica in span(0, replicas):
+        sums[replica] = 0
+    for end in span(topology.start[machine], topology.start[machine + np.uint64(1)]):
+        neighbor = topology.neighbor[end]
+        for replica in span(0, replicas):
+            sums[replica] += values[lane_of(neighbor, replica, replicas)]
 
 
 @inline
-def _next_status(status: Any, contagion: float, bits: Any) -> Any:
-    worsens = happens(bits, (FAILS if status == GOOD else DIES) + contagion)
+def _next_status(status: Any, contagion: Any, bits: Any) -> Any:
+    worsens = _happens(bits, np.float32(FAILS if status == GOOD else DIES) + contagion)
     return status + (worsens & (status != DEAD))
 
 
@@ -88,8 +90,14 @@ def _next_status(status: Any, contagion: float, bits: Any) -> Any:
 def _next_load(status: Any, load: Any, bits: Any) -> Any:
     """A job that is done leaves the machine idle, and a dead machine loses its job."""
     finishes = GOOD_FINISHES if status == GOOD else FAULTY_FINISHES
-    advances = happens(bits, GETS_A_JOB if load == IDLE else finishes)
+    advances = _happens(bits, np.float32(GETS_A_JOB if load == IDLE else finishes))
     return IDLE if (status == DEAD) | (load == DONE) else load + advances
+
+
+@inline
+def _happens(bits: Any, chance: Any) -> Any:
+    """Like `randomness.happens`, in 32 bits, of which a vector holds twice as many."""
+    return np.float32(np.int32(bits & np.uint64(0x7FFFFFFF))) < chance * np.float32(2**31)
 
 
 class SysAdmin(Task):
@@ -105,10 +113,9 @@ class SysAdmin(Task):
     gauge = "job"
 
     def arrays(self, replicas: int) -> tuple[Topology, State]:
-        lanes = self.network.n_agents * replicas
-        scratch = Scratch(np.zeros(replicas, np.uint64), np.zeros(lanes, np.int32))
-        state = State(np.zeros(lanes, np.uint8), np.zeros(lanes, np.uint8), scratch)
-        return topology_of(self.network, listed=True), state
+        status, load, spreads = np.zeros((3, self.network.n_agents * replicas), np.uint8)
+        scratch = Scratch(np.zeros(replicas, np.uint64), spreads, np.zeros(replicas, np.int32))
+        return topology_of(self.network, listed=True), State(status, load, scratch)
 
     def global_state(self, state: State, replicas: int) -> np.ndarray:
         """Each machine's status, and then each one's load."""

@@ -11,7 +11,7 @@ from netgames_env.kernels.randomness import draw
 from netgames_env.mechanisms.mechanism import Expectation, Kernels, Mechanism
 from netgames_env.networks.network import Network
 
-MAX_OBSERVATIONS = 2**24 - 1  # in lanes they are float32
+MAX_OBSERVATIONS = 2**24 - 1  # learners take them in as float32
 
 
 class Scene(NamedTuple):
@@ -57,6 +57,10 @@ class Task(Mechanism):
     def scene(self, state: Any, has_played: bool) -> Scene:
         """Return what to draw, given the state of one replica, and whether a round of its episode has been played."""
         raise NotImplementedError
+
+    @property
+    def observation_type(self) -> type:
+        return np.uint8 if self.n_observations < 256 else np.int32
 
     def observation_fields(self, memory: int) -> list[tuple[str, int]]:
         return [("observation", 1)]
