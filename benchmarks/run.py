@@ -13,6 +13,7 @@ MODULES = [
     "env_options",
     "own_networks",
     "coordination",
+    "tasks",
     "max_sum",
     "populations",
     "trainers",
