@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from netgames_agents.commands.env_options import ENV_OPTIONS, flags_of
+from netgames_agents.commands.env_options import ENV_OPTIONS, TASK_OPTIONS, flags_of
 from netgames_agents.studies import defaults
 from netgames_agents.studies.errors import text_of
 
@@ -39,8 +39,8 @@ def make_parser() -> argparse.ArgumentParser:
         return commands.add_parser(name, help=about, description=about).add_argument
 
     add = command("compare", "Train learners side by side, print a table, and write curves.png and summary.csv.")
-    _add_names(add, "--game", ["prisoners_dilemma", "coordination"])
-    _add_names(add, "--network", ["random", "scale_free"])
+    for option, names in (("--game", defaults.COMPARED_GAMES), ("--network", defaults.COMPARED_NETWORKS)):
+        add(option, nargs="+", action=_Names, metavar="NAME", help=f"one or more (default: {' '.join(names)})")
     _add_settings(add, agents=10, steps=defaults.STEPS)
     add("--runs", type=int, default=defaults.RUNS, metavar="N", help=f"each on a newly generated network {_DEFAULT}")
     add("--final-steps", type=int, metavar="N", help="over which results are taken (default: the last tenth)")
@@ -58,6 +58,7 @@ def make_parser() -> argparse.ArgumentParser:
     add = command("report", "Write a study's page with its figures, or with any option one figure, as PNG and PDF.")
     add("folder", type=Path, metavar="DIR", help="where the study was run")
     quantities = "payoff, greedy_payoff, share:ACTION, majority, time_to_consensus, nash_gap or snapshots"
+    quantities += ", and in a task reward or greedy_reward"
     add("--y", metavar="QUANTITY", help=f"{quantities} (default: what the table leads with)")
     axes = "a swept setting, two for a heat map, step or degree (default: what the study sweeps)"
     add("--x", nargs="+", action=_Names, default=[], metavar="SETTING", help=axes)
@@ -69,18 +70,13 @@ def make_parser() -> argparse.ArgumentParser:
     _add_output(add)
 
     add = command("watch", "Show learners side by side as they learn, in a window or as a GIF.")
-    add("--game", default="prisoners_dilemma", metavar="NAME", help=_DEFAULT)
-    add("--network", default="scale_free", metavar="NAME", help=_DEFAULT)
+    add("--game", metavar="NAME", help="(default: prisoners_dilemma)")
+    add("--network", metavar="NAME", help="(default: scale_free)")
     _add_settings(add, agents=defaults.WATCHED_AGENTS, steps=2_000)
     frames = f"{defaults.WINDOW_FRAMES} in a window, {defaults.GIF_FRAMES} in a GIF"
     add("--frames", type=int, metavar="N", help=f"spread over the steps (default: {frames})")
     add("--out", type=Path, metavar="FILE", help="a GIF to write, instead of opening a window")
     return parser
-
-
-def _add_names(add: Any, option: str, default: list[str]) -> None:
-    about = f"one or more (default: {' '.join(default)})"
-    add(option, nargs="+", action=_Names, default=default, metavar="NAME", help=about)
 
 
 def _add_output(add: Any, required: bool = False) -> None:
@@ -91,8 +87,11 @@ def _add_output(add: Any, required: bool = False) -> None:
 
 
 def _add_settings(add: Any, agents: int, steps: int) -> None:
-    _add_names(add, "--learners", _LEARNERS)
-    for name, (metavar, about, _) in ENV_OPTIONS.items():
+    tasks = "netgames (default), or the task sensors or sysadmin, which has its own default network and size"
+    add("--env", default="netgames", metavar="NAME", help=tasks)
+    learners = f"one or more (default: {' '.join(_LEARNERS)})"
+    add("--learners", nargs="+", action=_Names, default=_LEARNERS, metavar="NAME", help=learners)
+    for name, (metavar, about, _) in (ENV_OPTIONS | TASK_OPTIONS).items():
         how = {"nargs": "+" if metavar else "*", "metavar": metavar or "true|false", "action": "extend"}
         add(*flags_of(name), dest=name, help=about.format(agents=agents), **how)
     add("--columns", nargs=2, metavar="COLUMN", help="of a table: the links' ends, by name or counting from 1")

@@ -7,10 +7,9 @@ from matplotlib.image import imread
 from scipy import stats
 
 from netgames_agents.cli import main
-from netgames_agents.commands.env_options import ENV_OPTIONS
+from netgames_agents.commands.env_options import ENV_OPTIONS, TASK_OPTIONS
 from netgames_agents.learners.registry import LEARNERS
-from netgames_agents.studies.columns import ENV_DEFAULTS
-from netgames_agents.studies.settings import ENV_KEYS
+from netgames_agents.studies.environments import ENV_COLUMNS, defaults_of
 from netgames_agents.studies.statistics import Moments, bin_edges, coarse_edges, coarsened, steps_to_converge
 from netgames_env.networks.generators import DEFAULT_DEGREE
 from netgames_env.networks.sources import DEFAULT_AGENTS
@@ -54,7 +53,7 @@ def test_the_help_quotes_the_environments_defaults(capsys):
     printed = " ".join(capsys.readouterr().out.split())
     assert f"in a generated network (default: {DEFAULT_AGENTS})" in printed
     assert f"or a lattice (default: {DEFAULT_DEGREE})" in printed
-    assert f"{ENV_DEFAULTS['interaction']} (default)" in printed
+    assert f"{defaults_of('netgames')['interaction']} (default)" in printed
 
 
 def test_by_default_no_earlier_result_is_overwritten(tmp_path, monkeypatch):
@@ -175,7 +174,8 @@ def test_a_sweep_cannot_be_watched_and_other_files_are_not_overwritten(tmp_path,
 
 
 def test_every_argument_of_the_environment_is_an_option():
-    assert {*ENV_OPTIONS, "game", "network"} == set(ENV_KEYS)
+    assert {*ENV_OPTIONS, "game", "network"} == set(defaults_of("netgames"))
+    assert {*ENV_OPTIONS, *TASK_OPTIONS, "game", "network", "env", "render_mode"} == ENV_COLUMNS
 
 
 def test_options_are_swept_over_values_and_ranges(tmp_path, capsys):

@@ -3,14 +3,16 @@
 from argparse import Namespace
 from pathlib import Path
 
-from netgames_agents.commands.notation import env_table, learners_from
+from netgames_agents.commands.notation import default_network, env_table, learners_from
 from netgames_agents.commands.running import carry_out, tables_in
 from netgames_agents.commands.terminal import print_table
 from netgames_agents.reporting.figures import save
 from netgames_agents.reporting.learning_curves import learning_curves
 from netgames_agents.reporting.snapshots import snapshot_rows
 from netgames_agents.reporting.summary import summary_table
+from netgames_agents.studies import defaults
 from netgames_agents.studies.cells import Protocol
+from netgames_agents.studies.environments import GAMES_ENV
 from netgames_agents.studies.source import Source
 from netgames_agents.studies.store import Store, open_store
 from netgames_agents.studies.tables import Summary, summaries
@@ -18,13 +20,14 @@ from netgames_agents.studies.tables import Summary, summaries
 
 def run(options: Namespace) -> int:
     learners, own = learners_from(options.learners)
+    has_game = options.env == GAMES_ENV
+    games = options.game or (defaults.COMPARED_GAMES if has_game else [None])
+    networks = options.network or (list(defaults.COMPARED_NETWORKS) if has_game else [default_network(options)])
     study = {
         "name": "Comparison",
         "runs": options.runs,
         **{key: value for key in ("update", *Protocol._fields) if (value := getattr(options, key)) is not None},
-        "env": [
-            env_table(options, game, network, options.network) for game in options.game for network in options.network
-        ],
+        "env": [env_table(options, game, network, networks) for game in games for network in networks],
         "learners": learners,
     }
     out, status = carry_out(Source(study, name_places=False), options, own)

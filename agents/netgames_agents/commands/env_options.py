@@ -27,6 +27,10 @@ ENV_OPTIONS = {
     "observe_degree": EnvOption(None, "adds the agent's degree to its observation"),
     "max_cycles": EnvOption("N", "rounds in an episode, after which memory of play is cleared (default: unbroken)"),
 }
+TASK_OPTIONS = {
+    "n_targets": EnvOption("N", "of --env sensors (default: one for every five sensors)"),
+    "battery": EnvOption("N", "the scans before a sensor of --env sensors must rest (default: unlimited)"),
+}
 
 
 def flags_of(argument: str) -> list[str]:

@@ -13,7 +13,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from netgames_agents.commands.env_options import ENV_OPTIONS, EnvOption
+from netgames_agents.commands.env_options import ENV_OPTIONS, TASK_OPTIONS, EnvOption
+from netgames_agents.studies.environments import ENVIRONMENTS, defaults_of
+from netgames_env import checks
 from netgames_env.runner import GENERATORS, NETWORKS_BY_DEGREE, RANDOM_NETWORKS
 
 _NETWORKS_OF: dict[str, Callable[[str], bool]] = {  # the arguments that mean something only for some networks
@@ -24,7 +26,11 @@ _NETWORKS_OF: dict[str, Callable[[str], bool]] = {  # the arguments that mean so
 }
 
 
-def env_table(options: Namespace, game: str, network: str, networks: list[str]) -> dict[str, Any]:
+def default_network(options: Namespace) -> str:
+    return defaults_of(checks.one_of("environment", options.env, ENVIRONMENTS))["network"]
+
+
+def env_table(options: Namespace, game: str | None, network: str, networks: list[str]) -> dict[str, Any]:
     """An option goes to the networks that it means something for. If there is none, the environment judges it."""
 
     def applies(argument: str) -> bool:
@@ -35,10 +41,11 @@ def env_table(options: Namespace, game: str, network: str, networks: list[str]) 
     if reading and not any(map(_is_file, networks)):
         raise ValueError(f"--{next(iter(reading))} applies only to a network file. Leave it out.")
     table = {
-        "game": game_from(game),
+        "name": options.env,
+        **({} if game is None else {"game": game_from(game)}),
         "network": {"file": network, **reading} if reading and _is_file(network) else network,
     }
-    for argument, option in ENV_OPTIONS.items():
+    for argument, option in (ENV_OPTIONS | TASK_OPTIONS).items():
         texts = getattr(options, argument)
         if texts is not None and applies(argument):
             table[argument] = [_value(text, option) for text in texts or ["true"]]

@@ -3,11 +3,12 @@
 from argparse import Namespace
 from contextlib import closing
 
-from netgames_agents.commands.notation import env_table, learners_from
+from netgames_agents.commands.notation import default_network, env_table, learners_from
 from netgames_agents.commands.running import checked_grid
 from netgames_agents.commands.terminal import compile_notice
 from netgames_agents.reporting.animation import Panel, frames_of, save_gif
 from netgames_agents.studies import defaults
+from netgames_agents.studies.environments import GAMES_ENV
 from netgames_agents.studies.source import Source
 from netgames_env import checks
 from netgames_env.runner import GENERATORS, NoDisplayError, Window
@@ -21,9 +22,10 @@ def run(options: Namespace) -> int:
     frames = usual_frames if options.frames is None else checks.integer("--frames", options.frames, 1, 2_000)
     if options.out and (options.out.suffix.lower() != ".gif" or not options.out.parent.is_dir()):
         raise ValueError(f"--out must be a .gif file in a folder that exists, not {options.out}.")
-    if options.n_agents is None and options.network in GENERATORS:
+    network = default_network(options) if options.network is None else options.network
+    if options.n_agents is None and network in GENERATORS and options.env == GAMES_ENV:
         options.n_agents = [str(defaults.WATCHED_AGENTS)]
-    study = {"seed": options.seed, "env": env_table(options, options.game, options.network, [options.network])}
+    study = {"seed": options.seed, "env": env_table(options, options.game, network, [network])}
     study["update"] = updates = options.update or [defaults.UPDATE]
     learners, own = learners_from(options.learners)
     study["learners"] = [entry | {"label": text} for entry, text in zip(learners, options.learners, strict=True)]

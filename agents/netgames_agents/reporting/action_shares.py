@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
 from netgames_agents.reporting.against_step import has_curve, stopped_note
-from netgames_agents.reporting.arrangement import PANELS, grouped, is_env_column
+from netgames_agents.reporting.arrangement import PANELS, PLAYED, grouped, is_env_column
 from netgames_agents.reporting.figures import (
     MOST_SINGLE_RUNS,
     add_legend,
@@ -34,7 +34,7 @@ _SPLIT = "Where runs end differently, each thin line is one run, and shows the s
 
 def action_shares(store: Store, summaries: Sequence[Summary]) -> Iterator[Figure]:
     """A panel has the mean shares as stacked areas, unless that would show a mix that none of its runs plays."""
-    keys = list(dict.fromkeys(["learner", "game", *varying(summaries)]))
+    keys = list(dict.fromkeys(["learner", *PLAYED, *varying(summaries)]))
     by_actions = defaultdict(list)
     for summary in summaries:
         by_actions[tuple(summary.cell.actions)].append(summary)

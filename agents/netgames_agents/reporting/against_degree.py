@@ -43,7 +43,7 @@ def against_degree(readings: Readings, cells: Sequence[Summary]) -> Iterator[Fig
     has_mix = any(summary.cell.members for summary in cells)
     members = list(dict.fromkeys(name for summary in cells for name in _members(summary)))
     arrangement = Arrangement([], other_keys(cells, [])) if has_mix else arrange(cells, [])
-    label = _LABELS.get(readings.quantity(cells[0]).column, readings.label)
+    label = _LABELS.get(readings.quantity(cells[0]).name, readings.label)
     for plot in line_plots(readings, cells, arrangement, label):
         handles: dict[Any, Any] = {}
         any_rare = any_split = False

@@ -9,9 +9,10 @@ import numpy as np
 
 from netgames_agents.reporting.labels import varying
 from netgames_agents.reporting.scales import is_number, is_quantitative
+from netgames_agents.studies.environments import ENV_COLUMNS
 from netgames_agents.studies.tables import Summary
-from netgames_env.runner import ARGUMENTS
 
+PLAYED = ("env", "game")  # a cell has one of these columns, and each of their values has payoffs on its own scale
 LINES = 7  # at most, in colors of their own
 SHADES = 12  # at most, where lines differ only in one number
 PANELS = 12  # at most, in one figure
@@ -24,7 +25,7 @@ class Arrangement(NamedTuple):
 
 
 def is_env_column(key: str) -> bool:
-    return key.partition(".")[0] in ARGUMENTS
+    return key.partition(".")[0] in ENV_COLUMNS
 
 
 def grouped(summaries: Iterable[Summary], keys: Sequence[str]) -> dict[tuple[Any, ...], list[Summary]]:
@@ -74,7 +75,7 @@ def arrange(summaries: Sequence[Summary], axes: Sequence[str]) -> Arrangement:
             line_keys.append(key)
     if not line_keys:
         numbers = [key for key in keys if is_numeric(summaries, key) and len(values_of(summaries, key)) <= SHADES]
-        names = [key for key in keys if key != "game" and len(values_of(summaries, key)) <= LINES]
+        names = [key for key in keys if key not in PLAYED and len(values_of(summaries, key)) <= LINES]
         line_keys = [*numbers, *names][:1]
     return Arrangement(line_keys, [key for key in keys if key not in line_keys])
 
@@ -96,7 +97,7 @@ def swept(summaries: Sequence[Summary]) -> dict[str, int]:
         count = max(len(values_of(line, key)) for line in lines)
         if count > 1:
             counts[key] = count
-    order = sorted(counts, key=lambda key: (not is_numeric(summaries, key), key == "game", -counts[key]))
+    order = sorted(counts, key=lambda key: (not is_numeric(summaries, key), key in PLAYED, -counts[key]))
     return {key: counts[key] for key in order}
 
 

@@ -11,7 +11,7 @@ from netgames_agents.reporting.action_shares import action_shares
 from netgames_agents.reporting.against_degree import against_degree, degrees_in, kept_by_agent
 from netgames_agents.reporting.against_setting import against_setting
 from netgames_agents.reporting.against_step import against_step
-from netgames_agents.reporting.arrangement import crossed, grouped, having, main_axes, sample_of
+from netgames_agents.reporting.arrangement import PLAYED, crossed, grouped, having, main_axes, sample_of
 from netgames_agents.reporting.heat_maps import heat_maps
 from netgames_agents.reporting.learning_curves import learning_curves
 from netgames_agents.reporting.readings import Readings
@@ -35,12 +35,12 @@ def sections(store: Store, cells: Sequence[Summary]) -> list[Section]:
     """Return the main figure's section first."""
     leading = Readings(store, leading_quantity([summary.cell for summary in cells]).name, cells)
     sample = sample_of(cells)
-    sweeps = _by_axes(cells, ["learner", "game"], main_axes)
+    sweeps = _by_axes(cells, ["learner", *PLAYED], main_axes)
     maps = Section("heat-map", f"{leading.label}, over two settings", _heat_maps(leading))
     has_main_map = any(len(axes) == 2 for axes in sweeps)
     found = [maps] if has_main_map else []
     found.append(Section("sweep", f"{leading.label}, by setting", _curves(leading, sweeps)))
-    any_split = any(summary.figures["runs_split"] for summary in cells)
+    any_split = any(summary.figures.get("runs_split") for summary in cells)
     if any_split and "majority_share" in cells[0].figures and not leading.is_share and not leading.is_time:
         majority = Readings(store, "majority", cells)
         found.append(Section("majority", f"{majority.label}, by setting", _curves(majority, sweeps)))
@@ -62,7 +62,8 @@ def _of_single_cells(leading: Readings, sample: Sequence[Summary]) -> Iterator[S
     readings = leading if leading.is_share else Readings(store, "payoff", sample)
     if readings.quantity(sample[0]).column in kept_by_agent(store, sample) and len(degrees_in(store, sample)) > 1:
         yield Section("degree", "Agents by degree", against_degree(readings, sample))
-    yield Section("actions", "Action shares", action_shares(store, sample))
+    if sample[0].cell.has_game:
+        yield Section("actions", "Action shares", action_shares(store, sample))
 
 
 def _by_axes(
@@ -77,7 +78,7 @@ def _by_axes(
 
 def _heat_maps(readings: Readings) -> Iterator[Figure]:
     """The game is an axis only for cells that have no other map."""
-    within_games = _by_axes(readings.cells, ["learner", "game"], crossed)
+    within_games = _by_axes(readings.cells, ["learner", *PLAYED], crossed)
     across_games = _by_axes(within_games.get((), []), ["learner"], crossed)
     for axes, cells in [*within_games.items(), *across_games.items()]:
         if axes:

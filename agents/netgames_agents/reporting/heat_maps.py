@@ -68,7 +68,7 @@ def _norm(readings: Readings, cells: Sequence[Summary]) -> Normalize:
     if readings.is_share:
         return Normalize(0, 1)
     games = readings.scale_of(cells)
-    alike = [summary for summary in readings.cells if games is None or summary.cell.columns["game"] in games]
+    alike = [summary for summary in readings.cells if games is None or summary.cell.played in games]
     means = np.array([readings.estimate(summary).mean for summary in alike])
     means = means[np.isfinite(means)]
     if not len(means):

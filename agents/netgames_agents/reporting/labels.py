@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from netgames_agents.learners.registry import LEARNERS
+from netgames_agents.studies.environments import ENVIRONMENTS
 from netgames_agents.studies.tables import Summary
 from netgames_env.games import GAMES
 from netgames_env.runner import NETWORKS
@@ -13,6 +14,7 @@ from netgames_env.runner import NETWORKS
 _TITLES = {
     "prisoners_dilemma": "prisoner's dilemma",
     "chain_0101": "0101-chain",
+    "sysadmin": "SysAdmin",
     "scale_free": "scale-free",
     "small_world": "small-world",
     "independent_q": "independent Q",
@@ -27,12 +29,15 @@ _TITLES = {
     "fermi": "Fermi imitation",
 }
 _AXIS_LABELS = {
+    "env": "Environment",
     "game": "Game",
     "network": "Network",
     "learner": "Learner",
     "n_agents": "Number of agents",
     "game.n_actions": "Number of actions",
     "game.sucker": "Sucker's payoff",
+    "n_targets": "Number of targets",
+    "battery": "Battery",
     "mean_degree": "Mean degree",
     "max_cycles": "Rounds in an episode",
     "hubs": "Number of hubs",
@@ -42,7 +47,7 @@ _AXIS_LABELS = {
     "epsilon": "ε",
     "eta": "η",
 }
-_NAMED = ("game", "network", "learner")  # their values speak for themselves
+_NAMED = ("env", "game", "network", "learner")  # their values speak for themselves
 _COUNTED = {"n_agents": "agents", "game.n_actions": "actions"}
 _MEMBER = re.compile(r"(mix(?P<place>\d+)\.)?(?P<learner>\w+)(\((?P<options>\w+=.*)\))?")  # as tables name one of a mix
 _MOST_LINES = 5  # for one name
@@ -55,7 +60,7 @@ Caption = tuple[str, ...]
 
 def title(name: str) -> str:
     """Return one of our names in words, and a user's as it is."""
-    if name in (*LEARNERS, *GAMES, *NETWORKS):
+    if name in (*LEARNERS, *GAMES, *NETWORKS, *ENVIRONMENTS):
         return _TITLES.get(name, name.replace("_", " "))
     members = [_MEMBER.fullmatch(part) for part in name.split(" + ")]
     ours = [member for member in members if member and member["learner"] in LEARNERS]
@@ -81,7 +86,7 @@ def _member_title(member: re.Match[str]) -> str:
 
 def setting_name(key: str) -> str:
     """Return a column as users write it in a study."""
-    return key.removeprefix("game.")
+    return key.removeprefix("game.").removeprefix("env.")
 
 
 def axis_label(key: str) -> str:

@@ -77,7 +77,7 @@ def _check_quantity(name: str, cells: Sequence[Summary]) -> None:
     if lacking:
         raise ValueError(
             f"{len(lacking):,} of the {len(cells):,} cells have no {name}, as in the game "
-            f"{lacking[0].cell.columns['game']}. Choose the others with where (--where SETTING=VALUE): "
+            f"{lacking[0].cell.played}. Choose the others with where (--where SETTING=VALUE): "
             f"{_settings(cells)}."
         )
 

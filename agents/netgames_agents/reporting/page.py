@@ -147,7 +147,7 @@ def _problems(store: Store) -> list[str]:
 def _about(cells: Sequence[Summary]) -> str:
     swept = varying(cells)
     fixed = {key: value for key, value in cells[0].cell.columns.items() if key not in swept}
-    if "n_agents" not in (*fixed, *swept):
+    if not {"n_agents", "env.n_agents"} & {*fixed, *swept}:
         fixed["agents"] = " or ".join(map(str, sorted({summary.figures["agents"] for summary in cells})))
     fixed["seed"] = cells[0].figures["seed"]
     return _paragraph(f"In all cells: {describe(fixed)}. Bands and error bars are 95% intervals of the mean.", "note")

@@ -90,7 +90,7 @@ class Readings:
 
     def scale_of(self, cells: Sequence[Summary]) -> Any:
         """Return what panels must have in common to share an axis. Each game's payoffs have a scale of their own."""
-        return None if self.is_share or self.is_time else frozenset(summary.cell.columns["game"] for summary in cells)
+        return None if self.is_share or self.is_time else frozenset(summary.cell.played for summary in cells)
 
     def caption_of(self, cells: Sequence[Summary], but: Sequence[str] = ()) -> Caption:
         """Return what sets these cells apart from the others: the settings that vary, but not among them."""

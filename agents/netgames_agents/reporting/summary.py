@@ -10,6 +10,8 @@ from netgames_agents.studies.quantities import leading_quantity, quantity
 from netgames_agents.studies.statistics import SHORTEST
 from netgames_agents.studies.tables import Row, Summary
 
+_NAMED = ("env", "game", "network", "learner")
+
 
 class TextTable(NamedTuple):
     header: list[str]
@@ -26,8 +28,10 @@ class _Column(NamedTuple):
 
 
 def summary_table(summaries: Sequence[Summary]) -> TextTable:
-    keys = list(dict.fromkeys(["game", "network", "learner", *varying(summaries)]))
-    columns, figures = _columns(summaries), [summary.figures for summary in summaries]
+    named = [key for key in _NAMED if any(key in summary.cell.columns for summary in summaries)]
+    keys = list(dict.fromkeys([*named, *varying(summaries)]))
+    figures = [summary.figures for summary in summaries]
+    columns = _columns(summaries) if summaries[0].cell.has_game else _reward_columns(figures)
     digits = {key: _digits_for({summary.cell.columns.get(key) for summary in summaries}) for key in keys}
     rows = []
     for summary in summaries:
@@ -71,6 +75,18 @@ def _columns(summaries: Sequence[Summary]) -> list[_Column]:
     return columns
 
 
+def _reward_columns(figures: Sequence[Row]) -> list[_Column]:
+    played = _payoff_note(figures, is_stopped=False, what="reward: per agent and round")
+    greedy = (
+        "greedy: the learned policy's reward per agent and round, without exploration, in new episodes. "
+        "No optimum is known."
+    )
+    return [
+        _Column("reward", lambda s: _with_interval(s.figures, "payoff"), played),
+        _Column("greedy", lambda s: _with_interval(s.figures, "greedy_payoff"), greedy),
+    ]
+
+
 def _consensus_columns(share: float, steps: int) -> list[_Column]:
     def time(summary: Summary) -> str:
         if math.isnan(summary.figures["time_to_consensus"]):
@@ -87,10 +103,10 @@ def _consensus_columns(share: float, steps: int) -> list[_Column]:
     return [_Column("steps to\nconsensus", time, note), _Column("runs without\nconsensus", never)]
 
 
-def _payoff_note(figures: Sequence[Row], is_stopped: bool) -> str:
+def _payoff_note(figures: Sequence[Row], is_stopped: bool, what: str = "payoff: per game") -> str:
     runs = sorted({row["runs"] for row in figures})
     over = f"{runs[0]}" if len(runs) == 1 else f"{runs[0]} to {runs[-1]}"
-    note = "payoff: per game, exploration included, in the last {final_steps:,} of {steps:,} steps".format(**figures[0])
+    note = what + ", exploration included, in the last {final_steps:,} of {steps:,} steps".format(**figures[0])
     if is_stopped:
         note += ", in which a run that has stopped repeats its last round"
     if runs[-1] == 1:

@@ -8,16 +8,15 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from netgames_agents.core.controller import as_written
-from netgames_agents.core.environments import view_of
+from netgames_agents.core.environments import game_in, view_of
 from netgames_agents.core.learner import Learner
 from netgames_agents.learners.population import Population
 from netgames_agents.studies import defaults
 from netgames_agents.studies.code_hash import hash_code
+from netgames_agents.studies.environments import ENVIRONMENTS, GAMES_ENV, default_agents, defaults_of
 from netgames_agents.studies.identity import canonical, code_of, digest, parameters_of, seed_from, without_defaults
-from netgames_env import Game, checks, netgames_v0
-from netgames_env.runner import DEFAULT_AGENTS, DEFAULT_DEGREE, RANDOM_NETWORKS
-
-UNBROKEN = "unbroken"  # max_cycles=None, in study files and tables
+from netgames_env import Game, checks
+from netgames_env.runner import DEFAULT_DEGREE, RANDOM_NETWORKS
 
 
 @dataclass(frozen=True)
@@ -29,12 +28,28 @@ class Setting:
 
     arguments: dict[str, Any]
     columns: dict[str, Any]
+    name: str = GAMES_ENV
+    code: str = ""  # the hash of a user's function that makes it
+
+    is_ours = True  # it is made by name, and so comes as a vector env too
+
+    @property
+    def actions(self) -> tuple[str, ...]:
+        """Those of its game. Without a payoff table there are none, and runs are measured only by their rewards."""
+        return self.arguments["game"].actions if self.name == GAMES_ENV else ()
+
+    @cached_property
+    def n_actions(self) -> int:
+        """In a task, on one of its networks."""
+        return len(self.actions) or self.make(0, 0, None).description.n_actions
 
     @cached_property
     def stated(self) -> dict[str, Any]:
         """The arguments that differ from the environment's defaults, as JSON data."""
-        stated = without_defaults(netgames_v0.parallel_env, {"max_cycles": None} | self.arguments)
-        for key, usual in (("n_agents", DEFAULT_AGENTS), ("mean_degree", DEFAULT_DEGREE)):
+        stated = without_defaults(ENVIRONMENTS[self.name].parallel_env, {"max_cycles": None} | self.arguments)
+        if self.name != GAMES_ENV:
+            stated["name"] = self.name
+        for key, usual in (("n_agents", default_agents(self.name)), ("mean_degree", DEFAULT_DEGREE)):
             if stated.get(key) == canonical(usual):
                 del stated[key]
         return stated | {key: canonical(self.arguments[key]) for key in ("network_seed",) if key in self.arguments}
@@ -46,6 +61,8 @@ class Setting:
     @cached_property
     def without_numbers(self) -> str:
         """Its arguments as they were written, but for the game's numbers."""
+        if self.name != GAMES_ENV:
+            return self.key
         game, network = self.arguments["game"], self.arguments["network"]
         kind = type(game).__name__, game.actions, isinstance(game, Game) and game.is_stochastic
         return repr(self.arguments | {"game": kind, "network": network if isinstance(network, str) else id(network)})
@@ -70,11 +87,10 @@ class Setting:
         arguments: Any = {"network_seed": network_seed, "max_cycles": None} | self.arguments
         if games:
             arguments["game"] = list(games)
-        if arguments.get("network", "scale_free") not in RANDOM_NETWORKS:
+        if arguments.get("network", defaults_of(self.name)["network"]) not in RANDOM_NETWORKS:
             del arguments["network_seed"]
-        return (
-            netgames_v0.parallel_env(**arguments) if replicas is None else netgames_v0.vector_env(replicas, **arguments)
-        )
+        module = ENVIRONMENTS[self.name]
+        return module.parallel_env(**arguments) if replicas is None else module.vector_env(replicas, **arguments)
 
 
 class Member(NamedTuple):
@@ -142,14 +158,17 @@ class Player:
     def make(self, env: Any, seed: int | list[int]) -> tuple[Any, np.ndarray]:
         """Return the learner, and for each agent the place in `members` of the one that controls it."""
         if len(self.members) == 1:
-            return _build(self.members[0], 0, env, seed), np.zeros(env.n_agents, int)
-        degrees, owners = env.description.network.degrees, np.full(env.n_agents, -1)
+            return _build(self.members[0], 0, env, seed), np.zeros(count_agents(env), int)
+        owners = np.full(count_agents(env), -1)
         learners, view = list[Any](), view_of(env)
         for place, member in sorted(enumerate(self.members), key=lambda pair: pair[1].turn):
             free = owners < 0
             if member.agents is not None:
                 numbers = view.indices(member.agents, "agents")
             elif member.hubs is not None:
+                if view.description is None:
+                    raise ValueError("hubs needs a network, which only our environments have. List the agents instead.")
+                degrees = view.description.network.degrees
                 count = checks.integer("hubs", member.hubs, 0, int(free.sum()) - 1)
                 numbers = np.flatnonzero(free)[np.argsort(-degrees[free], kind="stable")[:count]].tolist()
             elif member.random is not None:
@@ -163,6 +182,10 @@ class Player:
                 learners.append(_build(member, len(learners), env, seed, agents=[view.names[i] for i in numbers]))
             owners[numbers] = place
         return Population(env, learners), owners
+
+
+def count_agents(env: Any) -> int:
+    return env.n_agents if game_in(env) is env else len(env.possible_agents)
 
 
 def _build(member: Member, place: int, env: Any, seed: Any, **more: Any) -> Any:
@@ -257,9 +280,22 @@ class Cell:
         return self.setting.columns | self.player.columns | ({"update": self.update} if self.shows_update else {})
 
     @property
+    def is_ours(self) -> bool:
+        """Whether none of the user's code runs."""
+        return self.player.is_ours and self.setting.is_ours
+
+    @property
+    def is_compiled(self) -> bool:
+        """Whether it runs on a vector env, in the compiled loop."""
+        return self.player.is_compiled and self.setting.is_ours
+
+    @property
     def can_be_replica(self) -> bool:
         """Whether a run can be one replica among others. Not where a cap or a sampled score would link them."""
-        return self.is_steady and not any(member.make._traits.replicas_share_a_cap for member in self.player.members)
+        is_scored_alone = self.is_steady or not self.setting.actions  # a task's episodes are the same in any batch
+        if not (self.is_compiled and is_scored_alone):
+            return False
+        return not any(member.make._traits.replicas_share_a_cap for member in self.player.members)
 
     @property
     def batches(self) -> bool:
@@ -272,7 +308,7 @@ class Cell:
         if self.first_start is not None and list(runs) == [0]:
             start, self.first_start = self.first_start, None
             return start
-        seed, vector = self.protocol.seed, self.player.is_compiled
+        seed, vector = self.protocol.seed, self.is_compiled
         owner = self.player.key * self.own_networks
         env = self.setting.make(seed, runs[0], len(runs) if vector else None, owner, games)
         env_seeds = [seed_from(seed, self._setting_seed_key, run) for run in runs]

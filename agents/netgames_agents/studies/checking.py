@@ -82,20 +82,31 @@ class Checker:
     def _check(self, written: Written) -> None:
         cell, env = written.cell, written.checked_env()
         with self._source.at("until_consensus"):
-            checked_consensus(cell.protocol.until_consensus, Runner(env), is_compiled=True)
+            checked_consensus(cell.protocol.until_consensus, Runner.of(env), is_compiled=True)
+        with self._source.at("snapshots"):
+            if cell.protocol.snapshots and not cell.setting.actions:
+                raise ValueError(
+                    f"snapshots show the actions in a game, and {cell.setting.name} is none. Leave them out."
+                )
+        with self._source.at("per_agent"):
+            if cell.protocol.per_agent and Runner.of(env) is None:
+                raise ValueError(
+                    f"per_agent needs the stats of one of our environments, and {cell.setting.name} makes another. "
+                    "Leave it out."
+                )
         start = self._check_learner(cell, env, written.options, written.place)
         if start is None or cell.update != "sequential":
             return
         with self._source.at(*written.update_place):
             try:
-                check_sequential(Runner(start.env), start.learner)
+                check_sequential(Runner.of(start.env), start.learner)
             except ValueError as error:
                 raise ValueError(f"For {cell.columns['learner']}: {error}") from None
 
     def _check_learner(self, cell: Cell, env: Any, placed: Placed, place: Place) -> Start | None:
         """Build the cell's learner. Ours are kept for run 0 while there is room, since building can take long."""
         first, *others = cell.player.members
-        keeps = cell.player.is_ours and self._kept_bytes < _MOST_KEPT_BYTES
+        keeps = cell.is_ours and self._kept_bytes < _MOST_KEPT_BYTES
 
         def build(options: dict[str, Any]) -> Start | None:
             player = Player((first._replace(options=options), *others), {})

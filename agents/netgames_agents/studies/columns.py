@@ -3,18 +3,17 @@
 import inspect
 import itertools
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
-from netgames_agents.studies.cells import UNBROKEN, Cell, Member, Player
+from netgames_agents.studies.cells import Cell, Member, Player, Setting
+from netgames_agents.studies.environments import WORDS_FOR_NONE, defaults_of
 from netgames_agents.studies.identity import parameters_of
+from netgames_agents.studies.own_environments import OwnSetting
 from netgames_agents.studies.tables import option_column
 from netgames_agents.studies.values import shown
 from netgames_env.games import GAMES
-from netgames_env.runner import DEFAULT_DEGREE, NETWORKS_BY_DEGREE, NetworkGame
-
-ENV_DEFAULTS = {name: parameter.default for name, parameter in parameters_of(NetworkGame).items()}
-_SHOWN_DEFAULTS = ENV_DEFAULTS | {"mean_degree": DEFAULT_DEGREE, "max_cycles": UNBROKEN}
+from netgames_env.runner import DEFAULT_DEGREE, NETWORKS_BY_DEGREE
 
 
 class Choice(NamedTuple):
@@ -62,20 +61,27 @@ def show_defaults(cells: list[Cell], sizes: Mapping[str, int]) -> None:
         values = [m.options.get(key, own[key].default) for m in player.members if key in (own := parameters_of(m.make))]
         if len(values) == 1 and values[0] is not None and values[0] is not inspect.Parameter.empty:
             player.columns.setdefault(option_column(key), shown(values[0]))
-    arguments = dict.fromkeys(key for cell in cells for key in cell.setting.arguments if key != "network_seed")
-    stated = {key for cell in cells for key in cell.setting.columns}
+    stated = dict.fromkeys(key for cell in cells for key in cell.setting.columns if key != "network_seed")
     for setting in (cell.setting for cell in cells):
-        for key, default in _game_defaults(setting.columns["game"]).items():
-            if key in stated:
-                setting.columns.setdefault(key, default)
-        if "n_agents" in arguments and setting.columns.get("n_agents") is None:
-            setting.columns["n_agents"] = sizes[setting.key]
-        for key in arguments:
-            if _SHOWN_DEFAULTS[key] is not None and (key != "mean_degree" or has_degree(setting.arguments)):
-                setting.columns.setdefault(key, _SHOWN_DEFAULTS[key])
+        for key, default in _env_defaults(setting, sizes[setting.key], stated).items():
+            if setting.columns.get(key) is None:
+                setting.columns[key] = default
 
 
-def _game_defaults(name: str) -> dict[str, Any]:
+def _env_defaults(setting: Setting, n_agents: int, stated: Iterable[str]) -> dict[str, Any]:
+    """Return those that the setting has for the `stated` columns."""
+    if isinstance(setting, OwnSetting):
+        parameters = parameters_of(setting.function).values()
+        usual = {f"env.{p.name}": p.default for p in parameters if p.default is not p.empty}
+        return {key: shown(usual[key]) for key in stated if usual.get(key) is not None and key not in setting.columns}
+    defaults = dict(defaults_of(setting.name))
+    defaults |= {key: word for key, word in WORDS_FOR_NONE.items() if key in defaults}
+    defaults |= {"n_agents": n_agents, "mean_degree": DEFAULT_DEGREE if has_degree(setting.arguments) else None}
+    of_the_game = {key: value for key, value in _game_defaults(setting.columns.get("game")).items() if key in stated}
+    return of_the_game | {key: defaults[key] for key in stated if defaults.get(key) is not None}
+
+
+def _game_defaults(name: Any) -> dict[str, Any]:
     """Return them by column. A matrix that only borrows one of our names is shown with its payoffs."""
     parameters = parameters_of(GAMES[name]) if name in GAMES else {}
     return {f"game.{key}": parameter.default for key, parameter in parameters.items()}

@@ -44,6 +44,8 @@ def _conflict(old: StoredCell, last_run: int, cells: dict[str, StoredCell]) -> s
     if new := cells.get(old.key):
         if new.settings["code"] != old.settings["code"]:
             return "and that learner's code has changed since"
+        if new.settings.get("env_code") != old.settings.get("env_code"):
+            return "and that environment's code has changed since"
         if new.nodes != old.nodes:
             return "and that network's labels have changed since"
         return f"with more runs than this study's {new.runs}" if last_run >= new.runs else None
@@ -67,11 +69,13 @@ def _is_unbroken_twin(new: StoredCell, old: StoredCell) -> bool:
 
 
 def _as_stored(cell: Cell, code: dict[Any, str]) -> StoredCell:
-    network, members = cell.setting.arguments["network"], cell.player.members
+    network, members = cell.setting.arguments.get("network"), cell.player.members
     nodes = list(map(str, network.labels)) if cell.protocol.per_agent and isinstance(network, Network) else None
     settings = {"env": cell.setting.stated, "learners": cell.player.stated, "code": [code[m.make] for m in members]}
     settings |= cell.stated
-    actions = list(cell.setting.arguments["game"].actions)
+    if cell.setting.code:
+        settings["env_code"] = cell.setting.code
+    actions = list(cell.setting.actions)
     protocol = protocol_as_stored(cell.protocol._asdict())
     return StoredCell(cell.key, cell.columns, settings, protocol, cell.runs, actions, nodes, cell.player.member_names)
 
@@ -112,7 +116,7 @@ def execute(
     if scheduler is not None:
         pool = Cluster(scheduler, notify)
         workers = pool.capacity // 2
-    elif processes_pay or not all(cell.player.is_ours for cell in grid.cells):
+    elif processes_pay or not all(cell.is_ours for cell in grid.cells):
         pool = Processes(min(workers, n_runs))
     else:
         pool = Threads(workers, max(1, workers // n_runs), progress)

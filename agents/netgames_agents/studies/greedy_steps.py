@@ -23,9 +23,9 @@ def greedy_steps(cell: Cell) -> list[int]:
         return bin_edges(steps)[1:].tolist()
     if cell.update == "sequential" and all(map(_plays_its_strategy, cell.player.members)):
         return [steps]  # the played curve tells the same, and one score takes as long as a hundred sweeps
-    if cell.is_steady:
+    if cell.is_steady and cell.setting.actions:
         return _on_a_log_axis(steps, _PER_DECADE, steps // _STEPS_PER_SCORE)
-    rounds = usual_rounds(cell.setting.arguments.get("max_cycles"))
+    rounds = usual_rounds(cell.setting.arguments.get("max_cycles") if cell.setting.is_ours else None)
     affordable = steps // max(_STEPS_PER_SCORE, _STEPS_PER_SCORED_ROUND * rounds)
     return _on_a_log_axis(steps, _PER_DECADE_IF_IT_REACTS, affordable)
 

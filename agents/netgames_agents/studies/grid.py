@@ -98,6 +98,11 @@ class _Expander:
     def _same_as(self, cell: Cell, cells: dict[str, Cell]) -> Cell | None:
         """Return the same cell from earlier in the study. Different cells must be told apart in its tables."""
         earlier = cells.get(cell.key)
+        if bool(next(iter(cells.values()), cell).setting.actions) != bool(cell.setting.actions):
+            raise ValueError(
+                "A game is measured in payoff per game, and any other environment in reward per agent and round. "
+                "They cannot share a table, so give each kind a study of its own."
+            )
         for member, other in zip(cell.player.members, (earlier or cell).player.members, strict=True):
             if member.make is not other.make:
                 raise ValueError(f"Two different learners are called {member.name}. Give one class another name.")
@@ -106,7 +111,7 @@ class _Expander:
                 f"Two different cells would both appear as {cell.columns}. Give them other names or labels."
             )
         for key in ("learner", "game", "network"):
-            if earlier is not None and earlier.columns[key] != cell.columns[key]:
+            if earlier is not None and earlier.columns.get(key) != cell.columns.get(key):
                 raise ValueError(f"{cell.columns[key]!r} repeats {earlier.columns[key]!r}. Remove one of them.")
         return earlier
 

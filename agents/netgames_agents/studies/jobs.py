@@ -21,8 +21,8 @@ _MANY_CELLS = 8
 def seconds_per_run(grid: Grid, cell: Cell) -> float:
     """A rough guess, which only decides how the work is divided."""
     agents = grid.sizes[cell.setting.key]
-    vectorised = cell.player.is_compiled and all(member.make._traits.vectorised for member in cell.player.members)
-    per_agent = 3e-6 if not cell.player.is_compiled else 1e-8 if vectorised else 1.5e-7
+    vectorised = cell.is_compiled and all(member.make._traits.vectorised for member in cell.player.members)
+    per_agent = 3e-6 if not cell.is_compiled else 1e-8 if vectorised else 1.5e-7
     return cell.protocol.steps * agents * per_agent
 
 
@@ -75,12 +75,12 @@ def _shares_events(family: list[Cell], seconds_each: float) -> bool:
 
 def _room(cell: Cell, n_agents: int) -> int:
     """Return the replicas that a task has the memory for."""
-    return min(_MOST_LANES // n_agents, 4 * _MOST_REPLICAS // (cell.setting.arguments["game"].n_actions + 2))
+    return min(_MOST_LANES // n_agents, 4 * _MOST_REPLICAS // (cell.setting.n_actions + 2))
 
 
 def _width_for_events(cell: Cell, n_agents: int, wanted: int) -> int:
     """Return whole vectors of replicas, or else so few that training does not fill them up to one."""
-    observed = cell.setting.arguments["game"].n_actions * cell.setting.arguments.get("memory", 1)
+    observed = cell.setting.n_actions * cell.setting.arguments.get("memory", 1)
     recorded = len(cell.protocol.snapshots) // 32 + 4 * cell.protocol.per_agent  # in the same unit of memory
     room = min(2 * _MOST_LANES_FOR_EVENTS // n_agents // (observed + recorded), _WIDEST_FOR_EVENTS)
     if room < VECTOR:

@@ -1,13 +1,13 @@
 """A trained policy that stands in a study, as a learner that learns nothing."""
 
-import inspect
 from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
+from pettingzoo import ParallelEnv
 
 from netgames_agents.core.environments import game_in
-from netgames_agents.core.references import reads
+from netgames_agents.evaluation.watching import watcher_in
 from netgames_agents.studies.errors import text_of
 from netgames_env import checks
 
@@ -51,11 +51,14 @@ def checked_policy(policy: Any) -> Any:
             f"policy must be a function from observations to actions, not {policy!r:.60}. "
             "For a learner that is already trained, give functools.partial(learner.act, explore=False)."
         )
-    for method in (policy, policy.__call__):
-        function = getattr(method, "__func__", method)
-        if inspect.isfunction(function) and reads(function, ("stats", "state"), lambda it: game_in(it) is not None):
-            raise ValueError(
-                f"{function.__qualname__} reads the last round from an environment of yours, but a study makes its "
-                "own. Use the observations, or write a learner, which is given the environment."
-            )
+    ours = watcher_in(policy, lambda value: game_in(value) is not None, is_ours=True)
+    if name := ours or watcher_in(policy, _is_foreign, is_ours=False):
+        raise ValueError(
+            f"{name} reads the last round from an environment of yours, but a study makes its "
+            "own. Use the observations, or write a learner, which is given the environment."
+        )
     return policy
+
+
+def _is_foreign(value: Any) -> bool:
+    return isinstance(value, ParallelEnv) and game_in(value) is None

@@ -29,6 +29,11 @@ class Quantity(NamedTuple):
 
 def quantities(cell: StoredCell) -> list[Quantity]:
     """Return all of a cell's. The range of payoffs is known only for the `cell` of a `Summary`."""
+    if not cell.has_game:
+        return [
+            Quantity("reward", "payoff", "Reward per agent and round", cell.payoff_limits),
+            Quantity("greedy_reward", "greedy_payoff", "Greedy reward per agent and round", cell.payoff_limits),
+        ]
     shares = [
         Quantity(f"share:{action}", f"share_{number}", _share_label(action), (0.0, 1.0))
         for number, action in enumerate(cell.actions)
@@ -50,12 +55,14 @@ def quantity(name: str, cell: StoredCell) -> Quantity:
     by_name = {one.column: one for one in known} | {one.name: one for one in known}
     if name in by_name:
         return by_name[name]
+    if not cell.has_game:
+        raise ValueError(f"{cell.played} has no payoff table, and so no {name}. Choose reward or greedy_reward.")
     kind, _, action = name.partition(":")
     if kind != "share":
         checks.one_of("quantity", name, NAMES)
     if f"share_{action}" not in by_name:
         raise ValueError(
-            f"{name} is no action's share in the game {cell.columns['game']}. Write share:ACTION, with one of "
+            f"{name} is no action's share in the game {cell.played}. Write share:ACTION, with one of "
             f"{', '.join(cell.actions)}, or a number from 0 to {len(cell.actions) - 1}."
         )
     return by_name[f"share_{action}"]

@@ -26,6 +26,9 @@ def share_names(n_actions: int) -> list[str]:
 
 
 def curve_names(n_actions: int) -> list[str]:
+    """Without a game there are no actions, and `payoff` is the reward per agent and round."""
+    if not n_actions:
+        return ["payoff", "greedy_payoff"]
     return ["payoff", *share_names(n_actions), "greedy_payoff", "majority_share", "nash_gap"]
 
 

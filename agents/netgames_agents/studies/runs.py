@@ -11,12 +11,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from netgames_agents.core.environments import game_in
 from netgames_agents.core.global_generators import global_generators_kept, seed_global_generators
-from netgames_agents.evaluation.evaluate import evaluate
 from netgames_agents.evaluation.score import Score
-from netgames_agents.studies.cells import Cell, Protocol, Start
+from netgames_agents.studies.cells import Cell, Protocol, Start, count_agents
 from netgames_agents.studies.errors import text_of
-from netgames_agents.studies.greedy_curves import GreedyCurves
+from netgames_agents.studies.greedy_curves import EPISODES, GreedyCurves, GreedyRewards
 from netgames_agents.studies.greedy_steps import greedy_steps
 from netgames_agents.studies.results import Result, share_names
 from netgames_agents.studies.snapshots import Snapshots
@@ -32,7 +32,6 @@ _PIECE = 2**15  # steps trained at a time, which bounds a run's memory
 _SEQUENTIAL_PIECE = 2**13  # for its wider batches
 _RECORDED_PIECE = 2**15  # agent-steps, likewise, while every agent is recorded
 _SHORTEST_PIECE = 16
-_EPISODES = 2  # that a greedy policy is scored over, but for the points of a coarse curve
 
 
 class Outcome(NamedTuple):
@@ -70,7 +69,7 @@ def do_task(task: Task, threads: int = 1, progress: Callable[[int], Any] | None 
     cell, keys = task.cells[0], task.keys
     games = [each.setting.arguments["game"] for each in task.cells] if len(keys) > 1 else []
     try:
-        with nullcontext() if cell.player.is_compiled else _GLOBAL_GENERATORS:
+        with nullcontext() if cell.is_compiled else _GLOBAL_GENERATORS:
             results = _run(cell, task.runs, threads, progress, games)
     except CancelledError:
         raise
@@ -94,16 +93,16 @@ def failure(cell: str, message: str) -> Outcome:
 def _run(
     cell: Cell, runs: Sequence[int], threads: int, progress: Callable[[int], Any] | None, games: Sequence[Any] = ()
 ) -> list[Result]:
-    if not cell.player.is_compiled:  # a plain learner may draw from the global generators
+    if not cell.is_compiled:  # the user's code may draw from the global generators
         seed_global_generators(f"{cell.seed_key} {runs[0]}")
     start = cell.make(runs, games)
     env, learner, protocol = start.env, start.learner, cell.protocol
     env.reset(seed=start.seed)
-    n_actions = env.description.n_actions
+    n_actions, n_agents = len(cell.setting.actions), count_agents(env)
     totals = Totals(protocol, len(runs), n_actions)
-    agents = AgentTotals(protocol, len(runs), env.n_agents, n_actions) if protocol.per_agent else None
+    agents = AgentTotals(protocol, len(runs), n_agents, n_actions) if protocol.per_agent else None
     scored = greedy_steps(cell)
-    greedy = GreedyCurves(env, learner, scored)
+    greedy = GreedyCurves(env, learner, scored) if n_actions else GreedyRewards(env, learner, scored, start.seed)
     first_runs = np.flatnonzero(np.equal(runs, 0))
     pictured = np.array(protocol.snapshots if len(first_runs) else (), np.int64)
     pictures: list[np.ndarray] = []  # (first runs, agents) each
@@ -112,7 +111,7 @@ def _run(
         env, learner, threads=threads, progress=report, until_consensus=protocol.until_consensus, update=cell.update
     )
 
-    for done, stop in _pieces(cell, scored, env.n_agents):
+    for done, stop in _pieces(cell, scored, n_agents):
         at = pictured[(done < pictured) & (pictured <= stop)] - done
         if agents is not None and done >= protocol.final_from:
             history = training.take(stop - done, record=["actions", "rewards", "payoffs"])
@@ -129,17 +128,19 @@ def _run(
                 report(protocol.steps - stop)
             break
         if stop in scored[:-1]:  # the last step gets the full score
-            with nullcontext() if cell.player.is_compiled else global_generators_kept():
-                greedy.score(stop, _EPISODES if protocol.greedy_curve else 1)
+            with nullcontext() if cell.is_compiled else global_generators_kept():
+                greedy.score(stop, EPISODES if protocol.greedy_curve else 1)
     training.finish(protocol.steps)
-    score = evaluate(env, learner, episodes=_EPISODES)
-    greedy.finish(score, training.agreed_at)
+    score = greedy.finish(training.agreed_at)
 
+    if n_actions:
+        env = env.unwrapped
+    by_run = _figures(env, protocol, score, totals) if n_actions else _reward_figures(env, score, totals)
     curves = totals.curves() | greedy.curves
-    by_agent = {} if agents is None else _by_agent(start, score, agents.means(training.agreed_at, env.stats))
+    by_agent = {} if agents is None else _by_agent(start, score, agents.means(training.agreed_at, env.unwrapped.stats))
     results = [
         Result(run, figures, _of_replica(curves, replica), _of_replica(by_agent, replica))
-        for replica, (run, figures) in enumerate(zip(runs, _figures(env, protocol, score, totals), strict=True))
+        for replica, (run, figures) in enumerate(zip(runs, by_run, strict=True))
     ]
     if len(pictured):
         pictures += [np.atleast_2d(env.stats.actions)[first_runs]] * (len(pictured) - len(pictures))  # after it stopped
@@ -196,6 +197,15 @@ def _figures(env: Any, protocol: Protocol, score: Score, totals: Totals) -> Iter
         }
 
 
+def _reward_figures(env: Any, score: Score, totals: Totals) -> Iterator[dict[str, Any]]:
+    """Without a payoff table there is no optimum, and no range by which to judge convergence."""
+    sizes = {"agents": count_agents(env)}
+    if (task := game_in(env)) is not None:
+        sizes["links"] = task.description.network.n_links
+    for played, greedy in zip(totals.final()["payoff"].tolist(), np.atleast_1d(score.payoff).tolist(), strict=True):
+        yield {"payoff": played, "greedy_payoff": greedy, **sizes}
+
+
 def _payoff_limits(game: AnyGame, degrees: np.ndarray) -> list[float]:
     """Return the least and the most that a game can pay its players on average."""
     if isinstance(game, Polymatrix):
@@ -211,10 +221,12 @@ def _payoff_limits(game: AnyGame, degrees: np.ndarray) -> list[float]:
 def _by_agent(start: Start, score: Score, played: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
     """Return each of `agent_names` as (runs, agents)."""
     rewards = played["mean_reward"]
-    greedy_shares = score.agent_actions.reshape(*rewards.shape, -1)
+    greedy_shares = np.zeros((*rewards.shape, 0))
+    if score.agent_actions is not None:
+        greedy_shares = score.agent_actions.reshape(*rewards.shape, -1)
     names = share_names(greedy_shares.shape[2])
     return played | {
-        "degree": np.broadcast_to(start.env.description.network.degrees, rewards.shape),
+        "degree": np.broadcast_to(start.env.unwrapped.description.network.degrees, rewards.shape),
         "greedy_payoff": score.agent_payoffs.reshape(rewards.shape),
         **{f"greedy_{name}": greedy_shares[..., action] for action, name in enumerate(names)},
         "member": np.broadcast_to(start.members, rewards.shape),

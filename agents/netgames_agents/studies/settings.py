@@ -1,18 +1,22 @@
 """Reading a study's `env` tables."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-from netgames_agents.studies.cells import UNBROKEN, Setting
-from netgames_agents.studies.columns import ENV_DEFAULTS, has_degree
-from netgames_agents.studies.placed import Placed, blame, check_keys, placed_in, ranges_read, swept, tables_in
+from netgames_agents.studies.cells import Setting, count_agents
+from netgames_agents.studies.columns import has_degree
+from netgames_agents.studies.environments import ENVIRONMENTS, GAMES_ENV, WORDS_FOR_NONE, check_key, defaults_of
+from netgames_agents.studies.own_environments import OwnSettingReader
+from netgames_agents.studies.placed import Placed, blame, placed_in, ranges_read, swept, tables_in
 from netgames_agents.studies.source import Place, Source
-from netgames_agents.studies.values import NetworkFile, episode_length, game_columns, make_game, shown, with_files
+from netgames_agents.studies.sweeps import choices
+from netgames_agents.studies.values import NetworkFile, game_columns, make_game, number_or_none, shown, with_files
+from netgames_env import checks
 from netgames_env.games import as_game
 from netgames_env.runner import (
-    ARGUMENTS,
     DEFAULT_DEGREE,
     GENERATORS,
     RANDOM_NETWORKS,
@@ -21,8 +25,6 @@ from netgames_env.runner import (
     NetworkGame,
     as_network,
 )
-
-ENV_KEYS = tuple(key for key in ARGUMENTS if key != "render_mode")
 
 
 class SettingReader:
@@ -37,64 +39,114 @@ class SettingReader:
         self.sizes: dict[str, int] = {}
         self._sizes_without_numbers: dict[str, int] = {}
         self._last_built: tuple[Setting | None, Any] = None, None
+        self._own = OwnSettingReader(source)
 
     def tables(self, shared: Any, own: Any, own_place: Place) -> Iterator[tuple[Placed, Place]]:
-        """Yield each of the study's `env` tables, overridden by a learner's own, and its place."""
-        check_keys(self.source, own, ENV_KEYS, own_place)
+        """Yield each of the study's `env` tables, overridden by a learner's own, and its place.
+
+        Each has one environment, as its `name` or as the function `make`.
+        """
         for table, place in tables_in(self.source, shared, ("env",)):
-            check_keys(self.source, table, ENV_KEYS, place)
-            usual: Placed = {key: (ENV_DEFAULTS[key], place) for key in ("game", "network")}
-            placed = usual | placed_in(table, place) | placed_in(own, own_place)
-            network, network_place = placed["network"]
-            with self.at(*network_place):
-                placed["network"] = with_files(network), network_place
-            yield ranges_read(self.source, NetworkGame, placed), place
+            placed = self._placed(table, place) | self._placed(own, own_place)
+            key = "make" if "make" in placed else "name"
+            given, given_place = placed.get(key, (GAMES_ENV, place))
+            with self.at(*given_place):
+                environments = choices(key, given)
+            for environment in environments:
+                one = placed | {key: (environment, given_place)}
+                yield self._own.table(one) if key == "make" else self._named_table(one, place), place
+
+    def _placed(self, table: Any, place: Place) -> Placed:
+        """A name or a function can stand for a table."""
+        if isinstance(table, str) or callable(table):
+            return {"make" if callable(table) else "name": (table, place)}
+        with self.at(*place):
+            if not isinstance(table, Mapping):
+                hint = " Give a function that makes the environment." if hasattr(table, "possible_agents") else ""
+                raise TypeError(f"This must be a table of settings, not {table!r}.{hint}")
+        return placed_in(table, place)
+
+    def _named_table(self, placed: Placed, place: Place) -> Placed:
+        name, name_place = placed["name"]
+        with self.at(*name_place):
+            if callable(name):
+                raise TypeError("name takes one of our environments. Give your function as make.")
+            defaults = defaults_of(checks.one_of("environment", name, ENVIRONMENTS))
+        for key, (_, key_place) in placed.items():
+            with self.at(*key_place):
+                check_key(name, key)
+        usual: Placed = {key: (defaults[key], place) for key in ("game", "network") if key in defaults}
+        placed = usual | placed
+        network, network_place = placed["network"]
+        with self.at(*network_place):
+            placed["network"] = with_files(network), network_place
+        return ranges_read(self.source, NetworkGame if name == GAMES_ENV else ENVIRONMENTS[name].parallel_env, placed)
 
     def settings(self, shared: Any, own: Any, own_place: Place) -> Iterator[tuple[Setting, Callable[[], Any]]]:
         """Yield each setting, with a function that checks it and returns an environment for it.
 
         The first of those that differ only in the game's numbers has been checked already.
         """
+        inherits_degree = isinstance(own, Mapping) and "network" in own and "mean_degree" not in own
         for placed, place in self.tables(shared, own, own_place):
-            points = list(swept(self.source, placed))
-            # A mean degree is for the networks that take one. If there are none, the environment judges it.
-            inherits_degree = "network" in own and "mean_degree" not in own
-            others_take_degree = inherits_degree or any(map(has_degree, points))
-            if "mean_degree" in placed:
-                with self.at(*placed["mean_degree"][1]):
-                    _check_degree_of_lattices(points, inherits_degree)
-            for values in points:
-                if values.get("mean_degree") is None or (others_take_degree and not has_degree(values)):
-                    values.pop("mean_degree", None)  # it has no effect, so no row may claim it
-                if isinstance(values["network"], NetworkFile) and "weight" in values["network"].options:
-                    with self.at(*placed["network"][1]):
-                        values["weight"] = values["network"].weight(values.get("weight"))
-                if "max_cycles" in values:
-                    with self.at(*placed["max_cycles"][1]):
-                        values["max_cycles"] = episode_length(values["max_cycles"])
-                with self.at(*placed["game"][1]):
-                    game = as_game(make_game(values["game"]))
-                columns = {key: shown(value) for key, value in values.items()} | game_columns(values["game"], game)
-                arguments = values | {"game": game}
-                if "max_cycles" in values and values["max_cycles"] is None:
-                    columns["max_cycles"] = UNBROKEN
-                if not (isinstance(values["network"], str) and values["network"] in GENERATORS):
-                    with self.at(*placed["network"][1]):
-                        columns["network"], arguments["network"] = self._network(
-                            values["network"], values.get("weight")
-                        )
-                setting = Setting(arguments, columns)
-                checked_env = partial(self._checked_env, setting, placed, place)
+            if "make" not in placed:
+                yield from self._named_settings(placed, place, inherits_degree)
+                continue
+            for setting, env in self._own.settings(placed, place):
+                with self.at(*place):
+                    self.sizes.setdefault(setting.key, count_agents(env))
+                yield setting, partial(setting.make, 0, 0, None)
+
+    def _named_settings(
+        self, placed: Placed, place: Place, inherits_degree: bool
+    ) -> Iterator[tuple[Setting, Callable[[], Any]]]:
+        points = list(swept(self.source, placed))
+        # A mean degree is for the networks that take one. If there are none, the environment judges it.
+        others_take_degree = inherits_degree or any(map(has_degree, points))
+        if "mean_degree" in placed:
+            with self.at(*placed["mean_degree"][1]):
+                _check_degree_of_lattices(points, inherits_degree)
+        for values in points:
+            if values.get("mean_degree") is None or (others_take_degree and not has_degree(values)):
+                values.pop("mean_degree", None)  # it has no effect, so no row may claim it
+            setting = self._setting(values.pop("name"), values, placed)
+            checked_env = partial(self._checked_env, setting, placed, place)
+            with self.at(*placed.get("game", (None, place))[1]):
                 if setting.without_numbers not in self._sizes_without_numbers:
                     self._sizes_without_numbers[setting.without_numbers] = checked_env().n_agents
-                with self.at(*placed["game"][1]):
-                    self.sizes.setdefault(setting.key, self._sizes_without_numbers[setting.without_numbers])
-                yield setting, checked_env
+                self.sizes.setdefault(setting.key, self._sizes_without_numbers[setting.without_numbers])
+            yield setting, checked_env
+
+    def _setting(self, name: str, values: dict[str, Any], placed: Placed) -> Setting:
+        network = values["network"]
+        if isinstance(network, NetworkFile) and "weight" in network.options:
+            with self.at(*placed["network"][1]):
+                values["weight"] = network.weight(values.get("weight"))
+        columns = {} if name == GAMES_ENV else {"env": name}
+        columns |= {key: shown(value) for key, value in values.items()}
+        arguments = dict(values)
+        for key in values.keys() & WORDS_FOR_NONE.keys():
+            with self.at(*placed[key][1]):
+                arguments[key] = number_or_none(key, values[key])
+            if arguments[key] is None:
+                columns[key] = WORDS_FOR_NONE[key]
+        if "game" in values:
+            with self.at(*placed["game"][1]):
+                arguments["game"] = as_game(make_game(values["game"]))
+            columns |= game_columns(values["game"], arguments["game"])
+        if not (isinstance(network, str) and network in GENERATORS):
+            with self.at(*placed["network"][1]):
+                columns["network"], arguments["network"] = self._network(network, values.get("weight"))
+        return Setting(arguments, columns, name)
 
     def _checked_env(self, setting: Setting, placed: Placed, place: Place) -> Any:
         if self._last_built[0] is not setting:
             env = blame(
-                self.source, lambda given: Setting(given, {}).make(0, 0, None), setting.arguments, placed, place
+                self.source,
+                lambda given: replace(setting, arguments=given).make(0, 0, None),
+                setting.arguments,
+                placed,
+                place,
             )
             self._last_built = setting, env
         return self._last_built[1]

@@ -44,11 +44,21 @@ class StoredCell(NamedTuple):
     settings: dict[str, Any]  # in full, with networks and code as hashes
     protocol: dict[str, Any]
     runs: int
-    actions: list[str]
+    actions: list[str]  # of its game. Empty where there is no payoff table
     nodes: list[str] | None  # the user's labels, where per-agent results are kept
     members: Sequence[str] = ()  # the names of those of a mix
     error: str | None = None
     payoff_limits: tuple[float, float] = (-math.inf, math.inf)  # a summary's cell has those of its runs
+
+    @property
+    def has_game(self) -> bool:
+        """If not, its payoffs are rewards per agent and round, and it has no optimum, Nash gap or shares."""
+        return bool(self.actions)
+
+    @property
+    def played(self) -> str:
+        """The name of its game, or else of its environment. Payoffs under one name have one scale."""
+        return self.columns["env" if "env" in self.columns else "game"]
 
     @property
     def consensus(self) -> float:

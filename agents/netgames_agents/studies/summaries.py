@@ -61,9 +61,10 @@ class _Runs:
         self.curves.add(np.array(list(result.curves.values())))
         self.curve_names = list(result.curves)
         self.limits += figures.get("payoff_limits", [-math.inf, math.inf])
-        self.variance += figures["noise"] ** 2
-        self.proved &= figures["optimum_proved"]
-        self.estimated |= figures["estimated"]
+        if "optimum" in figures:
+            self.variance += figures["noise"] ** 2
+            self.proved &= figures["optimum_proved"]
+            self.estimated |= figures["estimated"]
 
 
 def summary_of(cell: StoredCell, results: Iterable[Result], edges: np.ndarray) -> Summary | None:
@@ -91,32 +92,36 @@ def summary_of(cell: StoredCell, results: Iterable[Result], edges: np.ndarray) -
         row["runs_without_consensus"] = count - len(runs.figures["time_to_consensus"])
         row["consensus_share"] = cell.consensus
 
-    mean = {column: float(Moments.of(runs.figures[column]).mean) for column in _AVERAGED}
+    mean = {column: float(Moments.of(runs.figures[column]).mean) for column in _AVERAGED if column in runs.figures}
+    if cell.has_game:
+        row |= _of_a_game(cell, runs, curves, edges, row | mean)
+    row["agents"] = round(mean["agents"])
+    if "links" in mean:
+        row |= {"links": mean["links"], "actual_degree": 2 * mean["links"] / mean["agents"]}
+    if cell.has_game:
+        row |= {"optimum_proved": runs.proved, "estimated": runs.estimated}
+    row |= {"runs": count, "planned_runs": cell.runs}
+    row |= {key: cell.protocol[key] for key in ("steps", "final_steps", "seed")}
+    return Summary(cell, row, curves, edges[1:])
+
+
+def _of_a_game(cell: StoredCell, runs: _Runs, curves: dict[str, np.ndarray], edges: np.ndarray, mean: Row) -> Row:
+    """Return the figures that need a payoff table, given the means over the runs."""
+    count = runs.curves.count
     converged = actions_converged = None  # a run that is stopped cannot show that it stays
     if cell.protocol["until_consensus"] is None:
         noise = math.sqrt(runs.variance) / count
         converged = steps_to_converge(
-            *coarsened(curves["payoff"][0], edges), row["payoff"], noise, mean["payoff_range"]
+            *coarsened(curves["payoff"][0], edges), mean["payoff"], noise, mean["payoff_range"]
         )
-        actions_converged = _actions_converge(cell, curves, edges, row, mean["agents"] * count)
-    row |= {
+        actions_converged = _actions_converge(cell, curves, edges, mean, mean["agents"] * count)
+    return {
         "steps_to_converge": converged,
         "steps_to_converge_actions": actions_converged,
         "runs_split": any(np.ptp(runs.figures[share]) > _SPLIT for share in share_names(len(cell.actions))),
         "optimum": mean["optimum"],
         "upper_bound": mean["upper_bound"],
-        "agents": round(mean["agents"]),
-        "links": mean["links"],
-        "actual_degree": 2 * mean["links"] / mean["agents"],
-        "optimum_proved": runs.proved,
-        "estimated": runs.estimated,
-        "runs": count,
-        "planned_runs": cell.runs,
-        "steps": cell.protocol["steps"],
-        "final_steps": cell.protocol["final_steps"],
-        "seed": cell.protocol["seed"],
     }
-    return Summary(cell, row, curves, edges[1:])
 
 
 def _actions_converge(

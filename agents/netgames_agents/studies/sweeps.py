@@ -130,6 +130,8 @@ def _kinds(owner: Any, option: str) -> tuple[Any, ...]:
 @functools.cache
 def _annotations(learner: Any) -> dict[str, Any]:
     """Those of its bases count too, since a class may pass `**options` on to them."""
+    if hasattr(learner, "__signature__"):  # as a task's `parallel_env` has
+        return {name: parameter.annotation for name, parameter in learner.__signature__.parameters.items()}
     functions = [base.__init__ for base in reversed(learner.__mro__)] if isinstance(learner, type) else [learner]  # type: ignore[misc]
     annotations: dict[str, Any] = {}
     for function in functions:

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from netgames_agents.studies.environments import ENV_COLUMNS
 from netgames_agents.studies.store import Store
 from netgames_agents.studies.summaries import Row, Summary, summary_of
-from netgames_env.runner import ARGUMENTS
 
 __all__ = ["TABLES", "Row", "Summary", "agent_rows", "curve_rows", "option_column", "run_rows", "summaries"]
 
@@ -17,7 +17,7 @@ _FIGURES = ("optimum", "upper_bound", "agents", "links", "payoff_range", "actual
 _CONVERGENCE = ("steps_to_converge", "steps_to_converge_actions", "runs_split")
 _OF_A_CELL = ("optimum_proved", "estimated", "runs", "planned_runs", "steps", "final_steps", "seed", "format_version")
 _OF_A_ROW = ("run", "step", "agent", "node", "degree", "member", "mean_reward", "consensus_share")
-_TAKEN_COLUMNS = (*_FIGURES, *_CONVERGENCE, *_OF_A_CELL, *_OF_A_ROW, *ARGUMENTS, "update")
+_TAKEN_COLUMNS = (*_FIGURES, *_CONVERGENCE, *_OF_A_CELL, *_OF_A_ROW, *ENV_COLUMNS, "update")
 _INTERNAL = ("noise", "payoff_range", "payoff_limits")
 
 

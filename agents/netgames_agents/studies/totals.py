@@ -40,7 +40,6 @@ class Totals:
 
     def add(self, history: History, done: int, stopped_at: np.ndarray) -> None:
         """Add the piece that follows the first `done` steps. `stopped_at` tells only of stops at a consensus."""
-        assert history.action_shares is not None
         runs, steps = history.payoff.shape
         before = history.payoff[:, :1] if self._last_payoff is None else self._last_payoff
         self._last_payoff = history.payoff[:, -1:].copy()
@@ -48,8 +47,9 @@ class Totals:
         rows[:, _PAYOFF] = history.payoff * history.games
         rows[:, _GAMES] = history.games
         rows[:, _SQUARED_CHANGE] = np.diff(history.payoff, prepend=before) ** 2
-        rows[:, _SHARES:] = history.action_shares.transpose(0, 2, 1)
-        rows[:, _MAJORITY] = rows[:, _SHARES:].max(axis=1)
+        if self._shares and history.action_shares is not None:
+            rows[:, _SHARES:] = history.action_shares.transpose(0, 2, 1)
+        rows[:, _MAJORITY] = rows[:, _SHARES:].max(axis=1, initial=0)
 
         agreed = rows[:, _MAJORITY] >= consensus_share(self._protocol.until_consensus)
         newly = (self.consensus_at == NEVER) & agreed.any(axis=1)
@@ -87,7 +87,7 @@ class Totals:
         return {
             "payoff": totals[:, _PAYOFF] / totals[:, _GAMES],
             **{name: means[:, row] for row, name in enumerate(self._shares, _SHARES)},
-            "majority_share": means[:, _MAJORITY],
+            **({"majority_share": means[:, _MAJORITY]} if self._shares else {}),
         }
 
 

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from netgames_agents.core.schedules import SCHEDULES, Schedule
-from netgames_agents.studies.cells import UNBROKEN
+from netgames_agents.studies.environments import WORDS_FOR_NONE
 from netgames_agents.studies.identity import canonical, digest
 from netgames_env import checks, read_network
 from netgames_env.games import GAMES, AnyGame, Game
@@ -101,12 +101,13 @@ def make_option(value: Any) -> Any:
     return kind(value["start"], value["end"], value["steps"])
 
 
-def episode_length(value: Any) -> Any:
-    """Return the environment's `max_cycles`. TOML has no None, so a word stands for it."""
+def number_or_none(key: str, value: Any) -> Any:
+    """Return the environment's `max_cycles` or the like. TOML has no None, so a word stands for it."""
     if not isinstance(value, str):
         return value
-    if value != UNBROKEN:
-        raise ValueError(f'max_cycles must be a number of rounds or "{UNBROKEN}", not {value!r}.')
+    if value != WORDS_FOR_NONE[key]:
+        number = "a number of rounds" if key == "max_cycles" else "a number"
+        raise ValueError(f'{key} must be {number} or "{WORDS_FOR_NONE[key]}", not {value!r}.')
     return None
 
 
@@ -148,4 +149,8 @@ def shown(value: Any) -> Any:
         return value.item()
     if isinstance(value, Schedule):
         return f"{type(value).__name__.lower()} {value.start:g} to {value.end:g} in {value.steps}"
+    if hasattr(type(value), "is_directed"):  # a graph's own text has its address in memory
+        return value.name or f"graph of {len(value)} nodes ({digest(canonical(value))[:6]})"
+    if inspect.isfunction(value):
+        return value.__name__
     return value if value is None or isinstance(value, str | numbers.Real) else f"{value!r:.80}"
