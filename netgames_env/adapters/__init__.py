@@ -1,4 +1,4 @@
-"""`vector_env` in the forms that trainers take. Each module needs the extra of its name."""
+"""Environments in the forms that trainers take. Each module needs the extra of its name."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager

@@ -25,6 +25,14 @@ def check_rewards_fit(env: NetworkGame) -> None:
         )
 
 
+def as_float32(values: Any, what: str) -> np.ndarray:
+    """Return a float32 copy of what a user's code has given, which no bound has covered."""
+    values = np.asarray(values)
+    for value in values[~(np.abs(values) <= _FLOAT32_MAX)]:
+        raise ValueError(f"{what} is {value:.3g}, but trainers need a finite float32. Scale it down.")
+    return values.astype(np.float32)
+
+
 def reward_bound(env: NetworkGame) -> float:
     """Return the size of the reward if the most games that can be played each gave the largest payoff."""
     per_game, per_round = env._simulation.mechanism.largest_payoffs()

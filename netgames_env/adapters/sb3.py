@@ -1,4 +1,4 @@
-"""`vector_env` as a Stable-Baselines3 `VecEnv`."""
+"""An environment as a Stable-Baselines3 `VecEnv`."""
 
 import time
 from collections.abc import Iterable
@@ -7,15 +7,16 @@ from typing import Any
 import numpy as np
 from gymnasium.spaces import Box, Discrete
 
-from netgames_env import checks, netgames_v0
+from netgames_env import checks
 from netgames_env.adapters import needs_extra
-from netgames_env.adapters.limits import check_autoreset, check_rewards_fit
+from netgames_env.adapters.sources import Source, batch_of
 
 with needs_extra("sb3", "stable_baselines3", "torch"):
     from stable_baselines3.common.monitor import Monitor
     from stable_baselines3.common.vec_env import VecEnv
 
 Indices = int | Iterable[int] | None
+_USE_MASKS = "Train with sb3-contrib's MaskablePPO, and give its predict action_masks=env.action_masks()."
 
 
 class _LastInfo(dict[str, Any]):
@@ -33,27 +34,33 @@ class _LastInfo(dict[str, Any]):
 class SB3Env(VecEnv):
     """Every agent of every replica as one of Stable-Baselines3's environments, so that all share one policy.
 
-    Takes the arguments of `vector_env`, which it keeps as `self.vector_env`. `self.num_envs` is replicas × agents,
-    and agent i of replica r is number r × agents + i.
+    `self.num_envs` is replicas × agents, and agent i of replica r is number r × agents + i.
 
     Stable-Baselines3 scores a policy by only some of its environments. So each one reports, in `info["episode"]`, the
     mean return of all the agents in all the replicas.
+
+    Args:
+        env: One of our vector envs, a ParallelEnv, or a list with one for each replica, wrapped or not. Or else the
+            arguments are those of `netgames_v0.vector_env`. A vector env is kept as `self.vector_env`.
     """
 
-    def __init__(self, num_envs: int = 1, **arguments: Any) -> None:
-        self.vector_env = envs = netgames_v0.vector_env(num_envs, **arguments)
-        check_autoreset(envs)
-        check_rewards_fit(envs)
-        seen = envs.single_observation_space
-        super().__init__(
-            envs.num_envs * envs.n_agents,
-            Box(seen.low.min(axis=0), seen.high.max(axis=0), dtype=np.float32),
-            Discrete(envs.description.n_actions),
-        )
+    def __init__(self, env: Source = None, **arguments: Any) -> None:
+        self._batch = batch = batch_of(env, arguments)
+        self.vector_env = batch.vector_env
+        seen = Box(batch.low.min(axis=0), batch.high.max(axis=0), dtype=np.float32)
+        super().__init__(batch.replicas * len(batch.agents), seen, Discrete(batch.n_actions))
         self._seed: int | None = None
         self._actions: np.ndarray | None = None
         self._made_at = time.time()
         self._begin_episode()
+
+    def action_masks(self) -> np.ndarray:
+        """Return (replicas × agents, A): whether the agent has the action. sb3-contrib's `MaskablePPO` asks for it."""
+        return np.tile(self._batch.action_mask, (self._batch.replicas, 1))
+
+    def encode(self, observations: Any) -> np.ndarray:
+        """Return observations of (replicas, agents, ...) as the policy takes them: (replicas × agents, d) float32."""
+        return self._flat(self._batch.encode(observations))
 
     def seed(self, seed: int | None = None) -> list[int | None]:
         """Seed the next reset, as `vector_env.reset(seed=)` does."""
@@ -61,59 +68,66 @@ class SB3Env(VecEnv):
         return [self._seed] * self.num_envs
 
     def reset(self) -> np.ndarray:
-        observations, _ = self.vector_env.reset(seed=self._seed)
+        observations = self._batch.reset(self._seed)
         self._seed = self._actions = None
         self._begin_episode()
-        return observations.reshape(self.num_envs, -1)
+        return self._flat(observations)
 
     def step_async(self, actions: np.ndarray) -> None:
         actions = np.asarray(actions)
         if actions.shape not in ((self.num_envs,), (self.num_envs, 1)):
             raise ValueError(f"Actions must have shape (replicas × agents,) = ({self.num_envs},), not {actions.shape}.")
-        self._actions = actions.reshape(self.vector_env.num_envs, -1)
+        self._actions = actions.reshape(self._batch.shape)
 
     def step_wait(self) -> tuple[np.ndarray, np.ndarray, np.ndarray, list[dict[str, Any]]]:
         actions, self._actions = self._actions, None
         if actions is None:
             raise RuntimeError("There are no actions to play. Call step_async() before step_wait().")
-        observations, rewards, _, truncations, extras = self.vector_env.step(actions)
-        self._returns += rewards
+        step = self._batch.step(actions, _USE_MASKS)
+        self._returns += step.rewards
         self._rounds += 1
-        if truncations[0]:  # the replicas run in step
-            infos = self._last_infos(extras["final_obs"].reshape(self.num_envs, -1))
-            dones = np.ones(self.num_envs, bool)
+        observations, is_over = step.observations, step.terminated or step.truncated
+        if is_over:
+            infos = self._last_infos(self._flat(observations), truncated=not step.terminated)
+            observations = self._batch.reset(None) if step.opening is None else step.opening
             self._begin_episode()
         else:
             infos = [{"TimeLimit.truncated": False} for _ in range(self.num_envs)]
-            dones = np.zeros(self.num_envs, bool)
-        return observations.reshape(self.num_envs, -1), rewards.astype(np.float32).ravel(), dones, infos
+        return self._flat(observations), step.rewards.astype(np.float32).ravel(), np.full(self.num_envs, is_over), infos
 
     def close(self) -> None:
-        self.vector_env.close()
+        self._batch.close()
 
     def get_images(self) -> list[Any]:
         """Return one frame for each replica."""
-        return list(self.vector_env.render() or [None] * self.vector_env.num_envs)
+        return self._batch.frames()
 
     def get_attr(self, attr_name: str, indices: Indices = None) -> list[Any]:
-        return [getattr(self.vector_env, attr_name)] * len(self._chosen(indices))
+        if attr_name == "action_masks":
+            return self._by_agent([self.action_masks], indices)
+        if attr_name == "render_mode":  # which not every ParallelEnv has
+            return self._by_agent([self._batch.render_mode], indices)
+        return self._by_agent([getattr(holder, attr_name) for holder in self._batch.holders_of(attr_name)], indices)
 
     def set_attr(self, attr_name: str, value: Any, indices: Indices = None) -> None:
         self._check_everyone(indices)
-        setattr(self.vector_env, attr_name, value)
+        for holder in self._batch.holders_of(attr_name):
+            setattr(holder, attr_name, value)
 
     def env_method(self, method_name: str, *args: Any, indices: Indices = None, **kwargs: Any) -> list[Any]:
-        """Call a method of the vector env once, and return its result for every agent."""
+        """Call a method of each environment once, and return its result for each of its agents."""
+        if method_name == "action_masks":
+            return list(self.action_masks()[self._chosen(indices)])
         self._check_everyone(indices)
-        result = getattr(self.vector_env, method_name)(*args, **kwargs)
+        results = [getattr(holder, method_name)(*args, **kwargs) for holder in self._batch.holders_of(method_name)]
         if method_name == "reset":
             self._begin_episode()
-        return [result] * self.num_envs
+        return self._by_agent(results, indices)
 
     def env_is_wrapped(self, wrapper_class: type, indices: Indices = None) -> list[bool]:
         """Claim a `Monitor`, so that `evaluate_policy` takes returns from `info["episode"]`."""
         monitored = wrapper_class is Monitor
-        if monitored and self.vector_env.max_cycles is None:  # `evaluate_policy` would wait forever
+        if monitored and self._batch.is_endless:  # `evaluate_policy` would wait forever
             raise ValueError(
                 "With max_cycles=None no episode ends, so there is no return to evaluate or monitor. "
                 "Use another SB3Env that has max_cycles, or netgames_agents.evaluate."
@@ -121,15 +135,22 @@ class SB3Env(VecEnv):
         return [monitored] * len(self._chosen(indices))
 
     def _begin_episode(self) -> None:
-        self._returns = np.zeros((self.vector_env.num_envs, self.vector_env.n_agents))
+        self._returns = np.zeros(self._batch.shape)
         self._rounds = 0
 
-    def _last_infos(self, observations: np.ndarray) -> list[dict[str, Any]]:
+    def _last_infos(self, observations: np.ndarray, truncated: bool) -> list[dict[str, Any]]:
         episode = {"r": float(self._returns.mean()), "l": self._rounds, "t": time.time() - self._made_at}
         return [
-            _LastInfo({"TimeLimit.truncated": True, "terminal_observation": seen, "episode": episode.copy()})
+            _LastInfo({"TimeLimit.truncated": truncated, "terminal_observation": seen, "episode": episode.copy()})
             for seen in observations
         ]
+
+    def _flat(self, observations: np.ndarray) -> np.ndarray:
+        return observations.reshape(-1, observations.shape[-1])
+
+    def _by_agent(self, values: list[Any], indices: Indices) -> list[Any]:
+        """Return each chosen agent's value, from one for all replicas or one for each."""
+        return [values[index * len(values) // self.num_envs] for index in self._chosen(indices)]
 
     def _chosen(self, indices: Indices) -> list[int]:
         return [range(self.num_envs)[index] for index in self._get_indices(indices)]

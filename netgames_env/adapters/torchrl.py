@@ -1,12 +1,12 @@
-"""`vector_env` as a batched TorchRL environment."""
+"""An environment as a batched TorchRL environment."""
 
 from typing import Any
 
 import numpy as np
 
-from netgames_env import checks, netgames_v0
+from netgames_env import checks
 from netgames_env.adapters import needs_extra
-from netgames_env.adapters.limits import check_autoreset, check_rewards_fit
+from netgames_env.adapters.sources import Source, batch_of
 
 with needs_extra("torchrl", "torchrl", "tensordict", "torch"):
     import torch
@@ -15,46 +15,54 @@ with needs_extra("torchrl", "torchrl", "tensordict", "torch"):
     from torchrl.envs import EnvBase
 
 GROUP = "agent"  # what TorchRL's PettingZoo wrapper calls our agents
+MASK = "action_mask"
 _FLAGS = ("done", "terminated", "truncated")
 
 
 class TorchRLEnv(EnvBase):
     """Replicas as a TorchRL environment of batch size (num_envs,), with the keys of TorchRL's PettingZoo wrapper.
 
-    Takes the arguments of `vector_env`, which it keeps as `self.vector_env`. Under "agent" are "observation"
-    (envs, agents, d), "action" (envs, agents), and "reward" and the done flags (envs, agents, 1). The flags are also
-    at the root, as (envs, 1).
+    Under "agent" are "observation" (envs, agents, d), "action" (envs, agents), and "reward" and the done flags
+    (envs, agents, 1). The flags are also at the root, as (envs, 1). Where the agents differ in their numbers of
+    actions, "action_mask" (envs, agents, A) is under "agent" too.
 
     Args:
+        env: One of our vector envs, a ParallelEnv, or a list with one for each replica, wrapped or not. Or else the
+            other arguments are those of `netgames_v0.vector_env`. A vector env is kept as `self.vector_env`.
         seed: For the first reset.
         device: Where the tensors are put. The game itself runs on the CPU.
     """
 
-    def __init__(self, num_envs: int = 1, *, seed: int | None = None, device: Any = "cpu", **arguments: Any) -> None:
-        envs = netgames_v0.vector_env(num_envs, **arguments)
-        check_autoreset(envs)
-        check_rewards_fit(envs)
-        super().__init__(device=device, batch_size=(envs.num_envs,))
-        self.vector_env = envs
-        self.group_map = {GROUP: list(envs.possible_agents)}
-        self._shape = shape = (envs.num_envs, envs.n_agents)
+    def __init__(self, env: Source = None, *, seed: int | None = None, device: Any = "cpu", **arguments: Any) -> None:
+        batch = batch_of(env, arguments)
+        super().__init__(device=device, batch_size=(batch.replicas,))
+        self._batch, self.vector_env = batch, batch.vector_env
+        self.group_map = {GROUP: list(batch.agents)}
+        self._shape = shape = batch.shape
         self._opening: np.ndarray | None = None  # of an episode that the vector env has begun, and TorchRL has not
         self._set_seed(seed)
 
-        seen = envs.observation_space
-        bounds = torch.tensor(seen.low), torch.tensor(seen.high)
-        self.observation_spec = self._spec(observation=Bounded(*bounds, seen.shape, dtype=torch.float32))
-        self.action_spec = self._spec(action=Categorical(envs.description.n_actions, shape))
+        observed = {"observation": self._observation_spec()}
+        actions = Categorical(batch.n_actions, shape, device=self.device)
+        if batch.needs_mask:
+            observed[MASK] = Categorical(2, (*shape, batch.n_actions), dtype=torch.bool)
+            actions.update_mask(self._mask().to(self.device))  # for `rand_action`
+        self.observation_spec = self._spec(**observed)
+        self.action_spec = self._spec(action=actions)
         self.reward_spec = self._spec(reward=Unbounded((*shape, 1), dtype=torch.float32))
         done_spec = self._spec(**{flag: Categorical(2, (*shape, 1), dtype=torch.bool) for flag in _FLAGS})
         self.done_spec = done_spec.update({flag: Categorical(2, (shape[0], 1), dtype=torch.bool) for flag in _FLAGS})
 
+    def encode(self, observations: Any) -> torch.Tensor:
+        """Return observations of (replicas, agents, ...) as the policy takes them: (replicas, agents, d) float32."""
+        return torch.tensor(self._batch.encode(observations), device=self.device)
+
     def render(self) -> Any:
         """Return the first replica's frame."""
-        return self.vector_env._frame(0)
+        return self._batch.first_frame()
 
     def close(self, **options: Any) -> None:
-        self.vector_env.close()
+        self._batch.close()
         super().close(**options)
 
     def _set_seed(self, seed: int | None) -> None:
@@ -69,26 +77,38 @@ class TorchRLEnv(EnvBase):
                 )
         observations = self._opening
         if observations is None or self._seed is not None:
-            observations, _ = self.vector_env.reset(seed=self._seed)
+            observations = self._batch.reset(self._seed)
         self._opening = self._seed = None
-        return self._output(False, observation=observations)
+        return self._output({"observation": observations})
 
     def _step(self, tensordict: TensorDict) -> TensorDict:
         actions = tensordict.get((GROUP, "action"), None)
         if actions is None:
             raise KeyError(f"The actions are missing. Put them under {(GROUP, 'action')}, with shape {self._shape}.")
-        observations, rewards, _, truncations, infos = self.vector_env.step(actions.numpy(force=True))
-        truncated = bool(truncations[0])  # the replicas run in step
-        self._opening = observations if truncated else None
-        return self._output(truncated, observation=infos.get("final_obs", observations), reward=rewards[..., None])
+        step = self._batch.step(actions.numpy(force=True), f"Let the policy heed {(GROUP, MASK)}.")
+        self._opening = step.opening
+        arrays = {"observation": step.observations, "reward": step.rewards[..., None]}
+        return self._output(arrays, step.terminated, step.truncated)
+
+    def _observation_spec(self) -> Bounded | Unbounded:
+        low, high = (torch.tensor(bound).repeat(self._shape[0], 1, 1) for bound in (self._batch.low, self._batch.high))
+        if low.isfinite().all() and high.isfinite().all():
+            return Bounded(low, high, low.shape, dtype=torch.float32)
+        return Unbounded(low.shape, dtype=torch.float32)
+
+    def _mask(self) -> torch.Tensor:
+        return torch.tensor(self._batch.action_mask).repeat(self._shape[0], 1, 1)
 
     def _spec(self, **specs: Any) -> Composite:
         return Composite({GROUP: Composite(specs, shape=self._shape)}, shape=self.batch_size)
 
-    def _output(self, truncated: bool, **arrays: np.ndarray) -> TensorDict:
+    def _output(self, arrays: dict[str, np.ndarray], terminated: bool = False, truncated: bool = False) -> TensorDict:
         def flags(*shape: int) -> dict[str, torch.Tensor]:
-            return {flag: torch.full((*shape, 1), truncated and flag != "terminated") for flag in _FLAGS}
+            values = terminated or truncated, terminated, truncated
+            return {flag: torch.full((*shape, 1), value) for flag, value in zip(_FLAGS, values, strict=True)}
 
         tensors = {name: torch.from_numpy(array).float() for name, array in arrays.items()}
+        if self._batch.needs_mask:
+            tensors[MASK] = self._mask()
         group = TensorDict(tensors | flags(*self._shape), self._shape, device=self.device)
         return TensorDict({GROUP: group} | flags(*self.batch_size), self.batch_size, device=self.device)

@@ -283,6 +283,12 @@ def check_assignable(name: str, own_arguments: Sequence[str] = ()) -> None:
         raise AttributeError(f"{name} cannot be changed. Make a new environment.")
 
 
+def check_no_arguments(arguments: Mapping[str, Any]) -> None:
+    """Refuse the arguments of an environment, where one has been given."""
+    for name in arguments:
+        raise TypeError(f"The environment has already been made, so {name} would have no effect. Leave it out.")
+
+
 def forwarded(name: str, inner: str) -> Any:
     """Return a property that reads and assigns an attribute of the environment held in the attribute `inner`."""
     return property(

@@ -11,9 +11,9 @@ from benchmarl.models import GruConfig, MlpConfig
 from numpy.testing import assert_array_equal
 from torchrl.envs import PettingZooWrapper, check_env_specs
 
-from netgames_env import netgames_v0
+from netgames_env import netgames_v0, sensors_v0, sysadmin_v0
 from netgames_env.adapters.benchmarl import BenchMARLTask
-from trainers.reference import PLAIN, RANDOM, ROUNDS, both_games, check_example_learns, run_manual
+from trainers.reference import PLAIN, RANDOM, ROUNDS, SENSORS, Halved, both_games, check_example_learns, run_manual
 
 FRAMES = 3 * 2 * ROUNDS  # two episodes in each of three replicas
 
@@ -100,6 +100,20 @@ def test_other_algorithms_run(algorithm):
     assert len(run(BenchMARLTask(**RANDOM), algorithm).batches) == 2
 
 
+@pytest.mark.parametrize("algorithm", [IppoConfig, MappoConfig, IqlConfig, QmixConfig, VdnConfig, IsacConfig])
+def test_algorithms_keep_to_each_sensors_own_actions(algorithm):
+    actions = torch.cat(run(BenchMARLTask(sensors_v0.vector_env, **SENSORS), algorithm).batches)["agent", "action"]
+    counts = sensors_v0.parallel_env(**SENSORS).action_mask.sum(axis=1)
+    assert (actions.numpy() < counts).all()
+    assert actions.max() >= counts.min()
+
+
+def test_a_parallel_env_is_copied_with_its_wrappers():
+    task = BenchMARLTask(Halved(netgames_v0.parallel_env(game=[[2, 2], [2, 2]], reward="mean", **PLAIN)))
+    assert (torch.cat(run(task).batches)["next", "agent", "reward"] == 1).all()
+    assert BenchMARLTask(sysadmin_v0.parallel_env()).name == "sysadmin_v0"
+
+
 def test_a_recurrent_policy_for_each_agent_runs():
     assert (
         len(run(BenchMARLTask(n_agents=3, max_cycles=ROUNDS), model=GruConfig, share_policy_params=False).batches) == 2
@@ -131,6 +145,12 @@ def test_mistakes():
         BenchMARLTask(max_cycles=None)
     with pytest.raises(ValueError, match="float32"):
         BenchMARLTask(game=[[3e38, 0], [0, 0]])
+    with pytest.raises(TypeError, match="chooses the number of replicas"):
+        BenchMARLTask(sensors_v0.vector_env(2))
+    with pytest.raises(TypeError, match="cannot be pickled"):
+        BenchMARLTask(lambda replicas: sensors_v0.vector_env(replicas))
+    with pytest.raises(TypeError, match="n_agents would have no effect"):
+        BenchMARLTask(sensors_v0.parallel_env(), n_agents=9)
     with pytest.raises(TypeError, match="name must be a string"):
         BenchMARLTask(name=1)
     with pytest.raises(ValueError, match="discrete actions only"):

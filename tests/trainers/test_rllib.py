@@ -62,4 +62,6 @@ def test_the_example_learns(capsys):
 
 
 def test_the_manual():
-    assert run_manual("RLlib")["result"]["env_runners"]["episode_len_mean"] == 100
+    names = run_manual("RLlib")
+    assert names["result"]["env_runners"]["episode_len_mean"] == 100
+    assert len(set(names["policy_of"].values()) & set(names["by_count"]["learners"])) > 1

@@ -1,18 +1,36 @@
+import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
 import supersuit
 import torch
+from gymnasium.wrappers.vector import TransformReward
 from numpy.testing import assert_allclose, assert_array_equal
+from sb3_contrib import MaskablePPO
 from stable_baselines3 import DQN, PPO
 from stable_baselines3.common.callbacks import EvalCallback
 from stable_baselines3.common.evaluation import evaluate_policy
 from stable_baselines3.common.logger import configure
 from stable_baselines3.common.vec_env import VecCheckNan, VecFrameStack, VecMonitor, VecNormalize
 
-from netgames_env import netgames_v0
+from netgames_agents import evaluate
+from netgames_env import games, netgames_v0, sensors_v0
 from netgames_env.adapters.sb3 import SB3Env
-from trainers.reference import PLAIN, RANDOM, ROUNDS, both_games, check_example_learns, recorded, run_manual
+from trainers.reference import (
+    PLAIN,
+    RANDOM,
+    ROUNDS,
+    SENSORS,
+    Halved,
+    HalvedVector,
+    both_games,
+    both_wrappers,
+    check_example_learns,
+    recorded,
+    recorded_halved,
+    recorded_sensors,
+    run_manual,
+)
 
 
 def through_supersuit(arguments, replicas):
@@ -55,6 +73,71 @@ def test_the_adapter_repeats_the_vector_env(arguments):
     for infos, expected in zip(check_repeats(env, env.reset(), rounds), rounds, strict=True):
         assert [info["TimeLimit.truncated"] for info in infos] == [expected.truncated] * 36
         assert len(set(map(id, infos))) == 36
+
+
+def test_a_task_is_shown_one_hot():
+    env = SB3Env(sensors_v0.vector_env(3, **SENSORS))
+    env.seed(5)
+    check_repeats(env, env.reset(), recorded_sensors(3, 5))
+
+
+@both_wrappers
+def test_wrappers_are_called(make, seeds):
+    env = SB3Env(make())
+    env.seed(5)
+    infos = check_repeats(env, env.reset(), recorded_halved(seeds))
+    assert not infos[-1][0]["TimeLimit.truncated"]
+    env.set_attr("max_cycles", 1)
+    assert env.step(np.zeros(36, int))[2].all()
+
+
+def test_a_reward_wrapper_needs_no_other_autoreset_mode():
+    env = SB3Env(TransformReward(netgames_v0.vector_env(3, **RANDOM), np.negative))
+    env.seed(5)
+    check_repeats(env, env.reset(), [old._replace(rewards=-old.rewards) for old in recorded(RANDOM, 3, 5)])
+
+
+def test_maskable_ppo_learns_each_agents_best_action():
+    own_number = np.stack(np.indices((2, 3)), axis=-1)  # is what each action pays
+    game = games.polymatrix({(0, 1): own_number})
+    env = SB3Env(32, game=game, network=nx.path_graph(2), max_cycles=ROUNDS)
+    model = MaskablePPO("MlpPolicy", env, n_steps=8, batch_size=256, learning_rate=3e-3, gamma=0, seed=0).learn(4_000)
+
+    def policy(seen):
+        return model.predict(env.encode(seen), action_masks=env.action_masks(), deterministic=True)[0].reshape(32, 2)
+
+    assert_array_equal(evaluate(env.vector_env, policy).payoff, 1.5)
+    with pytest.raises(ValueError, match=r"agent_0 in replica \d+ lacks the action 2.*MaskablePPO"):
+        PPO("MlpPolicy", env, n_steps=8, seed=0).learn(512)
+
+
+def play(env):
+    env.reset()
+    for _ in range(ROUNDS):
+        env.step(np.zeros(env.num_envs, int))
+
+
+def of_lengths(*lengths):
+    return [netgames_v0.parallel_env(max_cycles=length) for length in lengths]
+
+
+@pytest.mark.parametrize(
+    ("mistake", "error", "message"),
+    [
+        (lambda: SB3Env(sensors_v0.vector_env(2), n_agents=9), TypeError, "n_agents would have no effect"),
+        (lambda: SB3Env(netgames_v0.env()), TypeError, "a list of ParallelEnvs"),
+        (lambda: SB3Env([]), TypeError, "a list of ParallelEnvs"),
+        (lambda: SB3Env([netgames_v0.parallel_env()] * 2), ValueError, "twice"),
+        (lambda: SB3Env([netgames_v0.parallel_env(), sensors_v0.parallel_env()]), ValueError, "differ in their"),
+        (lambda: play(SB3Env(of_lengths(2, 3))), ValueError, "only some agents or replicas"),
+        (lambda: play(SB3Env(HalvedVector(netgames_v0.vector_env(2)))), ValueError, "autoreset_mode='Disabled'"),
+        (lambda: play(SB3Env(TransformReward(netgames_v0.vector_env(2), np.sum))), ValueError, "rewards' shape"),
+        (lambda: play(SB3Env(Halved(netgames_v0.parallel_env(game=[[1e40]])))), ValueError, "float32"),
+    ],
+)
+def test_environments_that_cannot_be_taken(mistake, error, message):
+    with pytest.raises(error, match=message):
+        mistake()
 
 
 def test_a_seed_is_used_once():

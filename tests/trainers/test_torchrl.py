@@ -4,13 +4,27 @@ import pickle
 import numpy as np
 import pytest
 import torch
+from gymnasium.spaces import Box
+from gymnasium.wrappers.vector import NormalizeObservation
 from numpy.testing import assert_array_equal
 from torchrl.collectors import Collector
 from torchrl.envs import PettingZooWrapper, RewardSum, SerialEnv, TransformedEnv, check_env_specs
 
-from netgames_env import netgames_v0
+from netgames_env import netgames_v0, sensors_v0
 from netgames_env.adapters.torchrl import TorchRLEnv
-from trainers.reference import PLAIN, RANDOM, ROUNDS, both_games, check_example_learns, recorded, run_manual
+from trainers.reference import (
+    PLAIN,
+    RANDOM,
+    ROUNDS,
+    SENSORS,
+    both_games,
+    both_wrappers,
+    check_example_learns,
+    recorded,
+    recorded_halved,
+    recorded_sensors,
+    run_manual,
+)
 
 
 def wrapped(arguments):
@@ -22,16 +36,16 @@ def replaying(rounds):
     return lambda tensordict: tensordict.set(("agent", "action"), next(actions).reshape(tensordict["agent"].shape))
 
 
-def check_repeats(data, rounds):
-    """Compare a rollout of (replicas, rounds) with `vector_env`."""
+def check_repeats(data, rounds, ends=("truncated", "terminated")):
+    """Compare a rollout of (replicas, rounds) with `vector_env`. The first flag in `ends` ends an episode."""
     for got, expected in zip(data.unbind(1), rounds, strict=True):
         assert_array_equal(got["agent", "observation"], expected.before)
         assert_array_equal(got["next", "agent", "observation"], expected.after)
         assert_array_equal(got["next", "agent", "reward"][..., 0], expected.rewards.astype(np.float32))
         for flags in (got["next"], got["next", "agent"]):
             assert_array_equal(flags["done"], expected.truncated)
-            assert_array_equal(flags["truncated"], expected.truncated)
-            assert not flags["terminated"].any()
+            assert_array_equal(flags[ends[0]], expected.truncated)
+            assert not flags[ends[1]].any()
 
 
 @both_games
@@ -60,6 +74,32 @@ def test_the_adapter_repeats_the_vector_env(arguments):
     env.rollout(ROUNDS)  # a seed also overrides an episode that is waiting to begin
     env.set_seed(5)
     check_repeats(env.rollout(len(rounds), replaying(rounds), break_when_any_done=False), rounds)
+
+
+def test_a_task_is_shown_one_hot_and_with_a_mask():
+    env, rounds = TorchRLEnv(sensors_v0.vector_env(3, **SENSORS), seed=5), recorded_sensors(3, 5)
+    data = env.rollout(len(rounds), replaying(rounds), break_when_any_done=False)
+    check_repeats(data, rounds)
+    for step in (data, data["next"]):
+        assert (step["agent", "action_mask"].numpy() == env.vector_env.action_mask).all()
+    check_env_specs(env, break_when_any_done="both")
+    at_random = env.rollout(200, break_when_any_done=False)["agent", "action"]
+    assert_array_equal(at_random.amax(dim=(0, 1)) + 1, env.vector_env.action_mask.sum(axis=1))
+    with pytest.raises(ValueError, match=r"lacks the action.*action_mask"):
+        env.step(env.reset().set(env.action_key, at_random.max().expand(3, 12)))
+
+
+@both_wrappers
+def test_wrappers_are_called(make, seeds):
+    env, rounds = TorchRLEnv(make(), seed=5), recorded_halved(seeds)
+    data = env.rollout(len(rounds), replaying(rounds), break_when_any_done=False)
+    check_repeats(data, rounds, ends=("terminated", "truncated"))
+
+
+def test_unbounded_observations_pass_the_checker():
+    env = NormalizeObservation(netgames_v0.vector_env(3, autoreset_mode="NextStep"))
+    env.single_observation_space = Box(-np.inf, np.inf, (10, 4))  # Gymnasium 1.2 keeps the old bounds
+    check_env_specs(TorchRLEnv(env))
 
 
 def test_a_collector_and_transforms_see_whole_episodes():
