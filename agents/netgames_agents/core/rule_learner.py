@@ -274,6 +274,10 @@ class RuleLearner(Learner):
             raise ValueError(f"initial must be {self.n_actions} shares that add up to 1, not {initial!r}.")
         return shares / shares.sum()
 
+    def action_mask(self) -> np.ndarray:
+        """Return (actions, lanes): whether the agent has the action."""
+        return self._view.mask_in_lanes()
+
     def random_start(self) -> np.ndarray:
         """Return (lanes,) floats in [0, 1) that follow from the seed, whatever the number of replicas."""
         return uniform(scramble(self._keys))

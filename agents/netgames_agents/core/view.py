@@ -45,6 +45,10 @@ class View:
         """Each agent's number of actions."""
         return np.full(self.n_agents, self.n_actions) if self.action_counts is None else self.action_counts
 
+    def mask_in_lanes(self) -> np.ndarray:
+        """Return (actions, lanes): whether the agent has the action."""
+        return np.arange(self.n_actions)[:, None] < np.repeat(self.sizes, self.replicas)
+
     @property
     def form(self) -> dict[str, Any]:
         """What must be the same in another environment for a learner to run there."""

@@ -15,7 +15,7 @@ from netgames_agents.core.controller import Kernel
 from netgames_agents.core.turn import Experience, Mind, Turn, make_turn, n_actions_of, own_actions_of, plays, role_of
 from netgames_agents.core.view import View
 from netgames_agents.learners import giga, giga_wolf, wpl
-from netgames_agents.learners.gradients import GradientState, choose, uniform_shares
+from netgames_agents.learners.gradients import GradientState, choose
 from netgames_agents.maxsum.exact import ONE
 from netgames_agents.maxsum.plan import cell_of
 from netgames_env.kernels.compiler import bind, inline
@@ -27,7 +27,8 @@ ascend: Any = None  # the template's callee, which `bind` supplies
 
 
 def uniform_policies(view: View) -> GradientState:
-    policy = np.tile(uniform_shares(view.sizes, view.replicas), (view.roles, 1, 1))
+    mask = view.mask_in_lanes()
+    policy = np.tile(mask / mask.sum(axis=0), (view.roles, 1, 1))
     return GradientState(policy, np.zeros_like(policy), policy.copy())
 
 

@@ -78,12 +78,6 @@ def projected(
     return max(policy[role, action, lane] + step * gradient[role, action, lane] - level, 0.0)
 
 
-def uniform_shares(action_counts: np.ndarray, replicas: int) -> np.ndarray:
-    """Return (actions, lanes), with equal probabilities for each agent's own actions."""
-    counts = np.repeat(action_counts, replicas)
-    return (np.arange(counts.max())[:, None] < counts) / counts
-
-
 TRAITS = Traits(rounds_read=0, steady=True, divisible=True)
 
 
@@ -94,14 +88,14 @@ class MixedPolicyLearner(RuleLearner, traits=TRAITS):
 
     def initial_policy(self, initial: Sequence[float] | None) -> np.ndarray:
         """Return a table in which every agent has these probabilities, or uniform ones."""
-        counts = self._view.action_counts
-        if counts is None:
-            return self.table() + self.action_shares(initial)[:, None]
+        table, mask = self.table(), self.action_mask()
+        if mask.all():
+            return table + self.action_shares(initial)[:, None]
         if initial is not None:
             raise ValueError(
                 "The agents differ in their numbers of actions, so no one policy fits all. Leave initial out."
             )
-        return self.table() + uniform_shares(self._view.sizes, self._view.replicas)
+        return table + mask / mask.sum(axis=0)
 
     @property
     def policy(self) -> np.ndarray:
