@@ -79,8 +79,9 @@ class GivenPolymatrix(Polymatrix):
         self.tables = tables
 
     def action_counts_on(self, network: Network) -> np.ndarray:
-        """An agent without links has no table to say how many, so it has them all."""
-        return np.array([self._counts.get(label, self.n_actions) for label in network.labels])
+        """No table speaks for an agent without links. Where the others differ, it has only the action 0."""
+        if_isolated = self.n_actions if min(self._counts.values()) == self.n_actions else 1
+        return np.array([self._counts.get(label, if_isolated) for label in network.labels])
 
     @property
     def definition(self) -> list[Any]:

@@ -9,9 +9,10 @@ import pytest
 from gymnasium.spaces import Discrete, MultiDiscrete
 from numpy.testing import assert_allclose, assert_array_equal
 from pettingzoo.test import api_test, parallel_api_test
+from pettingzoo.utils import BaseParallelWrapper
 
 from netgames_agents import evaluate, run_study
-from netgames_env import games, netgames_v0
+from netgames_env import games, netgames_v0, sensors_v0
 
 GRAPH = nx.Graph()
 GRAPH.add_weighted_edges_from([("ann", "bo", 2.0), ("ann", "cy", 0.5), ("bo", "cy", 1.0), ("cy", "di", 3.0)])
@@ -96,6 +97,30 @@ def test_the_focal_agents_neighbors_play_only_their_own_actions():
     assert np.max(played, axis=0).tolist() == [1, 2, 1, 2]
 
 
+class Bonus(BaseParallelWrapper):
+    def step(self, actions):
+        observations, rewards, *rest = self.env.step(actions)
+        return observations, {agent: reward + 100 for agent, reward in rewards.items()}, *rest
+
+
+@pytest.mark.parametrize("name", ["netgames/Team-v0", "netgames/Focal-v0"])
+def test_one_agent_plays_a_wrapped_task(name):
+    bare, wrapped = (
+        gymnasium.make(name, env=wrap(sensors_v0.parallel_env(network="scale_free", n_agents=10)))
+        for wrap in (lambda env: env, Bonus)
+    )
+    for env in (bare, wrapped):
+        env.unwrapped.max_cycles = 20
+        env.reset(seed=0)
+    for round in range(1, 21):
+        action = bare.action_space.sample()
+        (seen, reward, *_), (same, more, _, truncated, _) = bare.step(action), wrapped.step(action)
+        assert_array_equal(seen, same)
+        assert (more, truncated) == (pytest.approx(reward + 100), round == 20)
+    with pytest.raises(TypeError, match="n_agents would have no effect"):
+        gymnasium.make(name, env=sensors_v0.parallel_env(), n_agents=9)
+
+
 @pytest.mark.parametrize(
     ("make", "actions"),
     [
@@ -112,6 +137,13 @@ def test_an_action_that_the_agent_lacks_is_refused(make, actions):
     env.reset(seed=0)
     with pytest.raises(ValueError, match=r"agent_0 .*from 0 to 1, not 2"):
         env.step(actions)
+
+
+@pytest.mark.parametrize(("shape", "counts"), [((2, 3, 2), [2, 3, 1]), ((3, 3, 2), [3, 3, 3])])
+def test_an_isolated_agent_has_no_action_that_it_may_lack(shape, counts):
+    graph = nx.Graph({0: [1], 2: []})
+    env = netgames_v0.vector_env(game=games.polymatrix({(0, 1): np.ones(shape)}), network=graph)
+    assert dict(zip(env.graph, env.single_action_space.nvec, strict=True)) == dict(enumerate(counts))
 
 
 def test_an_agent_with_one_action_can_be_scored_but_has_no_noise():
