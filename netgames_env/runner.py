@@ -27,6 +27,7 @@ from netgames_env.mechanisms.mechanism import Expectation, ExpectationByNetwork,
 from netgames_env.mechanisms.past_rounds import copy_older, opponents_share, show_newest, took_action
 from netgames_env.mechanisms.prosocial import blended
 from netgames_env.mechanisms.replies import Place, Replies, payoff_of_reply, replies_in
+from netgames_env.mechanisms.task import Task
 from netgames_env.networks.generators import DEFAULT_DEGREE, GENERATORS, NETWORKS_BY_DEGREE, RANDOM_NETWORKS
 from netgames_env.networks.graphs import from_graph
 from netgames_env.networks.network import Network
@@ -44,6 +45,7 @@ from netgames_env.networks.topology import (
 from netgames_env.policies import check_policy, playing_copy, private_copy, reseed
 from netgames_env.rendering.layout import agent_grid, free_layout
 from netgames_env.rendering.picture import Picture
+from netgames_env.rendering.scenes import ScenePicture
 from netgames_env.rendering.style import COLORS, INK, LINK, font, palette
 from netgames_env.rendering.window import NoDisplayError, Window
 from netgames_env.simulation import Simulation
@@ -59,7 +61,7 @@ __all__ = [  # noqa: RUF022
     "NETWORKS_BY_DEGREE", "Topologies", "topologies_of", "topology_in", "InUse",
     "Place", "Replies", "payoff_of_reply", "replies_in",  # best responses
     "check_policy", "playing_copy", "private_copy", "reseed",  # a policy at play
-    "Picture", "Window", "NoDisplayError", "COLORS", "INK", "LINK", "font", "palette", "agent_grid", "free_layout",
+    "Window", "NoDisplayError", "COLORS", "INK", "LINK", "font", "palette", "agent_grid", "free_layout",
 ]  # fmt: skip
 
 
@@ -169,6 +171,15 @@ class Runner:
     def keep_last_round(self) -> None:
         """Leave the last round in the picture, after a reset that the user did not ask for."""
         self._simulation.keep_last_round()
+
+    def painter(self, size: int) -> Callable[[str], np.ndarray]:
+        """Return a function that draws the only replica under a caption, once a round has been played."""
+        simulation, task = self._simulation, self._simulation.mechanism
+        if isinstance(task, Task):
+            scenes = ScenePicture(task, size)
+            return lambda caption: scenes.draw(task.scene(simulation.world.mechanism, simulation.round > 0), caption)
+        picture = Picture(simulation.network, self.description.actions, size)
+        return lambda caption: picture.draw(np.atleast_2d(self.env.stats.actions)[0], caption)
 
     def shows_chance(self, *, with_rewards: bool) -> bool:
         """Whether the environment's own draws can reach a policy's observations, or its rewards if it heeds those."""

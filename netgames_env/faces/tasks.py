@@ -160,7 +160,7 @@ def interfaces_of(
     env, parallel_env, vector_env = partial(_aec_task, kind), partial(ParallelTask, kind), partial(VectorTask, kind)
     manual = f"{inspect.getdoc(kind)}\n\n{inspect.getdoc(NetworkTask)}"
     vars(env).update(__doc__=manual, __signature__=_signature(kind))
-    vars(parallel_env).update(__doc__=manual, __signature__=_signature(kind))
+    vars(parallel_env).update(__name__=kind.interaction, __doc__=manual, __signature__=_signature(kind))
     vars(vector_env).update(__doc__=manual, __signature__=_signature(kind, VectorTask))
     return env, parallel_env, vector_env
 

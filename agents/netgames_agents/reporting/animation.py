@@ -10,7 +10,7 @@ from PIL import Image, ImageDraw
 from netgames_agents.evaluation.optimum import optimum_of
 from netgames_agents.reporting.labels import title
 from netgames_agents.training.train import train
-from netgames_env.runner import INK, LINK, Picture, Runner, font
+from netgames_env.runner import INK, LINK, Runner, font
 
 _SIZE, _CURVE_HEIGHT, _COLUMNS = 380, 120, 3  # pixels, pixels, panels
 
@@ -21,27 +21,50 @@ class Panel(NamedTuple):
     update: str
 
 
+class _Axis(NamedTuple):
+    """That of the curves."""
+
+    quantity: str
+    low: float
+    high: float
+    high_label: str = ""
+
+
 def frames_of(players: dict[str, Panel], steps: int, frames: int) -> Iterator[np.ndarray]:
     """Train each named learner for `steps` in all, and yield frames at even intervals."""
-    runner = Runner(next(iter(players.values())).env)
-    picture = Picture(runner.description.network, runner.description.actions, _SIZE)
-    expectation = runner.expectation()
-    optimum = optimum_of(expectation)
-    best = optimum.value, "optimum" if optimum.proved else "best found"
+    runners = {name: Runner(panel.env) for name, panel in players.items()}
+    painters = {name: runner.painter(_SIZE) for name, runner in runners.items()}
+    first = next(iter(runners.values()))
+    fixed_axis = None if first.description.is_task else _axis_of_game(first)
     curves: dict[str, list[tuple[float, float]]] = {name: [] for name in players}
-    low, done = expectation.least, 0
+    done = 0
     for step in np.unique(np.linspace(1, steps, frames).round().astype(int)).tolist():
-        panels = []
         for name, (env, learner, update) in players.items():
             curves[name].append((step / steps, train(env, learner, step - done, update=update).mean_payoff()[0]))
-            network = picture.draw(np.atleast_2d(env.stats.actions)[0], f"{title(name)}, round {step:,}")
-            panels.append(np.vstack([network, _curve(curves[name], low, *best)]))
         done = step
+        axis = fixed_axis or _axis_around(curves.values())
+        panels = [
+            np.vstack([paint(f"{title(name)}, round {step:,}"), _curve(curves[name], axis)])
+            for name, paint in painters.items()
+        ]
         panels += [np.full_like(panels[0], 255)] * (-len(panels) % _COLUMNS if len(panels) > _COLUMNS else 0)
-        yield np.vstack([np.hstack(panels[first : first + _COLUMNS]) for first in range(0, len(panels), _COLUMNS)])
+        yield np.vstack([np.hstack(panels[left : left + _COLUMNS]) for left in range(0, len(panels), _COLUMNS)])
 
 
-def _curve(points: list[tuple[float, float]], low: float, high: float, label: str) -> np.ndarray:
+def _axis_of_game(runner: Runner) -> _Axis:
+    expectation = runner.expectation()
+    optimum = optimum_of(expectation)
+    return _Axis("payoff per game", expectation.least, optimum.value, "optimum" if optimum.proved else "best found")
+
+
+def _axis_around(curves: Iterable[list[tuple[float, float]]]) -> _Axis:
+    """A task has no known optimum, so its axis spans what all the learners have earned so far."""
+    rewards = [reward for curve in curves for _, reward in curve]
+    return _Axis("reward per agent and round", round(min(rewards), 2), round(max(rewards), 2))
+
+
+def _curve(points: list[tuple[float, float]], axis: _Axis) -> np.ndarray:
+    quantity, low, high, label = axis
     image = Image.new("RGB", (_SIZE, _CURVE_HEIGHT), "white")
     pen, (left, right, top, bottom) = ImageDraw.Draw(image), (44, _SIZE - 20, 26, _CURVE_HEIGHT - 14)
 
@@ -52,7 +75,7 @@ def _curve(points: list[tuple[float, float]], low: float, high: float, label: st
         pen.line([left, height(payoff), right, height(payoff)], LINK)
         pen.text((left - 6, height(payoff)), f"{payoff:.3g}", INK, font(12), anchor="rm")
     pen.text((right, top - 6), label, (120, 120, 120), font(12), anchor="rs")
-    pen.text((left, top - 8), f"payoff per game {points[-1][1]:.3g}", INK, font(14), anchor="ls")
+    pen.text((left, top - 8), f"{quantity} {points[-1][1]:.3g}", INK, font(14), anchor="ls")
     pen.line([(left + (right - left) * share, height(payoff)) for share, payoff in points], INK, 2, joint="curve")
     return np.asarray(image)
 

@@ -21,16 +21,19 @@ class FixedPolicy:
 
     def __init__(self, env: Any, *, policy: Callable[[Any], Any], vector: bool = False, agents: Any = None) -> None:
         self.agents = agents
+        self._everyone = list(env.possible_agents)
         self._policy = policy
         self._is_vector = checks.flag("vector", vector)
 
     def act(self, observations: Mapping[str, np.ndarray], explore: bool = True) -> Any:
         if not self._is_vector:
             return self._ask(observations)
-        actions = np.asarray(self._ask(np.stack(list(observations.values()))[None]))
+        if absent := [agent for agent in self._everyone if agent not in observations]:
+            raise ValueError(f"With vector = true a policy gets a row for every agent, but {absent[0]} is not there.")
+        actions = np.asarray(self._ask(np.stack([observations[agent] for agent in self._everyone])[None]))
         if actions.shape != (1, len(observations)):
             raise ValueError(f"The policy must return actions of shape {(1, len(observations))}, not {actions.shape}.")
-        return dict(zip(observations, actions[0].tolist(), strict=True))
+        return dict(zip(self._everyone, actions[0].tolist(), strict=True))
 
     def update(self, *step: Any) -> None:
         """Learn nothing."""
