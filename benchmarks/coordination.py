@@ -153,7 +153,7 @@ def against_pgmax():
             times = side_by_side(
                 lambda: seconds(lambda: train(env, learner, 200)) / 200, lambda: ask(path, 100)["seconds"] / 100
             )
-            return time_row(f"A learning step, {n:,} agents, against a PGMax iteration", *times, 1)
+            return time_row(f"A learning step, {n:,} agents, against a PGMax iteration", *times, 2 if n > 1_000 else 1)
 
         def solve(what, m, iterations, target):
             gaps = []

@@ -3,11 +3,13 @@
 import os
 import statistics
 import tempfile
+from functools import partial
 
 import networkx as nx
 import numpy as np
+from pettingzoo.utils import BaseParallelWrapper
 
-from measuring import each_call, limit_row, run_python, seconds, side_by_side, speed_row, standard_step
+from measuring import Row, duration, each_call, limit_row, run_python, seconds, side_by_side, speed_row, standard_step
 from netgames_agents import IndependentQ, train
 from netgames_env import netgames_v0
 
@@ -24,7 +26,9 @@ def independent_q():
             return seconds(lambda: train(env, learner, steps, seed=0))
 
         rates = agents * replicas * steps / np.array(side_by_side(ours, lambda: seconds(rival), 15))
-        return speed_row(f"train, IndependentQ, {agents:,} × {replicas}, against JAX", *rates, 2)
+        return speed_row(
+            f"train, IndependentQ, {agents:,} × {replicas}, against JAX", *rates, 3 if agents != 1_000 else 2
+        )
 
     return [compare(*case) for case in jax_q.CASES]
 
@@ -71,7 +75,7 @@ def dict_steps():
     ours = episodes(env.reset, env.step, episode)
     for name, rival, target in [
         ("OpenSpiel", episodes(spiel.reset, spiel.step, rng.integers(2, size=(100, 2)).tolist()), 10),
-        ("building the five dicts", episodes(lambda: None, OnlyDicts(env.possible_agents).step, episode), 0.75),
+        ("building the five dicts", episodes(lambda: None, OnlyDicts(env.possible_agents).step, episode), 0.9),
     ]:
         rates = 1 / np.array(side_by_side(ours, rival))
         yield speed_row(f"parallel_env.step, 100 agents, against {name}", *rates, target)
@@ -124,6 +128,22 @@ def dict_learner():
     yield speed_row("IndependentQ in the dict loop, 100 agents, against OpenSpiel's", *rates, 30)
 
 
+def in_python():
+    """What the loop in Python costs at 100 agents: reading observations, and a wrapper that changes nothing."""
+
+    def dict_loop(**options):
+        env = netgames_v0.parallel_env(n_agents=100, max_cycles=None)
+        return partial(each_call, standard_step(env, IndependentQ(env, seed=0, **options)))
+
+    reading, blind = side_by_side(dict_loop(horizon=2), dict_loop(), 15)
+    what = "The dict loop with a learner that reads observations, over one that does not"
+    yield Row(what, duration(reading), duration(blind), f"{reading / blind:.2f}×", "1.5×", reading <= 1.5 * blind)
+    wrapped = BaseParallelWrapper(netgames_v0.parallel_env(n_agents=100, max_cycles=None))
+    training = partial(train, wrapped, IndependentQ(wrapped, seed=0), 1_000)
+    taken = statistics.median(each_call(training) for _ in range(15)) / 1_000
+    yield limit_row("A step of train under a wrapper that changes nothing, 100 agents", taken, 27e-6)
+
+
 def start_up():
     first_step = "from netgames_env import netgames_v0 as v; e = v.parallel_env(); e.reset(); "
     first_step += "e.step(dict.fromkeys(e.agents, 0))"
@@ -150,4 +170,4 @@ def rendering():
     yield limit_row("The first frame, 10,000 agents", frames(10_000, 1)[0], 3)
 
 
-BENCHMARKS = [independent_q, dict_steps, vector_steps, dict_learner, start_up, rendering]
+BENCHMARKS = [independent_q, dict_steps, vector_steps, dict_learner, in_python, start_up, rendering]

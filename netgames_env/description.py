@@ -10,9 +10,12 @@ import numpy as np
 from netgames_env import checks
 from netgames_env.networks.network import Network
 
+# Environments and learners share these objects, so that a dict's keys compare by identity.
+_FIRST_NAMES = [f"agent_{agent}" for agent in range(2_000)]
+
 
 def agent_names(n_agents: int) -> list[str]:
-    return [f"agent_{agent}" for agent in range(n_agents)]
+    return [*_FIRST_NAMES[:n_agents], *(f"agent_{agent}" for agent in range(len(_FIRST_NAMES), n_agents))]
 
 
 def unequal_counts(counts: np.ndarray | None, n_actions: int) -> np.ndarray | None:

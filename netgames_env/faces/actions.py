@@ -1,7 +1,7 @@
 """Checking users' actions, which reach the kernels only through here."""
 
 import numbers
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -25,15 +25,14 @@ def one_action(agent: object, action: Any, n_actions: int, start: int = 0, what:
     return int(value) - start
 
 
-def actions_from_dict(
-    actions: Any, agents: Collection[str], n_actions: int, counts: np.ndarray | None = None
-) -> np.ndarray:
+def actions_from_dict(actions: Any, agents: list[str], n_actions: int, counts: np.ndarray | None = None) -> np.ndarray:
     """Return one action for each of `agents` as (agents,) uint8. `counts` is as `Description.action_counts`."""
-    if not isinstance(actions, Mapping):
+    if not isinstance(actions, dict | Mapping):
         raise TypeError(f"Actions must be a dict from agents' names to actions, not {type(actions).__name__}.")
     if len(actions) == len(agents):
         try:
-            packed = bytearray(list(map(actions.get, agents)))  # type: ignore[arg-type]
+            in_order = actions.values() if list(actions) == agents else map(actions.get, agents)
+            packed = bytearray(list(in_order))  # type: ignore[arg-type]
             if not packed.translate(None, _BYTES[:n_actions]):  # nothing is left without the valid actions
                 chosen = np.frombuffer(packed, np.uint8)
                 if counts is None or (chosen < counts).all():

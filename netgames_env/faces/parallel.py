@@ -12,6 +12,7 @@ from netgames_env.description import agent_names
 from netgames_env.engine.stats import RoundStats
 from netgames_env.faces.actions import actions_from_dict
 from netgames_env.faces.common import RENDERING, NetworkGame
+from netgames_env.faces.dicts import with_values
 
 Observations = dict[str, np.ndarray]
 Infos = dict[str, dict[str, Any]]
@@ -68,9 +69,9 @@ class ParallelNetworkGame(NetworkGame, ParallelEnv):
         simulation, falses = self._simulation, self._falses
         simulation.check_running()
         counts = simulation.description.action_counts
-        simulation.step(actions_from_dict(actions, falses, len(simulation.setup.actions), counts))
+        simulation.step(actions_from_dict(actions, self._names, len(simulation.setup.actions), counts))
         self._show()
-        rewards = dict(zip(falses, simulation.lane_rewards.tolist(), strict=True))
+        rewards = with_values(falses, simulation.lane_rewards.tolist())
         truncations = dict.fromkeys(falses, True) if simulation.finished else falses.copy()
         return self._observations(), rewards, falses.copy(), truncations, {agent: {} for agent in falses}
 
@@ -87,7 +88,7 @@ class ParallelNetworkGame(NetworkGame, ParallelEnv):
         return self._box(self.description.observation_size)
 
     def _observations(self) -> Observations:
-        return dict(zip(self._falses, self._simulation.observations()[0], strict=True))
+        return with_values(self._falses, self._simulation.observations()[0])
 
     def _check_spaces_fit(self, bytes_each: int) -> None:
         remedy = "Ask for one agent's space at a time."
@@ -99,8 +100,12 @@ class ParallelNetworkGame(NetworkGame, ParallelEnv):
         return agent
 
     @cached_property
+    def _names(self) -> list[str]:
+        return agent_names(self.n_agents)
+
+    @cached_property
     def _falses(self) -> dict[str, bool]:
-        return dict.fromkeys(agent_names(self.n_agents), False)
+        return dict.fromkeys(self._names, False)
 
     # Spaces are made on demand, since one takes longer than a thousand agent-steps do.
     @cached_property

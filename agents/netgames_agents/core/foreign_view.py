@@ -1,7 +1,7 @@
 """The view of an environment that is not ours."""
 
 import numbers
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -66,8 +66,8 @@ class ForeignView(DictView):
         chosen = super().export(actions, own & playing)
         return {name: action + int(self._action_spaces[self._numbers[name]].start) for name, action in chosen.items()}
 
-    def _stack(self, values: Any, what: str) -> Sequence[Any]:
-        return [[values.get(agent, 0) for agent in self.names]]
+    def _values(self, values: Any, what: str) -> list[Any]:
+        return [values.get(agent, 0) for agent in self.names]
 
     def _check_spaces(self, kind: str, spaces: list[Any], allowed: Any) -> None:
         for agent, space in zip(self.names, spaces, strict=True):

@@ -1,6 +1,6 @@
 """What a learner knows of its environment, and the conversion of the API's dicts and arrays to lanes and back."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from functools import cached_property
 from typing import Any
 
@@ -8,9 +8,10 @@ import numpy as np
 
 from netgames_env.description import Description, agent_names
 from netgames_env.kernels.transposing import from_lanes, to_lanes
-from netgames_env.runner import actions_from_array, actions_from_dict, one_action
+from netgames_env.runner import Stacker, actions_from_array, actions_from_dict, one_action, values_for, with_values
 
 MAX_REWARD = 1e250
+_FEW_NUMBERS = 4_096  # which NumPy turns in less time than it takes to choose a faster way
 _UNREAD = np.zeros((0, 0), np.float32)
 
 
@@ -32,7 +33,7 @@ class View:
         self.n_states = description.n_observations
         self.depth, self.roles = description.observation_size, 1 + description.has_roles
 
-    @property
+    @cached_property
     def lanes(self) -> int:
         return self.n_agents * self.replicas
 
@@ -146,14 +147,17 @@ class View:
     def _check_kind(self, values: Any, what: str) -> None:
         raise NotImplementedError
 
-    def _stack(self, values: Any, what: str) -> Any:
+    def _stack(self, values: Any, what: str, dtype: type) -> np.ndarray:
+        """Return a contiguous array of (replicas, agents, ...)."""
         raise NotImplementedError
 
     def _lanes(self, values: Any, what: str, dtype: type, *depth: int) -> np.ndarray:
         self._check_kind(values, what)
-        array: np.ndarray = np.ascontiguousarray(self._stack(values, what), dtype)
+        array = self._stack(values, what, dtype)
         if array.shape[2:] != depth:
             raise ValueError(f"Each agent's entry in {what} must have shape {depth}, not {array.shape[2:]}.")
+        if self.replicas == 1 and array.size < _FEW_NUMBERS:
+            return array.reshape(self.n_agents, -1).T.copy()
         planes: np.ndarray = np.empty((depth[0] if depth else 1, self.lanes), dtype)
         to_lanes(array.reshape(self.replicas, self.n_agents, -1), planes)
         return planes
@@ -181,27 +185,27 @@ class ArrayView(View):
                 f"agents) = {(self.replicas, self.n_agents)}, not {type(values).__name__} of shape {np.shape(values)}."
             )
 
-    def _stack(self, values: Any, what: str) -> Any:
-        return values
+    def _stack(self, values: Any, what: str, dtype: type) -> np.ndarray:
+        return np.ascontiguousarray(values, dtype)
 
 
 class DictView(View):
     def rewards(self, rewards: Any) -> np.ndarray:
         self._check_kind(rewards, "rewards")
-        return _finite(np.fromiter(self._stack(rewards, "rewards")[0], float, self.n_agents))
+        return _finite(np.fromiter(self._values(rewards, "rewards"), float, self.n_agents))
 
     def terminated(self, terminations: Any) -> np.ndarray:
         self._check_kind(terminations, "terminations")
         if len(terminations) == self.n_agents and not any(terminations.values()):
             return np.zeros(self.n_agents, bool)
-        return np.array(self._stack(terminations, "terminations")[0], bool)
+        return np.array(self._values(terminations, "terminations"), bool)
 
     def actions(self, actions: Any) -> np.ndarray:
         return actions_from_dict(actions, self.names, self.n_actions, self.action_counts)
 
     def export(self, actions: np.ndarray, own: np.ndarray, playing: Any = None) -> dict[Any, int]:
         if np.count_nonzero(own) == len(own):
-            return dict(zip(self.names, actions.tolist(), strict=True))
+            return with_values(self._by_name, actions.tolist())
         return {self.names[agent]: int(actions[agent]) for agent in np.flatnonzero(own).tolist()}
 
     def _check_kind(self, values: Any, what: str) -> None:
@@ -209,9 +213,20 @@ class DictView(View):
             hint = " reset() returns (observations, infos): pass the first." if isinstance(values, tuple) else ""
             raise TypeError(f"{what} must be a dict by agents' names, not {type(values).__name__}.{hint}")
 
-    def _stack(self, values: Any, what: str) -> Sequence[Any]:
+    @cached_property
+    def _stacker(self) -> Stacker:
+        return Stacker()
+
+    @cached_property
+    def _by_name(self) -> dict[Any, None]:
+        return dict.fromkeys(self.names)
+
+    def _stack(self, values: Any, what: str, dtype: type) -> np.ndarray:
+        return self._stacker(self._values(values, what), dtype)[None]
+
+    def _values(self, values: Any, what: str) -> list[Any]:
         try:
-            return [list(map(values.__getitem__, self.names))]
+            return values_for(self.names, values)
         except KeyError as error:
             raise ValueError(f"{what} has no entry for {error.args[0]}. Pass all that the environment gave.") from None
 

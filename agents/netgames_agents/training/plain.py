@@ -69,12 +69,18 @@ def _take_step(
         if log.samples is not None:
             sample_stats(log.samples, step + 1, runner.env)
     if _is_running(env, runner):
-        return after if vector else {agent: after[agent] for agent in env.agents}
+        return after if vector else _of_those_present(after, env.agents)
     # Unless a vector env resets in the same step, we do, so that every step is a round.
     observations, _ = env.reset()
     if runner is not None:
         runner.keep_last_round()
     return observations
+
+
+def _of_those_present(observations: Any, agents: list[Any]) -> dict[Any, Any]:
+    if list(observations) == agents:
+        return dict(observations)
+    return {agent: observations[agent] for agent in agents}
 
 
 def _stop_at_consensus(runner: Runner, log: Log, step: int) -> None:
