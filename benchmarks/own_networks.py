@@ -1,8 +1,12 @@
-"""What a network for each replica costs in the compiled loop."""
+"""What a network for each replica costs in the compiled loop, and what it saves in a study."""
 
+import tempfile
 from functools import partial
+from unittest import mock
 
-from measuring import Row, rate, side_by_side
+from measuring import Row, duration, rate, seconds, side_by_side
+from netgames_agents import run_study
+from netgames_agents.studies import joining
 from netgames_env import netgames_v0
 from q_options import training_time
 
@@ -20,4 +24,17 @@ def cost_of_own_networks():
         yield Row(what, *rates, f"{taken / usual:.2f}× the time", f"≤ {MOST}×", taken <= MOST * usual)
 
 
-BENCHMARKS = [cost_of_own_networks]
+def study_time(steps, most_agents):
+    study = {"runs": 200, "steps": steps, "env": {"network": "random", "n_agents": 100}, "learners": "independent_q"}
+    with tempfile.TemporaryDirectory() as folder, mock.patch.object(joining, "MOST_AGENTS", most_agents):
+        return seconds(lambda: run_study(study, folder, workers=1))
+
+
+def studies_on_random_networks():
+    for steps in (1_000, 10_000):
+        together, apart = side_by_side(partial(study_time, steps, joining.MOST_AGENTS), partial(study_time, steps, 0))
+        what = f"A study of 200 runs of {steps:,} steps on random networks of 100, against one task for each run"
+        yield Row(what, duration(together), duration(apart), f"{apart / together:.2f}×", "≥ 1×", together <= apart)
+
+
+BENCHMARKS = [cost_of_own_networks, studies_on_random_networks]

@@ -50,6 +50,7 @@ from netgames_env.rendering.scenes import ScenePicture
 from netgames_env.rendering.style import COLORS, INK, LINK, font, palette
 from netgames_env.rendering.window import NoDisplayError, Window
 from netgames_env.simulation import Simulation
+from netgames_env.simulations import can_join
 
 __all__ = [  # noqa: RUF022
     "Runner", "Job", "Episode", "Expectation", "NetworkGame",  # driving and scoring
@@ -129,6 +130,11 @@ class Runner:
     def has_own_networks(self) -> bool:
         """Whether the replicas were given a network each."""
         return len(self._simulation.mechanisms) > 1
+
+    @property
+    def joins_networks(self) -> bool:
+        """Whether replicas on networks of their own would be played in one pass, and not one at a time."""
+        return can_join(self._simulation)
 
     @property
     def games(self) -> tuple[AnyGame, ...]:

@@ -29,8 +29,11 @@ def simulation_for(
     first = Simulation(mechanism_for(games, network.parts[0], interaction, self_play), **options)
     if len(network.parts) == 1:
         return first
-    can_join = first.mechanism.joins_networks and not first.description.prosocial
-    return (Joined if can_join else Apart)(first, games, network)
+    return (Joined if can_join(first) else Apart)(first, games, network)
+
+
+def can_join(simulation: Simulation) -> bool:
+    return simulation.mechanism.joins_networks and not simulation.description.prosocial
 
 
 class _OnOwnNetworks(Simulation):

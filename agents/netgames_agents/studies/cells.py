@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -81,9 +81,20 @@ class Setting:
         """Whether all runs have the same network."""
         return "network_seed" in self.arguments or self.arguments["network"] not in RANDOM_NETWORKS
 
-    def make(self, study_seed: int, run: int, replicas: int | None, owner: str = "", games: Sequence[Any] = ()) -> Any:
-        """Return a vector env of `replicas`, or a parallel env for None. An `owner` gets networks of its own."""
-        network_seed = seed_from(study_seed, self.network_key + owner, run)
+    def make(
+        self,
+        study_seed: int,
+        run: int | Sequence[int],
+        replicas: int | None,
+        owner: str = "",
+        games: Sequence[Any] = (),
+    ) -> Any:
+        """Return a vector env of `replicas`, or a parallel env for None. An `owner` gets networks of its own.
+
+        With a list of runs, each replica has the network of its run.
+        """
+        seed_of = partial(seed_from, study_seed, self.network_key + owner)
+        network_seed = list(map(seed_of, run)) if isinstance(run, Sequence) else seed_of(run)
         arguments: Any = {"network_seed": network_seed, "max_cycles": None} | self.arguments
         if games:
             arguments["game"] = list(games)
@@ -250,6 +261,7 @@ class Cell:
     update: str = defaults.UPDATE
     shows_update: bool = False  # as all cells do if the study states one
     is_steady: bool = False  # the learner that the check built has the same greedy actions in every round
+    joins_networks: bool = False  # runs on different networks are faster together, and its learner allows that
     first_start: Start | None = None  # what the check built, if it was kept for run 0
 
     @property
@@ -300,8 +312,8 @@ class Cell:
     @property
     def batches(self) -> bool:
         """Whether different runs can be replicas of one environment."""
-        alike = self.setting.one_network and all(member.random is None for member in self.player.members)
-        return alike and self.can_be_replica
+        alike = self.setting.one_network or self.joins_networks
+        return alike and all(member.random is None for member in self.player.members) and self.can_be_replica
 
     def make(self, runs: Sequence[int], games: Sequence[Any] = ()) -> Start:
         """Return the start of these runs, which follows from the settings alone. Each may have one of `games`."""
@@ -310,7 +322,10 @@ class Cell:
             return start
         seed, vector = self.protocol.seed, self.is_compiled
         owner = self.player.key * self.own_networks
-        env = self.setting.make(seed, runs[0], len(runs) if vector else None, owner, games)
+        shares_network = self.setting.one_network or len(set(runs)) == 1
+        env = self.setting.make(
+            seed, runs[0] if shares_network else list(runs), len(runs) if vector else None, owner, games
+        )
         env_seeds = [seed_from(seed, self._setting_seed_key, run) for run in runs]
         seeds = [seed_from(seed, self._setting_seed_key, self.player.key, run) % 2**63 for run in runs]
         learner, members = self.player.make(env, seeds if vector else seeds[0])

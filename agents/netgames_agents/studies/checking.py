@@ -8,6 +8,7 @@ import cloudpickle
 
 from netgames_agents.core.controller import rehearsal_of
 from netgames_agents.studies.cells import Cell, Player, Start
+from netgames_agents.studies.joining import joins_networks
 from netgames_agents.studies.placed import Placed, blame
 from netgames_agents.studies.source import Place, Source
 from netgames_agents.training.sequential import check_sequential
@@ -60,6 +61,7 @@ class Checker:
             if len(cells) > 1 and self._builds_together(cells):
                 for cell in cells:
                     cell.is_steady, cell.first_start = True, None
+                    cell.joins_networks = cells[0].joins_networks
                 families.append(cells)
                 continue
             for written in family[1:]:
@@ -125,6 +127,7 @@ class Checker:
 
         if start := blame(self._source, build, first.options, placed, place):
             cell.is_steady = cell.player.is_compiled and start.learner._is_steady
+            cell.joins_networks = joins_networks(cell, env)
             if keeps:
                 self._kept_bytes += _bytes_of(start)
                 is_in_a_batch = cell.batches and cell.runs > 1

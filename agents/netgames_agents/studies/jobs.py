@@ -10,7 +10,7 @@ from netgames_agents.studies.grid import Grid
 from netgames_agents.studies.runs import Task
 from netgames_agents.training.sequential import VECTOR
 
-BATCH = 64  # runs on one network that are made together, however long they take
+BATCH = 64  # runs that are made together, however long they take
 LARGE_CLUSTER = 256  # workers, for which jobs are cut because a scheduler cannot tell how many are yet to come
 _JOB_SECONDS = 0.5
 _MOST_REPLICAS, _MOST_LANES = 128, 2**18
@@ -33,7 +33,7 @@ def python_seconds(cell: Cell) -> float:
 
 def seconds_in_python(family: list[Cell], runs: list[int]) -> float:
     """A rough guess for so many runs of each of these cells."""
-    if family[0].batches:
+    if _mixes_runs(family):
         return python_seconds(family[0]) * math.ceil(sum(runs) / BATCH)
     return python_seconds(family[0]) * max(runs) * math.ceil(len(family) / BATCH)
 
@@ -55,7 +55,7 @@ def make_jobs(
             tasks = _by_run(family, runs, _width_for_events(first, n_agents, wanted))
         else:
             width = max(1, min(wanted, _room(first, n_agents), max(int(target / each), BATCH)))
-            tasks = _by_cell(family, runs, width) if first.batches else _by_run(family, runs, width)
+            tasks = _by_cell(family, runs, width) if _mixes_runs(family) else _by_run(family, runs, width)
         for task in tasks:
             job.append(task)
             cost += python_seconds(first) + each * len(task.runs)
@@ -64,6 +64,12 @@ def make_jobs(
                 job, cost = [], 0.0
     if job:
         yield job
+
+
+def _mixes_runs(family: list[Cell]) -> bool:
+    """Whether a task takes different runs. Many cells are faster on the one network of a run than on many networks."""
+    first = family[0]
+    return first.batches and (first.setting.one_network or len(family) < _MANY_CELLS)
 
 
 def _shares_events(family: list[Cell], seconds_each: float) -> bool:

@@ -51,7 +51,14 @@ class OwnSetting(Setting):
     def without_numbers(self) -> str:
         return self.key
 
-    def make(self, study_seed: int, run: int, replicas: int | None, owner: str = "", games: Sequence[Any] = ()) -> Any:
+    def make(
+        self,
+        study_seed: int,
+        run: int | Sequence[int],
+        replicas: int | None,
+        owner: str = "",
+        games: Sequence[Any] = (),
+    ) -> Any:
         """What it draws from the global generators is new in each run, and the same for all learners."""
         with global_generators_kept():
             seed_global_generators(f"{study_seed} {self.key} {owner} {run}")

@@ -26,6 +26,7 @@ from netgames_agents.studies.version import versions
 from netgames_agents.training.stops import NEVER
 from netgames_agents.training.training import Training
 from netgames_env.games import AnyGame, Game, Polymatrix, limits_of_payoffs, range_of_payoffs
+from netgames_env.runner import Runner
 
 _GLOBAL_GENERATORS = threading.Lock()  # a Dask worker may have several threads
 _PIECE = 2**15  # steps trained at a time, which bounds a run's memory
@@ -42,7 +43,7 @@ class Outcome(NamedTuple):
 
 
 class Task(NamedTuple):
-    """The replicas of one environment. Their cells differ at most in the game's numbers."""
+    """The replicas of one environment. They differ at most in the game's numbers, their seeds and networks."""
 
     cells: Sequence[Cell]  # each one's
     runs: Sequence[int]
@@ -145,7 +146,7 @@ def _run(
     if len(pictured):
         pictures += [np.atleast_2d(env.stats.actions)[first_runs]] * (len(pictured) - len(pictures))  # after it stopped
         for replica, actions in zip(first_runs.tolist(), np.array(pictures, np.int8).swapaxes(0, 1), strict=True):
-            snapshots = Snapshots(pictured, actions.copy(), env.description.network)
+            snapshots = Snapshots(pictured, actions.copy(), Runner(env).networks[replica])
             results[replica] = results[replica]._replace(snapshots=snapshots)
     return results
 
@@ -164,17 +165,18 @@ def _of_replica(arrays: dict[str, np.ndarray], replica: int) -> dict[str, np.nda
 
 
 def _figures(env: Any, protocol: Protocol, score: Score, totals: Totals) -> Iterator[dict[str, Any]]:
-    network, edges = env.description.network, coarse_edges(protocol.steps)
-    games = env.games
-    ranges = {game: range_of_payoffs(game, network.degrees) for game in set(games)}
-    limits = {game: _payoff_limits(game, network.degrees) for game in set(games)}
+    edges = coarse_edges(protocol.steps)
+    settings = list(zip(env.games, Runner(env).networks, strict=True))
+    ranges = {(game, network): range_of_payoffs(game, network.degrees) for game, network in set(settings)}
+    limits = {(game, network): _payoff_limits(game, network.degrees) for game, network in set(settings)}
     final = {name: values.tolist() for name, values in totals.final().items()}
     payoffs, noises = final.pop("payoff"), totals.noise().tolist()
     curves = totals.coarse_payoffs() if protocol.until_consensus is None else None
     greedy, gaps = np.atleast_1d(score.payoff, score.nash_gap)
     for replica, consensus_at in enumerate(totals.consensus_at.tolist()):
         payoff, noise, optimum = payoffs[replica], noises[replica], score._optima[replica]
-        payoff_range, payoff_limits = ranges[games[replica]], limits[games[replica]]
+        game, network = settings[replica]
+        payoff_range, payoff_limits = ranges[game, network], limits[game, network]
         converged = None  # a run that is stopped cannot show that it stays
         if curves is not None:
             converged = steps_to_converge(curves[replica], edges, payoff, noise, payoff_range)
@@ -226,7 +228,7 @@ def _by_agent(start: Start, score: Score, played: dict[str, np.ndarray]) -> dict
         greedy_shares = score.agent_actions.reshape(*rewards.shape, -1)
     names = share_names(greedy_shares.shape[2])
     return played | {
-        "degree": np.broadcast_to(start.env.unwrapped.description.network.degrees, rewards.shape),
+        "degree": np.array([network.degrees for network in Runner(start.env).networks]),
         "greedy_payoff": score.agent_payoffs.reshape(rewards.shape),
         **{f"greedy_{name}": greedy_shares[..., action] for action, name in enumerate(names)},
         "member": np.broadcast_to(start.members, rewards.shape),
