@@ -153,7 +153,9 @@ class Simulation:
         games = [np.zeros(network.n_agents) if own.draws_games else own.most_games() for own in self.mechanisms]
         totals = np.zeros((ACTIONS + self.description.n_actions, replicas))
         totals[GAMES] = [own.sum() for own in games]
-        observations = np.zeros((2, self.description.observation_size, lanes), self.mechanism.observation_type)
+        observations: np.ndarray = np.zeros(
+            (2, self.description.observation_size, lanes), self.mechanism.observation_type
+        )
         if self.description.observe_degree:
             degrees = in_lanes([part.degrees / part.degrees.max() for part in network.parts], replicas)
             observations[:, self.description.place_of("degree")] = degrees

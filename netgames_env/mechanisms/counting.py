@@ -80,8 +80,9 @@ def _with_runs(ends: Ends, is_weighted: bool) -> Ends:
         return ends._replace(runs=runs, singles=ends)
     borders = np.concatenate([[0], np.column_stack([first, first + length]).ravel(), [len(ends.agent)]])
     single = np.flatnonzero(np.repeat(np.arange(len(borders) - 1) % 2 == 0, np.diff(borders)))
-    lists = (values[single] for values in (ends.agent, ends.neighbor, ends.side, ends.weight))
-    return ends._replace(runs=runs, singles=Ends(np.searchsorted(single, ends.start), *lists))
+    start = np.searchsorted(single, ends.start)
+    singles = Ends(start, ends.agent[single], ends.neighbor[single], ends.side[single], ends.weight[single])
+    return ends._replace(runs=runs, singles=singles)
 
 
 def topology_for_events(network: Network, *, by_number: bool = True) -> Topology:
