@@ -57,6 +57,8 @@ def critical_ratio(env: Any) -> float:
 def _weights(description: Description) -> np.ndarray:
     """Return (agents, agents), with the largest weight as 1."""
     network = description.network
+    if description.is_task:
+        raise ValueError("The critical ratio is for the donation game, and not for a task. Use netgames_v0.")
     if network.n_agents > MAX_AGENTS:
         raise ValueError(
             f"critical_ratio takes up to {MAX_AGENTS:,} agents, not {network.n_agents:,}: its time is cubic. "

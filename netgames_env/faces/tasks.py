@@ -14,11 +14,14 @@ from netgames_env.faces.aec import AECNetworkGame
 from netgames_env.faces.common import ARGUMENTS, RENDER_MODES, NetworkGame
 from netgames_env.faces.parallel import ParallelNetworkGame
 from netgames_env.faces.vector import VectorNetworkGame
+from netgames_env.games import MAX_ACTIONS
 from netgames_env.mechanisms.task import MAX_OBSERVATIONS, Task
 from netgames_env.networks.generators import GENERATORS
 from netgames_env.networks.network import Network, check_size
 from netgames_env.networks.recipe import Recipe
 from netgames_env.simulation import Simulation, check_observed
+
+_STATED = ("interaction", "kernels", "actions", "largest_payoff", "looks")
 
 
 class NetworkTask(NetworkGame):
@@ -171,6 +174,9 @@ def _simulation_of(kind: type[Task], options: dict[str, Any], network: Network, 
             f"All replicas of the {kind.interaction} task share one network. Make an environment for each network."
         )
     task = kind(network, **options)
+    if missing := [name for name in _STATED if not hasattr(task, name)]:
+        raise TypeError(f"{kind.__name__} must set {' and '.join(missing)}, in the class or in __init__.")
+    checks.integer(f"The number of {kind.__name__}.actions", len(task.actions), 1, MAX_ACTIONS)
     checks.integer(f"{kind.__name__}.n_observations", task.n_observations, 1, MAX_OBSERVATIONS)
     return Simulation(task, **settings)
 

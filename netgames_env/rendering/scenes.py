@@ -29,6 +29,8 @@ class ScenePicture:
         keys += [Key(task.mark, _star)] if task.mark else []
         keys += [Key(task.gauge, partial(_gauge, fill=0.5))] if self._has_gauges else []
         halves = np.stack([self._places[self._links], self._middles]).reshape(2, -1, 2)
+        backwards = (halves[1] - halves[0]).sum(axis=1) < 0  # Pillow shifts a line by its direction
+        halves[:, backwards] = halves[::-1, backwards]
         self._background = background(size, halves if task.network.n_links <= MOST_LINKS else halves[:, :0], keys)
 
     def draw(self, scene: Scene, caption: str) -> np.ndarray:
@@ -84,7 +86,7 @@ def _layout(network: Network, size: int) -> tuple[np.ndarray, np.ndarray, np.nda
     places = size / 2 + (cells - (shape - 1) / 2) * pitch + [0, TOP]
     middles = places[network.links] + np.stack([steps, -steps]) * pitch / 2
     radii = np.full(network.n_agents, np.clip(0.24 * pitch, 0.8, 15))
-    return places.round(3), radii, middles.round(3)  # or a rounding error would tilt a link by a pixel
+    return places, radii, middles
 
 
 def _star(pen: ImageDraw.ImageDraw, x: float, y: float, radius: float) -> None:
