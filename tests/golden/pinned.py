@@ -16,7 +16,7 @@ import numpy as np
 from netgames_agents import CoordinatedQ, HystereticQ, IndependentQ, evaluate, run_study, train
 from netgames_agents.learners.registry import LEARNERS
 from netgames_agents.studies.version import RESULTS_VERSION
-from netgames_env import Game, GroupGame, netgames_v0
+from netgames_env import Game, GroupGame, netgames_v0, sensors_v0, sysadmin_v0
 from netgames_env.networks.generators import GENERATORS, RANDOM_NETWORKS
 
 FILE = Path(__file__).with_name("numbers.json")
@@ -83,6 +83,14 @@ def scripted(arguments):
     return [checksum(observations), checksum(rewards)]
 
 
+def scripted_task(module, **arguments):
+    env = module.vector_env(2, max_cycles=25, **arguments)
+    env.reset(seed=5)
+    script = np.arange(STEPS * 2 * env.n_agents).reshape(STEPS, 2, -1) ** 2 % 11 % env.description.n_actions
+    observations, rewards, *_ = zip(*map(env.step, script), strict=True)
+    return [checksum(observations), checksum(rewards)]
+
+
 def play(make, arguments):
     """Return the env, the learner, and its actions and rewards. Other tests hold `train` equal to this loop."""
     env, played, paid = make_env(arguments), [], []
@@ -141,6 +149,8 @@ CASES = {
         for name in ("fermi", "independent_q", "death_birth")
     },
     "study": study,
+    "environment: sensors_v0": partial(scripted_task, sensors_v0, battery=3),
+    "environment: sysadmin_v0": partial(scripted_task, sysadmin_v0),
 }
 
 
@@ -157,7 +167,7 @@ def refusal(pinned, numbers, version):
     """Return why `numbers` may not replace the pinned ones under this results version, or None."""
     changed = [name for name, old in pinned["numbers"].items() if name in numbers and not agree(numbers[name], old)]
     if any(name.startswith("environment:") for name in changed):
-        return f"A seed's results in netgames_v0 must not change: {changed}"
+        return f"A seed's results in an environment must not change: {changed}"
     if changed and version <= pinned["version"]:
         return f"Raise RESULTS_VERSION, and say in the changelog what has changed: {changed}"
     return None
