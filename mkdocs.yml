@@ -16,6 +16,9 @@ validation:
 nav:
   - index.md
   - environment.md
+  - tasks.md
+  - sensors.md
+  - sysadmin.md
   - network-files.md
   - network-formats.md
   - learners.md

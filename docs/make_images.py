@@ -11,13 +11,14 @@ from pathlib import Path
 import networkx as nx
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
+from PIL import Image
 
 from netgames_agents import CoordinatedQ, plot_study, read_study, run_study
 from netgames_agents.cli import main
 from netgames_agents.commands.reproduce import PAPERS
 from netgames_agents.reproductions import classics, classics_figures
 from netgames_agents.studies.source import Source
-from netgames_env import netgames_v0
+from netgames_env import netgames_v0, sysadmin_v0
 
 IMAGES = Path(__file__).resolve().parent / "images"
 BLUE, ORANGE = "#0072B2", "#E69F00"
@@ -58,6 +59,16 @@ def one_round():
         keys, env.game.actions, title="Rewards in the\nprisoner's dilemma", loc="outside right", frameon=False
     )
     figure.savefig(IMAGES / "round.png", dpi=110)
+
+
+def tasks():
+    with contextlib.chdir(IMAGES):
+        runpy.run_path(str(IMAGES.parents[1] / "examples" / "sensor_network.py"))
+    env = sysadmin_v0.parallel_env(render_mode="rgb_array")
+    env.reset(seed=1)
+    for _ in range(5):
+        env.step(dict.fromkeys(env.agents, 0))
+    Image.fromarray(env.render()).save(IMAGES / "sysadmin.png")
 
 
 def groupings():
@@ -147,4 +158,5 @@ if __name__ == "__main__":
     study_figures()
     main(["watch", "--out", str(IMAGES / "watch.gif")])
     one_round()
+    tasks()
     groupings()
