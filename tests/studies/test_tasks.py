@@ -149,6 +149,19 @@ def test_a_function_may_wrap_a_task_and_take_a_list_whole():
     assert figures_of(cell, [0]) == [{"payoff": 0, "greedy_payoff": 0, "agents": 5, "links": 5}]
 
 
+def test_a_policy_is_scored_in_the_environment_as_training_has_left_it():
+    class Aging(BaseParallelWrapper):
+        age = 0
+
+        def step(self, actions):
+            self.age += 1
+            observations, rewards, *others = self.env.step(actions)
+            return observations, dict.fromkeys(rewards, float(self.age > 40)), *others
+
+    (cell,) = cells_of({"env": lambda: Aging(chain()), "learners": [{"policy": scan_the_gap}]})
+    assert figures_of(cell, [0]) == [{"payoff": 1, "greedy_payoff": 1, "agents": 3}]
+
+
 ONE = SensorChain()
 
 

@@ -50,7 +50,7 @@ class Rollout:
         self.is_compiled = runner.is_bare and isinstance(policy, Controller) and policy._is_compiled
         repeats = self.is_compiled and policy._is_steady and not runner.description.is_task
         self.rounds = 1 if repeats else rounds
-        self.by_chance = np.full(runner.replicas, not runner.is_bare)  # a wrapper may do anything
+        self._is_wrapped = not runner.is_bare
 
         self._copies: dict[int, Any] = {}
         # Our own learners do the same on arrays as on dicts, which take far longer.
@@ -66,9 +66,22 @@ class Rollout:
         # The watcher must not refer to `self`, or the copy would stay in memory until the next garbage collection.
         self._arrived = arrived = list[_Played]()
         self._runner.watch(lambda actions, payoffs: arrived.append(_Played(actions[None].copy(), payoffs.copy())))
+        self.forget_chance()
+
+        # Where nothing that is drawn can change the actions, no round need be played to see them.
+        self._opening = self._env.reset(seed=0)[0] if repeats and not runner.description.has_roles else None
+
+    def forget_chance(self) -> None:
+        """Begin another score, of the policy as it stands then."""
+        self.by_chance = np.full(self._view.replicas, self._is_wrapped)  # a wrapper may do anything
 
     def episode(self, seed: int) -> Iterator[np.ndarray]:
         """Yield each round's actions as (replicas, roles, agents)."""
+        if self._opening is not None:
+            player = rehearsal_of(self._policy, Stage(seed, self._view, self._copies))
+            yield player.act(self._opening).astype(np.uint8, order="C")[:, None]
+            self.by_chance |= player.by_chance()
+            return
         for actions, _ in self._play(seed, [seed]):
             yield actions.reshape(len(actions), -1, self._view.replicas).transpose(2, 0, 1).copy()
 
