@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from netgames_agents.core.controller import as_written
-from netgames_agents.core.environments import game_in, view_of
+from netgames_agents.core.environments import view_of
 from netgames_agents.core.learner import Learner
 from netgames_agents.learners.population import Population
 from netgames_agents.studies import defaults
@@ -16,7 +16,7 @@ from netgames_agents.studies.code_hash import hash_code
 from netgames_agents.studies.environments import ENVIRONMENTS, GAMES_ENV, default_agents, defaults_of
 from netgames_agents.studies.identity import canonical, code_of, digest, parameters_of, seed_from, without_defaults
 from netgames_env import Game, checks
-from netgames_env.runner import DEFAULT_DEGREE, RANDOM_NETWORKS
+from netgames_env.runner import DEFAULT_DEGREE, RANDOM_NETWORKS, NetworkGame
 
 
 @dataclass(frozen=True)
@@ -196,7 +196,8 @@ class Player:
 
 
 def count_agents(env: Any) -> int:
-    return env.n_agents if game_in(env) is env else len(env.possible_agents)
+    """A bare environment of ours need not make their names."""
+    return env.n_agents if isinstance(env, NetworkGame) else len(env.possible_agents)
 
 
 def _build(member: Member, place: int, env: Any, seed: Any, **more: Any) -> Any:
