@@ -31,7 +31,7 @@ def make_histories(view: View, horizon: int, with_opponents: bool) -> Histories 
     base = 1 + view.n_actions * (view.n_actions + 1 if with_opponents else 1)
     longest = next(depth for depth in range(64) if base ** (depth + 1) >= 2**62)
     depth = checks.integer(f"With {view.n_actions} actions, horizon", horizon, 1, longest + 1) - 1
-    if view.n_states:
+    if view.description is None or view.description.is_task:
         if depth:
             raise ValueError("In this environment the observation is the state. Use horizon=1.")
         n_states = view.n_states + (view.description is None)  # elsewhere, state 0 is that of an absent agent
