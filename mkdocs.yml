@@ -14,25 +14,8 @@ plugins:
 validation:
   anchors: warn
 nav:
-  - index.md
-  - environment.md
-  - tasks.md
-  - sensors.md
-  - sysadmin.md
-  - network-files.md
-  - network-formats.md
-  - learners.md
-  - own-learner.md
-  - recording.md
-  - evolution.md
-  - coordination.md
-  - max-sum.md
-  - learning-the-graph.md
-  - trainers.md
-  - studies.md
-  - reports.md
-  - reproductions.md
-  - classics.md
-  - performance.md
-  - reference.md
-  - architecture.md
+  - Start here: [index.md, tutorial.md, gallery.md]
+  - Environments: [environment.md, tasks.md, sensors.md, sysadmin.md, network-files.md, network-formats.md]
+  - Learners: [learners.md, evolution.md, coordination.md, learning-the-graph.md, max-sum.md, own-learner.md, trainers.md]
+  - Experiments: [recording.md, studies.md, reports.md, reproductions.md, classics.md]
+  - Look up: [performance.md, reference.md, architecture.md]

@@ -1,4 +1,4 @@
-"""Draw the manual's pictures into docs/images, and write the page on the reproductions."""
+"""Draw the manual's pictures into docs/images, and write the page on the reproductions. See also make_gallery.py."""
 
 import contextlib
 import os
@@ -31,7 +31,7 @@ def curves():
 
 
 def study_figures():
-    """Draw the study on the page about reports, and those of two examples."""
+    """Draw the study on the page about reports."""
     page = (IMAGES.parent / "reports.md").read_text(encoding="utf-8")
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
         run_study(tomllib.loads(page.split("```toml")[1].split("```")[0]), "lattice")
@@ -39,8 +39,6 @@ def study_figures():
             "sweep": plot_study("lattice"),
             "snapshots": plot_study("lattice", y="snapshots", where={"temptation": 1.01}),
         }
-        for name in ("time_to_convention", "cooperation_by_degree"):
-            figures[name] = runpy.run_path(str(IMAGES.parents[1] / "examples" / f"{name}.py"))["figure"]
     for name, figure in figures.items():
         figure.savefig(IMAGES / f"{name}.png", dpi=110)
 

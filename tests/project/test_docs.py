@@ -30,12 +30,14 @@ EXAMPLES = {
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_a_pages_code_runs_and_its_links_exist(page, tmp_path, monkeypatch):
+def test_a_pages_code_runs_and_its_links_exist(page, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     text, names = page.read_text(encoding="utf-8"), {"__name__": "__main__"}
     for language, code in re.findall(r"^```(\w+)\n(.*?)^```", text, re.DOTALL | re.MULTILINE):
         if language == "python":
             exec(code, names)
+        if language == "text" and page.stem == "tutorial":  # it shows what the code above prints
+            assert " ".join(code.split()) in " ".join(capsys.readouterr().out.split())
         if language == "toml":
             Path("study.toml").write_text(code, encoding="utf-8")
         for command in re.findall(r"^netgames (.*)", code, re.MULTILINE) if language == "sh" else []:
@@ -49,3 +51,10 @@ def test_examples(script, capsys, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     runpy.run_path(str(script), run_name="__main__")
     assert EXAMPLES[script.stem] in capsys.readouterr().out
+
+
+def test_every_example_has_its_command_and_picture_in_the_gallery():
+    gallery = (ROOT / "docs" / "gallery.md").read_text(encoding="utf-8")
+    scripts = list((ROOT / "examples").rglob("*.py"))
+    assert set(re.findall(r"python (examples/\S+)`", gallery)) == {s.relative_to(ROOT).as_posix() for s in scripts}
+    assert set(re.findall(r"\(images/(\w+)\.png\)", gallery)) == {script.stem for script in scripts}
