@@ -24,15 +24,15 @@ class Steps(NamedTuple):
     by_visits: bool  # whether the tables take these steps, and not α
 
 
-def steps_by_visits(view: View) -> Steps:
+def steps_by_visits(n_states: int = 0) -> Steps:
     """A member's own table has a head start, so that it learns first whatever needs no coordination.
 
-    Where the environment has a state, the luck of the next one is noise in every target. The tables over scopes then
-    take steps of 1 / visits, which average it out fastest.
+    Where the environment has several states, the luck of the next is noise in every target. The tables over scopes
+    then take steps of 1 / visits, which average it out fastest.
     """
     own = np.arange(1.0, 3_000)
     shared = own + _HEAD_START
-    of_scopes = 1.5 / (own + 20) if view.n_states > 1 else 2 * shared**-0.9
+    of_scopes = 1.5 / (own + 20) if n_states > 1 else 2 * shared**-0.9
     of_tables = np.maximum([of_scopes, own**-0.8], _LEAST_STEP)
     of_values = np.maximum([0.5 * shared**-0.7, 0.5 * own**-0.7], _LEAST_STEP)
     return Steps(of_tables, of_values, by_visits=True)

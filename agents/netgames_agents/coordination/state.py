@@ -138,7 +138,7 @@ def make_state(
     critic = None
     if has_critic:
         visits = np.zeros((replicas, 1, n_scopes), np.uint16), np.zeros((replicas, 1, width), np.uint16)
-        critic = Critic(np.zeros((replicas, 1, n_scopes)), *visits, steps_by_visits(view))
+        critic = Critic(np.zeros((replicas, 1, n_scopes)), *visits, steps_by_visits(view.n_states))
     scratch = Scratch(
         solver=workspace,
         tables=np.zeros(width if varies else 0),
