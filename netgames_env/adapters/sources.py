@@ -2,7 +2,7 @@
 
 import numbers
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from gymnasium.spaces import Box, Discrete, MultiDiscrete
@@ -14,7 +14,7 @@ from netgames_env.adapters.batch import Batch
 from netgames_env.adapters.limits import check_autoreset, check_rewards_fit
 from netgames_env.faces.common import NetworkGame, check_no_arguments
 
-Source = int | VectorEnv | ParallelEnv | Sequence[ParallelEnv] | None
+Source: TypeAlias = int | VectorEnv | ParallelEnv | Sequence[ParallelEnv] | None
 
 
 def batch_of(source: Source, arguments: Mapping[str, Any]) -> Batch:
