@@ -20,7 +20,8 @@ Source: TypeAlias = int | VectorEnv | ParallelEnv | Sequence[ParallelEnv] | None
 def batch_of(source: Source, arguments: Mapping[str, Any]) -> Batch:
     """Return the replicas of an environment, or of a new `netgames_v0.vector_env` if `source` is a number or None."""
     if source is None or isinstance(source, numbers.Number):
-        envs = netgames_v0.vector_env(*([] if source is None else [source]), **arguments)
+        num_envs: list[Any] = [] if source is None else [source]
+        envs = netgames_v0.vector_env(*num_envs, **arguments)
         check_autoreset(envs)
         return VectorBatch(envs)
     members = list(source) if isinstance(source, list | tuple) else [source]
