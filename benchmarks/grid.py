@@ -1,4 +1,4 @@
-"""Every learner, interaction and kind of game, at three sizes, through every interface.
+"""Every learner, interaction, kind of game, schedule and task, at three sizes, through every interface.
 
     python benchmarks/grid.py FILE.csv [WORD ...]
 
@@ -13,6 +13,7 @@ import sys
 import tempfile
 import tracemalloc
 from contextlib import redirect_stderr, redirect_stdout
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -24,7 +25,7 @@ from netgames_agents import evaluate, train
 from netgames_agents.cli import main as command
 from netgames_agents.learners.registry import LEARNERS
 from netgames_agents.studies.values import make_game
-from netgames_env import netgames_v0
+from netgames_env import netgames_v0, sensors_v0, sysadmin_v0
 from netgames_env.mechanisms.registry import interactions
 from netgames_env.networks.sources import REAL_NETWORKS
 
@@ -43,9 +44,20 @@ INPUTS = {  # each changes the plain cell of one learner from each family
     "star": {"network": "star"},
     "memory=4": {"memory": 4},
     "horizon=3": {"horizon": 3},
+    "state": {"state": "opponent_counts"},
+    "temperature": {"temperature": 1.0},
+    "sequential": {"update": "sequential"},
+    "self_play": {"self_play": True},
+    "action_noise": {"action_noise": 0.02},
+    "prosocial": {"prosocial": 0.5},
+    "own networks": {"replicas": 3, "network_seed": [0, 1, 2]},
+    **{name: {"game": name} for name in ("random_polymatrix", "chain_0101", "public_goods_with_loners")},
+    **{name: {"name": name} for name in ("sensors", "sysadmin")},
     **{name: {"network": name} for name in REAL_NETWORKS},
 }
-FAMILIES = ("independent_q", "coordinated_q", "joint_action")
+OF_THE_LEARNER = ("horizon", "state", "temperature")
+MODULES = {"netgames": netgames_v0, "sensors": sensors_v0, "sysadmin": sysadmin_v0}
+FAMILIES = ("independent_q", "coordinated_q", "joint_action", "fermi")
 AXES = ["learner", "interaction", "game", "input"]
 MEASURES = {  # their units, all per agent and replica
     "train": "ns a step",
@@ -76,7 +88,7 @@ def cells():
         too_large = (
             agents > SIZES[0] if name in REAL_NETWORKS else agents * INPUTS[name].get("replicas", 1) > MOST_LANES
         )
-        if not too_large and (name, learner) != ("horizon=3", "joint_action"):
+        if not too_large:
             yield Cell(learner, "all_neighbors", "symmetric", name, agents)
 
 
@@ -93,21 +105,30 @@ def settings_of(cell, folder):
         table = pd.DataFrame({"source": links[0], "target": links[1], "weight": np.linspace(0.1, 2, links.shape[1])})
         arguments["network"] = str(folder / "links.csv")
         table.to_csv(arguments["network"], index=False)
-    options = {"horizon": arguments.pop("horizon")} if "horizon" in arguments else {}
+    if "name" in arguments:
+        arguments = {"name": arguments["name"], "n_agents": cell.agents}
+    if cell.input == "sensors":  # on its lattice
+        arguments["n_agents"] = round(cell.agents**0.5) ** 2
+    options = {key: arguments.pop(key) for key in OF_THE_LEARNER if key in arguments}
     return arguments, options, arguments.pop("replicas", 1)
 
 
 def measure(cell, folder):
     stated, options, replicas = settings_of(cell, folder)
-    arguments = stated | {"game": make_game(stated["game"]), "max_cycles": 10**9}
+    update = stated.pop("update", "synchronous")
+    training = partial(train, update=update)
+    arguments = stated | {"max_cycles": None}
+    module = MODULES[arguments.pop("name", "netgames")]
+    if "game" in arguments:
+        arguments["game"] = make_game(stated["game"])
 
-    def make(interface=lambda **arguments: netgames_v0.vector_env(replicas, **arguments)):
-        env = interface(**arguments)
+    def make(with_dicts=False):
+        env = module.parallel_env(**arguments) if with_dicts else module.vector_env(replicas, **arguments)
         return env, LEARNERS[cell.learner](env, seed=0, **options)
 
     def whole_job():
         env, learner = make()
-        train(env, learner, 3, seed=0)
+        training(env, learner, 3, seed=0)
         standard_step(env, learner)()
         evaluate(env, learner, rounds=10, episodes=2)
         return env, learner
@@ -119,18 +140,20 @@ def measure(cell, folder):
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     lanes = env.n_agents * replicas
-    steps = int(
-        min(max(0.03 / best(lambda: train(env, learner, 1 + 10**5 // lanes)) * (1 + 10**5 // lanes), 10), 10**6)
-    )
+    trial = 1 + 10**5 // lanes
+    steps = int(np.clip(0.03 * trial / best(lambda: training(env, learner, trial)), 10, 10**6))
     taken = {
-        "train": best(lambda: train(env, learner, steps)) / steps,
+        "train": best(lambda: training(env, learner, steps)) / steps,
         "vector": best(standard_step(env, learner)),
-        "dict": best(standard_step(*make(netgames_v0.parallel_env))) if replicas == 1 else np.nan,
+        "dict": best(standard_step(*make(with_dicts=True))) if replicas == 1 else np.nan,
         "make": best(make),
         "reset": best(env.reset),
         "evaluate": best(lambda: evaluate(env, learner, rounds=10, episodes=2)),
     }
-    study = {"steps": 10 * steps, "runs": replicas, "env": stated, "learners": {"learner": cell.learner, **options}}
+    if cell.input == "own networks":  # which is what a study's runs have anyway
+        del stated["network_seed"]
+    study = {"steps": 10 * steps, "runs": replicas, "update": update, "env": stated}
+    study["learners"] = {"learner": cell.learner, **options}
     taken["command"] = through_the_command(study, folder) / study["steps"]
     return {key: value / lanes * 1e9 for key, value in taken.items()} | {"memory": peak / lanes}
 
@@ -193,7 +216,7 @@ def main(file, *words):
             with tempfile.TemporaryDirectory() as folder:
                 try:
                     measured = measure(cell, Path(folder))
-                except (ValueError, MemoryError) as error:
+                except (ValueError, TypeError, MemoryError) as error:
                     measured = dict.fromkeys(MEASURES, np.nan)
                     print("Refused:", error, file=sys.stderr)
             rows[cell] = [measured[key] for key in MEASURES]

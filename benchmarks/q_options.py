@@ -14,9 +14,14 @@ OPTIONS = [  # each with the most that it may cost, as a multiple of the plain l
     ({"state": "both"}, 2),
     ({"temperature": 0.5}, 2),
     ({"horizon": 2}, None),
+    ({"horizon": 3}, 3),
     ({"target": "sarsa"}, None),
 ]
-SETTINGS = [("lattice", 10_000, 1, 1_000), ("scale_free", 1_000, 16, 1_000)]  # network, agents, replicas, steps
+SETTINGS = [  # network, agents, replicas, steps
+    ("lattice", 10_000, 1, 1_000),
+    ("scale_free", 1_000, 1, 10_000),
+    ("scale_free", 1_000, 16, 1_000),
+]
 
 
 def training_time(env, steps, threads=None, **options):
