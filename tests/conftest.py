@@ -1,3 +1,4 @@
+import gc
 import signal
 
 from hypothesis import HealthCheck, settings
@@ -10,3 +11,6 @@ settings.load_profile("seeded")
 
 # A shell starts background jobs with Ctrl-C ignored, and some tests send it.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+
+# The compiler keeps millions of objects, which the garbage collector would walk again and again.
+gc.set_threshold(20_000, 20, 100)
