@@ -49,6 +49,7 @@ from netgames_env.rendering.picture import Picture
 from netgames_env.rendering.scenes import ScenePicture
 from netgames_env.rendering.style import COLORS, INK, LINK, font, palette
 from netgames_env.rendering.window import NoDisplayError, Window
+from netgames_env.sequential import event_phases
 from netgames_env.simulation import Simulation
 from netgames_env.simulations import can_join
 
@@ -238,7 +239,7 @@ class Runner:
     @property
     def event_phases(self) -> dict[str, Any]:
         """The kernels of sequential updating. An environment that has none says why."""
-        return self._simulation.event_phases
+        return event_phases(self._simulation)
 
     def topology_for_events(self, replica: int) -> Topology:
         return self._simulation.mechanisms[replica if self.has_own_networks else 0].topology_for_events

@@ -8,7 +8,6 @@ import numpy as np
 
 from netgames_env import checks
 from netgames_env.description import Description, unequal_counts
-from netgames_env.engine import events
 from netgames_env.engine.round import advance, chosen_actions, start_episode
 from netgames_env.engine.state import (
     ACTIONS,
@@ -18,7 +17,6 @@ from netgames_env.engine.state import (
     REWARDS,
     REWARDS_PAID,
     SUM,
-    TEAM,
     Record,
     Setup,
     World,
@@ -185,44 +183,6 @@ class Simulation:
             "advance": bind(advance, play=play, draw=draw, observe=observe, blend_rewards=blend_rewards),
             "observe": observe,
         }
-
-    @property
-    def event_phases(self) -> dict[str, Any]:
-        """The kernels of sequential updating, from `engine/events.py` and the mechanism."""
-        kernels = self.mechanism.events
-        if self.description.is_task:
-            raise ValueError(
-                f"In the {self.description.interaction} task all agents act in every round, so none can revise alone. "
-                "Use update='synchronous'."
-            )
-        if kernels is None:
-            raise ValueError(
-                f"Under {self.description.interaction} the current actions do not say what an agent earns, so it "
-                "cannot revise alone. Use interaction='all_neighbors', or update='synchronous'."
-            )
-        if self.setup.reward == TEAM:
-            raise ValueError(
-                "Under reward='team' every event would change all rewards. Use 'sum' or 'mean', or "
-                "update='synchronous'."
-            )
-        if self.description.prosocial:
-            raise ValueError(
-                "Sequential updating, which fixation also uses, pays each agent only for its own games. Leave "
-                "prosocial out, or train with update='synchronous'."
-            )
-        if self.description.action_noise:
-            raise ValueError(
-                "Sequential updating, which fixation also uses, has no rounds in which to draw the action_noise. "
-                "Leave it out, or train with update='synchronous'. A learner's epsilon also makes random moves."
-            )
-        reward = bind(events.summed_reward if self.setup.reward == SUM else events.mean_reward, payoff=kernels.payoff)
-        paying = bind(events.pay_everyone, payoff=kernels.payoff, reward=reward)
-        if kernels.part_of_total is None:
-            paying = tallying = bind(events.play_round, advance=self.phases["advance"])
-        else:
-            tallying = kernels.tally or bind(events.tally_now, part_of_total=kernels.part_of_total)
-        phases = {"switch": kernels.switch, "reward": reward, "pay_everyone": paying, "tally_now": tallying}
-        return phases | {"vectorises": kernels.vectorises}
 
     def groups(self, chosen: np.ndarray) -> list[np.ndarray]:
         """Divide some replicas into as few groups as `take` allows."""
