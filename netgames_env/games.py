@@ -1,8 +1,6 @@
 """Games: the named ones, and the ways to state your own."""
 
-import math
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
@@ -10,248 +8,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from netgames_env import checks
-from netgames_env.fixed import Fixed, read_only
-from netgames_env.group_tables import cell_of, check_entries, counts_by_cell, possible_payoffs
+from netgames_env.group_game import GroupGame, OnArrays
+from netgames_env.group_tables import possible_payoffs
+from netgames_env.pair_game import MAX_ACTIONS, Game, action_names, checked_payoff, payoff_array
 from netgames_env.polymatrix import Chain0101, GivenPolymatrix, Link, Polymatrix, RandomPolymatrix
 
-MAX_ACTIONS = 64
-MAX_PAYOFF = 1e100  # leaves room for any sum over links and steps
-
-
-class Game(Fixed):
-    """A two-player game, from an (A, A) matrix of a symmetric game or an (A, A, 2) bimatrix.
-
-    Attributes:
-        payoffs: (A, A, 2). `[a, b]` holds the row and the column player's expected payoffs
-            when the row plays a and the column b.
-        outcomes: (A, A, K, 2), the payoffs that each cell can give.
-        probabilities: (A, A, K), the chance of each outcome.
-    """
-
-    _fixed = ("actions", "outcomes", "probabilities")
-
-    def __init__(self, payoffs: ArrayLike, *, name: str = "custom", actions: Sequence[str] | None = None) -> None:
-        table = _payoff_array(payoffs)
-        if table.ndim == 2:
-            table = np.stack([table, table.T], axis=-1)
-        self.name = name
-        self.actions = _action_names(actions, len(table))
-        self.outcomes = table[:, :, None, :]
-        self.probabilities = np.ones(self.outcomes.shape[:3])
-
-    @classmethod
-    def common(cls, matrix: ArrayLike, *, name: str = "custom", actions: Sequence[str] | None = None) -> "Game":
-        """Return the game that pays both players `matrix[row action, column action]`."""
-        table = _payoff_array(matrix)
-        if table.ndim != 2:
-            raise ValueError("Game.common takes one (A, A) matrix. For a bimatrix, use Game(bimatrix).")
-        return cls(np.stack([table, table], axis=-1), name=name, actions=actions)
-
-    @classmethod
-    def stochastic(
-        cls, cells: Sequence[Sequence[Any]], *, name: str = "custom", actions: Sequence[str] | None = None
-    ) -> "Game":
-        """Return a game whose payoffs are drawn once per game played.
-
-        `cells[a][b]` is an outcome, or a dict from outcomes to their probabilities. An outcome is a number that
-        both players get, or a (row payoff, column payoff) tuple.
-        """
-        if any(not isinstance(row, Sequence | np.ndarray) or len(row) != len(cells) for row in cells):
-            raise ValueError(f"The cells must form a square: give each of the {len(cells)} rows {len(cells)} cells.")
-        game = cls(np.zeros((len(cells), len(cells))), name=name, actions=actions)
-        drawn = {(a, b): _distribution(cell, a, b) for a, row in enumerate(cells) for b, cell in enumerate(row)}
-        all_outcomes = np.zeros((len(cells), len(cells), max(len(chances) for _, chances in drawn.values()), 2))
-        probabilities = np.zeros(all_outcomes.shape[:3])
-        for cell, (outcomes, chances) in drawn.items():
-            all_outcomes[cell][: len(chances)] = outcomes
-            probabilities[cell][: len(chances)] = chances
-        vars(game).update(outcomes=read_only(all_outcomes), probabilities=read_only(probabilities))
-        return game
-
-    @property
-    def payoffs(self) -> np.ndarray:
-        return read_only((self.outcomes * self.probabilities[..., None]).sum(axis=2))
-
-    @property
-    def is_stochastic(self) -> bool:
-        return self.outcomes.shape[2] > 1
-
-    @property
-    def n_actions(self) -> int:
-        return len(self.actions)
-
-    def __repr__(self) -> str:
-        return f"<Game {self.name!r} with {self.n_actions} actions>"
-
-
-class GroupGame(Fixed):
-    """An n-player game that every agent hosts with its neighbors. Action 0 cooperates and action 1 defects.
-
-    `payoff(action, cooperators, size)` is what one player gets from one group. Both counts include that player.
-    For other actions, or more, use `GroupGame.of_counts`.
-    """
-
-    _fixed = ("payoff", "actions", "takes_counts")
-    actions: tuple[str, ...] = ("cooperate", "defect")
-    takes_counts = False  # whether it is `payoff(action, counts)`
-
-    def __init__(self, payoff: Callable[..., float], *, name: str = "custom") -> None:
-        if not callable(payoff):
-            raise TypeError(f"A group game needs a function payoff(action, cooperators, size), not {payoff!r}.")
-        self.name = name
-        self.payoff = payoff
-
-    @staticmethod
-    def of_counts(
-        payoff: Callable[[int, tuple[int, ...]], float], actions: Sequence[str], *, name: str = "custom"
-    ) -> "GroupGame":
-        """Return a game with the named actions, in which one player gets `payoff(action, counts)` from one group.
-
-        `counts` is a tuple with the group's players on each action, that player included.
-        """
-        if not callable(payoff):
-            raise TypeError(f"GroupGame.of_counts needs a function payoff(action, counts), not {payoff!r}.")
-        if isinstance(actions, str) or not isinstance(actions, Sequence):
-            raise TypeError(f"actions must be a list of names, such as ['cooperate', 'defect'], not {actions!r}.")
-        game = GroupGame(payoff, name=name)
-        game.actions = _action_names(actions, checks.integer("The number of actions", len(actions), 2, MAX_ACTIONS))
-        game.takes_counts = True
-        return game
-
-    @property
-    def n_actions(self) -> int:
-        return len(self.actions)
-
-    def table(self, size: int) -> np.ndarray:
-        """Return the payoffs in a group as (A, cells), laid out as in `group_tables`. Impossible cells are 0."""
-        if isinstance(self.payoff, _Tables):
-            return read_only(self.payoff.of_size(size))
-        check_entries([size], self.n_actions)
-        counts = counts_by_cell(size, self.n_actions)
-        table = np.zeros(counts.shape)
-        for action, is_taken in enumerate(counts > 0):
-            table[action, is_taken] = self._payoffs_of(action, counts[:, is_taken], size)
-        return table
-
-    def totals(self, size: int) -> np.ndarray:
-        """Return what a group pays in all, for each cell of its table."""
-        return (counts_by_cell(size, self.n_actions) * self.table(size)).sum(axis=0)
-
-    def _payoffs_of(self, action: int, counts: np.ndarray, size: int) -> Any:
-        """Return an action's payoffs in the groups with these counts (A, groups)."""
-        if isinstance(self.payoff, _OnArrays):
-            return self.payoff(action, counts)
-        payoffs = []
-        for group in zip(*counts.tolist(), strict=True):
-            arguments = (action, group) if self.takes_counts else (action, group[0], size)
-            value = self.payoff(*arguments)
-            is_plain = type(value) in (float, int) and abs(value) <= MAX_PAYOFF
-            payoffs.append(value if is_plain else _payoff(f"payoff{arguments}", value))
-        return payoffs
-
-    def tabulated(self, sizes: Iterable[int]) -> "GroupGame":
-        """Return this game for the given group sizes only, as tables, which pickle where a lambda would not."""
-        tables = {size: self.table(size) for size in sizes}
-        if self.takes_counts:
-            return GroupGame.of_counts(_TablesByCounts(tables), self.actions, name=self.name)
-        return GroupGame(_Tables(tables), name=self.name)
-
-    def __repr__(self) -> str:
-        return f"<GroupGame {self.name!r}>"
-
-
 AnyGame = Game | GroupGame | Polymatrix
-
-
-class _OnArrays(partial[Any]):
-    """A payoff function of ours that takes the counts of many groups at once, as (A, groups)."""
-
-
-@dataclass(frozen=True)
-class _Tables:
-    by_size: dict[int, np.ndarray]
-
-    def __call__(self, action: int, cooperators: int, size: int) -> float:
-        return self.of_size(size)[action, cooperators]
-
-    def of_size(self, size: int) -> np.ndarray:
-        if size not in self.by_size:
-            raise ValueError(
-                "An environment's group game is only known for that network's groups. Pass the original game."
-            )
-        return self.by_size[size]
-
-
-class _TablesByCounts(_Tables):
-    def __call__(self, action: int, counts: Sequence[int]) -> float:  # type: ignore[override]
-        return self.of_size(sum(counts))[action, cell_of(counts)]
-
-
-def _payoff(what: str, value: Any) -> float:
-    return checks.number(what, value, -MAX_PAYOFF, MAX_PAYOFF)
-
-
-def _payoff_array(payoffs: ArrayLike, *, square: bool = True) -> np.ndarray:
-    """Check a symmetric game or a bimatrix. Only the latter can do without being `square`."""
-    shapes = f"Give an (A, A) matrix for a symmetric game, or an (A, {'A' if square else 'B'}, 2) bimatrix."
-    if callable(payoffs):
-        raise TypeError("The game is a function. Call it, as in games.stag_hunt(), or wrap it in GroupGame.")
-    try:
-        table = np.array(payoffs)
-    except ValueError:
-        raise ValueError(f"The payoffs are ragged: their rows or cells differ in length. {shapes}") from None
-    if table.dtype.kind not in "biuf":
-        raise TypeError(f"The payoffs must be real numbers, not {payoffs!r:.80}. {shapes}")
-    if isinstance(payoffs, tuple | list) and table.ndim == 3 and len(table) == 2 and not _has_tuple_cells(payoffs):
-        raise ValueError(
-            "Two matrices are ambiguous. For the two players' payoffs, give np.stack([A, B], axis=-1). "
-            "For rows of cells, write each cell as a (row, column) tuple in a list of lists, or give one array."
-        )
-    if table.ndim < 2 or table.shape[2:] not in ((), (2,)):
-        raise ValueError(f"The payoffs have shape {table.shape}, which is not square, nor a bimatrix. {shapes}")
-    if table.shape[0] != table.shape[1] and (square or table.ndim == 2):
-        raise ValueError(f"The payoffs have shape {table.shape}, which is not square. {shapes}")
-    for count in table.shape[:2]:
-        checks.integer("The number of actions", count, 1, MAX_ACTIONS)
-    table = table.astype(float)
-    for cell in np.argwhere(~(np.abs(table) <= MAX_PAYOFF)):
-        _payoff(f"The payoff at {cell.tolist()}", table[tuple(cell)])
-    return table
-
-
-def _has_tuple_cells(rows: Sequence[Any]) -> bool:
-    """Whether it is a list of lists of tuples. Only that tells a 2 × 2 bimatrix from a pair of 2 × 2 matrices."""
-    if not (isinstance(rows, list) and all(isinstance(row, list) for row in rows)):
-        return False
-    return all(isinstance(cell, tuple) for row in rows for cell in row)
-
-
-def _action_names(names: Sequence[str] | None, count: int) -> tuple[str, ...]:
-    if names is None:
-        return tuple(f"action {action}" for action in range(count))
-    if len(names) != count:
-        raise ValueError(f"The game has {count} actions, so give {count} names, not {len(names)}.")
-    return tuple(map(str, names))
-
-
-def _distribution(cell: Any, a: int, b: int) -> tuple[list[list[float]], np.ndarray]:
-    """Return one cell's (row, column) outcomes and their probabilities."""
-    where = f"cell [{a}][{b}]"
-    distribution = cell.items() if isinstance(cell, Mapping) else [(cell, 1.0)]
-    outcomes, chances = [], []
-    for outcome, chance in distribution:
-        if isinstance(outcome, list):
-            raise TypeError(
-                f"The list in {where} is ambiguous: write {{outcome: probability}} or a (row, column) tuple."
-            )
-        pair = outcome if isinstance(outcome, tuple) and len(outcome) == 2 else (outcome, outcome)
-        payoffs = [_payoff(f"A payoff in {where}", payoff) for payoff in pair]
-        if checks.number(f"A probability in {where}", chance, 0, 1) > 0:
-            outcomes.append(payoffs)
-            chances.append(chance)
-    if not math.isclose(sum(chances), 1, abs_tol=1e-6):
-        raise ValueError(f"The probabilities in {where} must add up to 1, not {sum(chances)}.")
-    return outcomes, np.array(chances, dtype=float) / sum(chances)
 
 
 def _either(first: float, second: float) -> dict[float, float]:
@@ -270,7 +32,7 @@ def weak_dilemma(*, temptation: float = 1.05) -> Game:
 
 def donation(*, benefit: float = 5, cost: float = 1) -> Game:
     """A cooperator pays `cost` for the other to get `benefit`."""
-    benefit, cost = _payoff("benefit", benefit), _payoff("cost", cost)
+    benefit, cost = checked_payoff("benefit", benefit), checked_payoff("cost", cost)
     return Game([[benefit - cost, -cost], [benefit, 0]], name="donation", actions=GroupGame.actions)
 
 
@@ -286,7 +48,7 @@ def stag_hunt(*, stag: float = 4, hare: float = 3) -> Game:
 
 def snowdrift(*, benefit: float = 4, cost: float = 2) -> Game:
     """Both benefit if anyone cooperates, and the cooperators split the cost."""
-    benefit, cost = _payoff("benefit", benefit), _payoff("cost", cost)
+    benefit, cost = checked_payoff("benefit", benefit), checked_payoff("cost", cost)
     return Game([[benefit - cost / 2, benefit - cost], [benefit, 0]], name="snowdrift", actions=GroupGame.actions)
 
 
@@ -331,7 +93,7 @@ def fully_stochastic_climbing() -> Game:
 
 def public_goods(*, r: float = 3) -> GroupGame:
     """A cooperator pays 1 into each pool that it is in. Each pool is multiplied by `r` and shared equally."""
-    return GroupGame(partial(_share_of_pool, _payoff("r", r)), name="public_goods")
+    return GroupGame(partial(_share_of_pool, checked_payoff("r", r)), name="public_goods")
 
 
 def _share_of_pool(r: float, action: int, cooperators: int, size: int) -> float:
@@ -343,7 +105,7 @@ def public_goods_with_loners(*, r: float = 3, sigma: float = 1) -> GroupGame:
 
     A player who finds nobody else to take part gets `sigma` too.
     """
-    payoff = _OnArrays(_with_loners, _payoff("r", r), _payoff("sigma", sigma))
+    payoff = OnArrays(_with_loners, checked_payoff("r", r), checked_payoff("sigma", sigma))
     return GroupGame.of_counts(payoff, ("cooperate", "defect", "abstain"), name="public_goods_with_loners")
 
 
@@ -359,7 +121,9 @@ def public_goods_with_punishers(*, r: float = 3, fine: float = 1, cost: float = 
 
     Among k other players, a punisher pays `cost` / k for each defector, who pays `fine` / k for each punisher.
     """
-    payoff = _OnArrays(_with_punishers, _payoff("r", r), _payoff("fine", fine), _payoff("cost", cost))
+    payoff = OnArrays(
+        _with_punishers, checked_payoff("r", r), checked_payoff("fine", fine), checked_payoff("cost", cost)
+    )
     return GroupGame.of_counts(payoff, ("cooperate", "defect", "punish"), name="public_goods_with_punishers")
 
 
@@ -387,17 +151,17 @@ def polymatrix(
         if link[0] != link[1] and link[::-1] in tables:
             raise ValueError(f"The link {link!r} has a table in each direction. Give one bimatrix for both players.")
         try:
-            payoffs = _payoff_array(table, square=False)
+            payoffs = payoff_array(table, square=False)
         except (TypeError, ValueError) as error:
             raise type(error)(f"In the table of the link {link!r}: {error}") from None
         bimatrices.append(payoffs if payoffs.ndim == 3 else np.stack([payoffs, payoffs.T], axis=-1))
     most = max(max(bimatrix.shape[:2]) for bimatrix in bimatrices)
-    return GivenPolymatrix(name, _action_names(actions, most), list(tables), bimatrices)
+    return GivenPolymatrix(name, action_names(actions, most), list(tables), bimatrices)
 
 
 def random_polymatrix(n_actions: int = 3, seed: int = 0) -> Polymatrix:
     """A bimatrix for each link of any network, with every payoff drawn once, uniformly from 0 to 1."""
-    actions = _action_names(None, checks.integer("n_actions", n_actions, 2, MAX_ACTIONS))
+    actions = action_names(None, checks.integer("n_actions", n_actions, 2, MAX_ACTIONS))
     return RandomPolymatrix(actions, checks.integer("seed", seed, 0))
 
 
