@@ -10,7 +10,7 @@ from own_learners import CompiledCoin
 from netgames_agents import read_study, run_study
 from netgames_agents.core.traits import Traits
 from netgames_agents.learners.registry import LEARNERS
-from netgames_agents.studies import checking, runs
+from netgames_agents.studies import checking, greedy_curves, runs
 from netgames_agents.studies.grid import make_grid
 from netgames_agents.studies.jobs import make_jobs
 from netgames_agents.studies.source import Source
@@ -141,14 +141,14 @@ def test_the_last_game_is_checked_too(monkeypatch, lanes):
 
 def test_a_cell_that_fails_takes_no_other_with_it(tmp_path, monkeypatch):
     whole = run_study(SWEEP, tmp_path / "whole", workers=1)
-    evaluate = runs.evaluate
+    scorer = greedy_curves.GameScorer
 
-    def failing(env, *more, **options):
+    def failing(env, learner):
         if any(game.payoffs.max() == 1.3 for game in env.games):
             raise RuntimeError("no score")
-        return evaluate(env, *more, **options)
+        return scorer(env, learner)
 
-    monkeypatch.setattr(runs, "evaluate", failing)
+    monkeypatch.setattr(greedy_curves, "GameScorer", failing)
     with pytest.raises(StudyError, match=r"(?s)1 cells failed.*temptation = 1\.3.*no score"):
         run_study(SWEEP, tmp_path / "failed", workers=1)
     assert read_study(tmp_path / "failed").equals(whole[whole["game.temptation"] != 1.3].reset_index(drop=True))
