@@ -177,7 +177,7 @@ class Simulation:
     @property
     def phases(self) -> dict[str, Any]:
         """The two templates of a round, with the mechanism's kernels bound into them."""
-        play, draw, begin, observe = self.mechanism.kernels
+        play, draw, begin, observe = self.mechanism.kernels_to_run
         return {
             "start_episode": bind(start_episode, begin=begin, draw=draw),
             "advance": bind(advance, play=play, draw=draw, observe=observe, blend_rewards=blend_rewards),

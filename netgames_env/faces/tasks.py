@@ -14,14 +14,13 @@ from netgames_env.faces.aec import AECNetworkGame
 from netgames_env.faces.common import ARGUMENTS, RENDER_MODES, NetworkGame
 from netgames_env.faces.parallel import ParallelNetworkGame
 from netgames_env.faces.vector import VectorNetworkGame
-from netgames_env.games import MAX_ACTIONS
-from netgames_env.mechanisms.task import MAX_OBSERVATIONS, Task
+from netgames_env.kernels.fingerprint import is_ours
+from netgames_env.mechanisms.task import Task
+from netgames_env.mechanisms.task_checks import check_layout, check_task
 from netgames_env.networks.generators import GENERATORS
 from netgames_env.networks.network import Network, check_size
 from netgames_env.networks.recipe import Recipe
 from netgames_env.simulation import Simulation, check_observed
-
-_STATED = ("interaction", "kernels", "actions", "largest_payoff", "looks")
 
 
 class NetworkTask(NetworkGame):
@@ -160,6 +159,7 @@ def interfaces_of(
     """Return a task's `env`, `parallel_env` and `vector_env`."""
     if not (isinstance(kind, type) and issubclass(kind, Task)):
         raise TypeError(f"interfaces_of takes a subclass of Task, not {kind!r}.")
+    _check_options_of(kind)
     env, parallel_env, vector_env = partial(_aec_task, kind), partial(ParallelTask, kind), partial(VectorTask, kind)
     manual = f"{inspect.getdoc(kind)}\n\n{inspect.getdoc(NetworkTask)}"
     vars(env).update(__doc__=manual, __signature__=_signature(kind))
@@ -168,16 +168,31 @@ def interfaces_of(
     return env, parallel_env, vector_env
 
 
+def _check_options_of(kind: type[Task]) -> None:
+    """Refuse an option that no argument of the environment could reach."""
+    _, *options = inspect.signature(kind).parameters.values()  # after the network
+    taken = _keywords(NetworkTask._set_up).keys() | inspect.signature(VectorTask).parameters.keys() - {"kind"}
+    for option in options:
+        if option.kind is option.POSITIONAL_OR_KEYWORD:
+            raise TypeError(
+                f"The options of {kind.__name__} must be keyword-only. Write __init__(self, network, *, {option}, ...)."
+            )
+        if option.kind is option.KEYWORD_ONLY and option.name in taken:
+            raise TypeError(
+                f"{option.name} is an argument of every task, and would never reach {kind.__name__}.__init__. "
+                "Give that option another name."
+            )
+
+
 def _simulation_of(kind: type[Task], options: dict[str, Any], network: Network, **settings: Any) -> Simulation:
     if len(network.parts) > 1:
         raise ValueError(
             f"All replicas of the {kind.interaction} task share one network. Make an environment for each network."
         )
     task = kind(network, **options)
-    if missing := [name for name in _STATED if not hasattr(task, name)]:
-        raise TypeError(f"{kind.__name__} must set {' and '.join(missing)}, in the class or in __init__.")
-    checks.integer(f"The number of {kind.__name__}.actions", len(task.actions), 1, MAX_ACTIONS)
-    checks.integer(f"{kind.__name__}.n_observations", task.n_observations, 1, MAX_OBSERVATIONS)
+    check_task(task)
+    if not is_ours(kind):
+        check_layout(task)
     return Simulation(task, **settings)
 
 

@@ -130,6 +130,11 @@ class Mechanism:
         return np.float32
 
     @property
+    def kernels_to_run(self) -> Kernels:
+        """Its `kernels`, with any checks around them."""
+        return self.kernels
+
+    @property
     def games(self) -> tuple[Any, ...]:
         """Each replica's game, or the one that they share."""
         return self.own_games or (self.game,)

@@ -7,11 +7,11 @@ import numpy as np
 
 from netgames_env.engine.state import Setup, World
 from netgames_env.kernels.compiler import bind, inline
+from netgames_env.kernels.fingerprint import is_ours
 from netgames_env.kernels.randomness import draw
 from netgames_env.mechanisms.mechanism import Expectation, Kernels, Mechanism
+from netgames_env.mechanisms.task_checks import with_checked_observations
 from netgames_env.networks.network import Network
-
-MAX_OBSERVATIONS = 2**24 - 1  # learners take them in as float32
 
 
 class Scene(NamedTuple):
@@ -60,7 +60,14 @@ class Task(Mechanism):
 
     @property
     def observation_type(self) -> type:
-        return np.uint8 if self.n_observations < 256 else np.int32
+        """In a byte, a user's observation that is out of range could wrap around and pass the check."""
+        return np.uint8 if self.n_observations < 256 and is_ours(type(self)) else np.int32
+
+    @property
+    def kernels_to_run(self) -> Kernels:
+        if is_ours(type(self)):
+            return self.kernels
+        return with_checked_observations(self.kernels, int(self.n_observations), type(self).__name__)
 
     def observation_fields(self, memory: int) -> list[tuple[str, int]]:
         return [("observation", 1)]
