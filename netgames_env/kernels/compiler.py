@@ -4,6 +4,7 @@ Kernels check no bounds, raise nothing and allocate nothing: Python validates an
 """
 
 import functools
+import sys
 import types
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -73,6 +74,12 @@ def bind(template: Callable[..., Any], **callees: Callable[..., Any]) -> Any:
     for callee in callees.values():
         inline(callee)
     return inline(_copy(template, template.__qualname__, **callees))
+
+
+def is_bound(function: Any) -> bool:
+    """Whether it comes from `bind`, so that what it does depends on more than its name."""
+    module = sys.modules.get(function.__module__)
+    return hasattr(function, "inlined") and module is not None and function.__globals__ is not vars(module)
 
 
 class Pinned:

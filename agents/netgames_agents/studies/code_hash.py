@@ -21,6 +21,7 @@ import numpy as np
 from netgames_agents.core.references import globals_of
 from netgames_agents.studies.own_code import imports_in, is_ours_or_standard, is_users, sources_of
 from netgames_env.games import Game
+from netgames_env.kernels.compiler import is_bound
 from netgames_env.runner import Network
 
 _PLAIN = {type(None), bool, int, float, str, bytes, tuple}
@@ -108,6 +109,9 @@ class _Hasher(cloudpickle.Pickler):
             self._waiting.append((name, (_function_parts(code), used)))
         elif isinstance(code, FunctionType) and "<" in name and not is_ours_or_standard(module):
             self._waiting.append((name, _function_parts(code)))
+        elif isinstance(code, FunctionType) and is_bound(code):  # such as a task's `start` and `show` in our templates
+            callees = [used for used in globals_of(code, self._is_own) if isinstance(used, FunctionType)]
+            self._waiting.append((name, (name, callees)))
         else:
             return _package_of(module), name
         return "code"
