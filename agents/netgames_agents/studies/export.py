@@ -2,8 +2,7 @@
 
 import csv
 import math
-import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -16,15 +15,21 @@ FILES = {"summary.csv": "summary", "runs.csv": "runs", "agents.csv": "agents"}
 
 
 def write_tables(store: Store, folder: Path) -> None:
-    cells = store.cells()
-    settings = list(dict.fromkeys(key for cell in cells for key in cell.columns))
-    n_actions = max(len(cell.actions) for cell in cells)
+    settings = [key for cell in store.cells() for key in cell.columns]
     for file, name in FILES.items():
-        first = next(iter(TABLES[name](store)), None)
-        if first is not None:
-            of_action_0 = [key for key in first if re.fullmatch(r"(greedy_)?share_0(_low|_high)?", key)]
-            shares = [key.replace("0", str(action)) for action in range(n_actions) for key in of_action_0]
-            write_csv(TABLES[name](store), list(dict.fromkeys([*settings, *first, *shares])), folder / file)
+        if first := next(iter(TABLES[name](store)), None):
+            columns = dict.fromkeys([*settings, *first])
+            usual = list(columns)
+            write_csv(_noting_columns(TABLES[name](store), columns), usual, folder / file)
+            if len(columns) > len(usual):  # a later cell has more, such as a third action, or links
+                write_csv(TABLES[name](store), list(columns), folder / file)
+
+
+def _noting_columns(rows: Iterable[Row], columns: dict[str, Any]) -> Iterator[Row]:
+    """Yield the rows, and add their keys to `columns`. A table may be too large to keep in memory."""
+    for row in rows:
+        columns.update(row)
+        yield row
 
 
 def write_csv(rows: Iterable[Row], columns: Sequence[str], path: Path) -> None:
