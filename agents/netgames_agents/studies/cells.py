@@ -81,6 +81,11 @@ class Setting:
         """Whether all runs have the same network."""
         return "network_seed" in self.arguments or self.arguments["network"] not in RANDOM_NETWORKS
 
+    @property
+    def actions_follow_networks(self) -> bool:
+        """Whether the runs may differ in their numbers of actions."""
+        return self.is_ours and self.name == "sensors" and not self.one_network
+
     def make(
         self,
         study_seed: int,

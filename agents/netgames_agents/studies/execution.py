@@ -17,7 +17,7 @@ from netgames_env.kernels.cores import cores
 from netgames_env.runner import Network
 
 _PROCESS_START_SECONDS = 2.0
-_NEW_FOLDER = "Nothing was changed. Give a new folder as --out."
+_NEW_FOLDER = "Nothing was changed. Choose a new folder for the results."
 
 
 def adopt(store: Store, grid: Grid, code: dict[Any, str], folder: Path) -> int:

@@ -44,7 +44,8 @@ class FixedPolicy:
         except (TypeError, AttributeError, LookupError) as error:
             raise TypeError(
                 f"The policy raised {type(error).__name__}: {text_of(error).rstrip('.')}. It gets a dict of "
-                "observations, or an array of (replicas, agents, d) if the study states vector = true."
+                "observations, or if the study states vector = true an array of (replicas, agents, d), which in a "
+                "task is (replicas, agents)."
             ) from error
 
 

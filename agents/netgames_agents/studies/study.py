@@ -18,6 +18,10 @@ if TYPE_CHECKING:
     import pandas as pd
 
 Progress = Callable[[int], AbstractContextManager[Callable[[int], Any]]]  # from the steps to take, to a bar
+_SENSORS_COMPILE = (
+    "Sensors have an action for each link, so each highest degree among the runs' networks needs its own kernels, "
+    "at about 10 s for each learner the first time. With a network_seed, all runs have one network."
+)
 
 
 class StudyError(RuntimeError):
@@ -72,6 +76,8 @@ def run_grid(
     out.mkdir(parents=True, exist_ok=True)
     with only_writer(out, notify), open_store(out, create=True) as store:
         if steps := adopt(store, grid, code, out):
+            if any(cell.setting.actions_follow_networks for cell in grid.cells):
+                notify(_SENSORS_COMPILE)
             with bar(steps) as progress:
                 execute(store, grid, workers, scheduler, progress, notify)
         write_tables(store, out)
