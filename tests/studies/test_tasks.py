@@ -41,6 +41,10 @@ def scan_the_gap(observations):
     return {f"agent_{i}": {gap: 2, gap + 1: 1}.get(i, 0) for i in range(len(observations))}
 
 
+def do_nothing(observations):
+    return dict.fromkeys(observations, 0)
+
+
 def chain(n_agents: int = 3, moves: float = 0.5):
     return SensorChain(n_agents, moves)
 
@@ -65,8 +69,9 @@ def test_a_task_from_a_file_to_its_report(tmp_path, capsys):
     page = re.sub(r'src="[^"]*"', "", (out / "report.html").read_text(encoding="utf-8"))
     assert "reward: per agent and round" in page
     assert not re.search(OF_GAMES, page.replace("No optimum is known", ""), re.IGNORECASE)
-    assert "Reward per agent and round" in texts_in(plot_study(out))
-    assert "Greedy reward" in texts_in(plot_study(out, y="greedy_reward", x="step"))
+    assert "Greedy reward" in texts_in(plot_study(out))
+    assert "Greedy reward" in texts_in(plot_study(out, x="step"))
+    assert "Reward per agent and round" in texts_in(plot_study(out, y="reward"))
     for lacking in ("nash_gap", "majority", "share:rest"):
         with pytest.raises(ValueError, match="choose from: reward, greedy_reward"):
             plot_study(out, y=lacking)
@@ -105,7 +110,7 @@ def test_a_trained_policy_stands_beside_coordinated_q_on_a_users_task(tmp_path):
     assert policy.to_numpy() == pytest.approx(np.array([[8 / 3] * 2, [-2 / 3] * 2]))
     assert (runs[runs.learner == "coordinated_q"].greedy_payoff > 1).all()
     assert "0x" not in (tmp_path / "summary.csv").read_text()
-    assert "Reward per agent and round" in texts_in(plot_study(tmp_path, x="moves"))
+    assert "Greedy reward per agent and round" in texts_in(plot_study(tmp_path, x="moves"))
 
     on_threads = Threads(2, 1, lambda steps: None)
     jobs = [[Task([cell], [run])] for cell in cells_of(study) for run in range(2)]
@@ -162,6 +167,23 @@ def test_a_policy_is_scored_in_the_environment_as_training_has_left_it():
     assert figures_of(cell, [0]) == [{"payoff": 1, "greedy_payoff": 1, "agents": 3}]
 
 
+def test_the_files_have_the_columns_that_only_a_later_cell_has(tmp_path):
+    study = {"steps": 20, "runs": 1, "env": [chain, "sysadmin"], "learners": [{"policy": do_nothing}]}
+    run_study(study, tmp_path, workers=1)
+    for table in ("runs", "summary"):
+        written = pd.read_csv(tmp_path / f"{table}.csv")
+        assert set(written.columns) == {*read_study(tmp_path, table).columns, "format_version"}
+        assert written.links.fillna(0).tolist() == [0, 12]
+
+
+def test_a_study_says_why_sensors_on_new_networks_compile_so_often(tmp_path, capsys, monkeypatch):
+    monkeypatch.setattr("netgames_agents.studies.study.execute", lambda *arguments: None)
+    for number, (more, is_told) in enumerate([({}, True), ({"network_seed": 0}, False), ({"name": "sysadmin"}, False)]):
+        env = {"name": "sensors", "network": "scale_free"} | more
+        run_study({"env": env, "learners": [{"policy": do_nothing}]}, tmp_path / str(number))
+        assert ("each highest degree" in capsys.readouterr().out) == is_told
+
+
 ONE = SensorChain()
 
 
@@ -205,7 +227,7 @@ def test_compare_takes_a_task(tmp_path, capsys):
     arguments = ["compare", "--learners", "constant(action=reboot)", "--steps", "50", "--runs", "2"]
     assert main([*arguments, "--env", "sysadmin", "--agents", "4", "5", "--out", str(tmp_path)]) == 0
     header, _, first, *_ = capsys.readouterr().out.splitlines()
-    assert header.split() == ["env", "network", "learner", "n_agents", "reward", "greedy"]
+    assert header.split() == ["env", "network", "learner", "n_agents", "greedy", "reward"]
     assert first.split() == ["sysadmin", "ring", "constant", "4", *["0.000", "±", "0.000"] * 2]
     for refused in ("--env sensors --game stag_hunt", "--env sysadmin --battery 2", "--env sensors --memory 2"):
         assert main([*arguments, *refused.split(), "--out", str(tmp_path / "other")]) == 2

@@ -82,8 +82,8 @@ def _reward_columns(figures: Sequence[Row]) -> list[_Column]:
         "No optimum is known."
     )
     return [
-        _Column("reward", lambda s: _with_interval(s.figures, "payoff"), played),
         _Column("greedy", lambda s: _with_interval(s.figures, "greedy_payoff"), greedy),
+        _Column("reward", lambda s: _with_interval(s.figures, "payoff"), played),
     ]
 
 

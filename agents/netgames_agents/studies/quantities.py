@@ -73,7 +73,11 @@ def leading_quantity(cells: Sequence[StoredCell]) -> Quantity:
 
     A dilemma is a game with an action called "cooperate". Runs that stop at a consensus lead with their time even
     there, since their final shares only repeat the rule that stopped them.
+
+    Without a payoff table it is the greedy reward. The played one would rank learners by how much they still explore.
     """
+    if not cells[0].has_game:
+        return quantity("greedy_reward", cells[0])
     if cells[0].protocol["until_consensus"] is not None:
         return quantity("time_to_consensus", cells[0])
     if all(_COOPERATE in cell.actions for cell in cells):
