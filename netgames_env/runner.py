@@ -18,7 +18,7 @@ from netgames_env.engine.totals import largest_share, summarise
 from netgames_env.faces.actions import actions_from_array, actions_from_dict, one_action
 from netgames_env.faces.common import ARGUMENTS, NetworkGame
 from netgames_env.faces.dicts import Stacker, values_for, with_values
-from netgames_env.faces.new_networks import InUse
+from netgames_env.faces.new_networks import InUse, LastRound
 from netgames_env.faces.parallel import ParallelNetworkGame
 from netgames_env.faces.tasks import ParallelTask, VectorTask
 from netgames_env.faces.vector import VectorNetworkGame
@@ -175,7 +175,17 @@ class Runner:
 
     def summarise(self, record: Record, step: int) -> None:
         """Write the last round's figures into a row of the record."""
-        self._simulation.summarise(record, step)
+        (self._round_on_earlier_network or self._simulation).summarise(record, step)
+
+    @property
+    def stats(self) -> Any:
+        """Like `env.stats`, but a reset to a new network leaves the last round in it."""
+        earlier = self._round_on_earlier_network
+        return self.env.stats if earlier is None else earlier.stats
+
+    @property
+    def _round_on_earlier_network(self) -> LastRound | None:
+        return None if self._simulation.played else self.env._round_on_earlier_network
 
     def keep_last_round(self) -> None:
         """Leave the last round in the picture, after a reset that the user did not ask for."""

@@ -305,12 +305,17 @@ class Simulation:
         """Return the last round since the last seed. A single replica can do without the axis over replicas."""
         if not self.played:
             return None
-        runs = self.replicas
-        record = Record(np.empty((1, runs)), np.empty((1, runs)), np.empty((1, self.description.n_actions, runs)))
-        self.summarise(record, 0)
+        record = self.figures()
         payoff = record.payoff[0] if by_replica else record.payoff.item()
         shares = record.shares[0].T if by_replica else record.shares.ravel()
         return RoundStats.of_lanes(payoff, shares, self.world.actions, self.lane_rewards, self.world.paid[PAYOFFS])
+
+    def figures(self) -> Record:
+        """Return the last round's, as a record of one row."""
+        runs = self.replicas
+        record = Record(np.empty((1, runs)), np.empty((1, runs)), np.empty((1, self.description.n_actions, runs)))
+        self.summarise(record, 0)
+        return record
 
     def summarise(self, record: Record, step: int) -> None:
         self._pinned["take_stock"](self.setup, self.world, record, step)

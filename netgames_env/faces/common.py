@@ -15,7 +15,8 @@ from numpy.typing import ArrayLike
 
 from netgames_env import checks
 from netgames_env.description import Description, agent_names
-from netgames_env.faces.new_networks import InUse, Rebuilder
+from netgames_env.engine.stats import RoundStats
+from netgames_env.faces.new_networks import InUse, LastRound, Rebuilder
 from netgames_env.games import AnyGame, as_games
 from netgames_env.kernels.randomness import Seed
 from netgames_env.networks.graphs import to_graph
@@ -60,6 +61,7 @@ class NetworkGame:
     num_envs = 1
     _own_arguments: tuple[str, ...] = ()  # of a task
     _rebuilder: Rebuilder | None = None  # where a reset can draw another network
+    _round_on_earlier_network: LastRound | None = None
     _np_random: np.random.Generator | None = None  # Gymnasium's names, which its `np_random_seed` reads
     _np_random_seed: Any = None
 
@@ -125,6 +127,11 @@ class NetworkGame:
     def description(self) -> Description:
         """The structure that learners may know."""
         return self._simulation.description
+
+    @property
+    def stats(self) -> RoundStats | None:
+        """The last round played, by replica, or None before the first."""
+        return self._simulation.stats()
 
     @property
     def n_agents(self) -> int:
@@ -199,6 +206,8 @@ class NetworkGame:
     def _reset(self, seed: Seed, options: Any) -> None:
         if isinstance(options, Mapping):
             _check_options(options, self._own_arguments)
+        if self._simulation.played:
+            vars(self).pop("_round_on_earlier_network", None)  # it is no longer the last
         if isinstance(options, Mapping) and "network_seed" in options:
             self._reset_on_new_network(seed, options["network_seed"])
         else:
@@ -214,6 +223,8 @@ class NetworkGame:
         self._check_same_spaces(simulation)
         simulation.go_on_from(self._simulation)
         simulation.reset(seed)  # it may refuse the seed, so nothing has changed yet
+        if (stats := self.stats) is not None:
+            self._round_on_earlier_network = LastRound(self._simulation.figures(), stats)
         self._simulation = simulation
         self._in_use.network = simulation.network
         for name in ("graph", "graphs"):

@@ -3,8 +3,10 @@
 import pickle
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
+from netgames_env.engine.state import Record
+from netgames_env.engine.stats import RoundStats
 from netgames_env.networks.network import Network
 from netgames_env.networks.recipe import Recipe
 from netgames_env.simulation import Simulation
@@ -15,6 +17,17 @@ class InUse:
     """The network that an environment has now. A learner that is tied to one keeps this, and not the environment."""
 
     network: Network
+
+
+class LastRound(NamedTuple):
+    """The last round on an earlier network. A wrapper may reset before `train` has written it down."""
+
+    figures: Record  # of one row
+    stats: RoundStats
+
+    def summarise(self, record: Record, step: int) -> None:
+        for figures, own in zip(record, self.figures, strict=True):
+            figures[step : step + 1] = own  # `games` has only one row where they never change
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,6 @@ from gymnasium.spaces import Box, MultiDiscrete
 from gymnasium.vector import AutoresetMode, VectorEnv
 
 from netgames_env import checks
-from netgames_env.engine.stats import RoundStats
 from netgames_env.faces.actions import actions_from_array
 from netgames_env.faces.common import ARGUMENTS, RENDERING, NetworkGame
 from netgames_env.kernels.randomness import Seed
@@ -70,11 +69,6 @@ class VectorNetworkGame(NetworkGame, VectorEnv):
     @cached_property
     def action_space(self) -> MultiDiscrete:  # type: ignore[override]
         return self._multi_discrete(self.num_envs, self.n_agents)
-
-    @property
-    def stats(self) -> RoundStats | None:
-        """The last round played, by replica, or None before the first."""
-        return self._simulation.stats()
 
     def reset(self, *, seed: Seed = None, options: Any = None) -> tuple[np.ndarray, dict[str, Any]]:
         """Start an episode in every replica. `seed` is one integer for all of them, or one each."""

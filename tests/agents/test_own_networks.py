@@ -3,6 +3,7 @@
 import copy
 import pickle
 
+import gymnasium
 import networkx as nx
 import numpy as np
 import pytest
@@ -248,3 +249,69 @@ def test_a_wrapper_may_draw_a_network_for_each_episode():
     assert_array_equal(history.payoff[:, -1], env.unwrapped.stats.payoff)
     with pytest.raises(ValueError, match="a wrapper draws another"):
         evaluate(env, learner)
+
+
+class NewNetworksInStep(NewNetworks):
+    def step(self, actions):
+        observations, *rest, truncations, infos = self.env.step(actions)
+        return self.reset()[0] if truncations.any() else observations, *rest, truncations, infos
+
+
+@pytest.mark.parametrize("wrapper", [NewNetworks, NewNetworksInStep])
+@pytest.mark.parametrize("max_cycles", [1, 3])
+def test_the_last_round_on_each_network_is_written_down(wrapper, max_cycles):
+    env = wrapper(netgames_v0.vector_env(2, max_cycles=max_cycles, autoreset_mode="Disabled"))
+    called = []
+    history = train(
+        env, IndependentQ(env, seed=0), 6, seed=0, record="actions", callback=lambda _, stats: called.append(stats)
+    )
+    for step, stats in enumerate(called):
+        alone = netgames_v0.vector_env(2, network_seed=1 + step // max_cycles)
+        alone.reset()
+        alone.step(history.records["actions"][:, step])
+        assert_array_equal(history.payoff[:, step], alone.stats.payoff)
+        assert_array_equal(history.action_shares[:, step], alone.stats.action_shares)
+        assert_array_equal(stats.payoffs, alone.stats.payoffs)
+    assert len(called) == 6
+
+
+def test_a_run_that_stops_just_before_a_new_network_keeps_its_last_round():
+    env = NewNetworks(netgames_v0.vector_env(1, max_cycles=1, autoreset_mode="Disabled"))
+    defector = IndependentQ(env, epsilon=0, initial_q=[0, 1], seed=0)
+    history = train(env, defector, 4, seed=0, until_consensus=1, record="actions")
+    assert history.stopped_at.tolist() == [1]
+    assert (history.payoff == 1).all()
+    assert (history.records["actions"] == 1).all()
+
+
+@pytest.mark.parametrize("max_cycles", [1, 3])
+def test_stopped_runs_cannot_follow_the_others_to_a_new_network(max_cycles):
+    env = NewNetworks(netgames_v0.vector_env(2, max_cycles=max_cycles, autoreset_mode="Disabled"))
+    learner = IndependentQ(env, alpha=0, epsilon=0, seed=0)
+    values = np.zeros_like(learner.q)
+    values[..., 1] = 1
+    values[1, 0, :, 0] = 2  # so the second run never agrees
+    learner.q = values
+    with pytest.raises(ValueError, match="Some runs have stopped"):
+        train(env, learner, 9, seed=0, until_consensus=1)
+
+
+def test_a_learner_that_has_gone_on_to_a_new_network_loads_there(tmp_path):
+    env = netgames_v0.vector_env(2)
+    learner = IndependentQ(env, seed=0)
+    env.reset(seed=0, options={"network_seed": 7})
+    train(env, learner, 20)
+    learner.save(tmp_path / "learner")
+    for known in (env, netgames_v0.vector_env(2)):
+        assert_array_equal(IndependentQ.load(tmp_path / "learner", known).q, learner.q)
+    with pytest.raises(ValueError, match="its network had other links"):
+        IndependentQ.load(tmp_path / "learner", netgames_v0.vector_env(2, network_seed=8))
+
+
+def test_a_focal_agent_cannot_take_a_tied_policy_to_a_new_network():
+    env = gymnasium.make("netgames/Focal-v0", policy=CoordinatedQ(netgames_v0.parallel_env())).unwrapped
+    for refused in (lambda: env.reset(options={"network_seed": 7}), lambda: env.step(0)):
+        with pytest.raises(ValueError, match="another network"):
+            refused()
+    env.reset(options={"network_seed": 0})
+    env.step(0)

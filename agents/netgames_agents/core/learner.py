@@ -187,6 +187,8 @@ class Learner(Controller):
         header: dict[str, Any] = {"learner": type(self).__name__, "options": self._options, "rates": self._rates}
         header |= {"acts": self._acts, "updates": self._updates, "environment": self._view.identity}
         header["left"] = self._left
+        if self._in_use is not None and not self._traits.uses_network:  # it may have gone on to learn there
+            header["latest network"] = self._in_use.network.fingerprint
         return header, self._state_to_save() | {"keys": self._keys, "own": self._own}
 
     def _state_to_save(self) -> dict[str, np.ndarray]:
@@ -195,6 +197,8 @@ class Learner(Controller):
     @classmethod
     def _from_saved(cls, header: dict[str, Any], arrays: dict[str, np.ndarray], env: Any) -> Self:
         view, saved = view_of(env), header["environment"]
+        if "latest network" in header and header["latest network"] == view.identity.get("network"):
+            saved = saved | {"network": header["latest network"]}
         ignored = () if cls._traits.uses_network else ("reward", "interaction", "kind of game")
         for what, value in ({"actions by agent": None} | view.identity).items():
             if what not in ignored and saved.get(what) != value:

@@ -56,7 +56,7 @@ class Log(NamedTuple):
         for figures, last in zip(self.record, last_round, strict=True):
             _repeat(figures, np.arange(1, len(figures) + 1), last_step, last)
         if self.samples is not None:
-            stats = runner.env.stats
+            stats = runner.stats
             for name in PROBES:
                 if len(recorded := getattr(self.samples, name)):
                     _repeat(recorded, self.samples.steps, last_step, np.atleast_2d(getattr(stats, name)).T)

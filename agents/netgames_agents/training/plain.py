@@ -67,7 +67,7 @@ def _take_step(
     else:
         runner.summarise(log.record, step)
         if log.samples is not None:
-            sample_stats(log.samples, step + 1, runner.env)
+            sample_stats(log.samples, step + 1, runner)
     if _is_running(env, runner):
         return after if vector else _of_those_present(after, env.agents)
     # Unless a vector env resets in the same step, we do, so that every step is a round.

@@ -9,7 +9,7 @@ import numpy as np
 from netgames_env import checks
 from netgames_env.kernels.compiler import inline
 from netgames_env.kernels.lanes import lane_of, span
-from netgames_env.runner import PAYOFFS, REWARDS_PAID, Portion, World
+from netgames_env.runner import PAYOFFS, REWARDS_PAID, Portion, Runner, World
 
 PROBES = {"actions": np.int8, "rewards": np.float64, "payoffs": np.float64}  # fields of `Samples` and of `env.stats`
 
@@ -59,12 +59,12 @@ def room_for_samples(names: list[str], steps: np.ndarray, n_agents: int, runs: i
     return Samples(steps, *arrays)
 
 
-def sample_stats(samples: Samples, step: int, env: Any) -> None:
-    """Keep the round in `env.stats`, if `step` is one to record."""
+def sample_stats(samples: Samples, step: int, runner: Runner) -> None:
+    """Keep the last round, if `step` is one to record."""
     sample = np.searchsorted(samples.steps, step)
     if sample == len(samples.steps) or samples.steps[sample] != step:
         return
-    stats = env.stats
+    stats = runner.stats
     for name in PROBES:
         if len(recorded := getattr(samples, name)):
             recorded[sample] = np.atleast_2d(getattr(stats, name)).T

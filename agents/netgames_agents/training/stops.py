@@ -67,6 +67,13 @@ def checked_consensus(share: Any, runner: Runner | None, is_compiled: bool) -> f
     return share
 
 
+def lost_stopped_runs() -> ValueError:
+    return ValueError(
+        "Some runs have stopped, and a reset has given them a new network along with the others. Leave "
+        "until_consensus out, or train each run on an environment of its own."
+    )
+
+
 @contextmanager
 def stopped_runs_held(runner: Runner, learner: Any, stops: Stops) -> Iterator[None]:
     """Undo what happens to the runs that have stopped. A wrapped vector env can only step all its replicas."""
@@ -77,9 +84,12 @@ def stopped_runs_held(runner: Runner, learner: Any, stops: Stops) -> Iterator[No
     learner._reserve()  # so that its tables keep their shapes
     jobs = [(group, runner.take(group, 0)) for group in runner.groups(runs)]
     mind = take_replicas(learner._mind(), runs, runner.replicas)
+    description = runner.description
     try:
         yield
     finally:
+        put_replicas(learner._mind(), runs, runner.replicas, mind)
+        if runner.description is not description:  # the jobs would not fit the new network
+            raise lost_stopped_runs()
         for group, job in jobs:
             runner.put(group, job)
-        put_replicas(learner._mind(), runs, runner.replicas, mind)

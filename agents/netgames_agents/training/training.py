@@ -14,7 +14,7 @@ from netgames_agents.training.log import Log
 from netgames_agents.training.plain import run_plain
 from netgames_agents.training.samples import checked_names, checked_steps, room_for_samples
 from netgames_agents.training.sequential import check_sequential, keeps_observing, sequential
-from netgames_agents.training.stops import NEVER, Stops, checked_consensus
+from netgames_agents.training.stops import NEVER, Stops, checked_consensus, lost_stopped_runs
 from netgames_agents.training.synchronous import synchronous
 from netgames_env import checks
 from netgames_env.kernels.cores import cores
@@ -99,7 +99,7 @@ class Training:
                 done = step
                 if self.is_over and self._stops.at.max() < self._done + step:
                     break
-                callback(step, self._env.unwrapped.stats)
+                callback(step, Runner(self._env).stats)
         self._run(log, range(done, steps), None if done else seed, may_settle=callback is None)
         if runner is not None:
             log.repeat_last_rounds(runner)
@@ -148,6 +148,8 @@ class Training:
         """A wrapper or a callback may have reset the environment to another network."""
         if self._runner is not None and self._runner.description is not self._description:
             check_pair(self._env, self._learner)
+            if self._stops.stopped.any():
+                raise lost_stopped_runs()
             self._description = self._runner.description
 
     def _run(self, log: Log, taken: range, seed: Seed, may_settle: bool) -> None:
