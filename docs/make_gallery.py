@@ -180,14 +180,15 @@ def graph_coloring(run):
 
 
 def channel_assignment(run):
-    figure, panel = new_figure(size=(5.6, 4))
-    chosen = {node: run.channels[node][action] for node, action in zip(run.graph, run.actions, strict=True)}
+    figure, panels = new_figure(2, size=(9, 4))
     places = dict(run.graph.nodes(data="pos"))
     labels = [f"Channel {channel}" for channel in range(run.N_CHANNELS)]
-    keys = draw_network(panel, run.graph, chosen.values(), labels, places, node_size=45)
-    clashes = [(one, other) for one, other in run.graph.edges if chosen[one] == chosen[other]]
-    nx.draw_networkx_edges(run.graph, places, clashes, width=3, ax=panel)
-    keys.append(Line2D([], [], color="black", linewidth=3, label=f"Clash ({len(clashes)})"))
+    for panel, (name, chosen) in zip(panels, run.assignments.items(), strict=True):
+        keys = draw_network(panel, run.graph, chosen.values(), labels, places, node_size=35)
+        clashes = [(one, other) for one, other in run.graph.edges if chosen[one] == chosen[other]]
+        nx.draw_networkx_edges(run.graph, places, clashes, width=3, ax=panel)
+        panel.set_title(f"{name}: {len(clashes)} clashes")
+    keys.append(Line2D([], [], color="black", linewidth=3, label="Clash"))
     figure.legend(handles=keys, loc="outside right center")
     return figure
 

@@ -23,7 +23,7 @@ EXAMPLES = {
     "stubborn_hubs": "With defectors on the hubs",
     "time_to_convention": "Wrote results/conventions.pdf",
     "cooperation_by_degree": "Wrote results/hubs.pdf",
-    "channel_assignment": "CoordinatedQ: 4 of 217 links clash\nThe fewest possible: 4",
+    "channel_assignment": "25 of 217 links clash\nCoordinatedQ: 4 of 217 links clash\nThe fewest possible: 4",
     "sensor_network": "Coordinated learners earn 1.1",
     "graph_coloring": "5 colors: 0 clashes",
 }
