@@ -11,6 +11,7 @@ from loops import dict_loop
 from netgames_agents import (
     BestResponse,
     Constant,
+    CoordinatedQ,
     DeathBirth,
     FermiImitation,
     IndependentQ,
@@ -153,3 +154,14 @@ def test_a_policy_that_reacts_to_the_noise_is_estimated():
 def test_what_has_no_meaning_is_refused(settings, use):
     with pytest.raises((ValueError, TypeError), match="action_noise"):
         use(netgames_v0.parallel_env(**{"action_noise": 0.1} | settings))
+
+
+def test_coordinated_learners_average_the_noise_out_by_default():
+    env = netgames_v0.vector_env(
+        4, game="climbing", network="scale_free", n_agents=60, mean_degree=2, action_noise=0.05
+    )
+    learner = CoordinatedQ(env, seed=0)
+    train(env, learner, 3_000, seed=0)
+    score = evaluate(env, learner)
+    assert score.proved
+    assert score.payoff.mean() > 0.95 * score.optimum

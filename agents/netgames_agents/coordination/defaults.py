@@ -55,10 +55,9 @@ def default_rates(
     reward has to be split among more tables and histories, or passed back over more steps. α starts high, where
     exact rewards are fitted fastest, and falls so that random ones average out.
     """
-    description = view.description
     tables = np.bincount(grouping.group)[grouping.group].mean()  # in the group of a typical table
     states = 1 if histories is None else max(view.n_states, view.n_actions**histories.depth)
-    is_drawn = description is not None and not description.is_task and description.interaction != "all_neighbors"
+    is_drawn = _has_drawn_games(view)
     steps = max(3_000, 600 * tables) if is_drawn else max(1_200, 24 * view.n_actions * tables)
     if not tabular and (histories is not None or view.roles > 1):
         cells = min((states * view.n_actions) ** 2, 2_000)  # of a link's table
@@ -68,3 +67,11 @@ def default_rates(
     steps = round(steps * max(min(states, 10), 1 / (1 - discount)))
     alpha = Exponential(0.3, 0.01, steps) if is_drawn else Exponential(1 - discount / 2, 0.02, 16 * steps)
     return {"alpha": alpha, "epsilon": Linear(1, 0.1, steps)}
+
+
+def _has_drawn_games(view: View) -> bool:
+    """Whether chance decides who meets whom, or what they play. Rewards are then random in any game."""
+    description = view.description
+    if description is None or description.is_task:
+        return False
+    return description.interaction != "all_neighbors" or description.action_noise > 0
