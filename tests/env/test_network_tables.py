@@ -213,3 +213,35 @@ def test_the_weight_is_given_to_read_network(read):
         netgames_v0.parallel_env(network=network, weight="days")
     with pytest.raises(ValueError, match="read without weights"):
         netgames_v0.parallel_env(network=read(content), weight="hours")
+
+
+CONTACTS = "40 11 12\n40 13 14\n60 11 12\n60 12 11\n80 12 13\n80 14 13\n"
+
+
+@pytest.mark.parametrize(
+    ("content", "options"),
+    [
+        (CONTACTS, {"columns": (2, 3)}),
+        (CONTACTS.replace("\n", " NUR PAT\n"), {"columns": (2, 3)}),
+        ("time source target\n" + CONTACTS, {}),
+        ("".join(line[3:] for line in CONTACTS.splitlines(keepends=True)), {}),
+    ],
+)
+def test_contacts_are_weighted_by_their_number_of_rows(read, content, options):
+    network = read(content, weight="rows", **options)
+    assert links(network) == "11-12:3 12-13 13-14:2"
+    assert "weighted by its number of rows" in str(network)
+
+
+def test_a_column_called_rows_is_not_counted(read):
+    assert links(read("source,target,Rows\na,b,5\na,b,2\n", weight="rows")) == "a-b:7"
+
+
+def test_counting_rows_settles_no_doubt_about_the_ends(read):
+    with pytest.raises(OptionNeeded, match=r"weight='rows', columns=\(2, 3\)"):
+        read(CONTACTS, weight="rows")
+
+
+def test_a_contact_list_without_weights_suggests_counting_rows(read):
+    with pytest.raises(OptionNeeded, match=r"Use read_network\(path, columns=\(2, 3\), weight='rows'\)"):
+        read(CONTACTS, columns=(2, 3), weight="contacts")

@@ -1,5 +1,6 @@
 """Tables with one link in each row: from SNAP, KONECT, the Network Repository, Gephi, pandas or a spreadsheet."""
 
+import dataclasses
 import re
 from collections.abc import Hashable
 
@@ -14,19 +15,23 @@ from netgames_env.networks.files.table import Table, problem
 from netgames_env.networks.files.weights import read_weights
 from netgames_env.networks.network import Network
 
+ROWS = "rows"  # as `weight`: a link weighs as much as it has rows, as in a list of contacts
+
 
 def from_table(whole: Table, options: Options) -> Network:
     header = find_header(whole, options)
     table = whole.from_row(header.first_row)
     if not len(table.cells):
         raise ValueError("it has no links below its header. Give one link on each line, as in 'alice,bob'.")
-    ends = find_ends(whole, header, options)
+    counts_rows = options.weight == ROWS and ROWS not in map(str.lower, header.names or ())
+    unsettled = dataclasses.replace(options, weight=None) if counts_rows else options  # counting explains no column
+    ends = find_ends(whole, header, unsettled)
     agents, labels = agents_of(table.cells[:, ends].ravel())
     if "" in labels:
         line = table.lines[np.argmax(agents == labels.index("")) // 2]
         raise problem(line, "a link needs two nodes. Complete this row, or remove it.")
     links = agents.reshape(-1, 2).T
-    notes = check_rows(whole, header, ends, links, options)
+    notes = check_rows(whole, header, ends, links, unsettled)
     konect = table.comments[0].text if table.comments and table.comments[0].text.startswith("%") else ""
     if re.match(r"%\s*bip\b", konect):
         links, labels = _renumber_sides(links, labels)
@@ -36,6 +41,9 @@ def from_table(whole: Table, options: Options) -> Network:
     if re.match(r"%\s*\w+\s+dynamic\b", konect):
         links = _remaining(table, links, options)
         notes.append("removed links left out")
+    elif counts_rows:
+        weights = np.ones(links.shape[1])
+        notes.append("each link weighted by its number of rows")
     elif options.weight is not None:
         column = _weight_column(whole, header.names, ends, options.weight)
         weights = read_weights(table.cells[:, column], table.lines, table.separator)
@@ -47,7 +55,7 @@ def from_table(whole: Table, options: Options) -> Network:
     network.notes += whole.notes_above(header.first_row)
     network.notes += [f"{len(table.comments):,} comment lines"] if table.comments else []
     if (width := table.cells.shape[1]) > 2:
-        unweighted = ", with no weights: the weight option names their column" if weights is None else ""
+        unweighted = ", with no weights: the weight option names their column, or counts 'rows'" if weights is None else ""
         network.notes.append(f"links from columns {ends[0] + 1} and {ends[1] + 1} of {width}{unweighted}")
     network.notes += notes + lookalikes(labels)
     return network
@@ -88,7 +96,7 @@ def _weight_column(table: Table, names: list[str] | None, ends: Pair, weight: st
         raise problem(table.lines[0], "there is no third column to hold the weights. Leave out the weight option.")
     elif (column := max(ends) + 1) == width:
         others = [{"weight": other + 1} for other in range(width) if other not in ends]
-        raise table.ask(f"no header says which column is {weight!r}.", *others[:3])
+        raise table.ask(f"no header says which column is {weight!r}.", {"weight": ROWS}, *others[:3])
     if column in ends:
         raise ValueError(f"column {column + 1} cannot hold both nodes and weights. Give another as the weight.")
     return column

@@ -49,7 +49,8 @@ def read_network(
         header: Whether a table's first row names its columns.
         format: The file's format, such as `"adjlist"`, or how a table holds its links: `"edgelist"`, `"matrix"` or
             `"two-mode"`.
-        weight: The link attribute that scales payoffs, or a table's column, by name or counting from 1.
+        weight: The link attribute that scales payoffs, or a table's column, by name or counting from 1. In an
+            edge list, `"rows"` weights each link by its number of rows.
         sheet: One of a file's several sheets, arrays, graphs or relations, by name or counting from 1.
         encoding: The encoding of a text file.
 
