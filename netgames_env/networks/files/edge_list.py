@@ -55,7 +55,9 @@ def from_table(whole: Table, options: Options) -> Network:
     network.notes += whole.notes_above(header.first_row)
     network.notes += [f"{len(table.comments):,} comment lines"] if table.comments else []
     if (width := table.cells.shape[1]) > 2:
-        unweighted = ", with no weights: the weight option names their column, or counts 'rows'" if weights is None else ""
+        unweighted = (
+            ", with no weights: the weight option names their column, or counts 'rows'" if weights is None else ""
+        )
         network.notes.append(f"links from columns {ends[0] + 1} and {ends[1] + 1} of {width}{unweighted}")
     network.notes += notes + lookalikes(labels)
     return network
