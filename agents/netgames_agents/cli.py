@@ -1,7 +1,7 @@
 """The `netgames` command. It imports nothing heavy until a subcommand runs."""
 
 import argparse
-import importlib
+import importlib.metadata
 import io
 import re
 import sys
@@ -33,6 +33,7 @@ class _Names(argparse.Action):
 
 def make_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="netgames", description="Learning in games on networks.")
+    parser.add_argument("--version", action="store_true", help="print the installed version")
     commands = parser.add_subparsers(dest="command", metavar="COMMAND")
 
     def command(name: str, about: str) -> Any:
@@ -109,6 +110,9 @@ def _add_settings(add: Any, agents: int, steps: int) -> None:
 def main(arguments: Sequence[str] | None = None) -> int:
     parser = make_parser()
     options = parser.parse_args(arguments)
+    if options.version:
+        print("netgames", importlib.metadata.version("netgames"))
+        return 0
     if options.command is None:
         parser.print_help()
         return 2

@@ -1,4 +1,5 @@
 import csv
+import importlib.metadata
 import io
 
 import numpy as np
@@ -45,6 +46,11 @@ def test_a_mean_degree_goes_to_the_networks_that_take_one(tmp_path):
     small = ["--steps", "1", "--runs", "1", "--game", "stag_hunt", "--learners", "constant"]
     rows = compare(tmp_path, *small, "--network", "ring", "regular", "--mean-degree", "3")
     assert [(row["mean_degree"], row["actual_degree"]) for row in rows] == [("", "2.0"), ("3.0", "3.0")]
+
+
+def test_the_command_tells_its_version(capsys):
+    assert main(["--version"]) == 0
+    assert capsys.readouterr().out == f"netgames {importlib.metadata.version('netgames')}\n"
 
 
 def test_the_help_quotes_the_environments_defaults(capsys):
