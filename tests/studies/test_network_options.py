@@ -7,6 +7,7 @@ import pytest
 
 from netgames_agents.cli import main, make_parser
 from netgames_agents.commands.notation import as_flags, env_table
+from netgames_agents.reporting.labels import caption
 from netgames_agents.studies.grid import make_grid
 from netgames_agents.studies.source import Source
 from netgames_env import read_network
@@ -48,6 +49,13 @@ def test_a_list_of_files_is_swept(folder):
     files = '{ file = "contacts.dat", columns = [2, 3] }, { file = "contacts.dat", columns = [1, 2] }'
     shown = [cell.columns["network"] for cell in grid_of(folder, f'network = [{files}, "ring"]').cells]
     assert shown == ["contacts.dat (columns=[2, 3])", "contacts.dat (columns=[1, 2])", "ring"]
+
+
+def test_a_file_is_compared_with_and_without_its_weights():
+    networks = [read_network("contacts.dat", columns=(2, 3), weight=weight) for weight in (None, "rows")]
+    grid = make_grid(Source({"env": {"network": networks}, "learners": ["independent_q"]}), {})
+    assert [caption(cell.columns, ["weight"]) for cell in grid.cells] == [("unweighted",), ("weight = rows",)]
+    assert [network for _, network in grid.networks] == networks  # the command describes both
 
 
 def test_one_network_has_one_key_however_it_is_stated(folder):

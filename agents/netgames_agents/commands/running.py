@@ -21,7 +21,7 @@ def checked_grid(source: Source, learners: dict[str, type]) -> Grid:
         if spelled is None or source.path is not None:
             raise
         raise ValueError(spelled(as_flags)) from None
-    for name, network in grid.networks.items():
+    for name, network in grid.networks:
         messages.print(f"{name}: {network}")
     return grid
 

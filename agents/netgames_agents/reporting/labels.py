@@ -113,6 +113,7 @@ def caption(columns: dict[str, Any], keys: Sequence[str]) -> Caption:
     parts: list[str] = []
     for key in keys:
         if columns.get(key) is None:
+            parts += ["unweighted"] if key == "weight" else []
             continue
         value = value_text(key, columns[key])
         if key in _NAMED:

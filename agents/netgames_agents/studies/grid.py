@@ -29,7 +29,7 @@ class Grid(NamedTuple):
     cells: list[Cell]
     families: list[list[Cell]]  # the same cells, grouped where they differ only in the game's numbers and run together
     sizes: dict[str, int]  # each setting's agents, by its key
-    networks: dict[str, Network]  # those that were not generated, by the name shown
+    networks: list[tuple[str, Network]]  # those that were not generated, each with the name shown
 
 
 def make_grid(source: Source, own_learners: Mapping[str, Any]) -> Grid:
@@ -86,7 +86,7 @@ class _Expander:
         ordered = {key: number for number, key in enumerate(self.settings.sizes)}
         in_order = sorted(cells.values(), key=lambda cell: ordered[cell.setting.key])
         families.sort(key=lambda family: ordered[family[0].setting.key])
-        return Grid(str(name), in_order, families, self.settings.sizes, dict(self.settings.networks.values()))
+        return Grid(str(name), in_order, families, self.settings.sizes, list(self.settings.networks.values()))
 
     def _updates(self, entry: Mapping[str, Any], place: Place) -> tuple[list[str], Place]:
         """Return the updates that a learner's table sweeps, and where they were written."""

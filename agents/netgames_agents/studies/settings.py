@@ -137,6 +137,8 @@ class SettingReader:
         if not (isinstance(network, str) and network in GENERATORS):
             with self.at(*placed["network"][1]):
                 columns["network"], arguments["network"] = self._network(network, values.get("weight"))
+            if read_with := getattr(arguments["network"], "weight", None):  # by `read_network`
+                columns["weight"] = read_with
         return Setting(arguments, columns, name)
 
     def _checked_env(self, setting: Setting, placed: Placed, place: Place) -> Any:
