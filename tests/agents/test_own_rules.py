@@ -8,7 +8,7 @@ from numpy.testing import assert_array_equal
 
 from loops import vector_loop
 from netgames_agents import evaluate, train
-from netgames_agents.rules import RuleLearner, inline, random, shared
+from netgames_agents.rules import RuleLearner, Traits, inline, random, shared
 from netgames_env import netgames_v0
 
 
@@ -120,3 +120,19 @@ def test_rules_from_a_mixin_are_guarded_too_and_may_have_no_state():
     assert not Mixed._traits.divisible
     with pytest.raises(ValueError, match="an action that does not exist"):
         train(env, Mixed(env), 2)
+
+
+def test_scoring_leaves_a_learner_with_a_strided_table_as_it_is():
+    class Replies(NamedTuple):
+        table: np.ndarray
+
+    class Replier(RuleLearner, traits=Traits(steady=True)):
+        @inline
+        def choose(state, turn, lane):
+            return state.table[1, lane]
+
+    env = netgames_v0.vector_env(1)
+    learner = Replier(env)
+    learner.state = Replies(np.repeat([[0], [0], [1], [0]], 10, axis=1)[::2])
+    assert evaluate(env, learner).payoff == 1  # a copy, whose table is contiguous, defects for 100 rounds
+    assert learner.act(env.reset()[0]).all()

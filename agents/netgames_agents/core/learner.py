@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from functools import cached_property, partial
 from pathlib import Path
 from types import FrameType
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -30,6 +30,14 @@ from netgames_env.runner import InUse, Round, Runner, Topologies, private_copy, 
 Agents = Iterable[str | int] | None
 
 
+class _Pins(NamedTuple):
+    """The kernels as Python calls them. They are pinned to one state, since another could have other types."""
+
+    state: Any
+    kernels: tuple[Pinned, ...]
+    for_copies: tuple[Pinned, ...]  # of that state, in which an array that was a strided view is contiguous
+
+
 class Learner(Controller):
     """One object that controls a population, or the part of it given as `agents`. Each replica learns alone.
 
@@ -43,7 +51,7 @@ class Learner(Controller):
     state: Any
     _options: dict[str, Any]
     _positional: bool
-    _pinned: tuple[Any, tuple[Pinned, ...]] | None = None
+    _pinned: _Pins | None = None
     _neighbors: Topologies | None = None
     _in_use: InUse | None = None  # the network that its environment has now
     _growth: Growth | None = None  # where its tables have rows for only the states that occur
@@ -143,7 +151,7 @@ class Learner(Controller):
         actions, no_rewards, none = np.zeros(view.lanes, np.uint8), np.zeros(view.lanes), np.zeros(view.lanes, bool)
         coming = Round(*self._shape, seen, actions, no_rewards, seen, none, playing, roles, roles)
         experience = Experience(coming, 0, explore, False)
-        self._entries[0](self._mind(self._control, self._by_chance), experience, 0, view.lanes)
+        self._pins.kernels[0](self._mind(self._control, self._by_chance), experience, 0, view.lanes)
         self._count(explore, 0)
         return view.export(actions, self._own, playing)
 
@@ -168,7 +176,7 @@ class Learner(Controller):
         else:
             self._reserve()
             control = self._control
-        self._entries[1](self._mind(control, self._by_chance), experience, 0, view.lanes)
+        self._pins.kernels[1](self._mind(control, self._by_chance), experience, 0, view.lanes)
         self._count(self._is_rehearsing, 1)
 
     def save(self, path: str | Path) -> None:
@@ -239,11 +247,11 @@ class Learner(Controller):
             self.state = self._growth.grown(self.state)
 
     @property
-    def _entries(self) -> tuple[Any, ...]:
-        """The kernels as Python calls them. They are pinned to one state, since another could have other types."""
-        if self._pinned is None or self._pinned[0] is not self.state:
-            self._pinned = self.state, tuple(map(Pinned, self._kernels))
-        return self._pinned[1]
+    def _pins(self) -> _Pins:
+        if self._pinned is None or self._pinned.state is not self.state:
+            kernels = self._kernels
+            self._pinned = _Pins(self.state, tuple(map(Pinned, kernels)), tuple(map(Pinned, kernels)))
+        return self._pinned
 
     def __copy__(self) -> Self:
         twin = object.__new__(type(self))
@@ -443,8 +451,9 @@ class Learner(Controller):
             kept = {id(part): part for part in (self.state, self._view, self._neighbors, self._in_use)}
             actor = private_copy(self, {**(stage.copies or {}), **kept}, stage.seed)
         actor.state = self._state_to_rehearse()
-        if self._traits.steady:  # its state has the same types, so it can call the kernels as they are pinned
-            actor._pinned = actor.state, self._entries
+        if self._traits.steady:  # then every rehearsal's state has the same types, and they can share their kernels
+            pins = self._pins
+            actor._pinned = pins if actor.state is self.state else _Pins(actor.state, pins.for_copies, pins.for_copies)
         actor._view = stage.view or self._view
         actor._by_chance = np.zeros_like(self._by_chance)
         actor._is_rehearsing = True
