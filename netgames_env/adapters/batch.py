@@ -8,6 +8,7 @@ import numpy as np
 
 from netgames_env import checks
 from netgames_env.adapters.limits import as_float32
+from netgames_env.faces.common import NetworkGame
 
 
 class Step(NamedTuple):
@@ -48,6 +49,13 @@ class Batch:
     @property
     def n_actions(self) -> int:
         return self.action_mask.shape[1]
+
+    @property
+    def structure(self) -> list[Any]:
+        """The spaces and the networks. Unlike the state of play, they are the same each time that a script runs."""
+        inner = [env.unwrapped for env in self.envs]
+        networks = [env.description.network for env in inner if isinstance(env, NetworkGame)]
+        return [self.low, self.high, self._categories, self.action_mask, networks]
 
     def reset(self, seed: int | None) -> np.ndarray:
         return self.encode(self._reset(seed))

@@ -58,6 +58,11 @@ class SB3Env(VecEnv):
         """Return (replicas × agents, A): whether the agent has the action. sb3-contrib's `MaskablePPO` asks for it."""
         return np.tile(self._batch.action_mask, (self._batch.replicas, 1))
 
+    @property
+    def structure(self) -> list[Any]:
+        """What a study notes of this adapter, where a policy refers to it."""
+        return self._batch.structure
+
     def encode(self, observations: Any) -> np.ndarray:
         """Return observations of (replicas, agents, ...) as the policy takes them: (replicas × agents, d) float32."""
         return self._flat(self._batch.encode(observations))

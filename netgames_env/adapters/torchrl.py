@@ -53,6 +53,11 @@ class TorchRLEnv(EnvBase):
         done_spec = self._spec(**{flag: Categorical(2, (*shape, 1), dtype=torch.bool) for flag in _FLAGS})
         self.done_spec = done_spec.update({flag: Categorical(2, (shape[0], 1), dtype=torch.bool) for flag in _FLAGS})
 
+    @property
+    def structure(self) -> list[Any]:
+        """What a study notes of this adapter, where a policy refers to it."""
+        return self._batch.structure
+
     def encode(self, observations: Any) -> torch.Tensor:
         """Return observations of (replicas, agents, ...) as the policy takes them: (replicas, agents, d) float32."""
         return torch.tensor(self._batch.encode(observations), device=self.device)

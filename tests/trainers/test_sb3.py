@@ -13,7 +13,8 @@ from stable_baselines3.common.evaluation import evaluate_policy
 from stable_baselines3.common.logger import configure
 from stable_baselines3.common.vec_env import VecCheckNan, VecFrameStack, VecMonitor, VecNormalize
 
-from netgames_agents import evaluate
+from netgames_agents import evaluate, read_study
+from netgames_agents.studies.code_hash import hash_code
 from netgames_env import games, netgames_v0, sensors_v0
 from netgames_env.adapters.sb3 import SB3Env
 from trainers.reference import (
@@ -302,5 +303,16 @@ def test_the_example_learns(capsys):
     check_example_learns("sb3_ppo.py", capsys)
 
 
+def test_a_study_knows_a_policy_again_whatever_its_adapter_has_played():
+    def policy_with(adapter):
+        return lambda seen: adapter.encode(seen)
+
+    fresh, played, other = (SB3Env(sensors_v0.vector_env(2, **SENSORS, network_seed=seed)) for seed in (0, 0, 1))
+    played.reset()
+    played.step(np.zeros(played.num_envs, int))
+    assert hash_code(policy_with(fresh)) == hash_code(policy_with(played)) != hash_code(policy_with(other))
+
+
 def test_the_manual():
     assert run_manual("Stable-Baselines3")["model"].num_timesteps == 8_000
+    assert read_study("machines", "summary").learner.tolist() == ["ppo", "coordinated_q"]

@@ -149,6 +149,8 @@ def _content(item: Any) -> Any:
         return kind, item.__wrapped__  # a cached or compiled function
     if isinstance(item, Network):
         return item.fingerprint
+    if kind.__module__.startswith("netgames_env.adapters.") and hasattr(kind, "structure"):
+        return kind, item.structure
     if isinstance(item, Game):
         return item.outcomes, item.probabilities
     if isinstance(item, Mapping) and not isinstance(item, dict):
