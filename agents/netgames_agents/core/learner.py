@@ -2,25 +2,22 @@
 
 import copy
 import hashlib
-import inspect
 import math
 from collections.abc import Iterable
 from functools import cached_property, partial
 from pathlib import Path
-from types import FrameType
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from netgames_agents.core import saving
-from netgames_agents.core.assignment import check_assignment, is_own_method
-from netgames_agents.core.controller import Controller, as_written
+from netgames_agents.core.controller import as_written
 from netgames_agents.core.environments import view_of
-from netgames_agents.core.rates import Limits, checked, is_by_agent, packed, with_rate
 from netgames_agents.core.rehearsal import Rehearsal, Stage
 from netgames_agents.core.schedules import Rate
 from netgames_agents.core.store import Growth
 from netgames_agents.core.turn import RATES, Control, Experience, Mind, control_of
+from netgames_agents.core.with_rates import WithRates
 from netgames_env import checks
 from netgames_env.kernels.compiler import Pinned, constant
 from netgames_env.kernels.lanes import arrays_in, in_lanes, writable
@@ -38,7 +35,7 @@ class _Pins(NamedTuple):
     for_copies: tuple[Pinned, ...]  # of that state, in which an array that was a strided view is contiguous
 
 
-class Learner(Controller):
+class Learner(WithRates):
     """One object that controls a population, or the part of it given as `agents`. Each replica learns alone.
 
     Its rates, such as `epsilon`, are attributes that may be assigned. Its other options cannot be changed.
@@ -55,8 +52,6 @@ class Learner(Controller):
     _neighbors: Topologies | None = None
     _in_use: InUse | None = None  # the network that its environment has now
     _growth: Growth | None = None  # where its tables have rows for only the states that occur
-    _by_lane: tuple[np.ndarray | None, ...] | None = None  # as in `Mind`
-    _assignments = 0  # of rates
     _left: str | None = None  # a mark of how its last sweep ended
     _is_rehearsing = False  # it is a copy that is being scored
     _compares_actions = False  # of different agents, so all must have the same
@@ -87,10 +82,7 @@ class Learner(Controller):
             )
         if view.description is not None:
             self._in_use = Runner(env).in_use
-        self._rates: dict[str, Rate] = {}
-        self._limits = dict.fromkeys(RATES, Limits())
-        self._schedules = (packed(0, view.replicas).schedule,) * len(RATES)
-        self._set_rates(**rates)
+        self._start_rates(rates)
         self._keys = lane_keys(replica_keys(seed, view.replicas, LEARNER), view.n_agents)
         own = np.full(view.n_agents, agents is None)
         if agents is not None:
@@ -98,32 +90,6 @@ class Learner(Controller):
         self._control = control_of(own)
         self._acts = self._updates = 0
         self._by_chance = np.zeros(view.lanes, bool)
-
-    def __setattr__(self, name: str, value: Any) -> None:
-        # `state` is all that the learner has learned, and also the name of an option, whose values are not tuples.
-        is_plain = name[0] == "_" or (name == "state" and not isinstance(value, str | None))
-        if not is_plain and self._assigns_rate(name, getattr(inspect.currentframe(), "f_back", None)):
-            self._set_rates(**{name: value})
-        else:
-            super().__setattr__(name, value)
-
-    def _assigns_rate(self, name: str, caller: FrameType | None) -> bool:
-        """Tell a rate from a plain attribute, and refuse an assignment that would be ignored."""
-        if isinstance(getattr(type(self), name, None), property):
-            return False
-        if name in vars(self).get("_rates", ()):
-            return True
-        is_read_in_python = hasattr(self, name) and not self._is_compiled
-        if is_read_in_python or is_own_method(caller, self):
-            return False
-        if name not in self._assignable:
-            check_assignment(self, name, self._assignable, RATES)
-        return name in self._assignable
-
-    @property
-    def _assignable(self) -> list[str]:
-        """The rates that its rules may read."""
-        return list(self._rates)
 
     @property
     def agents(self) -> list[Any]:
@@ -267,51 +233,6 @@ class Learner(Controller):
             if isinstance(rate, np.ndarray):
                 rate.flags.writeable = False
                 vars(self)[name] = rate
-
-    def _set_rates(self, **rates: Rate) -> None:
-        rates = {name: self._checked_rate(name, rate) for name, rate in rates.items()}
-        for name, rate in rates.items():
-            if name in RATES:
-                self._put_in_turn(name, rate)
-            else:
-                self._put_in_state(name, rate)
-        self._note_rates(rates)
-
-    def _checked_rate(self, name: str, rate: Any) -> Rate:
-        if is_by_agent(rate):
-            self._check_may_differ(name)
-        return checked(name, rate, self._limits[name], self._view.n_agents)
-
-    def _check_may_differ(self, name: str) -> None:
-        """Refuse a rate by agent, unless the kernels honor it."""
-        raise TypeError(
-            f"The agents of a {type(self).__name__} learn together, so {name} cannot differ by agent. "
-            "Give a number or a schedule."
-        )
-
-    def _put_in_turn(self, name: str, rate: Rate) -> None:
-        place, schedules, by_lane = RATES.index(name), list(self._schedules), list(self._by_lane or [None] * len(RATES))
-        was_by_agent = by_lane[place] is not None
-        schedules[place], by_lane[place] = packed(rate, self._view.replicas)
-        self._schedules = tuple(schedules)
-        self._by_lane = None if all(values is None for values in by_lane) else tuple(by_lane)
-        if is_by_agent(rate) != was_by_agent:  # the kernels now get other types
-            self._pinned = None
-
-    def _put_in_state(self, name: str, rate: Rate) -> None:
-        state = with_rate(self.state, name, packed(rate, self._view.replicas))
-        if state is self.state:
-            raise TypeError(f"{type(self).__name__} must keep self.rate({name!r}, ...) in a field {name} of its state.")
-        self.state = state
-
-    def _note_rates(self, rates: dict[str, Rate]) -> None:
-        self._rates = self._rates | rates
-        self._assignments += 1
-        vars(self).update(rates)  # where they are read
-
-    @property
-    def _rates_in_force(self) -> Any:
-        return self._assignments
 
     @property
     def _replica_keys(self) -> np.ndarray:
