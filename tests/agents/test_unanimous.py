@@ -134,7 +134,7 @@ def test_a_gradient_policy_has_a_mix_for_each_role():
     ("arguments", "options", "message"),
     [
         ({"interaction": "matching"}, {"grouping": "unanimous"}, "only grouping='links'"),
-        (None, {"grouping": "unanimous"}, "another environment"),
+        (None, {"grouping": "unanimous"}, "no use for this environment's states"),
         ({}, {"grouping": "unanimous", "exploration": "agent"}, "only delegates can explore"),
         ({}, {"grouping": "unanimous", "horizon": 30}, "shorter horizon"),
         ({}, {"grouping": "unanimous", "policy": "wpl"}, "draws its own action"),
