@@ -74,6 +74,8 @@ class VectorNetworkGame(NetworkGame, VectorEnv):
         """Start an episode in every replica. `seed` is one integer for all of them, or one each."""
         if isinstance(options, dict) and not np.all(options.get("reset_mask", True)):
             raise ValueError("The replicas run in step, so they can only be reset together. Leave out 'reset_mask'.")
+        if not self._simulation.started:
+            _keep_freed_memory(8 * self.num_envs * self.n_agents * (2 + self.description.observation_size))
         self._reset(seed, options)
         return self._simulation.observations(), {}
 
@@ -106,3 +108,11 @@ class VectorNetworkGame(NetworkGame, VectorEnv):
         if self.render_mode in (None, "human"):
             return self._frame(0)
         return self._frames(range(self.num_envs))
+
+
+def _keep_freed_memory(size: int) -> None:
+    """Spare each step the cost of fetching its arrays' pages from the system, which can be most of its time.
+
+    glibc hands freed memory back unless it has seen a block of about that size freed, up to 32 MiB. So free one.
+    """
+    np.empty(min(size, 2**25 - 2**16), np.uint8)
