@@ -1,5 +1,6 @@
 """A polymatrix game: each link pays its two ends from a table of its own."""
 
+import math
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -69,6 +70,12 @@ def observe(setup: Setup, world: World, clock: int, first: int, last: int) -> No
     observe_round(setup, world, clock, first, last)
 
 
+def _spread_out(n_links: int) -> np.ndarray:
+    """Return an order that takes links from each quarter in turn. Adding to one agent twice in a row is slow."""
+    quarter = math.ceil(n_links / 4)
+    return np.argsort(np.arange(n_links) % quarter, kind="stable")
+
+
 class LinkTables(Mechanism):
     interaction = "all_neighbors"
     kernels = Kernels(play, observe=observe)
@@ -90,13 +97,14 @@ class LinkTables(Mechanism):
 
     def arrays(self, replicas: int) -> tuple[Any, Any]:
         network, ends = self.network, ends_of(self.network)
-        tables = np.ascontiguousarray(self._payoffs).reshape(network.n_links, -1, 2)
-        prizes = network.link_weights.copy() if self.game.is_bernoulli else None
+        order = _spread_out(network.n_links)
+        tables = np.ascontiguousarray(self._payoffs[order]).reshape(network.n_links, -1, 2)
+        prizes = network.link_weights[order] if self.game.is_bernoulli else None
         if prizes is None and network.weights is not None:
-            tables = tables * network.weights[:, None, None]
+            tables = tables * network.weights[order, None, None]
         opponents = no_opponents(network, self.game.n_actions, replicas)
         state = State(opponents, strengths_of(ends, network.n_agents, 1, replicas))
-        return Constants(ends, network.links.copy(), tables, prizes), state
+        return Constants(ends, network.links[:, order].copy(), tables, prizes), state
 
     def largest_payoffs(self) -> tuple[float, np.ndarray]:
         per_game = np.abs(self.game.limits).max()
