@@ -35,6 +35,7 @@ def learned(learner, run, runs):
     return [array for _, array, _ in arrays_in(take_replicas(learner.state, np.array([run]), runs))]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("case", CASES)
 @pytest.mark.parametrize(("wrap", "threads"), [(lambda env: env, 1), (lambda env: env, 3), (VectorWrapper, None)])
 def test_a_stopped_run_is_one_that_was_trained_just_that_long(case, wrap, threads):
@@ -95,6 +96,7 @@ def test_threads_that_share_a_replica_stop_together(monkeypatch):
     assert_array_equal(one.payoff, two.payoff)
 
 
+@pytest.mark.slow
 def test_tables_that_grow_are_held_under_a_wrapper():
     histories = []
     for wrap in (lambda env: env, VectorWrapper):

@@ -85,6 +85,7 @@ def test_all_cooperate_in_the_prisoners_dilemma(game, scale):
     assert payoff == pytest.approx(0.95**2 * 3 + 0.95 * 0.05 * 5 + 0.05**2, abs=0.01)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("n_actions", [2, 3])
 def test_it_finds_the_optimum_of_random_games_on_weighted_networks(n_actions):
     rng, found = np.random.default_rng(0), []
@@ -96,12 +97,14 @@ def test_it_finds_the_optimum_of_random_games_on_weighted_networks(n_actions):
     assert sum(found) >= 18
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", BIG_GAMES)
 def test_it_finds_the_optimum_under_a_team_reward(name):
     env = netgames_v0.vector_env(10, game=relabelled(name), reward="team")
     assert np.median(greedy_payoffs(env, 3_000)) == pytest.approx(env.game.payoffs[-1, -1, 0])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("network", ["scale_free", "lattice"])
 @pytest.mark.parametrize("name", ["prisoners_dilemma", "coordination", "stag_hunt"])
 def test_it_comes_near_the_optimum_where_max_sum_is_not_exact(name, network):
@@ -110,6 +113,7 @@ def test_it_comes_near_the_optimum_where_max_sum_is_not_exact(name, network):
     assert greedy_payoffs(env, 2_000).min() >= 0.99 * env.game.payoffs[1, 1, 0]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("horizon", [2, 3])
 def test_the_default_still_cooperates_with_a_longer_horizon(horizon):
     assert greedy_payoffs(netgames_v0.vector_env(4), 10_000, horizon=horizon).min() > 2.97
@@ -135,6 +139,7 @@ def test_a_delegate_explores_for_its_whole_group(exploration, all_greedy):
     assert [*same.mean(axis=0), same.all(axis=1).mean()] == pytest.approx([all_greedy] * 2 + [all_greedy**2], abs=0.03)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("game", ["prisoners_dilemma", relabelled("prisoners_dilemma")])
 @pytest.mark.parametrize("interaction", ["matching", "random_neighbor"])
 @pytest.mark.parametrize("network", ["scale_free", "complete"])
@@ -148,10 +153,12 @@ def test_each_role_gets_its_own_action():
     assert greedy_payoffs(env, 5_000) == pytest.approx([4.5] * 4)
 
 
+@pytest.mark.slow
 def test_it_solves_the_fully_stochastic_climbing_game():
     assert greedy_payoffs(netgames_v0.vector_env(4, game="fully_stochastic_climbing"), 15_000).tolist() == [11] * 4
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("r", [0.7, 1.5, 3])
 def test_all_contribute_to_public_goods_whenever_that_pays(r):
     env = netgames_v0.vector_env(4, game=games.public_goods(r=r))

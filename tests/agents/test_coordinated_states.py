@@ -129,6 +129,7 @@ def test_under_matching_q_has_an_axis_for_the_role():
     assert q[0] == pytest.approx(np.array([game[..., 0], game[..., 1].T]), abs=0.5)
 
 
+@pytest.mark.slow
 @settings(max_examples=25)
 @given(
     rng=generators(),
@@ -150,6 +151,7 @@ def test_values_stay_within_what_the_rewards_allow(rng, gamma, horizon, alpha, e
             assert np.abs(table).max() <= games[group] * np.abs(game).max() / (1 - gamma)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("horizon", [1, 2])
 @pytest.mark.parametrize("gamma", [0.9, 0.99, 1.0])
 @pytest.mark.parametrize("game", ["climbing", "prisoners_dilemma", "stag_hunt"])
@@ -159,6 +161,7 @@ def test_a_discount_does_no_harm_in_a_repeated_game(game, gamma, horizon):
     assert greedy_payoffs(env, 12_000, gamma=gamma, horizon=horizon).min() > 0.98 * relabelled[-1, -1, 0]
 
 
+@pytest.mark.slow
 def test_a_large_team_finds_the_top_of_the_climbing_game():
     env = netgames_v0.vector_env(4, game="climbing", n_agents=200, reward="team")
     assert np.median(greedy_payoffs(env, 30_000)) == pytest.approx(11)
@@ -187,6 +190,7 @@ def test_a_termination_counts_also_without_a_state():
         assert set(learner.act(env.reset()[0], explore=False).values()) == {action}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("make", [Polymatrix, SysAdminRing, SensorChain])
 def test_it_comes_near_the_optimum_of_tasks_with_state(make):
     shares = []

@@ -65,6 +65,7 @@ def trained(make, env, seed, **options):
     return train(env, make(env, seed=seed), STEPS, seed=seed, **options).payoff
 
 
+@pytest.mark.slow
 @every_case
 def test_the_three_loops_agree_whatever_the_replicas_and_threads(make, arguments):
     single, vector = partial(netgames_v0.parallel_env, **arguments), partial(netgames_v0.vector_env, **arguments)
@@ -153,6 +154,7 @@ def test_saving_and_loading_changes_no_number(make, arguments, tmp_path):
 DIVISIBLE = [make for make in LEARNERS.values() if make._traits.divisible]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("make", [*DIVISIBLE, CASES["independent_q-counts"][0]])
 def test_two_threads_that_share_a_replica_give_the_numbers_of_one(make, monkeypatch):
     sizes = []

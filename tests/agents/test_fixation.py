@@ -43,6 +43,7 @@ def exactly(copying, mutant, resident, **settings):
     return np.linalg.solve(inner, rates[1:-1, -1])[states[1:-1].sum(axis=1) == 1].mean()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("make", "copying", "mutant", "resident", "settings"),
     [
@@ -95,6 +96,7 @@ class Counting(StrategyLearner, traits=Traits(learns_first=True, only_copies=Tru
         self.state = Tally(self.first_strategies(), np.zeros(self.lanes))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("settings", "make", "options", "message"),
     [

@@ -35,6 +35,7 @@ def test_reaching_the_cap_is_a_clear_error_and_leaves_the_learner_usable(make):
     assert len(learner.act(env.reset()[0])) == 10
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("interaction", "memory"), [("all_neighbors", 1), ("matching", 1), ("all_neighbors", 3)])
 def test_a_row_for_every_history_gives_the_numbers_of_the_store(interaction, memory, monkeypatch):
     def run():
@@ -49,6 +50,7 @@ def test_a_row_for_every_history_gives_the_numbers_of_the_store(interaction, mem
     assert_array_equal(payoffs, stored)
 
 
+@pytest.mark.slow
 def test_the_longest_horizon_remembers_what_observations_would_show():
     def histories(memory):
         env = netgames_v0.vector_env(1, memory=memory)

@@ -61,6 +61,7 @@ def first_matches_third(env):
     return [env.now[0] == env.now[2], 0, 0, env.rng.normal()]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("game", ["prisoners_dilemma", "coordination"])
 @pytest.mark.parametrize("network", ["scale_free", "random", "lattice"])
 def test_it_finds_the_network_of_100_agents(game, network):
@@ -70,6 +71,7 @@ def test_it_finds_the_network_of_100_agents(game, network):
     assert links(graph) == links(env.graph)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "arguments",
     [

@@ -61,6 +61,7 @@ def test_the_search_finds_and_the_bound_exceeds_what_the_junction_tree_finds(pro
     assert sum(found) >= 11
 
 
+@pytest.mark.slow
 def test_a_hard_coloring_is_nearly_solved():
     links = links_of(nx.gnm_random_graph(300, 1_800, seed=0))
     solver, tables = MaxSum(links, [5] * 300), np.tile(-np.eye(5), (1_800, 1, 1))

@@ -73,6 +73,7 @@ def learned_return(env, make, steps=12_000, **options):
     return greedy_return(env, learner)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("wait", [-1, 0])
 @pytest.mark.parametrize(
     ("make", "options"), [(IndependentQ, {"epsilon": 0.5}), (CoordinatedQ, {"graph": nx.empty_graph(3)})]

@@ -52,6 +52,7 @@ def check_training(together, alone, make, steps=60, **options):
     return history
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "arguments",
     [
@@ -81,6 +82,7 @@ def counting(env, seed):
     return IndependentQ(env, state="opponent_counts", seed=seed)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("make", [counting, ProportionalImitation, BestResponse, IndividualActionLearner])
 def test_a_learner_looks_at_the_neighbors_in_its_own_replica(make):
     together, alone = together_and_alone(game="snowdrift")
@@ -88,6 +90,7 @@ def test_a_learner_looks_at_the_neighbors_in_its_own_replica(make):
     assert_array_equal(vector_loop(together, make(together, seed=SEEDS), 60, SEEDS), history.payoff)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("update", ["synchronous", "sequential"])
 def test_runs_stop_as_they_would_alone(update):
     together, alone = together_and_alone(game="stag_hunt", network="scale_free")
@@ -96,6 +99,7 @@ def test_runs_stop_as_they_would_alone(update):
     check_training(together, alone, FermiImitation, update=update)
 
 
+@pytest.mark.slow
 def test_given_networks_may_have_weights_and_games_of_their_own():
     graphs = [nx.path_graph(6), nx.star_graph(5), nx.gnm_random_graph(6, 9, seed=0)]
     for graph in graphs:

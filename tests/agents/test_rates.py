@@ -35,6 +35,7 @@ def make_env():
     return netgames_v0.vector_env(3, game="matching_pennies", max_cycles=7)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("make", "rates"), TWO_KINDS)
 def test_an_array_gives_the_numbers_of_a_learner_for_each_value(make, rates, tmp_path):
     env = make_env()

@@ -11,6 +11,7 @@ from netgames_agents import FermiImitation, train
 from netgames_env import netgames_v0
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("reward", "path"),
     [*product(["sum", "mean", "team"], ["compiled", "plain"]), ("sum", "sequential"), ("mean", "sequential")],

@@ -34,6 +34,7 @@ def test_fermi_adoption_has_its_closed_form(network):
     assert learner.act(env.reset()[0]).mean(axis=0) == pytest.approx([up / 2, up / 2, 1 - down], abs=0.012)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("order", [1, -1])
 def test_a_lattice_shelters_cooperators_that_a_mixed_population_loses(order):
     def cooperation(steps, **arguments):
@@ -94,6 +95,7 @@ def test_stubborn_defectors_among_q_learners():
     assert evaluate(env, population).payoff.tolist() == [1] * 4
 
 
+@pytest.mark.slow
 def test_a_learner_with_a_horizon_learns_to_cooperate_with_tit_for_tat():
     env = netgames_v0.parallel_env(n_agents=2)
     for horizon, payoff in [(1, 1.015), (2, 3)]:

@@ -27,6 +27,7 @@ def optima_reached(make, name, runs, order):
     return (shares >= 0.975).sum(axis=0)[np.argsort(order)]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("order", [[0, 1, 2], [1, 2, 0]])
 @pytest.mark.parametrize(
     ("make", "solves"),

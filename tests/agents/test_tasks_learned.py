@@ -24,6 +24,7 @@ def greedy(learner):
     return partial(learner.act, explore=False)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", [IndependentQ, CoordinatedQ])
 def test_every_loop_gives_the_same_numbers_and_a_saved_learner_goes_on(kind, tmp_path):
     envs, env, seeds = sensors_v0.vector_env(2, **SENSORS), sensors_v0.parallel_env(**SENSORS), [3, 4]

@@ -98,6 +98,7 @@ def test_it_scales_to_groups_whose_joint_actions_could_not_be_listed_and_joins_a
     assert evaluate(env, population).payoff == 3
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("order", [1, -1])
 @pytest.mark.parametrize(("policy", "alone"), [("giga", GIGA), ("giga_wolf", GIGAWoLF), ("wpl", WPL)])
 def test_gradient_learners_cooperate_when_coordinated_and_defect_alone(policy, alone, order):
@@ -107,6 +108,7 @@ def test_gradient_learners_cooperate_when_coordinated_and_defect_alone(policy, a
         assert evaluate(env, learner).payoff == pytest.approx([payoff] * 4)
 
 
+@pytest.mark.slow
 def test_the_gradient_is_the_sum_of_an_agents_tables_with_the_others_at_their_best():
     game = np.random.default_rng(0).normal(size=(3, 3, 2))
     env = netgames_v0.parallel_env(game=game, network=nx.lollipop_graph(3, 1))

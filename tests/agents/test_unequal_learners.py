@@ -26,6 +26,7 @@ def on_path(counts=(2, 3, 1, 3, 2), replicas=None):
     return on_links(list(nx.path_graph(len(counts)).edges), counts, replicas)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("learner", "options"),
     [
@@ -72,6 +73,7 @@ def test_q_is_minus_infinity_for_the_actions_that_an_agent_lacks():
     assert_array_equal(np.isfinite(learner.q[:, :, 0]), [env.action_mask] * 3)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("options", [{}, {"grouping": "covering", "n_groups": 2}, {"policy": "giga", "eta": 0.05}])
 def test_coordinated_q_finds_the_optimum(options):
     learner = CoordinatedQ(env := on_path(), seed=0, **options)
@@ -117,6 +119,7 @@ def test_the_kit_passes_over_missing_actions_in_a_users_table():
     assert_array_equal(best, sums.max(axis=1, where=env.action_mask, initial=-np.inf))
 
 
+@pytest.mark.slow
 def test_a_rule_that_picks_a_missing_action_is_an_error():
     with pytest.raises(ValueError, match=r"Careless.choose.*n_actions_of"):
         train(env := on_path(), Careless(env), 10)

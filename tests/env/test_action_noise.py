@@ -49,6 +49,7 @@ def test_each_other_action_is_played_as_often_and_the_round_is_that_of_the_actio
         assert (slipped & np.roll(slipped, 1, axis)).mean() == pytest.approx(0.09, abs=0.005)
 
 
+@pytest.mark.slow
 def test_every_loop_gives_the_same_numbers_and_records_what_was_played():
     settings = {"n_agents": 12, "action_noise": 0.2, "max_cycles": 7}
     env, envs = netgames_v0.parallel_env(**settings), netgames_v0.vector_env(9, **settings)
@@ -93,6 +94,7 @@ def payoffs_of(env, actions):
     return payoffs + env.description.self_play * env.game.payoffs[actions, actions, 0]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("noise", [0.2, 0.9])
 @pytest.mark.parametrize(
     "settings",

@@ -66,6 +66,7 @@ def test_the_conventions_of_the_named_games():
     assert punishers(2, (0, 0, 1)) == 4
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seeds", [[3], [3, 3, 3], [3, 4, 5]])
 def test_sequential_updating_keeps_the_pools_current_at_a_hub(seeds):
     own_games = [games.public_goods_with_loners(r=2.1 + replica) for replica in range(len(seeds))]
@@ -80,6 +81,7 @@ def test_sequential_updating_keeps_the_pools_current_at_a_hub(seeds):
     assert_array_equal(rewards[:, -1], env.stats.rewards)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("game", "pairwise"),
     [(games.public_goods_with_loners(r=1.8, sigma=0.9), False), (games.public_goods_with_punishers(r=1.5), True)],

@@ -24,6 +24,7 @@ def assert_distributed_as(seen, chances):
     assert stats.chisquare([seen[key] for key in chances], [total * p for p in chances.values()]).pvalue > 1e-5
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("interaction", ["matching", "random_neighbor"])
 @pytest.mark.parametrize(("network", "weight"), [(PAW, "w"), ("complete", None)])
 def test_pairings_and_roles_are_distributed_as_enumeration_says(interaction, network, weight):

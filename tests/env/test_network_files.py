@@ -35,6 +35,7 @@ def links(env, weight="weight"):
     return sorted((*sorted((number[a], number[b])), value) for a, b, value in env.graph.edges(data=weight, default=1))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("names", NAMES.values(), ids=NAMES)
 @pytest.mark.parametrize("separator", [",", ";", "\t", " ", ", ", "   "])
 @given(

@@ -46,6 +46,7 @@ def scores(env, policy):
     return score.payoff, score.nash_gap, score.optimum, score.proved, score.upper_bound, score.agent_payoffs
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("own_games", "settings"), SETTINGS.values(), ids=SETTINGS)
 def test_steps_and_scores(own_games, settings):
     def figures(env, seeds):
@@ -58,6 +59,7 @@ def test_steps_and_scores(own_games, settings):
     assert_each_as_alone(figures, own_games, **settings)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "kind", "update"),
     [

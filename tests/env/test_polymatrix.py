@@ -68,6 +68,7 @@ def test_the_chain_draws_its_means_and_is_best_played_in_turns():
     assert (score.payoff, score.optimum, score.proved) == (1, 1, True)
 
 
+@pytest.mark.slow
 def test_coordinated_q_comes_within_a_percent_of_the_optimum_on_a_large_tree():
     env = netgames_v0.parallel_env(game=games.random_polymatrix(n_actions=3, seed=0), n_agents=1_000, mean_degree=2)
     learner = CoordinatedQ(env, seed=0)
@@ -77,6 +78,7 @@ def test_coordinated_q_comes_within_a_percent_of_the_optimum_on_a_large_tree():
     assert score.payoff >= 0.99 * score.optimum
 
 
+@pytest.mark.slow
 def test_a_study_tells_the_games_apart(tmp_path):
     given = [games.polymatrix(TABLES), games.polymatrix(TABLES | {LINKS[0]: np.eye(3)})]
     env = {"game": [*given, {"name": "random_polymatrix", "seed": [0, 1]}], "network": GRAPH, "weight": "weight"}

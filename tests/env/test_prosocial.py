@@ -34,6 +34,7 @@ def blend_matrix(env, prosocial, weight=None):
     return (1 - prosocial) * np.eye(len(links)) + prosocial * links / links.sum(axis=1, keepdims=True)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("replicas", [1, 5])
 @pytest.mark.parametrize("reward", ["sum", "mean"])
 @pytest.mark.parametrize(
@@ -59,6 +60,7 @@ def test_rewards_are_blended_and_nothing_else_changes(settings, reward, replicas
         assert_array_equal(env.stats.payoff, plain.stats.payoff)
 
 
+@pytest.mark.slow
 def test_every_loop_gives_the_same_numbers():
     settings = {"n_agents": 12, "reward": "mean", "prosocial": 0.3, "max_cycles": 7}
     env, envs = netgames_v0.parallel_env(**settings), netgames_v0.vector_env(9, **settings)
@@ -68,6 +70,7 @@ def test_every_loop_gives_the_same_numbers():
     assert_array_equal(together.q[:1], by_hand.q)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("network", ["scale_free", "complete"])
 def test_threads_that_share_a_replica_give_the_same_numbers(network, monkeypatch):
     monkeypatch.setattr(compiled, "_AGENTS_PER_THREAD", 10)

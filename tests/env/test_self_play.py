@@ -51,6 +51,7 @@ def test_rewards_and_scores_of_every_joint_action(game, settings):
     assert (unseen.optimum, unseen.proved) == (pytest.approx(per_game.max()), True)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("update", ["synchronous", "sequential"])
 def test_a_game_with_chance_is_drawn_for_oneself_too(update):
     game = Game.stochastic([[{1: 0.25, 10: 0.75}] * 2] * 2)
@@ -61,6 +62,7 @@ def test_a_game_with_chance_is_drawn_for_oneself_too(update):
     assert env.stats.payoff.mean() == pytest.approx(7.75, abs=0.2)
 
 
+@pytest.mark.slow
 def test_coordinated_q_finds_the_optimum_and_knows_its_environment(tmp_path):
     env = netgames_v0.vector_env(4, game=ANTI, network=KITE, self_play=True)
     learner = CoordinatedQ(env, seed=0)

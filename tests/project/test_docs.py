@@ -29,6 +29,7 @@ EXAMPLES = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_a_pages_code_runs_and_its_links_exist(page, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
@@ -46,6 +47,7 @@ def test_a_pages_code_runs_and_its_links_exist(page, tmp_path, monkeypatch, caps
         assert (page.parent / target).exists()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("script", sorted((ROOT / "examples").glob("*.py")), ids=lambda script: script.name)
 def test_examples(script, capsys, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)

@@ -105,6 +105,7 @@ def test_every_option_of_the_environment_counts(option, network):
     assert is_noticed(lambda: env_outcome(**base | {option: ENV_CHANGES[option]}), env_outcome(**base))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("name", "option"), [(name, o) for name, make in LEARNERS.items() for o in options_of(make)])
 def test_every_option_of_a_learner_counts_and_so_does_assigning_it(name, option):
     make, env = LEARNERS[name], netgames_v0.vector_env(4, game="matching_pennies", n_agents=12)

@@ -4,12 +4,14 @@ import csv
 from functools import partial
 
 import numpy as np
+import pytest
 from PIL import Image
 
 from netgames_agents.cli import main
 from netgames_agents.reproductions import classics
 
 
+@pytest.mark.slow
 def test_the_verdicts_come_from_the_runs(tmp_path, monkeypatch, capsys):
     monkeypatch.setattr(classics, "experiments", partial(classics.experiments, 0.002))
     assert main(["reproduce", "classics", "--out", str(tmp_path)]) == 0

@@ -184,6 +184,7 @@ def test_every_argument_of_the_environment_is_an_option():
     assert {*ENV_OPTIONS, *TASK_OPTIONS, "game", "network", "env", "render_mode"} == ENV_COLUMNS
 
 
+@pytest.mark.slow
 def test_options_are_swept_over_values_and_ranges(tmp_path, capsys):
     game = ["--game", "prisoners_dilemma(temptation={from=4, to=4.1, points=3})", "--network", "ring", "regular"]
     env = [

@@ -49,6 +49,7 @@ def check_as_alone(grid):
                     np.testing.assert_equal(together.snapshots[:2], alone.snapshots[:2])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "study",
     [

@@ -102,6 +102,7 @@ def test_two_numbers_give_a_heat_map_with_round_ticks_and_marks_where_runs_split
     assert set() < set(spreads[spreads == 1].index) <= marked <= set(spreads[spreads >= 0.25].index)
 
 
+@pytest.mark.slow
 def test_a_report_of_a_sweep_opens_with_it_and_has_few_time_series(plane, conventions, hubs):
     found = headings(plane)
     assert [name for name, _ in found] == ["heat-map", "over-time", "curves", "snapshots", "actions"]
@@ -319,6 +320,7 @@ def stopped(tmp_path_factory):
     return made(tmp_path_factory, env=env, until_consensus=0.9, steps=500, snapshots=[1, 499, 500], per_agent=True)
 
 
+@pytest.mark.slow
 def test_snapshots_end_at_the_step_at_which_the_run_stopped(stopped):
     stop = read_study(stopped).query("n_agents == 20 and `game.n_actions` == 3").time_to_consensus.iloc[0]
     axes = plot_study(stopped, y="snapshots", where={"n_agents": 20, "n_actions": 3}).axes

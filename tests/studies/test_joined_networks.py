@@ -22,6 +22,7 @@ def comparable(result):
     return tuple(result._replace(snapshots=snapshots))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("more", [{"learners": "independent_q"}, {"learners": "fermi", "until_consensus": 0.9}])
 def test_a_batch_of_networks_changes_no_result(more):
     (task,) = tasks_of(STUDY | more)

@@ -43,6 +43,7 @@ def stored(study, folder):
         return list(summaries(store))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("until", [None, 0.8])
 def test_all_that_is_stored_is_what_train_records(until, tmp_path, monkeypatch):
     monkeypatch.setattr(runs, "_PIECE", 64)

@@ -135,6 +135,7 @@ def test_the_reproduction_spells_out_the_default_schedule_of_exploration():
         assert CoordinatedQ(env).epsilon == Linear(stated["start"], 0.1, stated["steps"])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("paper", PAPERS)
 def test_the_verdicts_come_from_the_data(paper, tmp_path, monkeypatch):
     """A few steps are too few to learn anything, so the papers' headlines must not hold."""

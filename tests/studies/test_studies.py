@@ -95,6 +95,7 @@ def test_the_built_learner_tells_whether_its_runs_can_be_batched():
     assert [cell.batches for cell in make_grid(Source(study), {}).cells] == [True, False, True, False, False, False]
 
 
+@pytest.mark.slow
 def test_users_learners_and_graphs_and_mixed_populations(tmp_path):
     mix = {"mix": [{"learner": "constant", "action": 1, "hubs": 1}, {"learner": Coin, "p": 0}]}
     learners = [{"learner": [Coin, CompiledCoin], "p": 1}, {"learner": "coin", "p": 0}, mix]
@@ -103,6 +104,7 @@ def test_users_learners_and_graphs_and_mixed_populations(tmp_path):
     assert payoffs.to_dict() == {"Coin": 1, "CompiledCoin": 1, "coin": 3, "constant(action=1, hubs=1) + Coin(p=0)": 2.5}
 
 
+@pytest.mark.slow
 def test_cells_that_raise_or_crash_lose_no_others(tmp_path):
     with pytest.raises(StudyError, match=r"(?s)2 cells failed.*ZeroDivisionError: no such coin.*worker died"):
         run_study({"steps": 5, "runs": 2, "learners": {"learner": Coin, "p": [0, 2, 3, 1]}}, tmp_path)

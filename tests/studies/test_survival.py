@@ -66,6 +66,7 @@ def assert_unbroken(out):
     assert read_study(out, "curves").equals(read_study(out.parent / "unbroken", "curves"))
 
 
+@pytest.mark.slow
 def test_it_resumes_after_ctrl_c_and_after_kill_9(folder):
     for stop, status in [(lambda p: os.killpg(p.pid, signal.SIGINT), 130), (lambda p: p.kill(), -signal.SIGKILL)]:
         before, process = stored(folder / "stopped"), start(folder, "stopped")
@@ -77,6 +78,7 @@ def test_it_resumes_after_ctrl_c_and_after_kill_9(folder):
     assert_unbroken(folder / "stopped")
 
 
+@pytest.mark.slow
 def test_it_resumes_after_a_full_disk(folder):
     import resource
 
@@ -89,6 +91,7 @@ def test_it_resumes_after_a_full_disk(folder):
     assert_unbroken(folder / "full")
 
 
+@pytest.mark.slow
 def test_two_commands_on_one_folder(folder):
     processes = [start(folder, "twice") for _ in range(2)]
     assert [finish(process) for process in processes] == [0, 0]
@@ -117,6 +120,7 @@ def dask(folder, *arguments):
             process.wait()
 
 
+@pytest.mark.slow
 def test_dask_gives_the_same_numbers_though_a_worker_is_killed(folder, tmp_path):
     distributed = pytest.importorskip("distributed")
     with ExitStack() as stack:
