@@ -59,6 +59,7 @@ def test_a_stopped_run_is_one_that_was_trained_just_that_long(case, wrap, thread
         assert_array_equal(env.unwrapped._simulation.observations()[run], alone._simulation.observations()[0])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("wrap", [lambda env: env, VectorWrapper])
 def test_a_run_stays_stopped_from_piece_to_piece(wrap):
     whole = train(*made("every link", SEEDS), STEPS, seed=SEEDS, until_consensus=0.9)

@@ -148,6 +148,7 @@ def test_all_cooperate_under_random_pairings(network, interaction, game):
     assert greedy_payoffs(env, 10_000) == pytest.approx([3] * 4)
 
 
+@pytest.mark.slow
 def test_each_role_gets_its_own_action():
     env = netgames_v0.vector_env(4, game=[[(0, 0), (5, 4)], [(1, 1), (0, 0)]], interaction="matching")
     assert greedy_payoffs(env, 5_000) == pytest.approx([4.5] * 4)

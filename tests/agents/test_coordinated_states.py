@@ -109,6 +109,7 @@ def test_without_a_state_q_is_the_reward_and_the_discounted_payoff_of_play():
         learner.q[0, 1]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("options", [{"gamma": 0.5}, {"horizon": 2}, {"grouping": "unanimous"}])
 def test_q_stays_as_it_was_read_while_learning_goes_on(options):
     env = netgames_v0.parallel_env()
@@ -220,6 +221,7 @@ OLD_FILES = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", OLD_FILES)
 def test_a_file_of_format_1_keeps_its_greedy_policy_and_goes_on_learning(name):
     """Each was saved by release 0.1.0, with its greedy actions in the first rounds after a reset with seed 0."""

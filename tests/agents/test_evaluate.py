@@ -113,6 +113,7 @@ def test_a_policy_that_reacts_is_scored_over_an_episode():
     assert (score.payoff, score.nash_gap) == pytest.approx(((3 + 1 + 3 + 1 + 3) / 5, 3 * 4 / 5))
 
 
+@pytest.mark.slow
 def test_a_learner_remembers_rounds_that_observations_do_not_show():
     envs = [netgames_v0.vector_env(8, network="regular", mean_degree=3, memory=memory) for memory in (1, 3)]
     learners = [IndependentQ(env, horizon=4, epsilon=0.5, seed=0) for env in envs]
@@ -145,6 +146,7 @@ def test_a_policy_that_samples_gets_an_estimate():
     assert "about" in str(score)
 
 
+@pytest.mark.slow
 def test_ties_among_opponents_break_anew_in_each_round_as_they_do_in_training():
     env = netgames_v0.vector_env(20, game="snowdrift", network="ring", n_agents=6, max_cycles=1_000)
     learner = IndependentQ(env, horizon=2, seed=0)

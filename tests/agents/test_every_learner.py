@@ -78,6 +78,7 @@ def test_the_three_loops_agree_whatever_the_replicas_and_threads(make, arguments
     assert_array_equal(trained(make, vector(5), 3, threads=3), many[:5])
 
 
+@pytest.mark.slow
 @every_case
 def test_training_in_pieces_with_looks_in_between_changes_nothing(make, arguments):
     env = netgames_v0.vector_env(3, **arguments)
@@ -123,6 +124,7 @@ def test_bad_input_changes_nothing(make):
         make(env, sed=0)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", [name for name in LEARNERS if name not in (*FIXED, "random", "best_response")])
 def test_an_agent_that_sat_out_learns_nothing(name):
     """Whatever it is told that it did and earned."""

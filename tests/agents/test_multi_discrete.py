@@ -79,6 +79,7 @@ class LastRound(BaseParallelWrapper):
         return self.shown(observations), *rest
 
 
+@pytest.mark.slow
 @both
 def test_every_observation_is_a_state_of_its_own_also_after_loading(make, tmp_path):
     env = Parity()

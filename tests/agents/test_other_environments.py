@@ -83,6 +83,7 @@ def test_they_wait_for_the_harvest_that_a_myopic_learner_misses(make, options, w
     assert learned_return(Orchard(wait), make, 1_000, gamma=0, **options) == 30
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("graph", [None, nx.cycle_graph(Orchard.possible_agents)])
 def test_coordinated_learners_pick_together(graph):
     assert learned_return(Orchard(shared=True), CoordinatedQ, graph=graph) == 120

@@ -29,6 +29,7 @@ class Markov(RuleLearner):
         self.state = state
 
 
+@pytest.mark.slow
 def test_rules_may_read_observations_share_tables_and_act_at_random():
     env, odds = netgames_v0.vector_env(3, n_agents=50), Odds(np.array([0.9, 0.1]))
     expected = vector_loop(env, Markov(env, odds), 30, 0)

@@ -96,6 +96,7 @@ def test_what_needs_past_rounds_or_events_is_refused():
             attempt()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("battery", "least"), [(None, 0.95), (3, 1.0)])
 def test_coordinated_sensors_match_scanning_where_a_target_is_seen(battery, least):
     envs = sensors_v0.vector_env(3, battery=battery)
@@ -107,6 +108,7 @@ def test_coordinated_sensors_match_scanning_where_a_target_is_seen(battery, leas
     assert together > max(least * scripted, alone)
 
 
+@pytest.mark.slow
 def test_three_machines_come_near_the_optimum():
     envs = sysadmin_v0.vector_env(3, n_agents=3)
     learner = CoordinatedQ(envs, seed=0)

@@ -52,6 +52,7 @@ def test_a_pair_plays_as_if_the_actions_that_it_lacks_did_not_exist(learner, opt
     assert_array_equal(*played)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("learner", [IndependentQ, CoordinatedQ])
 def test_the_compiled_loop_repeats_the_dict_loop_and_saves(learner, tmp_path):
     env, wrapped = on_path(), BaseParallelWrapper(on_path())

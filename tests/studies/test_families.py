@@ -78,6 +78,7 @@ def test_no_learner_starts_otherwise_among_other_games(name):
                 np.testing.assert_equal(own, take_replicas(cell.make([0]).learner._mind(), [0], 1))
 
 
+@pytest.mark.slow
 def test_workers_other_cells_and_resuming_change_nothing(tmp_path):
     study = SWEEP | {"update": "sequential", "env": LATTICE | {"game": MANY, "network": "scale_free"}}
     run_study(study, tmp_path / "at once", workers=1)

@@ -127,6 +127,7 @@ def test_single_runs_are_shown_where_they_split_and_only_there(plane):
         assert shown == [expected.tolist()] * split
 
 
+@pytest.mark.slow
 def test_conventions_are_not_drawn_as_a_mix(tmp_path_factory):
     env = {"game": {"name": "coordination", "n_actions": 4}, "network": "complete"}
     folder = made(tmp_path_factory, env=env, runs=12, steps=200, learners=["fermi", "random"])
@@ -179,6 +180,7 @@ def test_the_panels_of_a_sweep_share_their_axes(conventions):
     assert (first.get_xlim(), first.get_ylim()) == (second.get_xlim(), second.get_ylim())
 
 
+@pytest.mark.slow
 def test_a_share_against_degree_has_a_line_for_each_member(hubs):
     figure = plot_study(hubs, y="share:cooperate", x="degree")
     assert legend(figure) == ["always cooperate", "Fermi imitation", "single runs, where they split"]
@@ -327,6 +329,7 @@ def test_snapshots_end_at_the_step_at_which_the_run_stopped(stopped):
     assert [panel.get_title() for panel in axes] == ["step 1", f"step {stop:.0f} (stopped)"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("x", ["n_agents", ["n_agents", "n_actions"], "degree"])
 def test_final_values_say_that_their_runs_were_stopped(stopped, x):
     assert "stops at its consensus" in plot_study(stopped, y="share:0", x=x).get_supxlabel().replace("\n", " ")

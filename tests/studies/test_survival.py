@@ -99,6 +99,7 @@ def test_two_commands_on_one_folder(folder):
     assert_unbroken(folder / "twice")
 
 
+@pytest.mark.slow
 def test_a_failing_cell_sets_the_exit_status(folder):
     (folder / "failing.toml").write_text('steps = 5\nruns = 2\nlearners = { learner = "Coin", p = [2, 0] }')
     process = start(folder, "failing", study="failing.toml")
