@@ -121,6 +121,7 @@ def test_q_stays_as_it_was_read_while_learning_goes_on(options):
     assert not all(np.array_equal(learner.q[key], table) for key, table in then.items())
 
 
+@pytest.mark.slow
 def test_under_matching_q_has_an_axis_for_the_role():
     game = np.array([[(1, 2), (3, 4)], [(5, 6), (7, 8)]])
     env = netgames_v0.parallel_env(game=game, n_agents=2, interaction="matching")

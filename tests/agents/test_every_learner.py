@@ -92,6 +92,7 @@ def test_training_in_pieces_with_looks_in_between_changes_nothing(make, argument
     assert_array_equal(np.hstack(pieces), trained(make, netgames_v0.vector_env(3, **arguments), 1))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", [name for name in LEARNERS if name not in FIXED])
 def test_no_action_is_favored_for_its_index(name):
     """The game treats all actions alike, so over many runs each must be played as often as any other."""
@@ -143,6 +144,7 @@ def test_an_agent_that_sat_out_learns_nothing(name):
     np.testing.assert_equal(*outcomes)
 
 
+@pytest.mark.slow
 @every_case
 def test_saving_and_loading_changes_no_number(make, arguments, tmp_path):
     env = netgames_v0.vector_env(3, **arguments)

@@ -184,6 +184,7 @@ def test_bad_tables_for_many_problems_are_refused(tables, message):
         MaxSum([(0, 1), (1, 2)], [2] * 3).solve_many(tables)
 
 
+@pytest.mark.slow
 def test_the_bound_holds_where_a_penalty_is_added_to_the_entries():
     solver = MaxSum(list(itertools.combinations(range(5), 2)), [2] * 5, budget=0)
     for seed in range(200):

@@ -95,6 +95,7 @@ def test_every_observation_is_a_state_of_its_own_also_after_loading(make, tmp_pa
         make.load(tmp_path / "learner", Parity(SPACES | {"row": MultiDiscrete([3, 2])}))
 
 
+@pytest.mark.slow
 @both
 def test_on_a_wrapper_around_ours_it_is_the_same_as_discrete(make):
     results = []

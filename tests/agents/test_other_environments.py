@@ -89,6 +89,7 @@ def test_coordinated_learners_pick_together(graph):
     assert learned_return(Orchard(shared=True), CoordinatedQ, graph=graph) == 120
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("make", "options"), [(IndependentQ, {"epsilon": 0.5}), (CoordinatedQ, {})])
 def test_a_termination_ends_the_future_and_agents_may_leave(make, options):
     assert learned_return(Cliff(), make, 8_000, **options) == 30

@@ -172,6 +172,7 @@ def test_a_reset_to_a_new_network_equals_an_environment_made_with_it(make):
         assert evaluate(env, lambda seen: dict.fromkeys(seen, 1)) == evaluate(made, lambda seen: dict.fromkeys(seen, 1))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("first", "second"), [(0, NETWORK_SEEDS), (NETWORK_SEEDS, 5), (SEEDS, NETWORK_SEEDS)])
 def test_the_random_stream_goes_on_across_a_new_network(first, second):
     env, made = (netgames_v0.vector_env(3, interaction="matching", network_seed=seed) for seed in (first, second))

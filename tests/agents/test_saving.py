@@ -100,6 +100,7 @@ def test_a_file_for_something_else(saved, make, arguments, message):
         make.load(saved, netgames_v0.parallel_env(**arguments))
 
 
+@pytest.mark.slow
 def test_a_file_with_a_store_opens_where_a_new_learner_would_have_none():
     env, twin_env = (netgames_v0.parallel_env(network="ring", n_agents=4) for _ in range(2))
     loaded = IndependentQ.load(Path(__file__).with_name("saved") / "format-1-store.npz", env)

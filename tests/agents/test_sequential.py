@@ -165,6 +165,7 @@ def test_runs_with_one_seed_take_their_events_together(kind, runs):
     assert_array_equal(together.records["rewards"][-1], alone.records["rewards"][0])
 
 
+@pytest.mark.slow
 def test_either_seed_changes_the_events():
     env = netgames_v0.vector_env(3, n_agents=200, network="lattice", game="coordination")
     learner = FermiImitation(env, seed=[0, 0, 1])

@@ -45,6 +45,7 @@ def test_who_solves_which_game(make, solves, order):
         assert optimal >= 9 if solved else optimal <= 1, name
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("make", [IndividualActionLearner, JointActionLearner])
 def test_the_penalty_game_splits_evenly(make):
     assert optima_reached(make, "penalty", 60, [0, 1, 2]) == pytest.approx([30, 0, 30], abs=16)

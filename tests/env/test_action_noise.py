@@ -158,6 +158,7 @@ def test_what_has_no_meaning_is_refused(settings, use):
         use(netgames_v0.parallel_env(**{"action_noise": 0.1} | settings))
 
 
+@pytest.mark.slow
 def test_coordinated_learners_average_the_noise_out_by_default():
     env = netgames_v0.vector_env(
         4, game="climbing", network="scale_free", n_agents=60, mean_degree=2, action_noise=0.05

@@ -174,6 +174,7 @@ def test_runs_that_stop_lead_with_their_time_and_their_curves_say_that_they_stop
         assert "stops at its consensus" in figure.get_supxlabel().replace("\n", " ")
 
 
+@pytest.mark.slow
 def test_the_panels_of_a_sweep_share_their_axes(conventions):
     first, second = plot_study(conventions, y="payoff", x="n_agents").axes
     assert (first.get_title(), second.get_title()) == ("2 actions", "4 actions")
@@ -203,6 +204,7 @@ def test_many_degrees_are_pooled(tmp_path_factory):
     assert panel.get_xscale() == "log"
 
 
+@pytest.mark.slow
 def test_snapshots_are_a_row_of_the_first_runs_actions(plane, hubs):
     axes = plot_study(plane, y="snapshots", where={"temptation": 2, "sucker": 1}).axes
     assert [panel.get_title() for panel in axes] == ["step 1", "step 5", "step 60"]

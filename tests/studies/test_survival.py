@@ -142,6 +142,7 @@ def test_dask_gives_the_same_numbers_though_a_worker_is_killed(folder, tmp_path)
     assert_unbroken(folder / "dask")
 
 
+@pytest.mark.slow
 def test_a_scheduler_without_workers_is_named_and_so_is_its_loss(folder, tmp_path):
     pytest.importorskip("distributed")
     file = tmp_path / "scheduler.json"
