@@ -70,6 +70,7 @@ def test_a_run_stays_stopped_from_piece_to_piece(wrap):
         assert_array_equal(np.concatenate([getattr(piece, name) for piece in pieces], axis=1), getattr(whole, name))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("wrap", [lambda env: env, BaseParallelWrapper])
 def test_training_ends_with_the_last_run(wrap):
     env, calls, progress = netgames_v0.parallel_env(game="coordination"), [], []

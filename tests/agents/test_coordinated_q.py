@@ -166,6 +166,7 @@ def test_all_contribute_to_public_goods_whenever_that_pays(r):
     assert greedy_payoffs(env, 3_000) == pytest.approx([max(r - 1, 0)] * 4)
 
 
+@pytest.mark.slow
 def test_a_group_game_that_pairs_cannot_represent_gets_a_table_per_pool():
     volunteer = GroupGame(lambda action, cooperators, size: 3 * (cooperators > 0) - (action == 0))
     env = netgames_v0.parallel_env(game=volunteer, network="ring", n_agents=9)

@@ -169,6 +169,7 @@ def test_a_large_team_finds_the_top_of_the_climbing_game():
     assert np.median(greedy_payoffs(env, 30_000)) == pytest.approx(11)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("order", [1, -1])
 def test_a_hub_and_all_its_leaves_cooperate_under_matching(order):
     game = np.array([[3, 0], [5, 1]])[::order, ::order]

@@ -103,6 +103,7 @@ def test_no_action_is_favored_for_its_index(name):
     assert [shares[:, 0].mean(), shares[:, -1].mean(), greedy] == pytest.approx([0.5] * 3, abs=0.07)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("make", LEARNERS.values())
 def test_bad_input_changes_nothing(make):
     env = netgames_v0.parallel_env()

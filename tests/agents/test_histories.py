@@ -13,6 +13,7 @@ from netgames_env import netgames_v0
 both = pytest.mark.parametrize("make", [IndependentQ, CoordinatedQ])
 
 
+@pytest.mark.slow
 @both
 def test_growing_the_store_changes_no_number(make, monkeypatch):
     def payoffs(loop):

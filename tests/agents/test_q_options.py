@@ -254,6 +254,7 @@ def test_a_users_state_learns_is_scored_and_is_saved_as_ours_is(tmp_path):
         Counting(env, state="both")
 
 
+@pytest.mark.slow
 def test_a_state_that_does_not_exist_is_an_error():
     class TooFew(Counting):
         state_names = ("start",)

@@ -121,6 +121,7 @@ def test_a_policy_with_a_known_mean_reward():
     assert abs(score.payoff - (0.75 * 10 - 2) / 5) < score.high - score.low < 0.1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("make", [IndependentQ, functools.partial(CoordinatedQ, graph=SysAdminRing().graph)])
 def test_scoring_disturbs_neither_the_environment_nor_the_learner(make):
     histories = []

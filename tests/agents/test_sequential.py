@@ -213,6 +213,7 @@ def test_a_run_that_stopped_by_itself_is_observed_as_one_that_went_on(memory, ma
         assert_array_equal(observed(steps), observed(steps, callback=lambda step, stats: None))
 
 
+@pytest.mark.slow
 def test_a_learner_goes_on_only_from_its_own_actions(tmp_path):
     env = netgames_v0.vector_env(1, game="coordination", network="lattice", n_agents=100, max_cycles=None)
     first, second = (FermiImitation(env, start=[action] * 100, seed=0) for action in (0, 1))
@@ -281,6 +282,7 @@ class Voter(UnsaidVoter, traits=Traits(learns_first=True)):
     pass
 
 
+@pytest.mark.slow
 def test_a_users_voter_model_fixes_in_proportion_to_degree():
     env = netgames_v0.vector_env(4_000, network=KITE)
     history = sweeps(env, Voter(env, seed=0), 300, seed=0, until_consensus=1)

@@ -125,6 +125,7 @@ def test_the_gradient_is_the_sum_of_an_agents_tables_with_the_others_at_their_be
     assert learner.policy[0, :, 0] - before == pytest.approx(1e-3 * (gradients - gradients.mean(axis=1)[:, None]))
 
 
+@pytest.mark.slow
 def test_a_gradient_policy_has_a_mix_for_each_role():
     env = netgames_v0.vector_env(4, game=[[(0, 0), (5, 4)], [(1, 1), (0, 0)]], interaction="matching")
     learner = CoordinatedQ(env, policy="wpl", eta=0.02, seed=0)

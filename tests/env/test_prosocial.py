@@ -82,6 +82,7 @@ def test_threads_that_share_a_replica_give_the_same_numbers(network, monkeypatch
     assert_array_equal(shared.q, alone.q)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("options", [{}, {"agents": [0, 3, 4]}, {"grouping": "covering", "n_groups": 6}])
 @pytest.mark.parametrize("game", ["prisoners_dilemma", THRESHOLD])
 def test_the_tables_of_coordinated_q_can_hold_the_rewards(game, options):
@@ -96,6 +97,7 @@ def test_the_tables_of_coordinated_q_can_hold_the_rewards(game, options):
         assert_allclose(cells @ np.linalg.lstsq(cells, reward, rcond=None)[0], reward, atol=1e-9)
 
 
+@pytest.mark.slow
 def test_coordinated_q_finds_the_optimum_and_knows_its_environment(tmp_path):
     env = netgames_v0.parallel_env(network="ring", prosocial=0.8)
     learner = CoordinatedQ(env, seed=0)

@@ -12,7 +12,13 @@ def test_the_numbers_are_those_of_this_results_version():
     assert (PINNED["version"], list(PINNED["numbers"])) == (RESULTS_VERSION, list(pinned.CASES))
 
 
-@pytest.mark.parametrize("name", pinned.CASES)
+def case(name):
+    """Each variant of a learner compiles kernels of its own."""
+    is_variant = any(variant in name for variant in pinned.VARIANTS)
+    return pytest.param(name, marks=[pytest.mark.slow] if is_variant else [])
+
+
+@pytest.mark.parametrize("name", [case(name) for name in pinned.CASES])
 def test_a_seed_gives_its_pinned_numbers(name):
     numbers = pinned.CASES[name]()
     assert pinned.agree(numbers, PINNED["numbers"][name]), f"{numbers}: if this is meant, raise RESULTS_VERSION."

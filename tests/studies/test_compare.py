@@ -123,6 +123,7 @@ def test_bins_cover_every_step_once(steps):
     assert len(edges) <= 201
 
 
+@pytest.mark.slow
 def test_every_learner_runs_from_the_command_line(tmp_path):
     small = ["--game", "prisoners_dilemma", "--network", "ring", "--steps", "50", "--runs", "2"]
     matched = [name for name in LEARNERS if name != "best_response"]  # it answers all its neighbors

@@ -149,6 +149,7 @@ def test_what_counts_as_a_split(finals, split):
     assert far_apart(np.array(finals), (0, 1)) == split
 
 
+@pytest.mark.slow
 def test_times_to_consensus_say_how_many_runs_never_got_there(conventions):
     runs = read_study(conventions).query("learner == 'fermi'")
     times = runs.groupby(["game.n_actions", "n_agents"]).time_to_consensus
@@ -338,6 +339,7 @@ def test_final_values_say_that_their_runs_were_stopped(stopped, x):
     assert "stops" not in plot_study(stopped, x="n_agents").get_supxlabel()
 
 
+@pytest.mark.slow
 def test_runs_that_split_are_dots_against_degree(hubs):
     figure = plot_study(hubs, y="share:cooperate", x="degree", where={"hubs": 2})
     imitators = read_study(hubs, "agents").query("hubs == 2 and member == 'fermi'")
