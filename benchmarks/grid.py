@@ -24,6 +24,7 @@ from measuring import each_call, seconds, standard_step
 from netgames_agents import evaluate, train
 from netgames_agents.cli import main as command
 from netgames_agents.learners.registry import LEARNERS
+from netgames_agents.rules import StrategyLearner
 from netgames_agents.studies.values import make_game
 from netgames_env import netgames_v0, sensors_v0, sysadmin_v0
 from netgames_env.mechanisms.registry import interactions
@@ -110,6 +111,8 @@ def settings_of(cell, folder):
     if cell.input == "sensors":  # on its lattice
         arguments["n_agents"] = round(cell.agents**0.5) ** 2
     options = {key: arguments.pop(key) for key in OF_THE_LEARNER if key in arguments}
+    if issubclass(LEARNERS[cell.learner], StrategyLearner):
+        options["epsilon"] = 0.01  # or a run would stop by itself, and seem to cost nothing
     return arguments, options, arguments.pop("replicas", 1)
 
 
