@@ -7,6 +7,8 @@ import pytest
 from netgames_agents import BushMosteller, Exponential, FictitiousPlay, WoLFPHC, evaluate, train
 from netgames_env import netgames_v0
 
+pytestmark = pytest.mark.slow
+
 DILEMMA = np.array([[3, 0], [4, 1]])
 
 
@@ -35,7 +37,6 @@ def test_bush_mosteller_follows_its_equation():
     assert policy.sum() == pytest.approx(1)
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("order", [1, -1])
 def test_aspiration_learners_lock_into_cooperation_unless_they_want_too_little_or_too_much(order):
     """Macy and Flache (2002), for an aspiration between P and R, below P, and above R."""
@@ -66,7 +67,6 @@ def test_wolf_phc_follows_its_equations():
         assert learner.policy[0, 0, 0] == pytest.approx(policy)
 
 
-@pytest.mark.slow
 def test_win_or_learn_fast_settles_in_matching_pennies_where_plain_climbing_circles():
     """Bowling and Veloso (2002)."""
 
@@ -98,7 +98,6 @@ def test_fictitious_beliefs_reach_the_mixed_equilibrium_of_matching_pennies():
     assert learner.beliefs == pytest.approx(0.5, abs=0.02)
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("order", [1, -1])
 def test_joint_action_learners_reach_an_equilibrium_of_the_climbing_game_but_not_the_best(order):
     """Claus and Boutilier (1998): exploration makes the optimum's neighbors too costly."""

@@ -15,6 +15,8 @@ from netgames_env import netgames_v0
 from netgames_env.kernels.lanes import arrays_in, take_replicas
 from stateful_tasks import SensorChain
 
+pytestmark = pytest.mark.slow
+
 BOTH, RUNS, STEPS = ["actions", "rewards"], 7, 120
 SEEDS = list(range(RUNS))
 AT = range(3, STEPS, 4)
@@ -35,7 +37,6 @@ def learned(learner, run, runs):
     return [array for _, array, _ in arrays_in(take_replicas(learner.state, np.array([run]), runs))]
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("case", CASES)
 @pytest.mark.parametrize(("wrap", "threads"), [(lambda env: env, 1), (lambda env: env, 3), (VectorWrapper, None)])
 def test_a_stopped_run_is_one_that_was_trained_just_that_long(case, wrap, threads):
@@ -59,7 +60,6 @@ def test_a_stopped_run_is_one_that_was_trained_just_that_long(case, wrap, thread
         assert_array_equal(env.unwrapped._simulation.observations()[run], alone._simulation.observations()[0])
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("wrap", [lambda env: env, VectorWrapper])
 def test_a_run_stays_stopped_from_piece_to_piece(wrap):
     whole = train(*made("every link", SEEDS), STEPS, seed=SEEDS, until_consensus=0.9)
@@ -70,7 +70,6 @@ def test_a_run_stays_stopped_from_piece_to_piece(wrap):
         assert_array_equal(np.concatenate([getattr(piece, name) for piece in pieces], axis=1), getattr(whole, name))
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("wrap", [lambda env: env, BaseParallelWrapper])
 def test_training_ends_with_the_last_run(wrap):
     env, calls, progress = netgames_v0.parallel_env(game="coordination"), [], []
@@ -98,7 +97,6 @@ def test_threads_that_share_a_replica_stop_together(monkeypatch):
     assert_array_equal(one.payoff, two.payoff)
 
 
-@pytest.mark.slow
 def test_tables_that_grow_are_held_under_a_wrapper():
     histories = []
     for wrap in (lambda env: env, VectorWrapper):

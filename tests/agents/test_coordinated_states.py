@@ -17,6 +17,8 @@ from netgames_env import netgames_v0
 from oracles import generators
 from stateful_tasks import Polymatrix, SensorChain, SysAdminRing
 
+pytestmark = pytest.mark.slow
+
 SAVED = Path(__file__).with_name("saved")
 
 
@@ -109,7 +111,6 @@ def test_without_a_state_q_is_the_reward_and_the_discounted_payoff_of_play():
         learner.q[0, 1]
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("options", [{"gamma": 0.5}, {"horizon": 2}, {"grouping": "unanimous"}])
 def test_q_stays_as_it_was_read_while_learning_goes_on(options):
     env = netgames_v0.parallel_env()
@@ -121,7 +122,6 @@ def test_q_stays_as_it_was_read_while_learning_goes_on(options):
     assert not all(np.array_equal(learner.q[key], table) for key, table in then.items())
 
 
-@pytest.mark.slow
 def test_under_matching_q_has_an_axis_for_the_role():
     game = np.array([[(1, 2), (3, 4)], [(5, 6), (7, 8)]])
     env = netgames_v0.parallel_env(game=game, n_agents=2, interaction="matching")
@@ -131,7 +131,6 @@ def test_under_matching_q_has_an_axis_for_the_role():
     assert q[0] == pytest.approx(np.array([game[..., 0], game[..., 1].T]), abs=0.5)
 
 
-@pytest.mark.slow
 @settings(max_examples=25)
 @given(
     rng=generators(),
@@ -153,7 +152,6 @@ def test_values_stay_within_what_the_rewards_allow(rng, gamma, horizon, alpha, e
             assert np.abs(table).max() <= games[group] * np.abs(game).max() / (1 - gamma)
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("horizon", [1, 2])
 @pytest.mark.parametrize("gamma", [0.9, 0.99, 1.0])
 @pytest.mark.parametrize("game", ["climbing", "prisoners_dilemma", "stag_hunt"])
@@ -163,13 +161,11 @@ def test_a_discount_does_no_harm_in_a_repeated_game(game, gamma, horizon):
     assert greedy_payoffs(env, 12_000, gamma=gamma, horizon=horizon).min() > 0.98 * relabelled[-1, -1, 0]
 
 
-@pytest.mark.slow
 def test_a_large_team_finds_the_top_of_the_climbing_game():
     env = netgames_v0.vector_env(4, game="climbing", n_agents=200, reward="team")
     assert np.median(greedy_payoffs(env, 30_000)) == pytest.approx(11)
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("order", [1, -1])
 def test_a_hub_and_all_its_leaves_cooperate_under_matching(order):
     game = np.array([[3, 0], [5, 1]])[::order, ::order]
@@ -193,7 +189,6 @@ def test_a_termination_counts_also_without_a_state():
         assert set(learner.act(env.reset()[0], explore=False).values()) == {action}
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("make", [Polymatrix, SysAdminRing, SensorChain])
 def test_it_comes_near_the_optimum_of_tasks_with_state(make):
     shares = []
@@ -223,7 +218,6 @@ OLD_FILES = {
 }
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("name", OLD_FILES)
 def test_a_file_of_format_1_keeps_its_greedy_policy_and_goes_on_learning(name):
     """Each was saved by release 0.1.0, with its greedy actions in the first rounds after a reset with seed 0."""

@@ -19,6 +19,8 @@ from netgames_agents import (
 )
 from netgames_env import games, netgames_v0
 
+pytestmark = pytest.mark.slow
+
 KITE = nx.Graph([(0, 1, {"w": 0.5}), (1, 2, {"w": 2}), (0, 2, {"w": 1}), (2, 3, {"w": 1.5})])
 SETTINGS = {
     "weighted, with self-play": {"game": games.snowdrift(), "weight": "w", "self_play": True},
@@ -120,7 +122,6 @@ CASES = [  # compiling takes a while, so each rule meets each setting under one 
 ]
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(("rule", "setting", "update"), CASES)
 def test_a_step_follows_the_exact_chain(rule, setting, update):
     oracle, runs = Oracle(SETTINGS[setting]), 30_000
@@ -133,7 +134,6 @@ def test_a_step_follows_the_exact_chain(rule, setting, update):
     assert (np.abs(errors) <= 5 * np.sqrt(expected.clip(0) / runs) + 2 / runs * (expected > 1e-12) + 1e-12).all()
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("rule", ["proportional", "best", "best_reply"])
 def test_a_run_stops_exactly_where_nothing_can_change(rule):
     settings = {"game": games.stag_hunt(stag=3, hare=1), "weight": "w", "self_play": True}
@@ -168,14 +168,12 @@ def test_one_defector_makes_a_symmetric_kaleidoscope():
     assert_array_equal(frames, np.rot90(frames, axes=(1, 2)))
 
 
-@pytest.mark.slow
 def test_a_mutant_that_freezes_is_counted_apart():
     env = netgames_v0.parallel_env(game=games.weak_dilemma(temptation=1.1), network="ring", n_agents=9)
     result = fixation(env, BestImitation(env), mutant="defect", runs=200, seed=0)
     assert (result.fixed, result.frozen > 100) == (0, True)
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("rule", ["proportional", "death_birth", "logit"])
 @pytest.mark.parametrize("update", ["synchronous", "sequential"])
 def test_each_replica_is_read_by_its_own_game(rule, update):
@@ -187,7 +185,6 @@ def test_each_replica_is_read_by_its_own_game(rule, update):
     assert_array_equal(trained(1.1, 4)[1:], trained(4))
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("make", [ProportionalImitation, BestResponse])
 def test_a_rule_that_has_read_one_game_refuses_another_but_loads_for_it(make, tmp_path):
     env, other = (netgames_v0.parallel_env(game=games.weak_dilemma(temptation=b)) for b in (1.1, 9))

@@ -12,6 +12,8 @@ from netgames_agents import DeathBirth, FermiImitation, IndependentQ, Linear, fi
 from netgames_agents.rules import StrategyLearner, Traits, inline, is_surrounded, random_neighbor
 from netgames_env import games, netgames_v0
 
+pytestmark = pytest.mark.slow
+
 DONATION = games.prisoners_dilemma(reward=3, sucker=-1, temptation=4, punishment=0)
 LOLLIPOP = nx.lollipop_graph(4, 2)
 nx.set_edge_attributes(LOLLIPOP, dict(zip(LOLLIPOP.edges, [1, 3, 0.5, 1, 2, 1, 4, 0.2], strict=True)), "w")
@@ -43,7 +45,6 @@ def exactly(copying, mutant, resident, **settings):
     return np.linalg.solve(inner, rates[1:-1, -1])[states[1:-1].sum(axis=1) == 1].mean()
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(
     ("make", "copying", "mutant", "resident", "settings"),
     [
@@ -96,7 +97,6 @@ class Counting(StrategyLearner, traits=Traits(learns_first=True, only_copies=Tru
         self.state = Tally(self.first_strategies(), np.zeros(self.lanes))
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(
     ("settings", "make", "options", "message"),
     [

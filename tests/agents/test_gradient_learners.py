@@ -5,6 +5,8 @@ from numpy.testing import assert_allclose
 from netgames_agents import GIGA, WPL, GIGAWoLF, evaluate, train
 from netgames_env import games, netgames_v0
 
+pytestmark = pytest.mark.slow
+
 
 def project(v):
     """By sorting, which the package does not do."""
@@ -26,7 +28,6 @@ def wpl(x, z, r):
     return project(x + (r - r.mean()) * np.where(r > r.mean(), 1 - x, x)), z
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("n_actions", [2, 5])
 @pytest.mark.parametrize(("make", "rule"), [(GIGA, giga), (GIGAWoLF, giga_wolf), (WPL, wpl)])
 def test_each_rule_matches_its_equations(make, rule, n_actions):
@@ -60,7 +61,6 @@ def pennies(make):
     return np.array(path)
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("make", [WPL, GIGAWoLF])
 def test_they_approach_the_mixed_equilibrium(make):
     distance = np.linalg.norm(pennies(make), axis=2).mean(axis=1)
@@ -75,7 +75,6 @@ def test_giga_circles_it():
     assert np.abs(angles[-1] - angles[0]).min() > 2 * 2 * np.pi
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("make", [GIGA, GIGAWoLF, WPL])
 @pytest.mark.parametrize("order", [1, -1])
 def test_they_find_a_dominant_action(make, order):

@@ -10,10 +10,11 @@ from netgames_agents.core.histories import _remainder
 from netgames_agents.core.store import Growth
 from netgames_env import netgames_v0
 
+pytestmark = pytest.mark.slow
+
 both = pytest.mark.parametrize("make", [IndependentQ, CoordinatedQ])
 
 
-@pytest.mark.slow
 @both
 def test_growing_the_store_changes_no_number(make, monkeypatch):
     def payoffs(loop):
@@ -36,7 +37,6 @@ def test_reaching_the_cap_is_a_clear_error_and_leaves_the_learner_usable(make):
     assert len(learner.act(env.reset()[0])) == 10
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(("interaction", "memory"), [("all_neighbors", 1), ("matching", 1), ("all_neighbors", 3)])
 def test_a_row_for_every_history_gives_the_numbers_of_the_store(interaction, memory, monkeypatch):
     def run():
@@ -51,7 +51,6 @@ def test_a_row_for_every_history_gives_the_numbers_of_the_store(interaction, mem
     assert_array_equal(payoffs, stored)
 
 
-@pytest.mark.slow
 def test_the_longest_horizon_remembers_what_observations_would_show():
     def histories(memory):
         env = netgames_v0.vector_env(1, memory=memory)

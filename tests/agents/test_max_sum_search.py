@@ -11,6 +11,8 @@ import pytest
 from netgames_agents import MaxSum
 from oracles import brute_force, value_of
 
+pytestmark = pytest.mark.slow
+
 AGREE = np.array([[1.0, -1.0], [-1.0, 1.0]])
 
 
@@ -61,7 +63,6 @@ def test_the_search_finds_and_the_bound_exceeds_what_the_junction_tree_finds(pro
     assert sum(found) >= 11
 
 
-@pytest.mark.slow
 def test_a_hard_coloring_is_nearly_solved():
     links = links_of(nx.gnm_random_graph(300, 1_800, seed=0))
     solver, tables = MaxSum(links, [5] * 300), np.tile(-np.eye(5), (1_800, 1, 1))
@@ -184,7 +185,6 @@ def test_bad_tables_for_many_problems_are_refused(tables, message):
         MaxSum([(0, 1), (1, 2)], [2] * 3).solve_many(tables)
 
 
-@pytest.mark.slow
 def test_the_bound_holds_where_a_penalty_is_added_to_the_entries():
     solver = MaxSum(list(itertools.combinations(range(5), 2)), [2] * 5, budget=0)
     for seed in range(200):

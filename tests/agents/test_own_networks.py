@@ -25,6 +25,8 @@ from netgames_agents import (
 from netgames_agents.measures import link_shares
 from netgames_env import GroupGame, games, netgames_v0, sensors_v0, sysadmin_v0
 
+pytestmark = pytest.mark.slow
+
 NETWORK_SEEDS, SEEDS = [4, 0, 9], [1, 2, 3]
 USUAL = {"network": "random", "n_agents": 14, "mean_degree": 3, "max_cycles": 9}
 
@@ -52,7 +54,6 @@ def check_training(together, alone, make, steps=60, **options):
     return history
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(
     "arguments",
     [
@@ -82,7 +83,6 @@ def counting(env, seed):
     return IndependentQ(env, state="opponent_counts", seed=seed)
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("make", [counting, ProportionalImitation, BestResponse, IndividualActionLearner])
 def test_a_learner_looks_at_the_neighbors_in_its_own_replica(make):
     together, alone = together_and_alone(game="snowdrift")
@@ -90,7 +90,6 @@ def test_a_learner_looks_at_the_neighbors_in_its_own_replica(make):
     assert_array_equal(vector_loop(together, make(together, seed=SEEDS), 60, SEEDS), history.payoff)
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("update", ["synchronous", "sequential"])
 def test_runs_stop_as_they_would_alone(update):
     together, alone = together_and_alone(game="stag_hunt", network="scale_free")
@@ -99,7 +98,6 @@ def test_runs_stop_as_they_would_alone(update):
     check_training(together, alone, FermiImitation, update=update)
 
 
-@pytest.mark.slow
 def test_given_networks_may_have_weights_and_games_of_their_own():
     graphs = [nx.path_graph(6), nx.star_graph(5), nx.gnm_random_graph(6, 9, seed=0)]
     for graph in graphs:
@@ -172,7 +170,6 @@ def test_a_reset_to_a_new_network_equals_an_environment_made_with_it(make):
         assert evaluate(env, lambda seen: dict.fromkeys(seen, 1)) == evaluate(made, lambda seen: dict.fromkeys(seen, 1))
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(("first", "second"), [(0, NETWORK_SEEDS), (NETWORK_SEEDS, 5), (SEEDS, NETWORK_SEEDS)])
 def test_the_random_stream_goes_on_across_a_new_network(first, second):
     env, made = (netgames_v0.vector_env(3, interaction="matching", network_seed=seed) for seed in (first, second))

@@ -10,6 +10,8 @@ from netgames_agents import HystereticQ, IndependentQ, evaluate, train
 from netgames_agents.rules import Traits, plays, random, random_neighbor, states_of
 from netgames_env import netgames_v0
 
+pytestmark = pytest.mark.slow
+
 UPDATES = ["synchronous", "sequential"]
 
 
@@ -37,7 +39,6 @@ class Peeking(IndependentQ, traits=Traits(learns_first=False)):
         self.keep(Log(np.full(self.lanes, -1), np.zeros(self.lanes)))
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("update", UPDATES)
 def test_a_states_draws_are_its_own_and_the_next_state_is_the_one_acted_in(update, tmp_path):
     env = netgames_v0.parallel_env(network="ring", mean_degree=2, n_agents=20, max_cycles=None)
@@ -78,7 +79,6 @@ def paid_its_action():
     return netgames_v0.parallel_env(game=[[0, 0], [1, 1]], reward="mean", network="ring", max_cycles=20)
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("update", UPDATES)
 def test_the_next_state_follows_from_what_the_round_left_in_memory(update):
     """Without learning in the other state, Q(s, a) = a + γ max Q(s′, ·) tells which state s′ was."""
@@ -106,7 +106,6 @@ class Clock(IndependentQ):
         return turn.updates > 0
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("update", UPDATES)
 def test_the_next_state_is_one_update_later(update):
     env = netgames_v0.parallel_env(game=np.zeros((2, 2)), network="ring")

@@ -17,6 +17,8 @@ from netgames_agents.core.tables import _exp
 from netgames_agents.rules import degree_of, last_round, share_before
 from netgames_env import netgames_v0
 
+pytestmark = pytest.mark.slow
+
 WITH_HUB = nx.disjoint_union(nx.wheel_graph(8), nx.path_graph(3))
 WITH_HUB.add_node(11)  # it has no link
 WEIGHTED = nx.path_graph(5)
@@ -54,7 +56,6 @@ def assert_has_values(learner, expected):
         assert_allclose(q[agent], [table.get(name, table.default_factory()) for name in states], atol=1e-12)
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(
     ("kind", "setting", "max_cells"),
     [
@@ -184,7 +185,6 @@ def test_a_temperature_follows_schedules_and_arrays_and_is_greedy_at_zero():
     assert shares(1) == boltzmann(5)
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("interaction", ["all_neighbors", "matching"])
 def test_a_horizons_states_have_the_same_names_and_values_however_they_are_stored(interaction):
     tables = []
@@ -239,7 +239,6 @@ class Counting(IndependentQ):
         return 0 if last_round(turn, lane)[0] < 0 else 1 + round(2 * share_before(turn, lane, 0))
 
 
-@pytest.mark.slow
 def test_a_users_state_learns_is_scored_and_is_saved_as_ours_is(tmp_path):
     env = netgames_v0.vector_env(3, network="ring", mean_degree=2, max_cycles=9)
     ours, theirs = IndependentQ(env, state="opponent_counts", seed=0), Counting(env, seed=0)
@@ -254,7 +253,6 @@ def test_a_users_state_learns_is_scored_and_is_saved_as_ours_is(tmp_path):
         Counting(env, state="both")
 
 
-@pytest.mark.slow
 def test_a_state_that_does_not_exist_is_an_error():
     class TooFew(Counting):
         state_names = ("start",)

@@ -24,6 +24,8 @@ from netgames_agents.rules import (
 )
 from netgames_env import netgames_v0
 
+pytestmark = pytest.mark.slow
+
 
 class Notes(NamedTuple):
     agent: np.ndarray
@@ -286,7 +288,6 @@ def test_a_users_table_learner_learns_and_scores_as_ours():
     assert_array_equal(*results)
 
 
-@pytest.mark.slow
 def test_a_table_learners_own_remember_does_not_lose_its_history():
     class Remembering(OwnQ, traits=Traits(steady=True)):
         def remember(state, turn, lane):

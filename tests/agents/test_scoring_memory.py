@@ -18,6 +18,8 @@ from netgames_agents.rules import RuleLearner, inline
 from netgames_env import netgames_v0
 from netgames_env.mechanisms.matching_odds import _enumerate, _sample
 
+pytestmark = pytest.mark.slow
+
 PAIR = {"network": "complete", "n_agents": 2, "max_cycles": 10}
 GRIM = (2.5 + 9 * 1) / 10  # against a defector, it is fooled in the first round only
 

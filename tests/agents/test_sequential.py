@@ -16,6 +16,8 @@ from netgames_agents.training import compiled
 from netgames_env import Game, games, netgames_v0
 from stateful_tasks import SensorChain
 
+pytestmark = pytest.mark.slow
+
 KITE = nx.Graph([(0, 1, {"w": 0.5}), (1, 2, {"w": 2}), (0, 2, {"w": 1}), (2, 3, {"w": 1.3})])
 SETTINGS = {
     "a dilemma": {"game": games.snowdrift()},
@@ -54,7 +56,6 @@ def fermi_event(states, rewards, noise):
     return chances + np.diag(1 - chances.sum(axis=1))
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("settings", SETTINGS.values(), ids=SETTINGS)
 def test_sweeps_follow_the_exact_markov_chain(settings):
     states, rewards = rewards_of_all_states(settings)
@@ -101,7 +102,6 @@ class Diarist(RuleLearner):
         self.state = Diary(np.zeros(self.lanes, np.int64), np.zeros((401, 5, self.lanes)))
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("settings", list(SETTINGS.values())[1:3], ids=list(SETTINGS)[1:3])
 def test_a_users_learner_chooses_is_paid_and_learns_from_the_current_actions(settings):
     env, twin = (netgames_v0.vector_env(1, network=KITE, max_cycles=None, **settings) for _ in range(2))
@@ -121,7 +121,6 @@ def test_a_users_learner_chooses_is_paid_and_learns_from_the_current_actions(set
     assert_array_equal(env._simulation.observations(), observations)
 
 
-@pytest.mark.slow
 def test_a_game_with_chance_is_drawn_anew_in_each_event():
     coin = {(0, 10): 0.25, (4, 20): 0.75}
     env = netgames_v0.vector_env(
@@ -140,7 +139,6 @@ def test_a_game_with_chance_is_drawn_anew_in_each_event():
 PER_AGENT = [name for name in LEARNERS if name != "coordinated_q"]
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("name", PER_AGENT)
 def test_a_run_depends_on_neither_the_other_runs_nor_the_pieces(name):
     def trained(seeds, pieces, threads):
@@ -152,7 +150,6 @@ def test_a_run_depends_on_neither_the_other_runs_nor_the_pieces(name):
     assert_array_equal(trained([4, 5, 6], [20], 2)[1:2], trained([5], [1, 6, 3, 10], 1))
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("kind", [FermiImitation, IndependentQ])
 @pytest.mark.parametrize("runs", [3, 70])
 def test_runs_with_one_seed_take_their_events_together(kind, runs):
@@ -165,7 +162,6 @@ def test_runs_with_one_seed_take_their_events_together(kind, runs):
     assert_array_equal(together.records["rewards"][-1], alone.records["rewards"][0])
 
 
-@pytest.mark.slow
 def test_either_seed_changes_the_events():
     env = netgames_v0.vector_env(3, n_agents=200, network="lattice", game="coordination")
     learner = FermiImitation(env, seed=[0, 0, 1])
@@ -180,7 +176,6 @@ def test_a_mix_converts_to_its_stubborn_member():
     assert sweeps(env, mix, 3_000, seed=0).action_shares[:, -1, 1].tolist() == [1] * 5
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("update", ["synchronous", "sequential"])
 @pytest.mark.parametrize("memory", [1, 2])
 def test_a_run_that_can_no_longer_change_stops_and_nothing_else_differs(update, memory):
@@ -213,7 +208,6 @@ def test_a_run_that_stopped_by_itself_is_observed_as_one_that_went_on(memory, ma
         assert_array_equal(observed(steps), observed(steps, callback=lambda step, stats: None))
 
 
-@pytest.mark.slow
 def test_a_learner_goes_on_only_from_its_own_actions(tmp_path):
     env = netgames_v0.vector_env(1, game="coordination", network="lattice", n_agents=100, max_cycles=None)
     first, second = (FermiImitation(env, start=[action] * 100, seed=0) for action in (0, 1))
@@ -237,7 +231,6 @@ def test_a_run_that_freezes_short_of_consensus_has_no_time_to_it():
     assert_array_equal(history.stopped_at > 0, agreed)
 
 
-@pytest.mark.slow
 def test_tables_grow_in_time_although_an_agent_has_several_events_in_a_sweep():
     env = netgames_v0.vector_env(1, n_agents=200_000, network="ring", max_cycles=None)
     learner = IndependentQ(env, horizon=12, epsilon=1, seed=0)
@@ -245,7 +238,6 @@ def test_tables_grow_in_time_although_an_agent_has_several_events_in_a_sweep():
     assert 6 < learner.state.store.used.max() < len(learner.state.q)
 
 
-@pytest.mark.slow
 def test_stretches_change_nothing(monkeypatch):
     def trained():
         env = netgames_v0.vector_env(2, n_agents=40, memory=2, max_cycles=11)
@@ -282,7 +274,6 @@ class Voter(UnsaidVoter, traits=Traits(learns_first=True)):
     pass
 
 
-@pytest.mark.slow
 def test_a_users_voter_model_fixes_in_proportion_to_degree():
     env = netgames_v0.vector_env(4_000, network=KITE)
     history = sweeps(env, Voter(env, seed=0), 300, seed=0, until_consensus=1)
@@ -328,7 +319,6 @@ def test_an_unknown_update_is_refused():
         train(env, IndependentQ(env), 5, update="sequental")
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(
     "settings",
     [

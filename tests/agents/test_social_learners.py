@@ -10,6 +10,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 from netgames_agents import HystereticQ, IndependentQ, IndividualActionLearner, JointActionLearner, Linear, train
 from netgames_env import Game, games, netgames_v0
 
+pytestmark = pytest.mark.slow
+
 GAMES = ["climbing", "penalty", "partially_stochastic_climbing", "fully_stochastic_climbing"]
 PAPER = {"network": "complete", "interaction": "matching", "n_agents": 100}
 STATELESS = {"gamma": 0, "epsilon": Linear(1, 0, 2_000)}
@@ -27,7 +29,6 @@ def optima_reached(make, name, runs, order):
     return (shares >= 0.975).sum(axis=0)[np.argsort(order)]
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("order", [[0, 1, 2], [1, 2, 0]])
 @pytest.mark.parametrize(
     ("make", "solves"),
@@ -45,7 +46,6 @@ def test_who_solves_which_game(make, solves, order):
         assert optimal >= 9 if solved else optimal <= 1, name
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("make", [IndividualActionLearner, JointActionLearner])
 def test_the_penalty_game_splits_evenly(make):
     assert optima_reached(make, "penalty", 60, [0, 1, 2]) == pytest.approx([30, 0, 30], abs=16)

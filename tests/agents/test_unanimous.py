@@ -12,6 +12,8 @@ from netgames_agents import GIGA, WPL, Constant, CoordinatedQ, GIGAWoLF, Populat
 from netgames_env import netgames_v0
 from stateful_tasks import SensorChain
 
+pytestmark = pytest.mark.slow
+
 THESIS = {"grouping": "unanimous", "alpha": 0.1, "gamma": 0.9, "epsilon": 0.1}
 DILEMMA = np.array([[3, 0], [5, 1]])
 
@@ -98,7 +100,6 @@ def test_it_scales_to_groups_whose_joint_actions_could_not_be_listed_and_joins_a
     assert evaluate(env, population).payoff == 3
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("order", [1, -1])
 @pytest.mark.parametrize(("policy", "alone"), [("giga", GIGA), ("giga_wolf", GIGAWoLF), ("wpl", WPL)])
 def test_gradient_learners_cooperate_when_coordinated_and_defect_alone(policy, alone, order):
@@ -108,7 +109,6 @@ def test_gradient_learners_cooperate_when_coordinated_and_defect_alone(policy, a
         assert evaluate(env, learner).payoff == pytest.approx([payoff] * 4)
 
 
-@pytest.mark.slow
 def test_the_gradient_is_the_sum_of_an_agents_tables_with_the_others_at_their_best():
     game = np.random.default_rng(0).normal(size=(3, 3, 2))
     env = netgames_v0.parallel_env(game=game, network=nx.lollipop_graph(3, 1))
@@ -125,7 +125,6 @@ def test_the_gradient_is_the_sum_of_an_agents_tables_with_the_others_at_their_be
     assert learner.policy[0, :, 0] - before == pytest.approx(1e-3 * (gradients - gradients.mean(axis=1)[:, None]))
 
 
-@pytest.mark.slow
 def test_a_gradient_policy_has_a_mix_for_each_role():
     env = netgames_v0.vector_env(4, game=[[(0, 0), (5, 4)], [(1, 1), (0, 0)]], interaction="matching")
     learner = CoordinatedQ(env, policy="wpl", eta=0.02, seed=0)

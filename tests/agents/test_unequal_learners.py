@@ -12,6 +12,8 @@ from netgames_agents import Constant, CoordinatedQ, IndependentQ, evaluate, trai
 from netgames_agents.rules import RuleLearner, Traits, add_to_played, epsilon_greedy, highest, inline, reward_of
 from netgames_env import games, netgames_v0
 
+pytestmark = pytest.mark.slow
+
 
 def on_links(links, counts, replicas=None):
     """All payoffs are negative, so that a missing action whose value stayed at 0 would be the best."""
@@ -26,7 +28,6 @@ def on_path(counts=(2, 3, 1, 3, 2), replicas=None):
     return on_links(list(nx.path_graph(len(counts)).edges), counts, replicas)
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(
     ("learner", "options"),
     [
@@ -52,7 +53,6 @@ def test_a_pair_plays_as_if_the_actions_that_it_lacks_did_not_exist(learner, opt
     assert_array_equal(*played)
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("learner", [IndependentQ, CoordinatedQ])
 def test_the_compiled_loop_repeats_the_dict_loop_and_saves(learner, tmp_path):
     env, wrapped = on_path(), BaseParallelWrapper(on_path())
@@ -74,7 +74,6 @@ def test_q_is_minus_infinity_for_the_actions_that_an_agent_lacks():
     assert_array_equal(np.isfinite(learner.q[:, :, 0]), [env.action_mask] * 3)
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("options", [{}, {"grouping": "covering", "n_groups": 2}, {"policy": "giga", "eta": 0.05}])
 def test_coordinated_q_finds_the_optimum(options):
     learner = CoordinatedQ(env := on_path(), seed=0, **options)
@@ -120,7 +119,6 @@ def test_the_kit_passes_over_missing_actions_in_a_users_table():
     assert_array_equal(best, sums.max(axis=1, where=env.action_mask, initial=-np.inf))
 
 
-@pytest.mark.slow
 def test_a_rule_that_picks_a_missing_action_is_an_error():
     with pytest.raises(ValueError, match=r"Careless.choose.*n_actions_of"):
         train(env := on_path(), Careless(env), 10)

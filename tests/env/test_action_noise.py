@@ -23,6 +23,8 @@ from netgames_agents import (
 from netgames_agents.training import compiled
 from netgames_env import Game, GroupGame, games, netgames_v0
 
+pytestmark = pytest.mark.slow
+
 KITE = nx.Graph([(0, 1), (0, 2), (1, 2), (2, 3)])
 ASYMMETRIC = Game(np.random.default_rng(0).normal(size=(3, 3, 2)))
 IN_GROUPS = GroupGame.of_counts(
@@ -49,7 +51,6 @@ def test_each_other_action_is_played_as_often_and_the_round_is_that_of_the_actio
         assert (slipped & np.roll(slipped, 1, axis)).mean() == pytest.approx(0.09, abs=0.005)
 
 
-@pytest.mark.slow
 def test_every_loop_gives_the_same_numbers_and_records_what_was_played():
     settings = {"n_agents": 12, "action_noise": 0.2, "max_cycles": 7}
     env, envs = netgames_v0.parallel_env(**settings), netgames_v0.vector_env(9, **settings)
@@ -94,7 +95,6 @@ def payoffs_of(env, actions):
     return payoffs + env.description.self_play * env.game.payoffs[actions, actions, 0]
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("noise", [0.2, 0.9])
 @pytest.mark.parametrize(
     "settings",
@@ -158,7 +158,6 @@ def test_what_has_no_meaning_is_refused(settings, use):
         use(netgames_v0.parallel_env(**{"action_noise": 0.1} | settings))
 
 
-@pytest.mark.slow
 def test_coordinated_learners_average_the_noise_out_by_default():
     env = netgames_v0.vector_env(
         4, game="climbing", network="scale_free", n_agents=60, mean_degree=2, action_noise=0.05

@@ -13,6 +13,8 @@ from netgames_agents import CoordinatedQ, FermiImitation, evaluate, run_study, t
 from netgames_agents.studies.identity import canonical
 from netgames_env import GroupGame, games, netgames_v0
 
+pytestmark = pytest.mark.slow
+
 GRAPH = nx.Graph([(0, 1), (1, 2), (0, 2), (2, 3)])
 GRAPH.add_node(4)
 
@@ -66,7 +68,6 @@ def test_the_conventions_of_the_named_games():
     assert punishers(2, (0, 0, 1)) == 4
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("seeds", [[3], [3, 3, 3], [3, 4, 5]])
 def test_sequential_updating_keeps_the_pools_current_at_a_hub(seeds):
     own_games = [games.public_goods_with_loners(r=2.1 + replica) for replica in range(len(seeds))]
@@ -81,7 +82,6 @@ def test_sequential_updating_keeps_the_pools_current_at_a_hub(seeds):
     assert_array_equal(rewards[:, -1], env.stats.rewards)
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(
     ("game", "pairwise"),
     [(games.public_goods_with_loners(r=1.8, sigma=0.9), False), (games.public_goods_with_punishers(r=1.5), True)],

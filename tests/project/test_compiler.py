@@ -19,6 +19,8 @@ from netgames_agents.learners.registry import LEARNERS
 from netgames_env.kernels.compiler import Pinned, inline, kernel
 from netgames_env.kernels.fingerprint import fingerprint
 
+pytestmark = pytest.mark.slow
+
 COUNT_COMPILING = """
 from netgames_env.kernels.compiler import while_compiling
 compiled = []
@@ -57,7 +59,6 @@ def test_editing_a_callee_in_another_file_is_noticed(tmp_path):
     assert (compiled, after == before) == ("True", False)
 
 
-@pytest.mark.slow
 def test_a_users_state_stays_out_of_the_cache(tmp_path):
     (tmp_path / "mine.py").write_text(
         "import typing, netgames_agents.rules as r\n"
@@ -262,7 +263,6 @@ def test_an_edit_after_the_import_does_not_cache_the_old_code_as_the_new(tmp_pat
     assert run(code, imports, **options) == ["False", "0"]
 
 
-@pytest.mark.slow
 def test_numbas_public_interface_gives_the_same_numbers(tmp_path):
     code = (
         "import sys, netgames_agents as a, netgames_env as e; env = e.netgames_v0.vector_env(5, n_agents=300); "

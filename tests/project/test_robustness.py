@@ -18,6 +18,8 @@ import netgames_env
 from netgames_agents import CoordinatedQ, IndependentQ, evaluate, train
 from netgames_env import games, netgames_v0
 
+pytestmark = pytest.mark.slow
+
 ODD = {
     "two agents": {"n_agents": 2},
     "isolated agents": {"network": nx.disjoint_union(nx.empty_graph(3), nx.path_graph(2))},
@@ -28,7 +30,6 @@ ODD = {
 }
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("arguments", ODD.values(), ids=ODD)
 def test_odd_games_and_networks(arguments):
     env = netgames_v0.parallel_env(**arguments)
@@ -108,7 +109,6 @@ for request in [
     assert subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, text=True).split() == ["True"] * 6
 
 
-@pytest.mark.slow
 def test_odd_input_reaches_no_kernel_unchecked(tmp_path):
     checked = {**os.environ, "NUMBA_BOUNDSCHECK": "1", "NUMBA_CACHE_DIR": str(tmp_path)}
     script = Path(__file__).parent / "odd_input.py"

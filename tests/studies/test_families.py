@@ -20,6 +20,8 @@ from netgames_env import Game, GroupGame
 from netgames_env.kernels.lanes import take_replicas
 from netgames_env.simulation import Simulation
 
+pytestmark = pytest.mark.slow
+
 TEMPTATIONS = [0.5, 1.02, 1.3, 4]
 DILEMMAS = {"name": "weak_dilemma", "temptation": TEMPTATIONS}
 MANY = {"name": "weak_dilemma", "temptation": {"from": 0.9, "to": 1.9, "points": 21}}
@@ -49,7 +51,6 @@ def check_as_alone(grid):
                     np.testing.assert_equal(together.snapshots[:2], alone.snapshots[:2])
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(
     "study",
     [
@@ -78,7 +79,6 @@ def test_no_learner_starts_otherwise_among_other_games(name):
                 np.testing.assert_equal(own, take_replicas(cell.make([0]).learner._mind(), [0], 1))
 
 
-@pytest.mark.slow
 def test_workers_other_cells_and_resuming_change_nothing(tmp_path):
     study = SWEEP | {"update": "sequential", "env": LATTICE | {"game": MANY, "network": "scale_free"}}
     run_study(study, tmp_path / "at once", workers=1)

@@ -17,6 +17,8 @@ from netgames_agents.studies.source import Source
 from netgames_agents.studies.store import open_store
 from netgames_agents.studies.tables import summaries
 
+pytestmark = pytest.mark.slow
+
 
 class Souring:
     """Alternates within an episode, until it has made 100 updates. Then it defects. It explores by global draws."""

@@ -23,6 +23,8 @@ from netgames_agents.studies.statistics import bin_edges
 from netgames_agents.studies.store import open_store
 from netgames_agents.studies.tables import summaries
 
+pytestmark = pytest.mark.slow
+
 CONVENTIONS = {
     "steps": 300,
     "runs": 12,
@@ -43,7 +45,6 @@ def stored(study, folder):
         return list(summaries(store))
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("until", [None, 0.8])
 def test_all_that_is_stored_is_what_train_records(until, tmp_path, monkeypatch):
     monkeypatch.setattr(runs, "_PIECE", 64)
@@ -77,7 +78,6 @@ def test_all_that_is_stored_is_what_train_records(until, tmp_path, monkeypatch):
     )
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("until", [None, 0.8])
 def test_a_run_does_not_depend_on_its_batch(until):
     cell = cell_of(CONVENTIONS | WATCHED | {"until_consensus": until})
@@ -223,7 +223,6 @@ def test_an_agents_payoff_goes_on_after_its_run_has_stopped(tmp_path):
     assert agents.payoff.tolist() == pytest.approx((agents.mean_reward * agents.degree).tolist())
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(
     ("game", "limits"),
     [("prisoners_dilemma", (1, 3)), ("matching_pennies", (0, 0)), ({"name": "public_goods", "r": 3}, (0, 2))],

@@ -10,6 +10,8 @@ from netgames_agents.cli import main
 from netgames_agents.studies.grid import make_grid
 from netgames_agents.studies.source import Source
 
+pytestmark = pytest.mark.slow
+
 ENV = {"game": "stag_hunt", "network": "ring", "n_agents": 12}
 BOTH = ["synchronous", "sequential"]
 
@@ -62,7 +64,6 @@ def test_start_is_one_value(tmp_path):
         cells_of(learners={"learner": "fermi", "start": [start, start]})
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("more", [{}, {"until_consensus": 1}])
 def test_a_run_that_stops_by_itself_has_the_figures_of_one_that_goes_on(tmp_path, monkeypatch, more):
     study = {"steps": 2_500, "runs": 3, "update": BOTH, "per_agent": True, "snapshots": [2_000], "env": ENV} | more
