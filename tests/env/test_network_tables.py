@@ -245,3 +245,11 @@ def test_counting_rows_settles_no_doubt_about_the_ends(read):
 def test_a_contact_list_without_weights_suggests_counting_rows(read):
     with pytest.raises(OptionNeeded, match=r"Use read_network\(path, columns=\(2, 3\), weight='rows'\)"):
         read(CONTACTS, columns=(2, 3), weight="contacts")
+
+
+@pytest.mark.parametrize("error", ["#N/A", "#DIV/0!", "#NAME?"])
+def test_a_row_that_starts_with_a_spreadsheets_error_is_not_dropped_as_a_comment(error, tmp_path):
+    file = tmp_path / "contacts.csv"
+    file.write_text(f"time,a,b\n20,ann,bo\n{error},bo,cy\n60,cy,di\n", encoding="utf-8")
+    with pytest.raises(ValueError, match="line 3: its first cell is the spreadsheet error"):
+        read_network(file, columns=("a", "b"))

@@ -16,6 +16,7 @@ from netgames_env.networks.network import Network
 
 _HEAD = 200  # lines, from which the form of the rest is told
 _COMMENT = re.compile(r"^[ \t]*(?:[#%]|// ).*", re.MULTILINE)
+_SPREADSHEET_ERROR = re.compile(r"#(?:N/A|NAME\?|(?:DIV/0|NULL|NUM|REF|SPILL|VALUE)!)")
 _ATTRIBUTES = re.compile(r"([ \t,;|])(\{(?:'.*)?\})[ \t]*$", re.MULTILINE)  # as networkx writes them
 
 
@@ -81,9 +82,13 @@ def _without_comments(text: str) -> tuple[str, list[Line]]:
 
 
 def _check_comments(comments: list[Line], cells: np.ndarray, first_line: int, separator: str) -> None:
-    """Among names, a line that starts with # may be the link of a hashtag."""
+    """A line that starts with # may be a row with a spreadsheet's error, or among names the link of a hashtag."""
     for line, text in comments:
         fields = split(text, separator)
+        if len(fields) > 1 and _SPREADSHEET_ERROR.fullmatch(fields[0]):
+            raise problem(
+                line, f"its first cell is the spreadsheet error {fields[0]}. Mend the cell, or remove the row."
+            )
         is_tag = re.match(r"[#%]\w", text) and len(fields) == cells.shape[1] and not is_number(cells[-1, 0])
         if is_tag and (line > first_line or (cells == fields[1]).any() or fields[1][:1] == text[0]):
             cause = f"this may be a comment, or a link of {fields[0]!r}."
