@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from netgames_env import checks
+from netgames_env.fixed import read_only
 from netgames_env.networks.network import Network
 
 # Environments and learners share these objects, so that a dict's keys compare by identity.
@@ -22,9 +23,7 @@ def unequal_counts(counts: np.ndarray | None, n_actions: int) -> np.ndarray | No
     """Return the agents' numbers of actions as a `Description` holds them: read-only, or None if all have them all."""
     if counts is None or (counts == n_actions).all():
         return None
-    counts = counts.astype(np.int64)
-    counts.flags.writeable = False
-    return counts
+    return read_only(counts.astype(np.int64))
 
 
 @dataclass(frozen=True)
