@@ -47,7 +47,7 @@ _AXIS_LABELS = {
     "epsilon": "ε",
     "eta": "η",
 }
-_NAMED = ("env", "game", "network", "learner")  # their values speak for themselves
+NAMED = ("env", "game", "network", "learner")  # their values speak for themselves
 _COUNTED = {"n_agents": "agents", "game.n_actions": "actions"}
 _MEMBER = re.compile(r"(mix(?P<place>\d+)\.)?(?P<learner>\w+)(\((?P<options>\w+=.*)\))?")  # as tables name one of a mix
 _MOST_LINES = 5  # for one name
@@ -99,7 +99,7 @@ def axis_label(key: str) -> str:
 def value_text(key: str, value: Any) -> str:
     if value is None:
         return "default"
-    if key in _NAMED:
+    if key in NAMED:
         return title(str(value))
     return f"{value:.6g}" if isinstance(value, float) else str(value)
 
@@ -116,7 +116,7 @@ def caption(columns: dict[str, Any], keys: Sequence[str]) -> Caption:
             parts += ["unweighted"] if key == "weight" else []
             continue
         value = value_text(key, columns[key])
-        if key in _NAMED:
+        if key in NAMED:
             parts.append(value)
         elif key in _COUNTED:
             parts.append(Setting(f"{value} {_COUNTED[key]}"))

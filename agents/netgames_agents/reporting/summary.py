@@ -5,12 +5,10 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
-from netgames_agents.reporting.labels import varying
+from netgames_agents.reporting.labels import NAMED, varying
 from netgames_agents.studies.quantities import leading_quantity, quantity
 from netgames_agents.studies.statistics import SHORTEST
 from netgames_agents.studies.tables import Row, Summary
-
-_NAMED = ("env", "game", "network", "learner")
 
 
 class TextTable(NamedTuple):
@@ -28,7 +26,7 @@ class _Column(NamedTuple):
 
 
 def summary_table(summaries: Sequence[Summary]) -> TextTable:
-    named = [key for key in _NAMED if any(key in summary.cell.columns for summary in summaries)]
+    named = [key for key in NAMED if any(key in summary.cell.columns for summary in summaries)]
     keys = list(dict.fromkeys([*named, *varying(summaries)]))
     figures = [summary.figures for summary in summaries]
     columns = _columns(summaries) if summaries[0].cell.has_game else _reward_columns(figures)
