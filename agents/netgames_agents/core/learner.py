@@ -310,8 +310,8 @@ class Learner(WithRates):
 
     def _mind(self, control: Control | None = None, by_chance: np.ndarray | None = None) -> Any:
         rates, counts = (self._schedules, self._by_lane), (self._acts, self._updates)
-        in_lanes = self._neighbors, by_chance, self._action_counts
-        return Mind(self.state, self._keys, control or self._control, *rates, *counts, *in_lanes)
+        optional = self._neighbors, by_chance, self._action_counts
+        return Mind(self.state, self._keys, control or self._control, *rates, *counts, *optional)
 
     @cached_property
     def _action_counts(self) -> np.ndarray | None:
