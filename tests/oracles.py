@@ -95,3 +95,13 @@ def graphs(draw, most_nodes=8, most_links=20):
 
 def generators():
     return st.integers(0, 2**32).map(np.random.default_rng)
+
+
+def polymatrix_payoffs(graph, tables, actions):
+    """Each agent's payoff on a weighted graph, with a table for each link."""
+    action, payoffs = dict(zip(graph, actions, strict=True)), dict.fromkeys(graph, 0.0)
+    for (row, column), table in tables.items():
+        to_row, to_column = graph[row][column]["weight"] * table[action[row], action[column]]
+        payoffs[row] += to_row
+        payoffs[column] += to_column
+    return list(payoffs.values())

@@ -2,16 +2,14 @@
 
 import copy
 import pickle
-from functools import partial
-from types import SimpleNamespace
 
 import networkx as nx
 import numpy as np
 import pytest
 from gymnasium.spaces import Box
 from numpy.testing import assert_array_equal
-from pettingzoo import test as conformance
 
+from conformance import check_conformance
 from loops import step_with
 from netgames_env import netgames_v0
 from netgames_env.games import GAMES
@@ -32,13 +30,7 @@ ARGUMENTS = [
 @pytest.mark.filterwarnings("ignore:.* all zeros")
 @pytest.mark.parametrize("arguments", ARGUMENTS, ids=lambda arguments: "-".join(map(str, arguments.values()))[:40])
 def test_conformance(arguments):
-    parallel, aec = partial(netgames_v0.parallel_env, **arguments), partial(netgames_v0.env, **arguments)
-    conformance.parallel_api_test(parallel(max_cycles=5), num_cycles=12)
-    conformance.api_test(aec(max_cycles=5), num_cycles=12)
-    conformance.parallel_seed_test(partial(parallel, max_cycles=5))
-    conformance.seed_test(partial(aec, max_cycles=5), num_cycles=12)
-    conformance.state_test(aec(), parallel(), num_cycles=3)
-    conformance.max_cycles_test(SimpleNamespace(env=aec, parallel_env=parallel))
+    check_conformance(netgames_v0, **arguments)
 
 
 @pytest.fixture

@@ -9,6 +9,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from netgames_agents import BestResponse, CoordinatedQ, IndependentQ, evaluate, run_study, train
 from netgames_env import games, netgames_v0
+from oracles import polymatrix_payoffs
 
 GRAPH = nx.Graph()
 GRAPH.add_weighted_edges_from([("ann", "bo", 2.0), ("ann", "cy", 0.5), ("bo", "cy", 1.0), ("cy", "di", 3.0)])
@@ -18,12 +19,7 @@ JOINT = np.array(list(itertools.product(range(3), repeat=4)))
 
 
 def payoffs_of(actions):
-    action, payoffs = dict(zip(GRAPH, actions, strict=True)), dict.fromkeys(GRAPH, 0.0)
-    for (row, column), table in TABLES.items():
-        to_row, to_column = GRAPH[row][column]["weight"] * table[action[row], action[column]]
-        payoffs[row] += to_row
-        payoffs[column] += to_column
-    return list(payoffs.values())
+    return polymatrix_payoffs(GRAPH, TABLES, actions)
 
 
 def on_graph(replicas, tables=TABLES, **settings):

@@ -3,8 +3,6 @@
 import copy
 import inspect
 import pickle
-from functools import partial
-from types import SimpleNamespace
 
 import networkx as nx
 import numpy as np
@@ -12,9 +10,9 @@ import pettingzoo
 import pytest
 from gymnasium.spaces import Discrete
 from numpy.testing import assert_array_equal
-from pettingzoo import test as conformance
 from PIL import ImageColor
 
+from conformance import check_conformance
 from loops import step_with
 from netgames_env import read_network, sensors_v0, sysadmin_v0
 from netgames_env.mechanisms.sensors import Sensors
@@ -74,13 +72,7 @@ def test_every_replica_and_the_dicts_match_plain_python(task, network):
 @pytest.mark.parametrize("task", TASKS)
 def test_conformance(task, arguments):
     module, _, options = TASKS[task]
-    parallel, aec = partial(module.parallel_env, **arguments, **options), partial(module.env, **arguments, **options)
-    conformance.parallel_api_test(parallel(max_cycles=5), num_cycles=12)
-    conformance.api_test(aec(max_cycles=5), num_cycles=12)
-    conformance.parallel_seed_test(partial(parallel, max_cycles=5))
-    conformance.seed_test(partial(aec, max_cycles=5), num_cycles=12)
-    conformance.state_test(aec(), parallel(), num_cycles=3)
-    conformance.max_cycles_test(SimpleNamespace(env=aec, parallel_env=parallel))
+    check_conformance(module, **arguments, **options)
 
 
 @pytest.mark.skipif(not hasattr(pettingzoo, "register"), reason="PettingZoo has had a registry since 1.27")

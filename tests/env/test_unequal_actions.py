@@ -13,6 +13,7 @@ from pettingzoo.utils import BaseParallelWrapper
 
 from netgames_agents import evaluate, run_study
 from netgames_env import games, netgames_v0, sensors_v0
+from oracles import polymatrix_payoffs
 
 GRAPH = nx.Graph()
 GRAPH.add_weighted_edges_from([("ann", "bo", 2.0), ("ann", "cy", 0.5), ("bo", "cy", 1.0), ("cy", "di", 3.0)])
@@ -28,12 +29,7 @@ SETTINGS = {"game": games.polymatrix(TABLES), "network": GRAPH, "weight": "weigh
 
 
 def payoffs_of(actions):
-    action, payoffs = dict(zip(GRAPH, actions, strict=True)), dict.fromkeys(GRAPH, 0.0)
-    for (row, column), table in TABLES.items():
-        to_row, to_column = GRAPH[row][column]["weight"] * table[action[row], action[column]]
-        payoffs[row] += to_row
-        payoffs[column] += to_column
-    return list(payoffs.values())
+    return polymatrix_payoffs(GRAPH, TABLES, actions)
 
 
 def test_each_agent_has_its_own_space():
