@@ -48,8 +48,8 @@ def playing_copy(
 
 
 @singledispatch
-def check_policy(policy: Any, env: Any) -> None:
-    """Refuse a policy that was made for another environment, where that can be told."""
+def admit_policy(policy: Any, env: Any) -> None:
+    """Let a policy play here, or refuse it if it can be told that it was made for another environment."""
 
 
 def private_copy(learner: Any, memo: Mapping[int, Any], seed: int) -> Any:

@@ -43,7 +43,7 @@ from netgames_env.networks.topology import (
     topology_of,
     weight_in,
 )
-from netgames_env.policies import check_policy, playing_copy, private_copy, reseed
+from netgames_env.policies import admit_policy, playing_copy, private_copy, reseed
 from netgames_env.rendering.layout import agent_grid, free_layout
 from netgames_env.rendering.picture import Picture
 from netgames_env.rendering.scenes import ScenePicture
@@ -64,7 +64,7 @@ __all__ = [  # noqa: RUF022
     "ARGUMENTS", "DEFAULT_AGENTS", "DEFAULT_DEGREE", "GENERATORS", "NETWORKS", "RANDOM_NETWORKS", "REAL_NETWORKS",
     "NETWORKS_BY_DEGREE", "Topologies", "topologies_of", "topology_in", "InUse",
     "Place", "Replies", "payoff_of_reply", "replies_in",  # best responses
-    "check_policy", "playing_copy", "private_copy", "reseed",  # a policy at play
+    "admit_policy", "playing_copy", "private_copy", "reseed",  # a policy at play
     "Window", "NoDisplayError", "COLORS", "INK", "LINK", "font", "palette", "agent_grid", "free_layout",
 ]  # fmt: skip
 

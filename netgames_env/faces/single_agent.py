@@ -14,7 +14,7 @@ from netgames_env.faces.actions import one_action
 from netgames_env.faces.common import ARGUMENTS, RENDERING, NetworkGame, check_assignable, check_no_arguments, forwarded
 from netgames_env.faces.parallel import ParallelNetworkGame
 from netgames_env.fixed import Fixed
-from netgames_env.policies import check_policy, playing_copy
+from netgames_env.policies import admit_policy, playing_copy
 
 Step = tuple[Any, float, bool, bool, dict[str, Any]]
 
@@ -107,12 +107,12 @@ class FocalEnv(Fixed, _OneAgent):
         self.action_space = self.parallel_env.action_space(self.focal)
         self._policy: Any = policy
         self._checked_for: Description | None = None
-        self._check_policy()
+        self._admit_policy()
 
-    def _check_policy(self) -> None:
+    def _admit_policy(self) -> None:
         """A reset may bring a new network, on which a learner that is tied to its own cannot play."""
         if self._inner.description is not self._checked_for:
-            check_policy(self._policy, self.parallel_env)
+            admit_policy(self._policy, self.parallel_env)
             self._checked_for = self._inner.description
 
     @property
@@ -127,14 +127,14 @@ class FocalEnv(Fixed, _OneAgent):
             player = playing_copy(self._policy, kept, own_seed)
         self._observations = self._begin(seed, options)
         self._player = player
-        self._check_policy()
+        self._admit_policy()
         self.np_random.integers(2**40)  # a seed's results under the name Focal-v0 include this draw
         return copy.copy(self._observations[self.focal]), {}
 
     def step(self, action: Any) -> Step:
         game, focal = self.parallel_env, self.focal
         self._inner._simulation.check_running()
-        self._check_policy()
+        self._admit_policy()
         action = one_action(focal, action, int(game.action_space(focal).n))
         before, actions = self._observations, {**self._others_actions(), focal: action}
         self._observations, rewards, terminations, truncations, _ = game.step(actions)

@@ -11,7 +11,7 @@ from netgames_agents.core.event_rules import EventRules
 from netgames_agents.core.rehearsal import Rehearsal, Stage
 from netgames_agents.core.traits import Traits
 from netgames_agents.core.turn import Experience
-from netgames_env.runner import check_policy, playing_copy
+from netgames_env.runner import admit_policy, playing_copy
 
 Kernel = Callable[[Any, Experience, int, int], None]  # (mind, experience, first lane, last lane)
 
@@ -114,14 +114,19 @@ class Controller:
         """Refuse an environment in which its agents would not play as they learned to. Others may play there too."""
         raise NotImplementedError
 
+    def _follow(self, env: Any) -> None:
+        """Where its own environment has been reset to another network, watch this one, which has passed the checks."""
+        raise NotImplementedError
+
     def _rehearse(self, stage: Stage) -> Rehearsal:
         """Return a copy that plays one episode greedily, with its memory running."""
         raise NotImplementedError
 
 
-@check_policy.register
-def _check_policy(policy: Controller, env: Any) -> None:
+@admit_policy.register
+def _admit_policy(policy: Controller, env: Any) -> None:
     policy._check_can_play(env)
+    policy._follow(env)
 
 
 @playing_copy.register(Controller)

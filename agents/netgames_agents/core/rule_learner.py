@@ -17,74 +17,19 @@ from netgames_agents.core.peers import Peers, list_peers, peers_in
 from netgames_agents.core.rates import Limits, OwnRate, packed
 from netgames_agents.core.references import loads_attribute, reached_by
 from netgames_agents.core.rule_checks import check_rules
+from netgames_agents.core.rule_kernels import round_kernels, stays_kernel
 from netgames_agents.core.schedules import Rate, Schedule
 from netgames_agents.core.steps import Steps, nothing
 from netgames_agents.core.traits import Traits
-from netgames_agents.core.turn import RATES, Experience, Mind, make_turn, n_actions_of, plays, random_logistic, turn_in
+from netgames_agents.core.turn import RATES, Experience, make_turn, random_logistic
 from netgames_env import checks
-from netgames_env.kernels.compiler import bind, inline
 from netgames_env.kernels.fingerprint import is_ours
-from netgames_env.kernels.lanes import SHARED, by_replica, map_leaves, span
+from netgames_env.kernels.lanes import by_replica, map_leaves
 from netgames_env.kernels.randomness import scramble, uniform
 from netgames_env.runner import Round, opponents_share, took_action, topologies_of
 
 MAX_TABLE_CELLS = 2**29
 RULES = ("choose", "learn", "remember", "prepare")
-
-
-choose = learn = remember = prepare = stays = nothing  # the templates' callees, which `bind` replaces
-step = shortcut = remember_first = before_learn = nothing
-then: Any = None
-
-
-def _step_and_then(mind: Mind, seen: Experience, first: int, last: int) -> None:
-    turn = make_turn(mind, seen, False)
-    if seen.follows_on:
-        for lane in span(first, last):
-            shortcut(mind.state, turn_in(mind.by_lane, turn, lane), lane)
-    else:
-        for lane in span(first, last):
-            step(mind.state, turn_in(mind.by_lane, turn, lane), lane)
-    then(mind, seen, first, last)
-
-
-def _act(mind: Mind, seen: Experience, first: int, last: int) -> None:
-    turn, faulty = make_turn(mind, seen, False), False
-    for run in range(len(mind.control.first)):
-        for lane in _lanes(mind, run, turn.replicas, first, last):
-            # Other kernels index by action unchecked, so a faulty rule must not get an impossible one past here.
-            action = np.uint64(choose(mind.state, turn_in(mind.by_lane, turn, lane), lane))
-            most = np.uint64(n_actions_of(turn, lane) - 1)
-            turn.actions[lane] = min(action, most)
-            faulty |= bool(action > most)
-    if faulty:
-        mind.control.faulty[0] = True
-
-
-def _learn(mind: Mind, seen: Experience, first: int, last: int) -> None:
-    turn = make_turn(mind, seen, True)
-    prepare(mind.state, turn, first)
-    for lane in span(first, last):
-        remember_first(mind.state, turn_in(mind.by_lane, turn, lane), lane)
-    for lane in span(first, last):
-        before_learn(mind.state, turn_in(mind.by_lane, turn, lane), lane)
-    for run in range(len(mind.control.first)):
-        for lane in _lanes(mind, run, turn.replicas, first, last):
-            if plays(turn, lane):
-                learn(mind.state, turn_in(mind.by_lane, turn, lane), lane)
-    for lane in span(first, last):
-        remember(mind.state, turn_in(mind.by_lane, turn, lane), lane)
-
-
-def _stays(mind: Mind, seen: Experience, agent: int, lane: Any) -> bool:
-    if not mind.control.own[agent]:
-        return True
-    return stays(mind.state, turn_in(mind.by_lane, make_turn(mind, seen, True), lane), lane)
-
-
-@inline
-def _lanes(mind: Mind, run: int, replicas: int, first: int, last: int) -> Any:
-    return span(max(first, mind.control.first[run] * replicas), min(last, mind.control.last[run] * replicas))
 
 
 class RuleLearner(Learner):
@@ -181,20 +126,7 @@ class RuleLearner(Learner):
                 f"it holds {lost[0].replace('/', '.')}, which a new {type(self).__name__} lacks. "
                 "Give that field a number or an array in __init__."
             )
-
-        def restored(name: str, leaf: Any, layout: str | None) -> Any:
-            if isinstance(leaf, np.ndarray) and layout != SHARED:
-                saving.copy_into(leaf := leaf.copy(), arrays, name)
-                return leaf
-            if name not in arrays:  # as in format 1
-                return leaf
-            if arrays[name].ndim != np.ndim(leaf):
-                raise ValueError(f"it is damaged: {name} does not fit the learner. Use a whole copy.")
-            if isinstance(leaf, np.ndarray):
-                return arrays[name]
-            return arrays[name][()] if isinstance(leaf, np.generic) else arrays[name].item()
-
-        self.state = map_leaves(restored, self.state, "state")
+        self.state = saving.restored(self.state, arrays)
 
     def is_sound(self) -> bool:
         """Whether all that the rules index by is in range. `load` asks, so a class that keeps indices overrides it."""
@@ -307,14 +239,7 @@ class RuleLearner(Learner):
             roles = numbers if view.roles > 1 else None
             blank = Round(*self._shape, planes, numbers, lanes, planes, flags, playing, roles, roles)
             check_rules(self, new_rules, make_turn(self._mind(), Experience(blank, 0, True, False), True))
-        rules, steps = type(self), self._steps
-        acting = bind(_act, choose=rules.choose)
-        learning = bind(_learn, learn=rules.learn, prepare=rules.prepare, **steps.around_learn(rules.remember))
-        for step in reversed(steps.before_choose):
-            acting = bind(_step_and_then, step=step.rule, shortcut=step.shortcut, then=acting)
-        for step in reversed(steps.before_prepare):
-            learning = bind(_step_and_then, step=step.rule, shortcut=step.shortcut, then=learning)
-        return acting, learning
+        return round_kernels(type(self), self._steps)
 
     @property
     def _event_rules(self) -> EventRules:
@@ -346,7 +271,7 @@ class RuleLearner(Learner):
         has_schedule = any(isinstance(rate, Schedule) for rate in self._rates.values())
         if rules.stays is None or has_schedule or not _comes_with(rules, "stays", RULES):
             return None
-        return bind(_stays, stays=rules.stays)
+        return stays_kernel(rules.stays)
 
 
 def _comes_with(kind: type, name: str, rules: Iterable[str]) -> bool:

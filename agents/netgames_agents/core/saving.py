@@ -14,6 +14,7 @@ import numpy as np
 from netgames_agents.core.files import replacing
 from netgames_agents.core.group import Group
 from netgames_agents.core.schedules import SCHEDULES, Schedule
+from netgames_env.kernels.lanes import SHARED, map_leaves
 
 FORMAT = 2  # 1 lacks the shared tables and the numbers in a state, which the learner's options then give
 
@@ -42,8 +43,31 @@ def loading(path: str | Path, kind: str) -> Iterator[tuple[dict[str, Any], dict[
 def copy_into(array: np.ndarray, arrays: dict[str, np.ndarray], name: str) -> None:
     """Fill an array from the saved one of this name. Kernels will trust it, so it must have the same form."""
     if (arrays[name].shape, arrays[name].dtype) != (array.shape, array.dtype):
-        raise ValueError(f"it is damaged: {name} does not fit the learner. Use a whole copy.")
+        raise _does_not_fit(name)
     array[...] = arrays[name]
+
+
+def restored(state: Any, arrays: dict[str, np.ndarray]) -> Any:
+    """Return a state like this one, with the saved arrays and numbers in place of its own."""
+
+    def saved_leaf(name: str, leaf: Any, layout: str | None) -> Any:
+        if isinstance(leaf, np.ndarray) and layout != SHARED:
+            filled = leaf.copy()
+            copy_into(filled, arrays, name)
+            return filled
+        if name not in arrays:  # as in format 1
+            return leaf
+        if arrays[name].ndim != np.ndim(leaf):
+            raise _does_not_fit(name)
+        if isinstance(leaf, np.ndarray):
+            return arrays[name]
+        return arrays[name][()] if isinstance(leaf, np.generic) else arrays[name].item()
+
+    return map_leaves(saved_leaf, state, "state")
+
+
+def _does_not_fit(name: str) -> ValueError:
+    return ValueError(f"it is damaged: {name} does not fit the learner. Use a whole copy.")
 
 
 def _read(path: str | Path) -> tuple[dict[str, Any], dict[str, np.ndarray]]:

@@ -34,5 +34,6 @@ def evaluate(env: Any, policy: Any, *, rounds: int | None = None, episodes: int 
     seed = checks.integer("seed", seed, 0)
     if isinstance(policy, Controller):
         policy._check_fits(env)
+        policy._follow(env)
     scorer = GameScorer if has_payoff_table(env) else RewardSampler
     return scorer(env, policy, rounds).score(episodes, seed)

@@ -216,6 +216,11 @@ class Population(Controller):
             if isinstance(learner, Learner):
                 learner._check_can_learn(env)
 
+    def _follow(self, env: Any) -> None:
+        for learner in self.learners:
+            if isinstance(learner, Learner):
+                learner._follow(env)
+
     def _rehearse(self, stage: Stage) -> Rehearsal:
         parts = [rehearsal_of(learner, stage) for learner in self.learners]
         members = list(map(_Rehearsing, parts))

@@ -12,7 +12,7 @@ from scipy.sparse.csgraph import connected_components
 from netgames_agents.core.strategy_learner import StrategyLearner
 from netgames_agents.training.fixation_loop import ENDLESS, FIXED, FROZEN, RUN, Invasion, invade
 from netgames_agents.training.sequential import check_sequential, event_kernel, sequential
-from netgames_agents.training.training import check_pair
+from netgames_agents.training.training import pair_up
 from netgames_env import checks
 from netgames_env.kernels.compiler import bind, kernel
 from netgames_env.kernels.cores import cores
@@ -117,7 +117,7 @@ def fixation(
 
 
 def _checked(env: Any, learner: Any) -> Runner:
-    check_pair(env, learner)
+    pair_up(env, learner)
     runner = Runner.of(env)
     check_sequential(runner, learner)
     assert runner is not None

@@ -44,7 +44,7 @@ class Training:
             raise TypeError(
                 f"progress must be a function of the steps just taken, such as a bar's update, not {progress!r}."
             )
-        check_pair(env, learner)
+        pair_up(env, learner)
         self._env, self._learner, self._runner = env, learner, Runner.of(env)
         self._progress = (lambda steps: None) if progress is None else progress
         self._runs = 1 if self._runner is None else self._runner.replicas
@@ -147,7 +147,7 @@ class Training:
     def _check_network(self) -> None:
         """A wrapper or a callback may have reset the environment to another network."""
         if self._runner is not None and self._runner.description is not self._description:
-            check_pair(self._env, self._learner)
+            pair_up(self._env, self._learner)
             if self._stops.stopped.any():
                 raise lost_stopped_runs()
             self._description = self._runner.description
@@ -212,11 +212,15 @@ def _check_watching(runner: Runner | None, names: list[str], at: Any, callback: 
         raise ValueError("record and callback need a netgames environment's stats. In another, wrap its step method.")
 
 
-def check_pair(env: Any, learner: Any) -> None:
-    """Refuse an environment that the loop cannot drive, and a learner that was made for another."""
+def pair_up(env: Any, learner: Any) -> None:
+    """Refuse an environment that the loop cannot drive, and a learner that was made for another.
+
+    A learner that fits follows this environment from now on, if its own has been reset to another network.
+    """
     check_parallel(env)
     if not is_learner(learner):
         raise TypeError(f"learner must be an object with act and update, such as IndependentQ(env), not {learner!r}.")
     if isinstance(learner, Controller):
         learner._check_fits(env)
         learner._check_can_learn(env)
+        learner._follow(env)
