@@ -22,6 +22,7 @@ from netgames_env.faces.new_networks import InUse, LastRound
 from netgames_env.faces.parallel import ParallelNetworkGame
 from netgames_env.faces.tasks import ParallelTask, VectorTask
 from netgames_env.faces.vector import VectorNetworkGame
+from netgames_env.fixed import read_only
 from netgames_env.games import AnyGame
 from netgames_env.kernels.lanes import Replicas
 from netgames_env.mechanisms.mechanism import Expectation, ExpectationByNetwork, ExpectationByReplica, Mechanism
@@ -59,7 +60,7 @@ __all__ = [  # noqa: RUF022
     "largest_share", "QUEUED", "Queue", "empty_queue", "draw_events", "key_of_sweep", "show_newest", "copy_older",
     "any_neighbor", "fetch_around", "PAYOFFS", "REWARDS_PAID",
     "actions_from_array", "actions_from_dict", "one_action", "opponents_share", "took_action",  # reading a step
-    "Stacker", "values_for", "with_values",
+    "Stacker", "values_for", "with_values", "read_only",
     "Network", "Topology", "topology_of", "degree_in", "neighbor_in", "weight_in", "as_network", "from_graph",
     "ARGUMENTS", "DEFAULT_AGENTS", "DEFAULT_DEGREE", "GENERATORS", "NETWORKS", "RANDOM_NETWORKS", "REAL_NETWORKS",
     "NETWORKS_BY_DEGREE", "Topologies", "topologies_of", "topology_in", "InUse",

@@ -61,11 +61,12 @@ from netgames_env.checks import number as check_number
 from netgames_env.kernels.compiler import inline
 from netgames_env.kernels.lanes import SHARED, T, laid_out, span
 from netgames_env.kernels.randomness import Seed, below, draw, uniform
+from netgames_env.runner import read_only
 
 __all__ = [  # noqa: RUF022
     "RuleLearner", "TableLearner", "Traits", "inline", "shared",
     "Agents", "Linear", "MAX_CELLS", "Peers", "Rate", "Seed", "Table", "Turn", "check_number", "known_arguments",
-    "OwnRate", "rate_of", "one_of", "share_before",
+    "OwnRate", "rate_of", "one_of", "read_only", "share_before",
     "actions_of", "lanes_of", "last_round", "opponents_action", "share_met", "plays", "reward_of", "role_of",
     "has_action", "n_actions_of", "own_actions_of",
     "agent_of", "degree_of", "neighbors_of", "random_neighbor", "list_peers", "observe_peers",

@@ -2,6 +2,7 @@
 
 import copy
 import pickle
+from collections.abc import Mapping, MutableMapping
 from functools import partial
 
 import numpy as np
@@ -188,3 +189,20 @@ def test_one_round_stands_for_all_unless_a_learner_reacts_or_draws(name):
     """A whole episode would give the same score, but makes a study with `greedy_curve` a hundred times slower."""
     learner = LEARNERS[name](netgames_v0.parallel_env(**MATCHING))
     assert learner._is_steady == (name in STEADY)
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        *LEARNERS.values(),
+        partial(CoordinatedQ, policy="wpl"),
+        partial(CoordinatedQ, grouping="unanimous"),
+    ],
+)
+def test_no_table_that_a_learner_hands_out_can_be_edited_in_vain(make):
+    learner = make(netgames_v0.parallel_env(network="ring"))
+    names = [name for name in dir(learner) if isinstance(getattr(type(learner), name, None), property)]
+    for shown in (getattr(learner, name, None) for name in names if not name.startswith("_")):
+        assert not isinstance(shown, MutableMapping)
+        for array in shown.values() if isinstance(shown, Mapping) else [shown]:
+            assert not (isinstance(array, np.ndarray) and array.flags.writeable)

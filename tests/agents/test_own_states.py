@@ -160,8 +160,9 @@ def test_the_names_of_the_states_are_fixed_and_saved(tmp_path):
 def test_q_is_a_copy_and_assigning_it_reaches_the_learner():
     env = netgames_v0.vector_env(3, interaction="matching")
     learner = IndependentQ(env, horizon=3)
-    q = learner.q
-    q[:] = np.random.default_rng(0).random(q.shape)
+    q = np.random.default_rng(0).random(learner.q.shape)
+    with pytest.raises(ValueError, match="read-only"):
+        learner.q[:] = q
     assert not learner.q.any()
     learner.q = q
     for wrong in (np.nan, [1, 2, 3], "5", q[None]):

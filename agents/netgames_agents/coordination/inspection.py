@@ -10,6 +10,7 @@ from netgames_agents.coordination.state import MAX_TABLE, CoordinatedState
 from netgames_agents.core.view import View
 from netgames_agents.maxsum import ragged
 from netgames_env.kernels.randomness import draw
+from netgames_env.runner import read_only
 
 Key = tuple[int, tuple[Any, ...]]  # a group's number, and a scope
 
@@ -47,7 +48,7 @@ class Tables(Mapping[Key, np.ndarray]):
         by_role: list[Any] = [0] * self._view.roles
         for number in self._numbers[key]:
             by_role[self._scopes[number][0] // self._view.n_agents] += self._table(number)
-        return np.stack(by_role, axis=1) if len(by_role) > 1 else by_role[0]
+        return read_only(np.stack(by_role, axis=1) if len(by_role) > 1 else by_role[0])
 
     def __repr__(self) -> str:
         return f"<{len(self):,} tables, by group and scope, such as {next(iter(self))}>"

@@ -26,6 +26,7 @@ from netgames_agents.core.store import MAX_CELLS, Growth
 from netgames_agents.core.traits import Traits
 from netgames_env import checks
 from netgames_env.kernels.compiler import bind
+from netgames_env.runner import read_only
 
 _FEW_STATES = 200  # of a horizon, most of whose histories never occur
 _MANY_STATES = 2_000  # of a rule. Past these, only the states that occur get a row.
@@ -145,17 +146,18 @@ class TableLearner(RuleLearner, traits=Traits(runs_anywhere=True)):
 
     @property
     def q(self) -> np.ndarray:
-        """A copy of the values, as (replicas, agents, states, actions). A state not yet `visited` has `initial_q`.
+        """A read-only copy of the values, as (replicas, agents, states, actions).
 
-        Editing the copy leaves the learner as it is. To change its values, assign to `q` itself.
+        A state not yet `visited` has `initial_q`. To change the learner's values, assign to `q` itself.
         """
-        return self.by_agent(np.take_along_axis(self.state.q, self._rows()[:, None], axis=0))
+        return read_only(self.by_agent(np.take_along_axis(self.state.q, self._rows()[:, None], axis=0)))
 
     @q.setter
     def q(self, values: Any) -> None:
         if self.state.store is not None:
             raise AttributeError("q cannot be assigned where only the states that occur are stored. Use initial_q.")
-        q, values = self.q, np.asarray(values)
+        q = self.q.copy()
+        values = np.asarray(values)
         if values.dtype.kind not in "iuf" or values.shape != q.shape[q.ndim - values.ndim :]:
             raise ValueError(f"q must be numbers of the shape {q.shape}, or of its last axes, not {values!r:.60}.")
         exists = q > -np.inf
@@ -169,10 +171,12 @@ class TableLearner(RuleLearner, traits=Traits(runs_anywhere=True)):
         """Whether each agent has acted in each state while learning, as (replicas, agents, states)."""
         rows, visited = self._rows(), self.state.visited
         if self.state.store is not None:
-            return self.by_agent(rows > 0)
-        if visited is None:  # there is only one state
-            return self.by_agent(np.repeat(self._own & (self.steps > 0), self._view.replicas)[None])
-        return self.by_agent(np.take_along_axis(visited, rows, axis=0))
+            by_lane = rows > 0
+        elif visited is None:  # there is only one state
+            by_lane = np.repeat(self._own & (self.steps > 0), self._view.replicas)[None]
+        else:
+            by_lane = np.take_along_axis(visited, rows, axis=0)
+        return read_only(self.by_agent(by_lane))
 
     def _stored_states(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Return the number, the lane and the row of every state in the store."""

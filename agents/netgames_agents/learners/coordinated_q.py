@@ -6,6 +6,7 @@ The rule is in `coordination/update.py`, and that of `grouping="unanimous"` in `
 import copy
 import numbers
 from collections.abc import Mapping, Sequence
+from types import MappingProxyType
 from typing import Any, Self
 
 import numpy as np
@@ -29,6 +30,7 @@ from netgames_agents.learners.gradients import DEFAULT_ETA
 from netgames_env import checks
 from netgames_env.kernels.lanes import by_replica
 from netgames_env.kernels.randomness import Seed
+from netgames_env.runner import read_only
 
 TRAITS = Traits(
     rounds_read=0, steady=True, uses_network=True, runs_anywhere=True, vectorised=False, replicas_share_a_cap=True
@@ -166,22 +168,23 @@ class CoordinatedQ(Learner, traits=TRAITS):
 
     @property
     def q(self) -> Mapping[tuple[int, tuple[Any, ...]], np.ndarray]:
-        """A copy of each table, by its group's number and its scope. A group's Q-value is the sum of its tables.
+        """A read-only copy of each table, by its group's number and its scope. Their sum is the group's Q-value.
 
         The axes are the replica, under matching the first agent's role, each agent's state where there is one, and each
         agent's action. Under "unanimous" they are the replica, the delegate's history and the action.
         """
         if self._is_unanimous:
-            q = self.state.delegates.q
-            return {(number, tuple(group.members)): q[:, number].copy() for number, group in enumerate(self.groups)}
+            q = read_only(self.state.delegates.q.copy())
+            tables = {(number, tuple(group.members)): q[:, number] for number, group in enumerate(self.groups)}
+            return MappingProxyType(tables)
         return Tables(self.state, self._view, self._agent_keys, self._discount(self._rates, self._updates))
 
     @property
     def policy(self) -> np.ndarray:
-        """A copy of the mixed policies of a gradient policy, as (replicas, agents, roles, actions)."""
+        """A read-only copy of the mixed policies of a gradient policy, as (replicas, agents, roles, actions)."""
         if self._policy == "greedy":
             raise AttributeError("With policy='greedy' there is no mixed policy. Use act(explore=False).")
-        return by_replica(self.state.mixed.policy, self._view.replicas)
+        return read_only(by_replica(self.state.mixed.policy, self._view.replicas))
 
     @property
     def exact(self) -> bool:

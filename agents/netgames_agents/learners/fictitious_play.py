@@ -15,6 +15,7 @@ from netgames_agents.rules import (
     epsilon_greedy,
     inline,
     known_arguments,
+    read_only,
     role_of,
     share_met,
 )
@@ -81,10 +82,10 @@ class FictitiousPlay(RuleLearner, traits=Traits(steady=True, reads_only_to_learn
     def beliefs(self) -> np.ndarray:
         """The share of its opponents that each has met on each action, as (replicas, agents, roles, actions), or 0."""
         counts = self.by_agent(self.state.counts)
-        return counts / np.maximum(counts.sum(axis=-1, keepdims=True), 1e-300)
+        return read_only(counts / np.maximum(counts.sum(axis=-1, keepdims=True), 1e-300))
 
     @property
     def q(self) -> np.ndarray:
-        """A copy of the learned payoffs, as (replicas, agents, roles, own actions, opponents' actions)."""
+        """A read-only copy of the learned payoffs, as (replicas, agents, roles, own actions, opponents' actions)."""
         payoffs = self.by_agent(self.state.payoffs)
-        return payoffs.reshape(*payoffs.shape[:2], -1, self.n_actions, self.n_actions)
+        return read_only(payoffs.reshape(*payoffs.shape[:2], -1, self.n_actions, self.n_actions))

@@ -20,6 +20,7 @@ from netgames_agents.rules import (
     own_actions_of,
     played,
     random_bits,
+    read_only,
     role_of,
     uniform,
 )
@@ -99,8 +100,8 @@ class MixedPolicyLearner(RuleLearner, traits=TRAITS):
 
     @property
     def policy(self) -> np.ndarray:
-        """A copy of the mixed policies, as (replicas, agents, roles, actions)."""
-        return self.by_agent(self.state.policy)
+        """A read-only copy of the mixed policies, as (replicas, agents, roles, actions)."""
+        return read_only(self.by_agent(self.state.policy))
 
 
 class GradientLearner(MixedPolicyLearner, traits=TRAITS):

@@ -17,6 +17,7 @@ from netgames_agents.rules import (
     inline,
     known_arguments,
     list_peers,
+    read_only,
     role_of,
 )
 
@@ -74,5 +75,5 @@ class SocialLearner(RuleLearner, traits=TRAITS):
 
     @property
     def values(self) -> np.ndarray:
-        """A copy of the values that the agents act on, as (replicas, agents, roles, actions)."""
-        return self.by_agent(self.state.values)
+        """A read-only copy of the values that the agents act on, as (replicas, agents, roles, actions)."""
+        return read_only(self.by_agent(self.state.values))
