@@ -8,7 +8,7 @@ from numpy.random import Generator
 from netgames_env.kernels.compiler import kernel
 from netgames_env.kernels.randomness import below, draw
 from netgames_env.networks.lattices import lattice
-from netgames_env.networks.network import Network, check_size
+from netgames_env.networks.network import Network, check_size, pair_numbers
 
 DEFAULT_DEGREE = 4
 REWIRING = 0.1
@@ -30,8 +30,9 @@ def scale_free(n: int, degree: float, rng: Generator) -> Network:
         raise ValueError(
             f"A scale_free network is connected, so its mean_degree must be at least {least}, not {degree:g}."
         )
-    due = np.floor(np.arange(n + 1) * max(_feasible(n, degree), 2) / 2).astype(np.int64)
-    newcomers = np.repeat(np.arange(n), np.minimum(np.diff(due), np.arange(n)))
+    links_before = np.floor(np.arange(n + 1) * max(_feasible(n, degree), 2) / 2).astype(np.int64)  # by newcomer
+    new_links = np.minimum(np.diff(links_before), np.arange(n))  # at most one to each earlier agent
+    newcomers = np.repeat(np.arange(n), new_links)
     ends = np.stack([newcomers, newcomers], axis=1).ravel()
     _attach(ends, np.zeros(n, np.int64), rng.integers(2**64, dtype=np.uint64))
     return Network.from_pairs(n, ends[::2], ends[1::2])
@@ -39,8 +40,15 @@ def scale_free(n: int, degree: float, rng: Generator) -> Network:
 
 @kernel
 def _attach(ends: np.ndarray, last_chosen_by: np.ndarray, key: np.uint64) -> None:
-    """Fill the odd places of `ends` (2 × links,). Drawing among the earlier ends favors agents by their degree."""
-    ends[1], earlier, draws = 0, 2, 0
+    """Give each newcomer's link its other end. Drawing among the earlier ends favors agents by their degree.
+
+    Args:
+        ends: (2 × links,) each link's newcomer twice. The second is replaced.
+        last_chosen_by: (agents,) zeros, as working space.
+    """
+    ends[1] = 0
+    earlier = 2  # the number of ends that were there before this newcomer
+    draws = 0
     for place in range(2, len(ends), 2):
         newcomer = ends[place]
         if newcomer != ends[place - 2]:
@@ -64,8 +72,8 @@ def small_world(n: int, degree: float, rng: Generator) -> Network:
     pending = np.flatnonzero(rng.random(len(tails)) < REWIRING)
     for _ in range(100):  # in a dense network, a link with nowhere to go stays
         proposed = (tails[pending] + rng.integers(1, n, len(pending))) % n
-        pairs, first = np.unique(_pair(n, tails[pending], proposed), return_index=True)
-        free = first[~np.isin(pairs, _pair(n, tails, heads), assume_unique=True)]
+        pairs, first = np.unique(pair_numbers(n, tails[pending], proposed), return_index=True)
+        free = first[~np.isin(pairs, pair_numbers(n, tails, heads), assume_unique=True)]
         heads[pending[free]] = proposed[free]
         pending = np.delete(pending, free)
         if not len(pending):
@@ -82,9 +90,12 @@ def regular(n: int, degree: float, rng: Generator) -> Network:
         raise ValueError(
             f"A regular network needs a whole mean_degree, and an even one for {n} agents, not {degree:g}."
         )
-    sparse = min(int(degree), n - 1 - int(degree))  # networkx can take forever over a dense one
-    graph = nx.random_regular_graph(sparse, n, seed=int(rng.integers(2**32)))
-    return Network.from_pairs(n, *np.array((graph if sparse == degree else nx.complement(graph)).edges).T)
+    sparse_degree = min(int(degree), n - 1 - int(degree))  # networkx can take forever over a dense graph
+    graph = nx.random_regular_graph(sparse_degree, n, seed=int(rng.integers(2**32)))
+    if sparse_degree != degree:
+        graph = nx.complement(graph)
+    tails, heads = np.array(graph.edges).T
+    return Network.from_pairs(n, tails, heads)
 
 
 def ring(n: int, degree: float, rng: Generator) -> Network:
@@ -98,10 +109,6 @@ def star(n: int, degree: float, rng: Generator) -> Network:
 
 def complete(n: int, degree: float, rng: Generator) -> Network:
     return Network(n, None)
-
-
-def _pair(n: int, tails: np.ndarray, heads: np.ndarray) -> np.ndarray:
-    return np.minimum(tails, heads).astype(np.int64) * n + np.maximum(tails, heads)
 
 
 def _feasible(n: int, degree: float) -> float:

@@ -12,7 +12,10 @@ from netgames_env.networks.network import Network, check_size
 if TYPE_CHECKING:
     import networkx as nx
 
-_NODE_BYTES, _LINK_BYTES, _WEIGHT_BYTES = 400, 110, 220  # in a networkx graph
+# What each takes in a networkx graph:
+_NODE_BYTES = 400
+_LINK_BYTES = 110
+_WEIGHT_BYTES = 220
 _LINKS_AT_A_TIME = 100_000  # as Python lists they take more room than the graph does
 
 
@@ -100,7 +103,8 @@ def to_graph(network: Network, weight: str | None) -> "nx.Graph":
     labels = list(network.labels)
     graph = nx.empty_graph(labels)
     # networkx's own dicts are filled directly, so that all nodes and links without attributes share one empty dict.
-    neighbors, nothing = graph._adj, _FrozenAttributes()
+    neighbors = graph._adj
+    nothing = _FrozenAttributes()
     graph._node.update(dict.fromkeys(labels, nothing))
     for first in range(0, network.n_links, _LINKS_AT_A_TIME):
         part = slice(first, first + _LINKS_AT_A_TIME)

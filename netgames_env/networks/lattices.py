@@ -9,7 +9,10 @@ from numpy.random import Generator
 
 from netgames_env.networks.network import Network, check_size
 
-HONEYCOMB, SQUARE, TRIANGULAR, MOORE = 3, 4, 6, 8
+HONEYCOMB = 3
+SQUARE = 4
+TRIANGULAR = 6
+MOORE = 8
 _STEPS = {  # (down, right) from a cell to the neighbors that it links to. The others link to it.
     HONEYCOMB: [(0, 1), (1, 0)],
     SQUARE: [(0, 1), (1, 0)],
@@ -58,12 +61,15 @@ def _first_size(sizes: Iterable[int], degree: int) -> str | None:
 
 def _torus(rows: int, columns: int, degree: int) -> Network:
     row, column = np.divmod(np.arange(rows * columns), columns)
-    tails, heads = [], []
+    tails = []
+    heads = []
     for down, right in _STEPS[degree]:
         # A honeycomb is a brick wall, in which every other cell links downwards.
         linked = (row + column) % 2 == 0 if degree == HONEYCOMB and down else slice(None)
+        other_row = (row + down) % rows
+        other_column = (column + right) % columns
         tails.append((row * columns + column)[linked])
-        heads.append(((row + down) % rows * columns + (column + right) % columns)[linked])
+        heads.append((other_row * columns + other_column)[linked])
     network = Network.from_pairs(rows * columns, np.concatenate(tails), np.concatenate(heads))
     network.columns = columns
     return network
@@ -71,7 +77,8 @@ def _torus(rows: int, columns: int, degree: int) -> Network:
 
 def _helix(n: int) -> Network:
     """A square grid for any number of agents, in which each row runs on into the next."""
-    agents, columns = np.arange(n), math.isqrt(n)
+    agents = np.arange(n)
+    columns = math.isqrt(n)
     network = Network.from_pairs(n, np.tile(agents, 2), np.concatenate([agents + 1, agents + columns]) % n)
     network.columns = columns
     return network

@@ -58,17 +58,14 @@ class Network(Fixed):
         """Drop self-loops and links of weight 0, and merge parallel and reciprocal links, adding their weights."""
         check_size(n_agents, len(tails) // 2)
         kept = tails != heads
-        given, self_loops = len(kept), int((~kept).sum())
+        given = len(kept)
+        self_loops = int((~kept).sum())
         if weights is not None:
-            names = range(n_agents) if labels is None else labels
-            for link in np.flatnonzero(~((weights >= 0) & (weights <= MAX_WEIGHT)))[:1]:
-                raise ValueError(
-                    f"The link between {names[tails[link]]!r} and {names[heads[link]]!r} has weight {weights[link]}. "
-                    "Weights must be finite and not negative: correct it, or use weight=None."
-                )
+            _check_weights(tails, heads, weights, range(n_agents) if labels is None else labels)
             kept &= weights > 0
-        tails, heads = tails[kept].astype(np.int64), heads[kept].astype(np.int64)
-        pairs, merged = np.unique(np.minimum(tails, heads) * n_agents + np.maximum(tails, heads), return_inverse=True)
+        tails = tails[kept].astype(np.int64)
+        heads = heads[kept].astype(np.int64)
+        pairs, merged = np.unique(pair_numbers(n_agents, tails, heads), return_inverse=True)
         if not len(pairs):
             raise ValueError("The network has no links, so nobody would play. Link at least two different nodes.")
         check_size(n_agents, len(pairs))
@@ -76,7 +73,9 @@ class Network(Fixed):
         if directed:
             backwards = np.bincount(merged, tails < heads) == 0
             links[:, backwards] = links[::-1, backwards]
-        network = cls(n_agents, links, None if weights is None else np.bincount(merged, weights[kept]), labels)
+        if weights is not None:
+            weights = np.bincount(merged, weights[kept])
+        network = cls(n_agents, links, weights, labels)
         changes = {
             "self-loops dropped": self_loops,
             "links of weight 0 dropped": given - self_loops - len(merged),
@@ -93,13 +92,16 @@ class Network(Fixed):
     @cached_property
     def by_label(self) -> dict[str, int]:
         """The agents by their nodes' labels as text, which cannot be taken for agents' numbers."""
-        return {str(label): agent for agent, label in sorted(enumerate(self.labels), key=lambda p: type(p[1]) is str)}
+        others = {str(label): agent for agent, label in enumerate(self.labels) if type(label) is not str}
+        texts = {label: agent for agent, label in enumerate(self.labels) if type(label) is str}
+        return others | texts  # of the labels 1 and "1", the text wins
 
     @cached_property
     def has_other_numbers(self) -> bool:
         """Whether any node's label is the number of another agent."""
-        plain = isinstance(self.labels, range) and not self.labels.start
-        return not plain and any(label.isdecimal() and label != str(agent) for label, agent in self.by_label.items())
+        if isinstance(self.labels, range) and self.labels.start == 0:
+            return False
+        return any(label.isdecimal() and label != str(agent) for label, agent in self.by_label.items())
 
     def check_not_a_label(self, number: int) -> None:
         """Refuse an agent's number that is also the label of another agent's node."""
@@ -111,7 +113,10 @@ class Network(Fixed):
 
     def place(self, positions: np.ndarray) -> None:
         """Keep the agents' positions, unless one is missing, or most are placeholders that lie on top of each other."""
-        if np.isfinite(positions).all() and 2 * len(np.unique(positions @ [1, 1j])) > self.n_agents:
+        if not np.isfinite(positions).all():
+            return
+        n_points = len(np.unique(positions @ [1, 1j]))  # complex numbers sort faster than rows
+        if n_points > self.n_agents / 2:
             self.positions = positions
 
     def note_missing_weights(self, count: int) -> None:
@@ -167,6 +172,21 @@ class Network(Fixed):
         if not self.complete:
             digest.update(self.links.astype("<u4").tobytes() + self.link_weights.astype("<f8").tobytes())
         return digest.hexdigest()[:16]
+
+
+def pair_numbers(n_agents: int, tails: np.ndarray, heads: np.ndarray) -> np.ndarray:
+    """Return one number for each pair of agents, the same in either direction."""
+    return np.minimum(tails, heads).astype(np.int64, copy=False) * n_agents + np.maximum(tails, heads)
+
+
+def _check_weights(tails: np.ndarray, heads: np.ndarray, weights: np.ndarray, labels: Sequence[Hashable]) -> None:
+    is_valid = (weights >= 0) & (weights <= MAX_WEIGHT)
+    if not is_valid.all():
+        link = is_valid.argmin()
+        raise ValueError(
+            f"The link between {labels[tails[link]]!r} and {labels[heads[link]]!r} has weight {weights[link]}. "
+            "Weights must be finite and not negative: correct it, or use weight=None."
+        )
 
 
 def check_size(n_agents: int, n_links: int) -> None:

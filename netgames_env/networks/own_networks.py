@@ -11,7 +11,7 @@ from netgames_env.networks.network import Network, check_size
 
 
 class OwnNetworks(Network):
-    """Networks of one size. It stands where a shared network would, and refuses to pass for any one of them.
+    """Each replica's network, all of one size. What only a single network has, such as `links`, raises an error.
 
     Attributes:
         parts: Each replica's network.

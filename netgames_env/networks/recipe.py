@@ -12,7 +12,7 @@ from netgames_env.networks.sources import as_network, check_degree
 
 
 class Recipe(NamedTuple):
-    """All but the seed."""
+    """The environment's arguments for its network, except the seed."""
 
     network: Any
     n_agents: int | None
@@ -61,7 +61,7 @@ def not_random() -> ValueError:
 
 
 def _is_list_of_networks(value: Any) -> bool:
-    """A list of links or of a matrix's rows is none."""
+    """Whether it lists networks, and not links or a matrix's rows."""
     if not (isinstance(value, list | tuple) and value):
         return False
     return not any(isinstance(item, list | tuple | np.ndarray | numbers.Number) for item in value)

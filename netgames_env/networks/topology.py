@@ -22,7 +22,7 @@ class Topology(NamedTuple):
 
     @property
     def agent(self) -> np.ndarray:
-        """(2 × links,) whose each end is."""
+        """(2 × links,) the agent at each end."""
         return np.repeat(np.arange(self.n_agents, dtype=np.uint32), np.diff(self.start))
 
 
@@ -30,8 +30,10 @@ def topology_of(network: Network, *, by_number: bool = False, listed: bool = Fal
     """Return the neighbors in their links' order, or `by_number`. `listed` lists a complete network's too."""
     complete = network.complete and not listed
     links = np.zeros((2, 0), np.uint32) if complete else network.links
-    agent, neighbor = links.ravel(), links[::-1].ravel()
-    order = np.argsort(agent.astype(np.int64) << 32 | neighbor if by_number else agent, kind="stable")
+    agent = links.ravel()
+    neighbor = links[::-1].ravel()
+    sort_key = (agent.astype(np.int64) << 32) | neighbor if by_number else agent
+    order = np.argsort(sort_key, kind="stable")
     start = np.concatenate([[0], np.cumsum(np.bincount(agent, minlength=network.n_agents), dtype=np.int64)])
     side = (order >= links.shape[1]).astype(np.uint8)
     weight = np.ones(len(order), np.uint8) if network.weights is None else np.tile(network.weights, 2)[order]
@@ -62,11 +64,13 @@ def topologies_of(network: Network) -> Topologies:
 
 @inline
 def topology_in(topologies: Topologies, replica: Any) -> Topology:
+    """Return one replica's topology."""
     return _topology_from(topologies.first, topologies.lists, replica)
 
 
 @inline
 def _topology_from(first: np.ndarray | None, lists: Topology, replica: Any) -> Topology:
+    """Numba drops the branch that cannot be taken only where the None is an argument of its own."""
     if first is None:
         return lists
     start = lists.start[first[replica] :]

@@ -19,6 +19,7 @@ _MARKS = {"": "0", "-": "0", ".": "0", "false": "0", "true": "1", "x": "1"}
 _MISSING = ("na", "nan")
 _TITLES = 5  # rows that may stand above a matrix
 _SMALL = 5  # up to this width, a square of numbers may well be a list of links
+_MANY_ZEROS = 0.25  # a share of the values that a list of links seldom has
 
 
 class _Matrix(NamedTuple):
@@ -37,6 +38,10 @@ class _Matrix(NamedTuple):
     @property
     def is_binary(self) -> bool:
         return bool(((self.values == 0) | (self.values == 1)).all())
+
+    @property
+    def has_many_zeros(self) -> bool:
+        return bool((self.values == 0).mean() > _MANY_ZEROS)
 
     @property
     def has_same_labels(self) -> bool:
@@ -68,23 +73,33 @@ def from_table(table: Table, options: Options) -> Network | None:
     is_framed = any(cut.has_same_labels and cut.top == 1 and len(cut.values) > 2 for cut in cuts)
     if is_framed and is_number(table.cells[0, 0]) and options.header is None:
         raise table.ask("the first row and column may be labels, or links.", {"header": True}, {"header": False})
-    found = _plain(cuts) if options.layout is None else _stated(table, cuts, options)
+    found = _recognized(cuts) if options.layout is None else _stated(table, cuts, options)
     if found is None:
         _ask_if_like_a_matrix(table, cuts)
         return None
     matrix, two_mode = found
-    values = matrix.values
-    if options.weight is not None:
-        lines = np.repeat(table.lines[matrix.top :], values.shape[1])[values.ravel() != 0]
-        texts = [_MARKS.get(cell.strip().lower(), cell) for cell in matrix.cells[values != 0]]
-        values = np.zeros(values.shape)
-        values[matrix.values != 0] = read_weights(np.array(texts, object), lines, table.separator)
-    network = (_two_mode if two_mode else _one_mode)(matrix, values, options.weight is not None)
+    weighted = options.weight is not None
+    values = _weights(table, matrix) if weighted else matrix.values
+    if two_mode:
+        network = from_two_mode(sparse.coo_array(values), weighted, matrix.rows, matrix.columns)
+    else:
+        network = _one_mode(matrix, values, weighted)
     network.notes += table.notes_above(matrix.top)
-    missing = np.isin(matrix.cells, ["NA", "NaN", "nan"])
-    if count := int(missing.sum() - (0 if two_mode else missing.trace())):
-        network.notes.append(f"{count:,} missing values taken for no link")
+    is_missing = np.isin(matrix.cells, ["NA", "NaN", "nan"])
+    n_missing = is_missing.sum() if two_mode else is_missing.sum() - is_missing.trace()
+    if n_missing:
+        network.notes.append(f"{n_missing:,} missing values taken for no link")
     return network
+
+
+def _weights(table: Table, matrix: _Matrix) -> np.ndarray:
+    """Read the values again as weights, which have stricter rules for decimal commas and thousands."""
+    linked = matrix.values != 0
+    lines = np.repeat(table.lines[matrix.top :], linked.shape[1])[linked.ravel()]
+    texts = [_MARKS.get(cell.strip().lower(), cell) for cell in matrix.cells[linked]]
+    weights = np.zeros(linked.shape)
+    weights[linked] = read_weights(np.array(texts, object), lines, table.separator)
+    return weights
 
 
 def _is_long_list(table: Table, options: Options) -> bool:
@@ -92,10 +107,9 @@ def _is_long_list(table: Table, options: Options) -> bool:
     height, width = table.cells.shape
     if height < 100 * width:
         return False
-    part = np.concatenate([table.cells[:10], table.cells[10 :: height // 100]])
-    return not any(
-        cut.is_binary or (cut.values == 0).mean() > 0.25 for cut in _cuts(table._replace(cells=part), options)
-    )
+    sample = np.concatenate([table.cells[:10], table.cells[10 :: height // 100]])
+    cuts = _cuts(table._replace(cells=sample), options)
+    return not any(cut.is_binary or cut.has_many_zeros for cut in cuts)
 
 
 def _check_values(table: Table) -> None:
@@ -116,19 +130,24 @@ def _cuts(table: Table, options: Options) -> list[_Matrix]:
     codes, found = pd.factorize(cells.ravel())
     numbers = np.array([_value(cell) for cell in found])[codes].reshape(cells.shape)
     cuts = []
-    for left in (0, 1):
-        words = np.flatnonzero(np.isnan(numbers[:, left:]).any(axis=1))
-        least = int(words[-1]) + 1 if len(words) else 0
-        for top in range(least, min(least + 2, _TITLES + 1, len(cells) - 1)):
-            if top > least and least and cells[least - 1, left:].all():
-                continue  # the header has been found
+    for left in (0, 1):  # without a column of labels, and with one
+        rows_with_words = np.flatnonzero(np.isnan(numbers[:, left:]).any(axis=1))
+        below_words = int(rows_with_words[-1]) + 1 if len(rows_with_words) else 0
+        has_header = below_words > 0 and cells[below_words - 1, left:].all()
+        n_tops = 1 if has_header else 2  # the first row of numbers may be a header too
+        for top in range(below_words, min(below_words + n_tops, _TITLES + 1, len(cells) - 1)):
             rows = [tidy(cell) for cell in cells[top:, 0]] if left else None
             columns = [tidy(cell) for cell in cells[top - 1, left:]] if top else None
-            are_labels = all(all(names) and len(set(names)) == len(names) for names in (rows, columns) if names)
+            are_labels = all(_are_labels(names) for names in (rows, columns) if names)
             if are_labels and options.header in (None, bool(top)) and cells.shape[1] - left > 1:
                 cuts.append(_Matrix(top, rows, columns, cells[top:, left:], numbers[top:, left:]))
-    has_corner = not cells[0, 0].strip()
-    return sorted(cuts, key=lambda cut: not (has_corner and cut.rows and cut.columns))
+    if not cells[0, 0].strip():  # an empty corner speaks for labels on both sides, so those cuts come first
+        cuts.sort(key=lambda cut: not (cut.rows and cut.columns))
+    return cuts
+
+
+def _are_labels(names: list[str]) -> bool:
+    return all(names) and len(set(names)) == len(names)
 
 
 def _value(cell: str) -> float:
@@ -137,11 +156,12 @@ def _value(cell: str) -> float:
     text = "0" if text in _MISSING else _MARKS.get(text, text)
     if is_number(text):
         return float(text.replace(",", "."))
-    return 2.0 if re.fullmatch(r"[1-9]\d{0,2}(?:[.,'\s]\d{3})+(?:[.,]\d+)?", text) and "," in text else np.nan
+    has_thousands = "," in text and re.fullmatch(r"[1-9]\d{0,2}(?:[.,'\s]\d{3})+(?:[.,]\d+)?", text)
+    return 2.0 if has_thousands else np.nan
 
 
-def _plain(cuts: list[_Matrix]) -> tuple[_Matrix, bool] | None:
-    """Return the matrix that the table plainly is, and whether it is two-mode."""
+def _recognized(cuts: list[_Matrix]) -> tuple[_Matrix, bool] | None:
+    """Return the cut that is a matrix beyond doubt, if any, and whether it is two-mode."""
     for cut in cuts:
         if cut.has_same_labels and (not cut.rows or not is_number(cut.rows[0]) or len(cut.rows) > 2):
             return cut, False
@@ -152,7 +172,7 @@ def _plain(cuts: list[_Matrix]) -> tuple[_Matrix, bool] | None:
             return cut, False
     for cut in cuts:
         if cut.rows and cut.columns and not set(cut.rows) & set(cut.columns) and not cut.looks_one_mode:
-            is_sparse = cut.is_binary or ((cut.values == 0).mean() > 0.25 and cut.values.shape[1] > _SMALL)
+            is_sparse = cut.is_binary or (cut.has_many_zeros and cut.values.shape[1] > _SMALL)
             has_names = not all(map(is_number, cut.rows)) or cut.values.shape[1] > 2
             if is_sparse and has_names and not all(map(is_number, cut.rows + cut.columns)):
                 return cut, True
@@ -163,12 +183,16 @@ def _ask_if_like_a_matrix(table: Table, cuts: list[_Matrix]) -> None:
     for cut in cuts:
         height, width = cut.values.shape
         has_zeros = (cut.values[:, 2:] == 0).any()
-        is_wide = width > _SMALL and (cut.is_square or (cut.values == 0).mean() > 0.25)
+        is_wide = width > _SMALL and (cut.is_square or cut.has_many_zeros)
         is_named = cut.rows and cut.columns and not table.cells[cut.top - 1, 0] and not counts_up(cut.rows)
         is_square = cut.is_square and not cut.rows and (has_zeros or np.allclose(cut.values, cut.values.T))
-        if is_wide or (width > 2 and (is_square or (cut.is_binary and height > 2))) or (is_named and has_zeros):
-            layouts = ["matrix"] if cut.is_square or (cut.rows and cut.columns) else []
-            layouts += ["two-mode", "edgelist"] + ([] if table.cells[:, -1].all() else ["adjlist"])
+        is_binary = cut.is_binary and height > 2
+        if is_wide or (width > 2 and (is_square or is_binary)) or (is_named and has_zeros):
+            layouts = ["two-mode", "edgelist"]
+            if cut.is_square or (cut.rows and cut.columns):
+                layouts.insert(0, "matrix")
+            if not table.cells[:, -1].all():
+                layouts.append("adjlist")
             raise table.ask(
                 f"it may be a matrix of {height:,} rows and {width:,} columns, whose rows and columns are the same "
                 "nodes or two kinds of node, or it may be a list of links.",
@@ -177,6 +201,7 @@ def _ask_if_like_a_matrix(table: Table, cuts: list[_Matrix]) -> None:
 
 
 def _stated(table: Table, cuts: list[_Matrix], options: Options) -> tuple[_Matrix, bool]:
+    """Return the cut that fits the stated format, and whether it is two-mode."""
     if not cuts:
         raise ValueError(
             "it is not a matrix. That has a number in every cell, and may have one row and one column of labels, "
@@ -196,22 +221,22 @@ def _stated(table: Table, cuts: list[_Matrix], options: Options) -> tuple[_Matri
 
 
 def _one_mode(matrix: _Matrix, values: np.ndarray, weighted: bool) -> Network:
-    rows, columns = matrix.rows, matrix.columns
-    is_by_label = rows and columns and (set(rows) == set(columns) or not matrix.has_same_labels)
-    if not (rows and columns and is_by_label and set(rows) & set(columns)):
-        rows = columns = rows or columns or [str(node) for node in range(len(values))]
+    rows = matrix.rows or []
+    columns = matrix.columns or []
+    is_renamed = matrix.has_same_labels and set(rows) != set(columns)  # as R renames columns
+    if is_renamed or not set(rows) & set(columns):  # then column k is the node of row k
+        rows = rows or columns or [str(node) for node in range(len(values))]
+        columns = rows
     agents, labels = agents_of(rows + columns)
-    tails, heads = values.nonzero()
-    entries = sparse.coo_array((values[tails, heads], (agents[tails], agents[len(rows) + heads])), (len(labels),) * 2)
+    row, column = values.nonzero()
+    tails = agents[row]
+    heads = agents[len(rows) + column]
+    entries = sparse.coo_array((values[row, column], (tails, heads)), shape=(len(labels), len(labels)))
     network = from_adjacency(entries, weighted, labels)
     network.notes.append("from an adjacency matrix")
     if lone := len(set(rows) ^ set(columns)):
         network.notes.append(f"{lone:,} nodes have only a row or only a column")
     return network
-
-
-def _two_mode(matrix: _Matrix, values: np.ndarray, weighted: bool) -> Network:
-    return from_two_mode(sparse.coo_array(values), weighted, matrix.rows, matrix.columns)
 
 
 def from_two_mode(

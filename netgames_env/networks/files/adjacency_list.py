@@ -19,16 +19,7 @@ def read(data: bytes, options: Options) -> Network:
     if found := re.search(r"(?m)\{(?:'.*)?\}$", text):
         cause = "an adjacency list with attributes is not read. Save the network with networkx.write_graphml."
         raise problem(text.count("\n", 0, found.start()) + 1, cause)
-    bare = re.sub(r'"[^"\n]*"|\([^()\n]*\)', "q", text)
-    marks = [mark for mark in "\t;," if mark in bare]
-    if marks and marks[0] != "\t" and re.search(rf"[^\s{marks[0]}] +[^\s{marks[0]}]", bare):
-        raise ValueError(f"both spaces and {marks[0]!r} may part the names. Put tabs between them, or use GraphML.")
-    separator = marks[0] if marks and re.search(r"[^\d\s]", bare) else " \t"
-    name = re.compile(rf'"[^"]*"|(?:\([^()]*\)|[^{separator}])+')  # quotes and tuples may hold the separator
-    rows = [[field.strip().strip('"') for field in name.findall(line) if field.strip()] for line in text.split("\n")]
-    rows = [row for row in rows if row]
-    for row in rows:
-        row[0] = row[0].removesuffix(":")
+    rows = _rows(text)
     later = {name for row in rows[1:] for name in row}
     has_header = len(rows) > 2 and all(map(is_number, later)) and not any(map(is_number, rows[0]))
     rows = rows[1:] if has_header else rows
@@ -39,8 +30,35 @@ def read(data: bytes, options: Options) -> Network:
             "Give each node one line, with tabs between the names, or read it in the format edgelist."
         )
     network = from_neighbors(rows, options)
-    network.notes += ["the first row taken for a header"] if has_header else []
+    if has_header:
+        network.notes.append("the first row taken for a header")
     return network
+
+
+def _rows(text: str) -> list[list[str]]:
+    """Return the names on each line that has any."""
+    separator = _separator(text)
+    name = re.compile(rf'"[^"]*"|(?:\([^()]*\)|[^{separator}])+')  # quotes and tuples may hold the separator
+    rows = []
+    for line in text.split("\n"):
+        row = [field.strip().strip('"') for field in name.findall(line) if field.strip()]
+        if row:
+            row[0] = row[0].removesuffix(":")
+            rows.append(row)
+    return rows
+
+
+def _separator(text: str) -> str:
+    """Return the characters that part the names."""
+    unquoted = re.sub(r'"[^"\n]*"|\([^()\n]*\)', "q", text)
+    marks = [mark for mark in "\t;," if mark in unquoted]
+    if not marks:
+        return " \t"
+    mark = marks[0]
+    if mark != "\t" and re.search(rf"[^\s{mark}] +[^\s{mark}]", unquoted):
+        raise ValueError(f"both spaces and {mark!r} may part the names. Put tabs between them, or use GraphML.")
+    is_only_numbers = not re.search(r"[^\d\s]", unquoted)
+    return " \t" if is_only_numbers else mark
 
 
 def from_neighbors(rows: list[list[str]], options: Options) -> Network:

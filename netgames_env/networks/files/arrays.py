@@ -23,11 +23,13 @@ def read(data: bytes, options: Options) -> Network:
     if array.ndim != 2 or array.dtype.kind not in "biuf":
         raise ValueError(f"it holds {array.dtype} of shape {array.shape}. Save one matrix of real numbers.")
     height, width = array.shape
-    check_size(max(height, width) if sparse.issparse(array) else 0, 0)
+    is_sparse = sparse.issparse(array)
+    if is_sparse:
+        check_size(max(height, width), 0)
     if options.layout == "edgelist":
         return _from_links(array, options)
-    entries = sparse.coo_array(array if sparse.issparse(array) else array.astype(float))
-    may_be_links = not sparse.issparse(array) and min(height, width) <= 3
+    entries = sparse.coo_array(array if is_sparse else array.astype(float))
+    may_be_links = not is_sparse and min(height, width) <= 3
     if options.layout == "matrix" or (options.layout is None and height == width):
         if options.layout is None and may_be_links and array.diagonal().any() and array.max() > 1:
             raise OptionNeeded("it may be a matrix, or a list of links.", {"format": "matrix"}, {"format": "edgelist"})

@@ -41,32 +41,42 @@ def named_header(table: Table, options: Options) -> Header | None:
     if options.header is False or table.ends_first:
         return None
     cells = table.cells
-    found = [(row + 1, [tidy(cell) for cell in cells[row]]) for row in range(min(_TITLES, len(cells)))]
-    comments = [line for line in table.comments if line.number < table.lines[0]]
-    above = () if " " in cells[0, 0].strip() else table.above  # the rows may have been cut at the wrong mark
-    found += [(0, re.findall(r'[^\s,;"#%]+', line.text)) for line in (*above[-1:], *comments[-1:])]
     wanted = {column.lower() for column in options.columns or () if isinstance(column, str)}
-    for row, names in found:
+    for first_row, names in _possible_headers(table):
         if len(names) > cells.shape[1]:
             continue
         if wanted and wanted <= {name.lower() for name in names}:
-            return Header(row, names)
+            return Header(first_row, names)
         if ends := _named_ends([simple(name) for name in names]):
-            is_source, is_target = (cells[row:, sorted({0, *ends})] == names[end] for end in ends)
-            are_nodes = (is_source.any(axis=1) != is_target.any(axis=1)).any()  # the header alone may be repeated
+            below = cells[first_row:, sorted({0, *ends})]
+            has_source = (below == names[ends[0]]).any(axis=1)
+            has_target = (below == names[ends[1]]).any(axis=1)
+            are_nodes = (has_source != has_target).any()  # a row with both only repeats the header
             if options.header or not are_nodes:
-                return Header(row, names)
+                return Header(first_row, names)
     return None
+
+
+def _possible_headers(table: Table) -> list[tuple[int, list[str]]]:
+    """Return each line that may be the header, as the first row below it and its names."""
+    headers = [(row + 1, [tidy(cell) for cell in cells]) for row, cells in enumerate(table.cells[:_TITLES])]
+    comments = [line for line in table.comments if line.number < table.lines[0]]
+    above = () if " " in table.cells[0, 0].strip() else table.above  # the rows may have been cut at the wrong mark
+    for line in (*above[-1:], *comments[-1:]):
+        headers.append((0, re.findall(r'[^\s,;"#%]+', line.text)))
+    return headers
 
 
 def _named_ends(names: list[str]) -> Pair | None:
     """Return the columns that are named like a link's ends. `id1, id2, id3` and `i, j, k` label a matrix instead."""
-    for patterns in _END_NAMES:
-        sources, targets = ([c for c, name in enumerate(names) if re.fullmatch(end, name)] for end in patterns)
+    for source_name, target_name in _END_NAMES:
+        sources = [column for column, name in enumerate(names) if re.fullmatch(source_name, name)]
+        targets = [column for column, name in enumerate(names) if re.fullmatch(target_name, name)]
         if sources and targets:
             second = names[targets[0]]
             third = second[:-1] + chr(ord(second[-1]) + 1)
-            return None if third in names and names[:3] != ["u", "v", "w"] else (sources[0], targets[0])
+            is_series = third in names and names[:3] != ["u", "v", "w"]  # `w` is the weight
+            return None if is_series else (sources[0], targets[0])
     return None
 
 
@@ -77,19 +87,22 @@ def find_header(table: Table, options: Options) -> Header:
     row = 0
     while options.header is not False and row < min(_TITLES, len(cells) - 1) and _is_heading(cells, row):
         row += 1
-    is_above = table.above and all(map(is_number, table.above[-1].text.split()))
-    if options.header and not row and not is_above:
+    has_numbers_above = table.above and all(map(is_number, table.above[-1].text.split()))  # the counts, as a header
+    if options.header and not row and not has_numbers_above:
         row = 1
     return Header(row, [tidy(cell) for cell in cells[row - 1]] if row else None)
 
 
 def _is_heading(cells: np.ndarray, row: int) -> bool:
     """Whether a row has words where the later ones have numbers, or leaves the corner above an index empty."""
-    names, rest = cells[row], cells[row + 1 :]
+    names = cells[row]
+    rest = cells[row + 1 :]
     if not names[0].strip() and len(names) > 2 and counts_up(rest[:, 0]):
         return True
     later = rest[len(rest) // 2 :]
-    is_word = [not is_number(name) and name != "NA" and is_numeric(later[:, c]) for c, name in enumerate(names)]
+    is_word = [
+        not is_number(name) and name != "NA" and is_numeric(later[:, column]) for column, name in enumerate(names)
+    ]
     is_new = not np.isin(names[:2], rest[:SAMPLE, :2]).any()
     over_numbers = any(word and name.strip() for word, name in zip(is_word, names, strict=True))
     return is_new and over_numbers and (all(is_word[:2]) or not any(map(is_number, names)))
@@ -103,8 +116,9 @@ def column_number(column: str | int, names: list[str] | None, width: int) -> int
         return column - 1
     if names is None:
         raise ValueError(f"it has no header that names a column {column!r}. Give the column's number, from 1.")
-    places = [c for c, name in enumerate(names) if name == column]
-    places = places or [c for c, name in enumerate(names) if name.lower() == column.lower()]
+    places = [place for place, name in enumerate(names) if name == column]
+    if not places:
+        places = [place for place, name in enumerate(names) if name.lower() == column.lower()]
     if not places:
         raise ValueError(f"it has no column {column!r}. {checks.suggestion(column, filter(None, names))}")
     if len(places) > 1:
@@ -131,11 +145,7 @@ def find_ends(table: Table, header: Header, options: Options) -> Pair:
         raise table.ask(cause, as_option(named), as_option((named[0] + 1, named[1] + 1)))
     if named and named[0] < named[1] and names[named[0]] == "source":
         return named
-    used = [column for column in range(width) if any(cells[:, column])][:_COMPARED]
-    while len(used) > 2 and _is_index(cells[:SAMPLE, used], [names[column] for column in used], header):
-        used.pop(0)
-    if weight := simple(options.weight or ""):
-        used[2:] = [column for column in used[2:] if weight not in (names[column], str(column + 1))]
+    used = _possible_columns(cells, names, header, options.weight)
     first_two = (used[0], used[1]) if len(used) > 1 else (0, 1)
     if len(used) <= 2 or (named == first_two and "start" not in names[:2]):
         return named or first_two
@@ -152,6 +162,17 @@ def find_ends(table: Table, header: Header, options: Options) -> Pair:
     raise table.ask(f"it is not plain which two of its {width} columns hold the links' ends.{spaces}", *choices)
 
 
+def _possible_columns(cells: np.ndarray, names: list[str], header: Header, weight: str | None) -> list[int]:
+    """Return the columns that may hold nodes: not the empty ones, an index, or that of the weights."""
+    used = [column for column in range(cells.shape[1]) if any(cells[:, column])][:_COMPARED]
+    while len(used) > 2 and _is_index(cells[:SAMPLE, used], [names[column] for column in used], header):
+        used.pop(0)
+    weight = simple(weight or "")
+    if weight:
+        used[2:] = [column for column in used[2:] if weight not in (names[column], str(column + 1))]
+    return used
+
+
 def _possible_ends(
     cells: np.ndarray, names: list[str], used: list[int], named: Pair | None, is_weighted: bool
 ) -> list[Pair]:
@@ -160,19 +181,21 @@ def _possible_ends(
     step = 1 + len(cells) // _ROWS_COMPARED  # of a long table, a part shows as much, with smaller shares
     nodes = {column: _nodes(cells[::step, column], names[column]) for column in sorted({*used, *ends})}
     shares = {pair: _share(nodes[pair[0]], nodes[pair[1]]) for pair in itertools.combinations(nodes, 2)}
-    own = shares.pop((min(ends), max(ends)))
-    rivals = [pair for pair in shares if shares[pair] > (2 if is_weighted else 0.75) * own]
-    if named and own:  # `from` and `to` may be times, but then neither is an end
+    share_of_ends = shares.pop((min(ends), max(ends)))
+    share_of_rival = (2 if is_weighted else 0.75) * share_of_ends
+    rivals = [pair for pair in shares if shares[pair] > share_of_rival]
+    if named and share_of_ends:  # `from` and `to` may be times, but then neither is an end
         rivals = [pair for pair in rivals if not set(pair) & set(named)]
     if rivals:
         return sorted([*rivals, ends], key=lambda pair: -len(nodes[pair[0]] & nodes[pair[1]]))
     # Ends that share few nodes, as in a two-mode network, must be the only two columns of names, or of numbers.
-    alike = [c for c in nodes if len(nodes[c]) > 1 and is_numeric(cells[:, c]) == is_numeric(cells[:, ends[1]])]
-    is_one_kind = is_numeric(cells[:, ends[0]]) == is_numeric(cells[:, ends[1]])
+    has_numbers = {column: is_numeric(cells[:, column]) for column in nodes}
+    alike = [column for column in nodes if len(nodes[column]) > 1 and has_numbers[column] == has_numbers[ends[1]]]
+    is_one_kind = has_numbers[ends[0]] == has_numbers[ends[1]]
     is_only_pair = is_one_kind and set(alike) <= set(ends) and (len(cells) > 1 or len(used) == 3)
     may_be_index = not named and used[2] in alike and _may_be_index(cells[:, used])
     are_nodes = all(nodes[end] for end in ends) and not may_be_index
-    if are_nodes and (named or is_weighted or own >= 0.1 / step or is_only_pair):
+    if are_nodes and (named or is_weighted or share_of_ends >= 0.1 / step or is_only_pair):
         return [ends]
     pairs = dict.fromkeys([ends, *itertools.combinations(used[:3], 2)])
     return sorted(pairs, key=lambda pair: not (nodes[pair[0]] and nodes[pair[1]]))

@@ -11,7 +11,8 @@ _SKIPPED = ("n", "d", "v", "x")  # lines about nodes, or about how the graph was
 
 
 def read(data: bytes, options: Options) -> Network:
-    n_nodes, n_links = 0, 0
+    n_nodes = 0
+    n_links = 0
     links: list[tuple[int, int, bool]] = []  # tail, head, and whether it is an arc
     weights: list[float | None] = []
     for number, line in enumerate(options.text(data).split("\n"), 1):
@@ -22,7 +23,8 @@ def read(data: bytes, options: Options) -> Network:
             if fields[0] == "p" and not n_nodes:
                 if fields[1] in _NO_GRAPH:
                     raise ValueError("this is a formula, not a graph")
-                n_nodes, n_links = int(fields[2]), int(fields[3])
+                n_nodes = int(fields[2])
+                n_links = int(fields[3])
                 check_size(n_nodes, n_links // 2)
                 continue
             tail, head, *values = fields[1:] if fields[0] in ("e", "a") else fields  # PACE leaves out the letter

@@ -24,21 +24,22 @@ def from_table(whole: Table, options: Options) -> Network:
     if not len(table.cells):
         raise ValueError("it has no links below its header. Give one link on each line, as in 'alice,bob'.")
     counts_rows = options.weight == ROWS and ROWS not in map(str.lower, header.names or ())
-    unsettled = dataclasses.replace(options, weight=None) if counts_rows else options  # counting explains no column
-    ends = find_ends(whole, header, unsettled)
+    # Counting rows says nothing about any column, so it settles no doubt about one.
+    column_options = dataclasses.replace(options, weight=None) if counts_rows else options
+    ends = find_ends(whole, header, column_options)
     agents, labels = agents_of(table.cells[:, ends].ravel())
     if "" in labels:
         line = table.lines[np.argmax(agents == labels.index("")) // 2]
         raise problem(line, "a link needs two nodes. Complete this row, or remove it.")
     links = agents.reshape(-1, 2).T
-    notes = check_rows(whole, header, ends, links, unsettled)
-    konect = table.comments[0].text if table.comments and table.comments[0].text.startswith("%") else ""
-    if re.match(r"%\s*bip\b", konect):
+    notes = check_rows(whole, header, ends, links, column_options)
+    first_comment = table.comments[0].text if table.comments else ""  # in which KONECT gives the kind of network
+    if re.match(r"%\s*bip\b", first_comment):
         links, labels = _renumber_sides(links, labels)
     one_way = _one_way(table, header.names)
     links = np.where(one_way | (links[0] < links[1]), links, links[::-1])
     weights = None
-    if re.match(r"%\s*\w+\s+dynamic\b", konect):
+    if re.match(r"%\s*\w+\s+dynamic\b", first_comment):
         links = _remaining(table, links, options)
         notes.append("removed links left out")
     elif counts_rows:
@@ -51,14 +52,17 @@ def from_table(whole: Table, options: Options) -> Network:
     directed = bool(one_way.any())
     network = Network.from_pairs(len(labels), *links, weights=weights, directed=directed, labels=labels)
     network.note_missing_weights(table.without_weight)
-    network.notes += ["directed"] if directed else []
+    if directed:
+        network.notes.append("directed")
     network.notes += whole.notes_above(header.first_row)
-    network.notes += [f"{len(table.comments):,} comment lines"] if table.comments else []
-    if (width := table.cells.shape[1]) > 2:
-        unweighted = (
-            ", with no weights: the weight option names their column, or counts 'rows'" if weights is None else ""
-        )
-        network.notes.append(f"links from columns {ends[0] + 1} and {ends[1] + 1} of {width}{unweighted}")
+    if table.comments:
+        network.notes.append(f"{len(table.comments):,} comment lines")
+    width = table.cells.shape[1]
+    if width > 2:
+        note = f"links from columns {ends[0] + 1} and {ends[1] + 1} of {width}"
+        if weights is None:
+            note += ", with no weights: the weight option names their column, or counts 'rows'"
+        network.notes.append(note)
     network.notes += notes + lookalikes(labels)
     return network
 
@@ -75,15 +79,17 @@ def _remaining(table: Table, links: np.ndarray, options: Options) -> np.ndarray:
     """In KONECT's dynamic networks, +1 adds a link and -1 removes it, at the time in the fourth column."""
     if options.weight is not None or table.cells.shape[1] != 4:
         raise ValueError("a dynamic KONECT network has four columns and no weights. Leave out the weight option.")
-    events = pd.DataFrame(np.column_stack([links.T, table.cells[:, 2:].astype(float)]), columns=[*"ij", "sign", "time"])
-    last = events.sort_values("time", kind="stable").drop_duplicates(["i", "j"], keep="last")
+    rows = np.column_stack([links.T, table.cells[:, 2:].astype(float)])
+    events = pd.DataFrame(rows, columns=["tail", "head", "sign", "time"])
+    last = events.sort_values("time", kind="stable").drop_duplicates(["tail", "head"], keep="last")
     return links[:, last.index[last["sign"] > 0]]
 
 
 def _one_way(table: Table, names: list[str] | None) -> np.ndarray:
     """Links are undirected unless the file says otherwise: in Gephi's column, or in SNAP's or KONECT's comment."""
-    if "type" in (lower := [name.lower() for name in names or ()]):
-        codes, kinds = pd.factorize(table.cells[:, lower.index("type")])
+    lowercase = [name.lower() for name in names or ()]
+    if "type" in lowercase:
+        codes, kinds = pd.factorize(table.cells[:, lowercase.index("type")])
         return np.array([kind.strip().lower() == "directed" for kind in kinds], bool)[codes]
     return np.array(any(re.match(r"#\s*Directed graph|%\s*asym\b", comment.text) for comment in table.comments[:5]))
 
@@ -96,7 +102,9 @@ def _weight_column(table: Table, names: list[str] | None, ends: Pair, weight: st
         column = column_number(weight, names, width)
     elif width == 2:
         raise problem(table.lines[0], "there is no third column to hold the weights. Leave out the weight option.")
-    elif (column := max(ends) + 1) == width:
+    elif max(ends) + 1 < width:
+        column = max(ends) + 1
+    else:
         others = [{"weight": other + 1} for other in range(width) if other not in ends]
         raise table.ask(f"no header says which column is {weight!r}.", {"weight": ROWS}, *others[:3])
     if column in ends:

@@ -71,7 +71,9 @@ def _attributes(edge: Element, titles: dict[str, str]) -> dict[str, Any]:
     values: dict[str, list[str | None]] = {}
     for entry in edge.iter("attvalue"):
         key = entry.get("for") or entry.get("id", "")  # "id" in GEXF 1.0
-        for name in {titles.get(key, key), key} if key == "weight" else [titles.get(key, key)]:
+        title = titles.get(key, key)
+        names = {title, "weight"} if key == "weight" else {title}
+        for name in names:
             values.setdefault(name, []).append(entry.get("value") or None)
     attributes = {name: found[0] if len(set(found)) == 1 else found for name, found in values.items()}
     if edge.get("weight"):

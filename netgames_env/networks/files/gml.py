@@ -92,7 +92,9 @@ def _real_or_text(word: str) -> float | str:
 
 def _blocks(block: _Block, key: str) -> list[_Block]:
     values = block.get(key, [])
-    return [value for value in (values if isinstance(values, list) else [values]) if isinstance(value, dict)]
+    if not isinstance(values, list):
+        values = [values]
+    return [value for value in values if isinstance(value, dict)]
 
 
 def _id(block: _Block, key: str) -> Any:

@@ -15,7 +15,8 @@ class _Keys:
         self._names: dict[str, str] = {}
         self._defaults: dict[str, str] = {}
         for key in root.findall("key"):
-            name = self._names[key.get("id", "")] = key.get("attr.name") or key.get("id", "")
+            name = key.get("attr.name") or key.get("id", "")
+            self._names[key.get("id", "")] = name
             default = key.findtext("default", "").strip()
             if default and key.get("for", "all") in (domain, "all"):
                 self._defaults[name] = default

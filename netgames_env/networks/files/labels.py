@@ -37,10 +37,12 @@ def two_sides(left: Iterable[Hashable], right: Iterable[Hashable]) -> list[Hasha
 
 def lookalikes(labels: list[Hashable]) -> list[str]:
     """Name a pair that may be one node typed in two ways. Merging them would be wrong for ids that tell case apart."""
-    first: dict[str, str] = {}
+    first_spellings: dict[str, str] = {}
     for name in labels:
         if not isinstance(name, str):
             break
-        if (other := first.setdefault(normalize("NFKC", name).casefold().rstrip("."), name)) != name:
+        folded = normalize("NFKC", name).casefold().rstrip(".")
+        other = first_spellings.setdefault(folded, name)
+        if other != name:
             return [f"{other!r} and {name!r} taken for different nodes"]
     return []

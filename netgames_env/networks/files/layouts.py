@@ -10,8 +10,11 @@ from netgames_env.networks.network import Network
 def network_in(table: Table, options: Options) -> Network:
     if options.columns is not None and options.layout not in (None, "edgelist"):
         raise ValueError("the option columns has no use in a matrix. Leave it out.")
-    network = adjacency.from_table(table, options) if _may_be_matrix(table, options) else None
-    return network or edge_list.from_table(table, options)
+    if _may_be_matrix(table, options):
+        network = adjacency.from_table(table, options)
+        if network is not None:
+            return network
+    return edge_list.from_table(table, options)
 
 
 def _may_be_matrix(table: Table, options: Options) -> bool:

@@ -103,7 +103,7 @@ def are_names(labels: Collection[Any]) -> bool:
     return all(isinstance(label, str | int) for label in labels) and len(set(labels)) == len(labels)
 
 
-def count_up_to(numbers: np.ndarray, most: int) -> np.ndarray:
+def is_from_1_to(numbers: np.ndarray, most: int) -> np.ndarray:
     """Return which of the numbers are among 1, 2, …, `most`."""
     return np.clip(np.floor(numbers), 1, most) == numbers
 

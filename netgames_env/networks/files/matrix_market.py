@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from netgames_env.networks.files.labels import two_sides
-from netgames_env.networks.files.listing import count_up_to
+from netgames_env.networks.files.listing import is_from_1_to
 from netgames_env.networks.files.options import OptionNeeded, Options
 from netgames_env.networks.graphs import from_adjacency
 from netgames_env.networks.network import Network, check_size
@@ -55,8 +55,10 @@ def read(data: bytes, options: Options) -> Network:
     has_values = table.shape[1] > 0 and (weighted or field != "pattern")
     if not has_values:
         values = np.ones(len(table))
+    elif field == "complex":
+        values = np.abs(table[:, :2]).sum(axis=1)
     else:
-        values = np.abs(table[:, :2]).sum(axis=1) if field == "complex" else table[:, 0]
+        values = table[:, 0]
     if symmetry != "general":
         rows, columns, values = _upper_triangle(rows, columns, values, n, weighted)
 
@@ -94,7 +96,7 @@ def _coordinates(table: np.ndarray, n_rows: int, n_columns: int, entries: int) -
         raise _invalid("each entry needs a row and a column")
     rows = table[:, 0]
     columns = table[:, 1]
-    inside = count_up_to(rows, n_rows) & count_up_to(columns, n_columns)
+    inside = is_from_1_to(rows, n_rows) & is_from_1_to(columns, n_columns)
     if not inside.all():
         row, column = table[inside.argmin(), :2]
         raise _invalid(f"({row:.15g}, {column:.15g}) is not in a {n_rows} × {n_columns} matrix that counts from 1")
@@ -105,14 +107,18 @@ def _array_places(
     table: np.ndarray, n_rows: int, n_columns: int, symmetry: str, width: int
 ) -> tuple[np.ndarray, np.ndarray]:
     """An array lists its values column by column, and only the lower triangle if it has a symmetry."""
-    below_diagonal = int(symmetry == "skew-symmetric")
-    entries = n_rows * n_columns if symmetry == "general" else n_rows * (n_rows + 1) // 2 - n_rows * below_diagonal
+    if symmetry == "general":
+        entries = n_rows * n_columns
+    elif symmetry == "skew-symmetric":  # which leaves out the diagonal too
+        entries = n_rows * (n_rows - 1) // 2
+    else:
+        entries = n_rows * (n_rows + 1) // 2
     if table.shape != (entries, width):
         raise _invalid(f"its header promises {entries:,} lines of one value, but it has {table.size:,} numbers")
     if symmetry == "general":
         columns, rows = np.divmod(np.arange(entries), n_rows)
     else:
-        columns, rows = np.triu_indices(n_rows, below_diagonal)
+        columns, rows = np.triu_indices(n_rows, 1 if symmetry == "skew-symmetric" else 0)
     return rows, columns
 
 

@@ -1,8 +1,8 @@
 """Node-link JSON, as networkx and D3 write it, and its close kin from Cytoscape, graphology and vis.js."""
 
 import json
-from collections.abc import Hashable
-from typing import Any
+from collections.abc import Hashable, Sequence
+from typing import Any, NamedTuple
 
 from netgames_env.networks.files import sheets
 from netgames_env.networks.files.listing import Listing, position
@@ -12,7 +12,14 @@ from netgames_env.networks.network import Network
 _Record = dict[str, Any]
 _ID_KEYS = ("id", "key")
 _NAME_KEYS = (*_ID_KEYS, "name", "label")
-_END_KEYS = (("source", "target"), ("from", "to"))
+
+
+class _Part(NamedTuple):
+    """One list of links, of which a file may have several."""
+
+    graph_name: str
+    graph: _Record
+    key: str  # of the list, in the graph
 
 
 def read(data: bytes, options: Options) -> Network:
@@ -20,28 +27,31 @@ def read(data: bytes, options: Options) -> Network:
         graphs = _graphs(json.loads(options.text(data)), "")
     except (json.JSONDecodeError, RecursionError) as error:
         raise ValueError(f"it is not valid JSON: {error}. Correct that, or export it again.") from None
-    parts = [(name, graph, key) for name, graph in graphs for key, value in graph.items() if _holds_links(key, value)]
+    parts = [
+        _Part(name, graph, key) for name, graph in graphs for key, value in graph.items() if _holds_links(key, value)
+    ]
     if not parts:
         raise ValueError(
             'it is JSON, but has no "nodes" beside a list of links that each have a "source" and a "target". '
             "Save the network in that form, as networkx.node_link_data does, or as GraphML."
         )
     kind = "relation" if len(graphs) == 1 else "graph"
-    names = [key if len(graphs) == 1 else name for name, _, key in parts]
+    names = [part.key if len(graphs) == 1 else part.graph_name for part in parts]
     chosen = sheets.choose(kind, names, options.sheet, can_merge=len(graphs) == 1)
-    graph = parts[chosen[0]][1]
+    graph = parts[chosen[0]].graph
     nodes = _nodes(graph["nodes"])
-    links = [_flat(link) for place in chosen for link in graph[parts[place][2]]]
-    ends, how = _places_of_ends(nodes, [end for link in links for end in _ends(link)], "multigraph" in graph)
+    links = [_flat(link) for place in chosen for link in graph[parts[place].key]]
+    given_ends = [end for link in links for end in _ends(link)]
+    ends, notes = _places_of_ends(nodes, given_ends, from_networkx="multigraph" in graph)
 
     listing = Listing(options.weight, strict=True)
-    ids = next((found for key in _NAME_KEYS if (found := _unique(nodes, key))), range(len(nodes)))
+    ids = _ids(nodes)
     for name, node in zip(ids, nodes, strict=True):
         listing.add_node(name, position=_position(node))
     directed = _is_directed(graph)
     for source, target, link in zip(ends[::2], ends[1::2], links, strict=True):
         listing.add_link(ids[source], ids[target], directed and link.get("undirected") is not True, link)
-    return listing.network(sheets.notes(kind, names, chosen) + how)
+    return listing.network(sheets.notes(kind, names, chosen) + notes)
 
 
 def _graphs(value: Any, name: str) -> list[tuple[str, _Record]]:
@@ -77,7 +87,7 @@ def _nodes(listed: list[Any] | _Record) -> list[_Record]:
 
 
 def _ends(link: _Record) -> tuple[Hashable, Hashable]:
-    source, target = _END_KEYS["source" not in link]
+    source, target = ("source", "target") if "source" in link else ("from", "to")
     return _name(link.get(source)), _name(link.get(target))
 
 
@@ -88,6 +98,14 @@ def _name(value: Any) -> Hashable:
     if isinstance(value, dict):
         return next((_name(value[key]) for key in (*_NAME_KEYS, "index") if key in value), None)
     return value
+
+
+def _ids(nodes: list[_Record]) -> Sequence[Hashable]:
+    """Return the first attribute in which all nodes differ, or else their places."""
+    for key in _NAME_KEYS:
+        if names := _unique(nodes, key):
+            return names
+    return range(len(nodes))
 
 
 def _unique(nodes: list[_Record], key: str) -> list[Hashable]:
@@ -104,9 +122,11 @@ def _places_of_ends(nodes: list[_Record], ends: list[Hashable], from_networkx: b
     could_be_places = len(places) == len(ends)
     for key in _NAME_KEYS:
         names = _unique(nodes, key)
+        if not names:
+            continue
         exact = {name: place for place, name in enumerate(names)}
         as_text = {str(name): place for place, name in enumerate(names)}  # JavaScript takes 1 and "1" for one id
-        named = [exact[end] if end in exact else as_text.get(str(end), -1) for end in ends] if names else [-1]
+        named = [exact[end] if end in exact else as_text.get(str(end), -1) for end in ends]
         if -1 in named:
             continue
         # networkx lists links in the order of their sources, which shows when it has written places.

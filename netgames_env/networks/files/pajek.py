@@ -1,15 +1,17 @@
 """Pajek's networks (.net) and projects (.paj)."""
 
 import csv
+import itertools
 import math
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 
 from netgames_env.networks.files import sheets
-from netgames_env.networks.files.listing import are_names, count_up_to, number, position
+from netgames_env.networks.files.listing import are_names, is_from_1_to, number, position
 from netgames_env.networks.files.options import Options
 from netgames_env.networks.network import Network, check_size
 
@@ -122,21 +124,25 @@ class _Graph:
         except ValueError:
             return None
         ends = table[:, :2]
-        if table.shape[1] not in (2, 3) or not count_up_to(ends, self.n).all() or np.isnan(table).any():
+        if table.shape[1] not in (2, 3) or not is_from_1_to(ends, self.n).all() or np.isnan(table).any():
             return None
         values = table[:, 2] if table.shape[1] == 3 else np.full(len(table), np.nan)
-        return np.column_stack([ends if section.keyword == "arcs" else np.sort(ends, axis=1), values]) - [1, 1, 0]
+        if section.keyword != "arcs":
+            ends = np.sort(ends, axis=1)
+        return np.column_stack([ends - 1, values])
 
     def _line_by_line(self, section: _Section, key: int) -> dict[int, list[_Link]]:
         """Return a section's links by relation: the section's own, or that whose number begins the line."""
         links: dict[int, list[_Link]] = {}
         for line, text in section.rows():
             prefix = _PREFIX.match(text)
+            own_key = int(prefix[1]) if prefix else key
+            rest = text[prefix.end() :] if prefix else text
             try:
-                found = self._links(section.keyword, text[prefix.end() if prefix else 0 :].split())
+                found = self._links(section.keyword, rest.split())
             except (ValueError, IndexError) as error:
                 raise _bad_line(line, text, error) from None
-            links.setdefault(int(prefix[1]) if prefix else key, []).extend(found)
+            links.setdefault(own_key, []).extend(found)
         return links
 
     def _links(self, keyword: str, fields: list[str]) -> list[_Link]:
@@ -180,28 +186,41 @@ class _Graph:
         return vertex - 1
 
 
+class _Part(NamedTuple):
+    """One relation of one network, of which a file may have several."""
+
+    graph: _Graph
+    key: int
+    relation: _Relation
+
+    def name(self, among_graphs: bool) -> str:
+        own = self.relation.name
+        if self.key and not own:
+            own = f":{self.key}"
+        return f"{self.graph.name} {own}".strip() if among_graphs or not own else own
+
+
 def read(data: bytes, options: Options) -> Network:
     graphs = _graphs(options.text(data), weighted=options.weight is not None)
-    parts = [(graph, key, relation) for graph in graphs for key, relation in _relations(graph)]
-    names = [_name(graph, key, relation, len(graphs) > 1) for graph, key, relation in parts]
+    parts = [_Part(graph, key, relation) for graph in graphs for key, relation in _relations(graph)]
+    names = [part.name(among_graphs=len(graphs) > 1) for part in parts]
     kind = "relation" if len(graphs) == 1 else "network"
     sheet = options.sheet
-    if sheet is None and len(graphs) == 1 and _only_marks_links([relation for _, _, relation in parts]):
+    if sheet is None and len(graphs) == 1 and _only_marks_links([part.relation for part in parts]):
         sheet = sheets.ALL
     chosen = sheets.choose(kind, names, sheet, can_merge=len(graphs) == 1)
-    network = parts[chosen[0]][0].network([parts[place][2] for place in chosen])
+    graph = parts[chosen[0]].graph
+    network = graph.network([parts[place].relation for place in chosen])
     network.notes += sheets.notes(kind, names, chosen)
     return network
 
 
 def _sections(text: str) -> Iterator[_Section]:
     lines = [line.strip() for line in text.replace("\t", " ").split("\n")]
-    headings = [
-        (place, heading) for place, line in enumerate(lines) if "*" in line and (heading := _HEADING.match(line))
-    ]
-    ends = [place for place, _ in headings[1:]] + [len(lines)]
-    for (place, heading), end in zip(headings, ends, strict=False):
-        yield _Section(heading[1].lower(), heading[2], place + 1, lines[place + 1 : end])
+    starts = [place for place, line in enumerate(lines) if line.startswith("*")]
+    for start, end in itertools.pairwise([*starts, len(lines)]):
+        keyword, arguments = _HEADING.findall(lines[start])[0]
+        yield _Section(keyword.lower(), arguments, start + 1, lines[start + 1 : end])
 
 
 def _graphs(text: str, weighted: bool) -> list[_Graph]:
@@ -237,11 +256,6 @@ def _relations(graph: _Graph) -> list[tuple[int, _Relation]]:
     if len(filled) > 1:
         return [(key, relation) for key, relation in relations if relation.tables or relation.declared]
     return filled or [(0, _Relation())]
-
-
-def _name(graph: _Graph, key: int, relation: _Relation, among_graphs: bool) -> str:
-    own = relation.name or (f":{key}" if key else "")
-    return f"{graph.name} {own}".strip() if among_graphs or not own else own
 
 
 def _only_marks_links(relations: list[_Relation]) -> bool:

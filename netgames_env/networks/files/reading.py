@@ -103,7 +103,8 @@ def _known_encoding(encoding: Any) -> str:
 
 
 def _located(file: Path, cause: str) -> str:
-    return f"{file}{', ' if cause.startswith('line ') else ': '}{cause}"
+    gap = ", " if cause.startswith("line ") else ": "
+    return f"{file}{gap}{cause}"
 
 
 def _read(file: Path, format: str | None, options: Options) -> Network:

@@ -25,8 +25,11 @@ def choose(kind: str, names: Sequence[str], sheet: int | str | None, *, can_merg
     if sheet == ALL and can_merge and ALL not in names:
         return places
     shown = places[:_MOST_SHOWN]
-    listed = ", ".join(_title(names, place) for place in shown) + (", …" if len(names) > _MOST_SHOWN else "")
-    cause = f"it holds {len(names)} {kind}{'s' * (len(names) > 1)}: {listed}."
+    listed = ", ".join(_title(names, place) for place in shown)
+    if len(names) > _MOST_SHOWN:
+        listed += ", …"
+    kinds = f"{kind}s" if len(names) > 1 else kind
+    cause = f"it holds {len(names)} {kinds}: {listed}."
     if sheet is not None:
         cause = f"the sheet {sheet!r} is not the name or the number of one {kind}, as {cause}"
     choices: list[int | str] = [place + 1 for place in shown[:2]]

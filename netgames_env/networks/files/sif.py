@@ -24,12 +24,14 @@ def read(data: bytes, options: Options) -> Network:
     relations = list(dict.fromkeys(row[1] for row in rows if len(row) > 1))
     known = set(relations)
     for row in rows:
-        if len(row) == 1 and len(words := row[0].split()) > 2 and words[1] in known:
-            row[:] = words  # a line that was added with spaces, among tabs
+        if len(row) == 1:
+            words = row[0].split()
+            if len(words) > 2 and words[1] in known:  # a line that was added with spaces, among tabs
+                row[:] = words
     if options.sheet is not None:
         relations = [relations[place] for place in sheets.choose("relation", relations, options.sheet, can_merge=True)]
     kept = set(relations)
-    neighbors = [row[:1] + row[2:] if row[1:2] and row[1] in kept else row[:1] for row in rows]
+    neighbors = [[row[0], *row[2:]] if len(row) > 1 and row[1] in kept else [row[0]] for row in rows]
     neighbors += [[name] for row in rows for name in row[2:]]  # every relation has the same nodes
     network = from_neighbors(neighbors, options)
     if len(relations) > 1:

@@ -45,11 +45,12 @@ def problem(line: int, cause: str) -> ValueError:
 
 
 def tidy(name: str) -> str:
-    """Make names that look the same the same."""
+    """Strip a name, and give its accents and spaces one spelling in Unicode."""
     return name.strip() if name.isascii() else normalize("NFC", name.replace("\xa0", " ").strip())
 
 
 def simple(name: str) -> str:
+    """Return a column's name in lowercase letters and digits alone."""
     return re.sub(r"[\W_]", "", name.lower())
 
 
@@ -65,4 +66,7 @@ def is_numeric(column: np.ndarray) -> bool:
 def counts_up(column: Any) -> bool:
     """Whether the cells count from 0 or from 1."""
     cells = [cell.strip() for cell in column[:SAMPLE]]
-    return len(cells) > 1 and any(cells == [str(first + row) for row in range(len(cells))] for first in (0, 1))
+    if len(cells) < 2:
+        return False
+    numbers = [str(number) for number in range(len(cells) + 1)]
+    return cells in (numbers[:-1], numbers[1:])

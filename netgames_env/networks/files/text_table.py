@@ -4,7 +4,7 @@ import csv
 import io
 import itertools
 import re
-from collections import Counter
+import statistics
 
 import numpy as np
 import pandas as pd
@@ -24,7 +24,7 @@ def read(data: bytes, options: Options) -> Network:
     return network_in(_table(options.text(data), options), options)
 
 
-def split(text: str, separator: str) -> list[str]:
+def _split(text: str, separator: str) -> list[str]:
     """Return one line's fields, without any empty ones at its end."""
     text = text.replace("\t", " ").strip() if separator == " " else text
     try:
@@ -51,15 +51,7 @@ def _table(text: str, options: Options) -> Table:
     if separator == " " and " #" in text:
         text = re.sub(r'(?m)^([^"\n]*?)[ \t]+# .*', r"\1", text)
     head = _head(text)
-    rows = [split(line.text, separator) for line in head]
-    counts = [len(row) for row in rows]
-    usual = Counter(reversed([count for count in counts if count > 1] or counts)).most_common(1)[0][0]
-    # Between separators, rows may leave out their last cells. Between spaces, they could not be told from titles.
-    first = next(n for n, count in enumerate(counts) if count == usual or (separator != " " and count > 1))
-    width = usual if separator == " " else max(counts[first:])
-    corner = ""
-    if (header := counts.index(usual) - 1) >= 0 and _lacks_corner(rows[header:], head[header + 1].text):
-        first, corner = header, f'""{separator}'
+    first, width, corner = _shape(head, separator)
     body = corner + text.split("\n", head[first].number - 1)[-1]
     cells, lines = _parse(body, head[first].number, separator, max(width, 2))
     if attributes and (first or cells.shape[1] > 2 + (options.weight is not None)):
@@ -72,19 +64,43 @@ def _table(text: str, options: Options) -> Table:
     return Table(cells, lines, separator, tuple(head[:first]), tuple(comments), without_weight, ends_first)
 
 
+def _shape(head: list[Line], separator: str) -> tuple[int, int, str]:
+    """Return the place in `head` of the table's first row, the table's width, and any corner that its header lacks."""
+    rows = [_split(line.text, separator) for line in head]
+    counts = [len(row) for row in rows]
+    counts_of_rows = [count for count in counts if count > 1] or counts  # a single field is likely a title
+    usual = statistics.mode(reversed(counts_of_rows))  # in a tie, the count of the later lines
+    first_usual = counts.index(usual)
+    if separator == " ":  # between spaces, a row that leaves out its last cells could not be told from a title
+        first = first_usual
+        width = usual
+    else:
+        first = next((place for place, count in enumerate(counts) if count > 1), first_usual)
+        width = max(counts[first:])
+    if first_usual > 0 and _lacks_corner(rows[first_usual - 1 :], head[first_usual].text):
+        return first_usual - 1, width, f'""{separator}'
+    return first, width, ""
+
+
 def _without_comments(text: str) -> tuple[str, list[Line]]:
-    comments, number, place = [], 1, 0
-    for match in _COMMENT.finditer(text) if "#" in text or "%" in text or "//" in text else ():
+    comments: list[Line] = []
+    if not any(mark in text for mark in ("#", "%", "//")):  # much faster than the pattern
+        return text, comments
+    number = 1
+    place = 0
+    for match in _COMMENT.finditer(text):
         number += text.count("\n", place, match.start())
         place = match.start()
         comments.append(Line(number, match.group().strip()))
-    return _COMMENT.sub("", text) if comments else text, comments
+    if comments:
+        text = _COMMENT.sub("", text)
+    return text, comments
 
 
 def _check_comments(comments: list[Line], cells: np.ndarray, first_line: int, separator: str) -> None:
     """A line that starts with # may be a row with a spreadsheet's error, or among names the link of a hashtag."""
     for line, text in comments:
-        fields = split(text, separator)
+        fields = _split(text, separator)
         if len(fields) > 1 and _SPREADSHEET_ERROR.fullmatch(fields[0]):
             raise problem(
                 line, f"its first cell is the spreadsheet error {fields[0]}. Mend the cell, or remove the row."
@@ -103,10 +119,16 @@ def _without_attributes(text: str, weight: str | None) -> tuple[str, int]:
     if not value.search(text):
         raise ValueError(f"no link has the attribute {weight!r}. Name another, or leave out the weight option.")
     missing = sum(not value.search(attributes) for _, attributes in _ATTRIBUTES.findall(text))
-    return _ATTRIBUTES.sub(lambda match: match[1] + (value.findall(match[2]) or ["1"])[0], text), missing
+
+    def weight_alone(match: re.Match[str]) -> str:
+        found = value.search(match[2])
+        return match[1] + (found[1] if found else "1")
+
+    return _ATTRIBUTES.sub(weight_alone, text), missing
 
 
 def _head(text: str) -> list[Line]:
+    """Return the first lines that are not blank."""
     lines = (Line(number, line[1]) for number, line in enumerate(re.finditer(r"(.*)\n?", text), 1))
     head = list(itertools.islice((line for line in lines if line.text.strip(' \t,;"')), _HEAD))
     if not head:
@@ -120,12 +142,16 @@ def _separator(head: list[Line]) -> str:
         return " "  # in `1 2 0,5` the comma is a decimal one
     if all(re.fullmatch(r"[\d.+-]+(?:(?: *\t *| +)[\d.+-]+)+", line) for line in bare):
         return " "  # among plain numbers, spaces and tabs get mixed
-    return next((mark for mark in "\t;,|" if 2 * sum(mark in line for line in bare) >= len(bare)), " ")
+    for mark in "\t;,|":
+        if sum(mark in line for line in bare) >= len(bare) / 2:
+            return mark
+    return " "
 
 
 def _lacks_corner(rows: list[list[str]], second_line: str) -> bool:
     """Whether the first row is a header as R writes it, with no cell above the rows' names."""
-    header, names = rows[0], [row[0] for row in rows[1:] if row]
+    header = rows[0]
+    names = [row[0] for row in rows[1:] if row]
     if len(header) < 2 or len(header) != len(rows[1]) - 1:
         return False
     is_quoted = second_line.startswith('"')
