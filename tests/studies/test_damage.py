@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from netgames_agents import run_study
-from netgames_agents.studies.runs import Outcome
+from netgames_agents.studies.results import Outcome
 from netgames_agents.studies.store import open_store
 from netgames_agents.studies.tables import TABLES
 

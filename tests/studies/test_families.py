@@ -13,6 +13,7 @@ from netgames_agents.learners.registry import LEARNERS
 from netgames_agents.studies import checking, greedy_curves, runs
 from netgames_agents.studies.grid import make_grid
 from netgames_agents.studies.jobs import make_jobs
+from netgames_agents.studies.results import Outcome
 from netgames_agents.studies.source import Source
 from netgames_agents.studies.study import StudyError
 from netgames_agents.studies.workers import Workers
@@ -33,16 +34,16 @@ def grid_of(**study):
     return make_grid(Source(SWEEP | study), {})
 
 
-def tasks_of(grid, workers=1):
-    return [task for job in make_jobs(grid, lambda cell: range(cell.runs), 1.0, workers) for task in job]
+def batches_of(grid, workers=1):
+    return [batch for job in make_jobs(grid, lambda cell: range(cell.runs), 1.0, workers) for batch in job]
 
 
 def check_as_alone(grid):
-    for task in tasks_of(grid):
-        assert len(task.keys) > 1
-        outcomes = runs.do_task(task)
-        assert [outcome.error for outcome in outcomes] == [None] * len(task.keys)
-        cells = {cell.key: cell for cell in task.cells}
+    for batch in batches_of(grid):
+        assert len(batch.keys) > 1
+        outcomes = runs.do_batch(batch)
+        assert [outcome.error for outcome in outcomes] == [None] * len(batch.keys)
+        cells = {cell.key: cell for cell in batch.cells}
         for outcome in outcomes:
             for together in outcome.results:
                 (alone,) = runs._run(cells[outcome.cell], [together.run], 1, None)
@@ -164,13 +165,13 @@ def test_a_cell_that_kills_its_worker_takes_no_other_with_it():
         capacity = 2
 
         def submit(self, job):
-            if any(deadly in task.keys for task in job):
+            if any(deadly in batch.keys for batch in job):
                 raise BrokenExecutor
             done = Future()
-            done.set_result([runs.Outcome(key, [], {}) for task in job for key in task.keys])
+            done.set_result([Outcome(key, [], {}) for batch in job for key in batch.keys])
             return done
 
-    outcomes = [outcome for some in Fragile().outcomes([tasks_of(grid)]) for outcome in some]
+    outcomes = [outcome for some in Fragile().outcomes([batches_of(grid)]) for outcome in some]
     assert sorted(outcome.cell for outcome in outcomes) == sorted(cell.key for cell in grid.cells)
     assert [outcome.cell for outcome in outcomes if outcome.error] == [deadly]
 
@@ -183,20 +184,20 @@ def test_sequential_cells_fill_whole_vectors_within_a_bounded_memory(n_agents, w
     game = {"name": "weak_dilemma", "temptation": {"from": 1, "to": 2, "points": 300}}
     grid = grid_of(update="sequential", runs=1, per_agent=False, env=LATTICE | {"game": game})
     grid.sizes.update(dict.fromkeys(grid.sizes, n_agents))
-    assert [len(task.runs) for task in tasks_of(grid, workers)] == widths
+    assert [len(batch.runs) for batch in batches_of(grid, workers)] == widths
 
 
 def test_a_task_leaves_no_environment_for_the_garbage_collector():
     def environments():
         return sum(type(item) is Simulation for item in gc.get_objects())
 
-    task = tasks_of(grid_of())[0]
-    runs.do_task(task)  # compiling leaves garbage of its own
+    batch = batches_of(grid_of())[0]
+    runs.do_batch(batch)  # compiling leaves garbage of its own
     gc.collect()
     gc.disable()
     try:
         before = environments()
-        runs.do_task(task)
+        runs.do_batch(batch)
         assert environments() == before
     finally:
         gc.enable()

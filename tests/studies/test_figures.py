@@ -22,7 +22,7 @@ from netgames_agents.reporting.readings import far_apart
 from netgames_agents.reporting.scales import Scale
 from netgames_agents.reporting.summary import summary_table
 from netgames_agents.studies.store import open_store
-from netgames_agents.studies.tables import summaries
+from netgames_agents.studies.summaries import summaries
 from netgames_env.rendering.style import palette
 
 TEMPTATIONS = np.linspace(0, 2, 7).tolist()

@@ -5,16 +5,16 @@ import pytest
 
 from netgames_agents.studies.grid import make_grid
 from netgames_agents.studies.jobs import make_jobs
-from netgames_agents.studies.runs import Task, do_task
+from netgames_agents.studies.runs import Batch, do_batch
 from netgames_agents.studies.source import Source
 
 ENV = {"network": "random", "n_agents": 14, "game": {"name": "weak_dilemma", "temptation": [1.2, 1.7]}}
 STUDY = {"runs": 3, "steps": 40, "env": ENV, "per_agent": True, "snapshots": [1, 40]}
 
 
-def tasks_of(study):
+def batches_of(study):
     grid = make_grid(Source(study), {})
-    return [task for job in make_jobs(grid, lambda cell: range(cell.runs), 100.0, 1) for task in job]
+    return [batch for job in make_jobs(grid, lambda cell: range(cell.runs), 100.0, 1) for batch in job]
 
 
 def comparable(result):
@@ -25,10 +25,10 @@ def comparable(result):
 @pytest.mark.slow
 @pytest.mark.parametrize("more", [{"learners": "independent_q"}, {"learners": "fermi", "until_consensus": 0.9}])
 def test_a_batch_of_networks_changes_no_result(more):
-    (task,) = tasks_of(STUDY | more)
-    assert list(task.runs) == [0, 1, 2, 0, 1, 2]
-    together = [result for outcome in do_task(task) for result in outcome.results]
-    alone = [do_task(Task([cell], [run]))[0].results[0] for cell, run in zip(*task, strict=True)]
+    (batch,) = batches_of(STUDY | more)
+    assert list(batch.runs) == [0, 1, 2, 0, 1, 2]
+    together = [result for outcome in do_batch(batch) for result in outcome.results]
+    alone = [do_batch(Batch([cell], [run]))[0].results[0] for cell, run in zip(*batch, strict=True)]
     np.testing.assert_equal(list(map(comparable, together)), list(map(comparable, alone)))
 
 
@@ -42,4 +42,4 @@ def test_a_batch_of_networks_changes_no_result(more):
     ],
 )
 def test_where_it_cannot_or_gains_nothing_each_task_has_one_network(changes):
-    assert all(len(set(task.runs)) == 1 for task in tasks_of(STUDY | changes))
+    assert all(len(set(batch.runs)) == 1 for batch in batches_of(STUDY | changes))

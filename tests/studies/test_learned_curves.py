@@ -15,7 +15,7 @@ from netgames_agents.studies.greedy_steps import greedy_steps
 from netgames_agents.studies.grid import make_grid
 from netgames_agents.studies.source import Source
 from netgames_agents.studies.store import open_store
-from netgames_agents.studies.tables import summaries
+from netgames_agents.studies.summaries import summaries
 
 pytestmark = pytest.mark.slow
 

@@ -21,7 +21,7 @@ from netgames_agents.studies.quantities import leading_quantity, quantity
 from netgames_agents.studies.source import Source
 from netgames_agents.studies.statistics import bin_edges
 from netgames_agents.studies.store import open_store
-from netgames_agents.studies.tables import summaries
+from netgames_agents.studies.summaries import summaries
 
 pytestmark = pytest.mark.slow
 

@@ -13,7 +13,7 @@ from pandas.testing import assert_frame_equal
 from netgames_agents import StudyError, read_study, run_study, train
 from netgames_agents.cli import main
 from netgames_agents.core.traits import Traits
-from netgames_agents.studies import cells, checking, execution, runs
+from netgames_agents.studies import adoption, checking, execution, players, runs
 from netgames_agents.studies.grid import make_grid
 from netgames_agents.studies.identity import code_of
 from netgames_agents.studies.packing import Packer
@@ -71,8 +71,8 @@ def test_learners_meet_the_same_networks_and_runs_meet_different_ones(tmp_path):
 
 
 def test_the_learner_that_was_checked_is_the_one_that_runs(tmp_path, monkeypatch):
-    built, build = [], cells._build
-    monkeypatch.setattr(cells, "_build", lambda *given, **more: built.append(1) or build(*given, **more))
+    built, build = [], players._build
+    monkeypatch.setattr(players, "_build", lambda *given, **more: built.append(1) or build(*given, **more))
     study = SMALL | {"seed": 5, "runs": 2, "learners": {"learner": "coordinated_q", "own_networks": True}}
     kept = run_study(study, tmp_path / "kept", workers=1)
     assert len(built) == len(kept) == 4
@@ -92,7 +92,14 @@ class Recalling(CompiledCoin):
 def test_the_built_learner_tells_whether_its_runs_can_be_batched():
     learners = [{"learner": Recalling, "depth": [0, 1]}, {"learner": "independent_q", "horizon": [1, 2]}]
     study = {"env": {"network": "ring"}, "learners": [*learners, "coordinated_q", Coin]}
-    assert [cell.batches for cell in make_grid(Source(study), {}).cells] == [True, False, True, False, False, False]
+    assert [cell.batches_runs for cell in make_grid(Source(study), {}).cells] == [
+        True,
+        False,
+        True,
+        False,
+        False,
+        False,
+    ]
 
 
 @pytest.mark.slow
@@ -142,7 +149,7 @@ def test_a_changed_file_learner_or_package_is_refused(tmp_path, monkeypatch):
     assert_frame_equal(run(f"# Only a comment.\n{code}\nunrelated = 1"), before)
     with pytest.raises(ValueError, match="learner's code has changed"):
         run(code.replace("self.p > 0.5", "self.p > 0.4"))
-    monkeypatch.setattr(execution, "RESULTS_VERSION", execution.RESULTS_VERSION + 1)
+    monkeypatch.setattr(adoption, "RESULTS_VERSION", adoption.RESULTS_VERSION + 1)
     with pytest.raises(ValueError, match="another version of netgames"):
         run(code, runs=2)
     file.write_text("1,2\n2,3\n3,1\n")
@@ -248,7 +255,7 @@ def test_a_mix_is_swept_and_matches_its_control(tmp_path):
 
 def test_a_worker_keeps_a_compiled_learners_rules_from_job_to_job():
     packer, cell = Packer(), make_grid(Source({"learners": CompiledCoin}), {}).cells[0]
-    jobs = [packer.pack([runs.Task([cell], [run])]) for run in range(2)]
+    jobs = [packer.pack([runs.Batch([cell], [run])]) for run in range(2)]
     first, second = (pickle.loads(job[0][1]).cells[0].player.members[0].make.choose for job in jobs)
     assert first is second
 
@@ -271,7 +278,7 @@ def test_long_runs_are_cut_for_the_workers_that_a_cluster_has_yet_to_get(tmp_pat
     study = {"steps": steps, "runs": 128, "env": {"network": "ring"}, "learners": "independent_q"}
     run_study(study, tmp_path, scheduler="unused")
     assert len(sent) == jobs
-    assert [run for job in sent for task in job for run in task.runs] == list(range(128))
+    assert [run for job in sent for batch in job for run in batch.runs] == list(range(128))
 
 
 class Switch(Coin):

@@ -13,7 +13,7 @@ from pettingzoo.utils import BaseParallelWrapper
 from netgames_agents import plot_study, read_study, run_study
 from netgames_agents.cli import main
 from netgames_agents.studies.grid import make_grid
-from netgames_agents.studies.runs import Task, do_task
+from netgames_agents.studies.runs import Batch, do_batch
 from netgames_agents.studies.source import Source
 from netgames_agents.studies.workers import Threads
 from netgames_env import netgames_v0, sensors_v0, sysadmin_v0
@@ -27,7 +27,7 @@ def cells_of(study):
 
 
 def figures_of(cell, runs):
-    (outcome,) = do_task(Task([cell] * len(runs), runs))
+    (outcome,) = do_batch(Batch([cell] * len(runs), runs))
     assert outcome.error is None
     return [result.figures for result in outcome.results]
 
@@ -79,7 +79,7 @@ def test_a_task_from_a_file_to_its_report(tmp_path, capsys):
 
 def test_a_run_is_the_same_in_any_batch_and_is_scored_on_its_own_episodes():
     (cell,) = cells_of({"env": "sysadmin", "learners": [{"learner": "constant", "action": "wait"}]})
-    assert cell.batches
+    assert cell.batches_runs
     together = figures_of(cell, [0, 1, 2])
     assert together == [figures_of(cell, [run])[0] for run in range(3)]
     assert len({figures["greedy_payoff"] for figures in together}) == 3
@@ -113,7 +113,7 @@ def test_a_trained_policy_stands_beside_coordinated_q_on_a_users_task(tmp_path):
     assert "Greedy reward per agent and round" in texts_in(plot_study(tmp_path, x="moves"))
 
     on_threads = Threads(2, 1, lambda steps: None)
-    jobs = [[Task([cell], [run])] for cell in cells_of(study) for run in range(2)]
+    jobs = [[Batch([cell], [run])] for cell in cells_of(study) for run in range(2)]
     payoffs = [outcome.results[0].figures["payoff"] for job in on_threads.outcomes(jobs) for outcome in job]
     on_threads.close()
     assert sorted(payoffs) == sorted(runs.payoff)

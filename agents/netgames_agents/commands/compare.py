@@ -2,6 +2,7 @@
 
 from argparse import Namespace
 from pathlib import Path
+from typing import Any
 
 from netgames_agents.commands.notation import default_network, env_table, learners_from
 from netgames_agents.commands.running import carry_out, tables_in
@@ -11,26 +12,16 @@ from netgames_agents.reporting.learning_curves import learning_curves
 from netgames_agents.reporting.snapshots import snapshot_rows
 from netgames_agents.reporting.summary import summary_table
 from netgames_agents.studies import defaults
-from netgames_agents.studies.cells import Protocol
 from netgames_agents.studies.environments import GAMES_ENV
+from netgames_agents.studies.protocol import Protocol
 from netgames_agents.studies.source import Source
 from netgames_agents.studies.store import Store, open_store
-from netgames_agents.studies.tables import Summary, summaries
+from netgames_agents.studies.summaries import Summary, summaries
 
 
 def run(options: Namespace) -> int:
     learners, own = learners_from(options.learners)
-    has_game = options.env == GAMES_ENV
-    games = options.game or (defaults.COMPARED_GAMES if has_game else [None])
-    networks = options.network or (list(defaults.COMPARED_NETWORKS) if has_game else [default_network(options)])
-    study = {
-        "name": "Comparison",
-        "runs": options.runs,
-        **{key: value for key in ("update", *Protocol._fields) if (value := getattr(options, key)) is not None},
-        "env": [env_table(options, game, network, networks) for game in games for network in networks],
-        "learners": learners,
-    }
-    out, status = carry_out(Source(study, name_places=False), options, own)
+    out, status = carry_out(Source(_study(options, learners), name_places=False), options, own)
     with open_store(out) as store:
         cells = list(summaries(store))
         if cells:
@@ -41,6 +32,24 @@ def run(options: Namespace) -> int:
             if cells[0].cell.protocol["snapshots"]:
                 _draw_snapshots(store, cells, out)
     return status
+
+
+def _study(options: Namespace, learners: list[dict[str, Any]]) -> dict[str, Any]:
+    """Return what a study file with the same settings would hold."""
+    if options.env == GAMES_ENV:
+        games = options.game or defaults.COMPARED_GAMES
+        networks = options.network or list(defaults.COMPARED_NETWORKS)
+    else:
+        games = options.game or [None]
+        networks = options.network or [default_network(options)]
+    typed = {key: getattr(options, key) for key in ("update", *Protocol._fields)}
+    return {
+        "name": "Comparison",
+        "runs": options.runs,
+        **{key: value for key, value in typed.items() if value is not None},
+        "env": [env_table(options, game, network, networks) for game in games for network in networks],
+        "learners": learners,
+    }
 
 
 def _draw_snapshots(store: Store, cells: list[Summary], out: Path) -> None:

@@ -8,7 +8,7 @@ from netgames_agents.commands.terminal import print_table
 from netgames_agents.reporting.summary import summary_table
 from netgames_agents.studies.source import Source
 from netgames_agents.studies.store import open_store
-from netgames_agents.studies.tables import summaries
+from netgames_agents.studies.summaries import summaries
 
 
 def run(options: Namespace) -> int:

@@ -25,7 +25,7 @@ from netgames_agents.reporting.figures import (
 from netgames_agents.reporting.labels import caption, varying
 from netgames_agents.studies.results import share_names
 from netgames_agents.studies.store import Store
-from netgames_agents.studies.tables import Summary
+from netgames_agents.studies.summaries import Summary
 from netgames_env.runner import palette
 
 _MOST_KEYS = 12  # in a legend

@@ -17,7 +17,7 @@ from netgames_agents.reporting.readings import Readings, far_apart
 from netgames_agents.reporting.scales import log_ticks, spans_decades
 from netgames_agents.studies.statistics import Moments
 from netgames_agents.studies.store import Store
-from netgames_agents.studies.tables import Summary
+from netgames_agents.studies.summaries import Summary
 
 _CLASSES = 12  # at most. More degrees are pooled, evenly on a log axis
 _POOLED = "Nearby degrees are pooled, at their mean."

@@ -21,7 +21,7 @@ from netgames_agents.reporting.labels import setting_name
 from netgames_agents.reporting.line_plots import Line, LinePlot, fit_y, line_plots
 from netgames_agents.reporting.readings import Readings
 from netgames_agents.reporting.scales import Scale, log_ticks, spans_decades
-from netgames_agents.studies.tables import Summary
+from netgames_agents.studies.summaries import Summary
 
 _MANY_POINTS = 30  # on a line, from which markers are small
 _CORNERS = ((-4, -4), (4, -4), (-4, 4), (4, 4))  # points from a marker. Lines take turns, since markers may meet

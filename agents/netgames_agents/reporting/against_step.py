@@ -11,7 +11,7 @@ from netgames_agents.reporting.arrangement import arrange
 from netgames_agents.reporting.figures import SINGLE_RUNS, add_legend, add_note, draw_band, draw_runs, whole_run
 from netgames_agents.reporting.line_plots import fit_y, line_plots
 from netgames_agents.reporting.readings import Readings
-from netgames_agents.studies.tables import Summary
+from netgames_agents.studies.summaries import Summary
 
 _SCORED = ("greedy_payoff", "nash_gap")  # at the ends of some bins, where the others are means over every bin
 

@@ -10,7 +10,7 @@ import numpy as np
 from netgames_agents.reporting.labels import varying
 from netgames_agents.reporting.scales import is_number, is_quantitative
 from netgames_agents.studies.environments import ENV_COLUMNS
-from netgames_agents.studies.tables import Summary
+from netgames_agents.studies.summaries import Summary
 
 PLAYED = ("env", "game")  # a cell has one of these columns, and each of their values has payoffs on its own scale
 LINES = 7  # at most, in colors of their own

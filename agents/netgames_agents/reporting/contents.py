@@ -18,7 +18,7 @@ from netgames_agents.reporting.readings import Readings
 from netgames_agents.reporting.snapshots import snapshot_rows
 from netgames_agents.studies.quantities import leading_quantity
 from netgames_agents.studies.store import Store
-from netgames_agents.studies.tables import Summary
+from netgames_agents.studies.summaries import Summary
 
 Axes = tuple[str, ...]
 NAMES = ("heat-map", "sweep", "majority", "over-time", "curves", "snapshots", "degree", "actions")  # of all sections

@@ -12,7 +12,7 @@ from netgames_agents.reporting.figures import add_note, pages, panels, set_title
 from netgames_agents.reporting.labels import TEXT, wrapped_label
 from netgames_agents.reporting.readings import Readings
 from netgames_agents.reporting.scales import Scale, log_ticks, spans_decades
-from netgames_agents.studies.tables import Summary
+from netgames_agents.studies.summaries import Summary
 
 _NUMBERED = 6, 8  # cells across and up, to which each has room for its number
 _CHARACTERS = 44, 32  # in 8 points, that fit across a lone panel and across one of several

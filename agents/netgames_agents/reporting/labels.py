@@ -7,7 +7,7 @@ from typing import Any
 
 from netgames_agents.learners.registry import LEARNERS
 from netgames_agents.studies.environments import ENVIRONMENTS
-from netgames_agents.studies.tables import Summary
+from netgames_agents.studies.summaries import Summary
 from netgames_env.games import GAMES
 from netgames_env.runner import NETWORKS
 

@@ -11,7 +11,7 @@ from netgames_agents.reporting.figures import add_legend, add_note, pages, set_t
 from netgames_agents.reporting.labels import caption, varying
 from netgames_agents.reporting.readings import Readings
 from netgames_agents.studies.store import Store
-from netgames_agents.studies.tables import Summary
+from netgames_agents.studies.summaries import Summary
 
 _STACKS_ACROSS = 4
 _STACK_TITLE = 32  # characters in a line

@@ -9,7 +9,7 @@ from netgames_agents.reporting.arrangement import PANELS, Arrangement, grouped, 
 from netgames_agents.reporting.figures import add_grid, pages, panels, set_titles, share_y
 from netgames_agents.reporting.labels import Caption, caption
 from netgames_agents.reporting.readings import Readings
-from netgames_agents.studies.tables import Summary
+from netgames_agents.studies.summaries import Summary
 
 
 class Line(NamedTuple):

@@ -18,7 +18,7 @@ from netgames_agents.reporting.scales import is_number
 from netgames_agents.reporting.snapshots import snapshot_rows
 from netgames_agents.studies.quantities import leading_quantity, quantities, quantity
 from netgames_agents.studies.store import Store
-from netgames_agents.studies.tables import Summary, summaries
+from netgames_agents.studies.summaries import Summary, summaries
 
 STEP, DEGREE, SNAPSHOTS = "step", "degree", "snapshots"
 _MOST_LISTED = 30

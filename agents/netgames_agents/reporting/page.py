@@ -14,8 +14,9 @@ from netgames_agents.reporting.contents import NAMES, Section, sections
 from netgames_agents.reporting.figures import Titled, save_with_pdf
 from netgames_agents.reporting.labels import varying
 from netgames_agents.reporting.summary import TextTable, summary_table
-from netgames_agents.studies.store import Store, describe, runs_left
-from netgames_agents.studies.tables import Summary, summaries
+from netgames_agents.studies.store import Store, runs_left
+from netgames_agents.studies.stored_cells import describe
+from netgames_agents.studies.summaries import Summary, summaries
 from netgames_agents.studies.version import versions
 
 _MOST_OF_A_KIND = 2  # figures

@@ -11,7 +11,7 @@ from netgames_agents.reporting.figures import MOST_SINGLE_RUNS
 from netgames_agents.reporting.labels import Caption, caption, varying
 from netgames_agents.studies.quantities import Quantity, quantity
 from netgames_agents.studies.store import Store
-from netgames_agents.studies.tables import Summary
+from netgames_agents.studies.summaries import Summary
 
 _GAP, _SPREAD = 0.25, 0.5  # of the possible range
 

@@ -12,7 +12,7 @@ from netgames_agents.reporting.figures import add_legend, pages
 from netgames_agents.reporting.labels import TEXT, caption, varying, wrapped
 from netgames_agents.studies.snapshots import Snapshots
 from netgames_agents.studies.store import Store
-from netgames_agents.studies.tables import Summary
+from netgames_agents.studies.summaries import Summary
 from netgames_env.runner import Network, free_layout, palette
 
 _ACROSS, _ROWS = 6, 6  # pictures, at most. A cell with more steps takes several rows

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from netgames_agents.reporting.labels import NAMED, varying
 from netgames_agents.studies.quantities import leading_quantity, quantity
 from netgames_agents.studies.statistics import SHORTEST
-from netgames_agents.studies.tables import Row, Summary
+from netgames_agents.studies.summaries import Row, Summary
 
 
 class TextTable(NamedTuple):

@@ -7,9 +7,10 @@ from typing import Any, NamedTuple
 import cloudpickle
 
 from netgames_agents.core.controller import rehearsal_of
-from netgames_agents.studies.cells import Cell, Player, Start
+from netgames_agents.studies.cells import Cell, Start
 from netgames_agents.studies.joining import joins_networks
 from netgames_agents.studies.placed import Placed, blame
+from netgames_agents.studies.players import Player
 from netgames_agents.studies.source import Place, Source
 from netgames_agents.training.sequential import check_sequential
 from netgames_agents.training.stops import checked_consensus
@@ -30,12 +31,15 @@ class Written(NamedTuple):
 
 
 class Checker:
-    """A family is the cells of one learner that differ only in the game's numbers. They can be replicas of one
+    """Checks cells, and groups them into families.
+
+    A family is the cells of one learner that differ only in the game's numbers. They can be replicas of one
     environment, and are checked that way too, since building each alone could take longer than its run.
     """
 
     def __init__(self, source: Source, sizes: dict[str, int]) -> None:
-        self._source, self._sizes = source, sizes
+        self._source = source
+        self._sizes = sizes
         self._families: dict[Any, list[Written]] = {}
         self._alone: list[Cell] = []
         self._kept_bytes = 0
@@ -60,7 +64,8 @@ class Checker:
             cells = [written.cell for written in family]
             if len(cells) > 1 and self._builds_together(cells):
                 for cell in cells:
-                    cell.is_steady, cell.first_start = True, None
+                    cell.is_steady = True
+                    cell.first_start = None
                     cell.joins_networks = cells[0].joins_networks
                 families.append(cells)
                 continue
@@ -70,8 +75,10 @@ class Checker:
         return families
 
     def _builds_together(self, cells: list[Cell]) -> bool:
-        first, games = cells[0], [cell.setting.arguments["game"] for cell in cells]
-        width = max(1, _MOST_LANES // self._sizes[first.setting.key] // first.setting.arguments["game"].n_actions)
+        """Whether the cells can be built as replicas. Each try has the first game, and as many others as fit."""
+        first = cells[0]
+        games = [cell.setting.arguments["game"] for cell in cells]
+        width = max(1, _MOST_LANES // self._sizes[first.setting.key] // first.setting.n_actions)
         for place in range(1, len(games), width):
             some = [games[0], *games[place : place + width]]
             try:
@@ -82,11 +89,12 @@ class Checker:
         return True
 
     def _check(self, written: Written) -> None:
-        cell, env = written.cell, written.checked_env()
+        cell = written.cell
+        env = written.checked_env()
         with self._source.at("until_consensus"):
             checked_consensus(cell.protocol.until_consensus, Runner.of(env), is_compiled=True)
         with self._source.at("snapshots"):
-            if cell.protocol.snapshots and not cell.setting.actions:
+            if cell.protocol.snapshots and not cell.setting.has_game:
                 raise ValueError(
                     f"snapshots show the actions in a game, and {cell.setting.name} is none. Leave them out."
                 )
@@ -130,13 +138,13 @@ class Checker:
             cell.joins_networks = joins_networks(cell, env)
             if keeps:
                 self._kept_bytes += _bytes_of(start)
-                is_in_a_batch = cell.batches and cell.runs > 1
+                is_in_a_batch = cell.batches_runs and cell.runs > 1
                 cell.first_start = None if is_in_a_batch else start
         return start
 
 
 def _bytes_of(start: Start) -> int:
-    """Pickle finds all its arrays without copying them. Even a tiny start counts as 4 MB, so few are kept."""
+    """Return the size of its arrays, which pickle finds without copying. It is at least 4 MB, so few are kept."""
     arrays: list[Any] = []
     cloudpickle.dumps(start, protocol=5, buffer_callback=arrays.append)
     return max(2**22, sum(memoryview(array).nbytes for array in arrays))

@@ -89,7 +89,9 @@ class _Hasher(cloudpickle.Pickler):
             return self._code(item)
         if self._is_own(type(item).__module__):  # its own `__getstate__` may leave attributes out
             self._waiting.append((self._owner, (type(item), object.__getstate__(item))))
-        return self._sorted_hashes(item) if isinstance(item, set | frozenset) else _content(item)
+        if isinstance(item, set | frozenset):
+            return self._sorted_hashes(item)
+        return _content(item)
 
     def _is_own(self, module: str) -> bool:
         return not is_ours_or_standard(module) and (_package_of(module) == self._package or is_users(module))
@@ -100,7 +102,8 @@ class _Hasher(cloudpickle.Pickler):
 
     def _code(self, code: Any) -> Any:
         """A library's code goes by its name, unless it is a function that was made from the user's arguments."""
-        module, name = code.__module__ or "__main__", code.__qualname__
+        module = code.__module__ or "__main__"
+        name = code.__qualname__
         if isinstance(code, type) and self._is_own(module):
             self._waiting.append((name, _class_parts(code)))
         elif self._is_own(module):

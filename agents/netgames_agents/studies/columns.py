@@ -6,10 +6,12 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
-from netgames_agents.studies.cells import Cell, Member, Player, Setting
+from netgames_agents.studies.cells import Cell
 from netgames_agents.studies.environments import WORDS_FOR_NONE, defaults_of
 from netgames_agents.studies.identity import parameters_of
 from netgames_agents.studies.own_environments import OwnSetting
+from netgames_agents.studies.players import Member, Player
+from netgames_agents.studies.settings import Setting
 from netgames_agents.studies.tables import option_column
 from netgames_agents.studies.values import shown
 from netgames_env.games import GAMES
@@ -27,19 +29,24 @@ class Choice(NamedTuple):
 
 def mixes(parts: list[list[Choice]], label: Any) -> Iterator[Player]:
     """Yield a mix for each choice from every part. What is swept gets a column, and the rest stands in its name."""
-    swept = [
-        [key for key in part[0].columns if len({repr(choice.columns[key]) for choice in part}) > 1] for part in parts
-    ]
-    users = Counter(key for part in parts for key in part[0].columns)
+    swept = [_swept_keys(part) for part in parts]
+    parts_with = Counter(key for part in parts for key in part[0].columns)
     for chosen in itertools.product(*parts):
-        names, columns = [], {}
+        names = []
+        columns = {}
         for place, (choice, keys) in enumerate(zip(chosen, swept, strict=True), 1):
             fixed = ", ".join(f"{key}={value}" for key, value in choice.columns.items() if key not in keys)
             names.append(f"{choice.name}({fixed})" if fixed else choice.name)
             for key in keys:
-                columns[option_column(key) if users[key] == 1 else f"mix{place}.{key}"] = choice.columns[key]
+                column = option_column(key) if parts_with[key] == 1 else f"mix{place}.{key}"
+                columns[column] = choice.columns[key]
         name = " + ".join(names) if label is None else str(label)
         yield Player(tuple(choice.member for choice in chosen), {"learner": name} | columns, _distinct(names))
+
+
+def _swept_keys(part: list[Choice]) -> list[str]:
+    """Return the columns in which the choices differ."""
+    return [key for key in part[0].columns if len({repr(choice.columns[key]) for choice in part}) > 1]
 
 
 def _distinct(names: list[str]) -> tuple[str, ...]:
@@ -55,12 +62,7 @@ def show_defaults(cells: list[Cell], sizes: Mapping[str, int]) -> None:
 
     `sizes` has each setting's number of agents, by its key.
     """
-    players = [cell.player for cell in cells]
-    options = dict.fromkeys(key for player in players if len(player.members) == 1 for key in player.members[0].options)
-    for player, key in itertools.product(players, options):
-        values = [m.options.get(key, own[key].default) for m in player.members if key in (own := parameters_of(m.make))]
-        if len(values) == 1 and values[0] is not None and values[0] is not inspect.Parameter.empty:
-            player.columns.setdefault(option_column(key), shown(values[0]))
+    _show_learner_defaults([cell.player for cell in cells])
     stated = dict.fromkeys(key for cell in cells for key in cell.setting.columns if key != "network_seed")
     for setting in (cell.setting for cell in cells):
         for key, default in _env_defaults(setting, sizes[setting.key], stated).items():
@@ -68,20 +70,35 @@ def show_defaults(cells: list[Cell], sizes: Mapping[str, int]) -> None:
                 setting.columns[key] = default
 
 
+def _show_learner_defaults(players: list[Player]) -> None:
+    """A mix shows an option only if just one of its members takes it."""
+    single = [player.members[0] for player in players if len(player.members) == 1]
+    stated = dict.fromkeys(key for member in single for key in member.options)
+    for player, key in itertools.product(players, stated):
+        takers = [member for member in player.members if key in parameters_of(member.make)]
+        if len(takers) != 1:
+            continue
+        (member,) = takers
+        value = member.options.get(key, parameters_of(member.make)[key].default)
+        if value is not None and value is not inspect.Parameter.empty:
+            player.columns.setdefault(option_column(key), shown(value))
+
+
 def _env_defaults(setting: Setting, n_agents: int, stated: Iterable[str]) -> dict[str, Any]:
-    """Return those that the setting has for the `stated` columns."""
+    """Return the setting's defaults for the `stated` columns."""
     if isinstance(setting, OwnSetting):
         parameters = parameters_of(setting.function).values()
         usual = {f"env.{p.name}": p.default for p in parameters if p.default is not p.empty}
         return {key: shown(usual[key]) for key in stated if usual.get(key) is not None and key not in setting.columns}
     defaults = dict(defaults_of(setting.name))
     defaults |= {key: word for key, word in WORDS_FOR_NONE.items() if key in defaults}
-    defaults |= {"n_agents": n_agents, "mean_degree": DEFAULT_DEGREE if has_degree(setting.arguments) else None}
+    defaults["n_agents"] = n_agents
+    defaults["mean_degree"] = DEFAULT_DEGREE if has_degree(setting.arguments) else None
     of_the_game = {key: value for key, value in _game_defaults(setting.columns.get("game")).items() if key in stated}
     return of_the_game | {key: defaults[key] for key in stated if defaults.get(key) is not None}
 
 
 def _game_defaults(name: Any) -> dict[str, Any]:
-    """Return them by column. A matrix that only borrows one of our names is shown with its payoffs."""
+    """Return a named game's defaults by column. A matrix that borrows one of our names is shown under another."""
     parameters = parameters_of(GAMES[name]) if name in GAMES else {}
     return {f"game.{key}": parameter.default for key, parameter in parameters.items()}

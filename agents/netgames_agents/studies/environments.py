@@ -14,18 +14,27 @@ UNBROKEN = "unbroken"
 WORDS_FOR_NONE = {"max_cycles": UNBROKEN, "battery": "unlimited", "n_targets": "default"}  # TOML has no None
 
 
+def signature_owner(name: str) -> Any:
+    """Return the class or function whose signature lists the environment's arguments."""
+    return NetworkGame if name == GAMES_ENV else ENVIRONMENTS[name].parallel_env
+
+
 @cache
 def defaults_of(name: str) -> Mapping[str, Any]:
     """Return the default of each argument that a study can state."""
-    module = ENVIRONMENTS[name]
-    parameters = parameters_of(NetworkGame if name == GAMES_ENV else module.parallel_env)
+    parameters = parameters_of(signature_owner(name))
     return {key: parameter.default for key, parameter in parameters.items() if key != "render_mode"}
 
 
 @cache
 def default_agents(name: str) -> int:
-    """Return those of a generated network."""
+    """Return how many agents a generated network has by default."""
     return DEFAULT_AGENTS if name == GAMES_ENV else ENVIRONMENTS[name].parallel_env().n_agents
+
+
+def count_agents(env: Any) -> int:
+    """Return the agents of any environment. One of ours tells without making their names."""
+    return env.n_agents if isinstance(env, NetworkGame) else len(env.possible_agents)
 
 
 def check_key(name: str, key: Any) -> None:

@@ -14,13 +14,17 @@ from netgames_agents.studies.statistics import bin_edges
 from netgames_agents.training.stops import NEVER
 from netgames_env.runner import Runner
 
-EPISODES = 2  # that a greedy policy is scored over, but for the points of a coarse curve
-_FINAL_EPISODES = 5  # likewise at the end, where there is no expectation to score
+EPISODES = 2  # for one score of the greedy policy. The points of the default curve take only one.
+_FINAL_EPISODES = 5  # for the last score, where there is no payoff table
 
 
 def _scorer_of(kind: Any, env: Any, learner: Any) -> Callable[[], Any]:
-    """One copy of a bare environment of ours serves all scores. Any other may change as it is played."""
-    make, runner = partial(kind, env, learner), Runner.of(env)
+    """Return a function that gives a scorer of this kind.
+
+    One copy of a bare environment of ours serves all scores. Any other may change in play, so each score copies it.
+    """
+    make = partial(kind, env, learner)
+    runner = Runner.of(env)
     return cache(make) if runner is not None and runner.is_bare else make
 
 
@@ -46,9 +50,11 @@ class GreedyCurves:
         """Return the final score. A run that stopped early has it at each of the scored steps from then on."""
         score = self._scorer().score(EPISODES, seed=0)
         self._note(self._ends[-1], score.payoff, score.nash_gap)
-        has_stopped = (stopped_at[:, None] != NEVER) & (stopped_at[:, None] <= self._ends)
+        has_stopped = (stopped_at[:, None] != NEVER) & (stopped_at[:, None] <= self._ends)  # (runs, bins)
+        is_scored = np.isin(self._ends, self._scored)
         for curve in self.curves.values():
-            np.copyto(curve, curve[:, -1:].copy(), where=has_stopped & np.isin(self._ends, self._scored))
+            final = curve[:, -1:].copy()
+            np.copyto(curve, final, where=has_stopped & is_scored)
         return score
 
     def _note(self, step: int, payoff: Any, nash_gap: Any) -> None:

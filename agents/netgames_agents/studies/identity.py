@@ -79,14 +79,18 @@ def _canonical_graph(graph: Any) -> list[Any]:
 
 
 def without_defaults(function: Any, options: Mapping[str, Any]) -> dict[str, Any]:
-    """Stating a default, or sweeping through it, must give the runs that leaving it out does."""
+    """Return the options that differ from their defaults, as JSON data.
+
+    Stating a default, or sweeping through it, must give the runs that leaving it out does.
+    """
     defaults = _defaults(function)
-    return {key: same for key, value in options.items() if (same := canonical(value)) != defaults.get(key, ...)}
+    stated = {key: canonical(value) for key, value in options.items()}
+    return {key: value for key, value in stated.items() if key not in defaults or value != defaults[key]}
 
 
 @functools.cache
 def parameters_of(make: Any) -> Mapping[str, inspect.Parameter]:
-    """Of a class, those of `__init__`: early releases of Python 3.11 would give those of an inherited `__new__`."""
+    """Return what a function or a class takes. Early releases of Python 3.11 would ask an inherited `__new__`."""
     if isinstance(make, type) and inspect.isfunction(init := make.__init__):  # type: ignore[misc]
         return inspect.signature(types.MethodType(init, make)).parameters
     return inspect.signature(make).parameters

@@ -9,8 +9,8 @@ MOST_AGENTS = 2_000  # with more, the time that a batch saves in Python no longe
 
 
 def joins_networks(cell: Cell, env: Any) -> bool:
-    """`env` is that of one run."""
-    if not (cell.is_ours and cell.setting.actions):  # a user's learner may read the network, and a task has only one
+    """Decide it from `env`, the environment of one run."""
+    if not (cell.is_ours and cell.setting.has_game):  # a user's learner may read the network, and a task has only one
         return False
     if any(member.hubs is not None for member in cell.player.members):  # each network has other hubs
         return False

@@ -29,12 +29,14 @@ def _holds_installed(folder: Path) -> bool:
 
 
 def users_modules() -> list[ModuleType]:
-    """Return those that have been imported from source, but for the main script."""
-    loaded = [(name, getattr(module, "__dict__", {})) for name, module in list(sys.modules.items())]
-    from_source = [
-        name for name, own in loaded if own.get("__name__") == name and str(own.get("__file__")).endswith(".py")
-    ]
-    return [sys.modules[name] for name in from_source if name != "__main__" and is_users(name)]
+    """Return the user's modules that have been imported from source, but for the main script."""
+    modules = []
+    for name, module in list(sys.modules.items()):
+        attributes = getattr(module, "__dict__", {})  # `getattr` could make a lazy module load
+        is_from_source = attributes.get("__name__") == name and str(attributes.get("__file__")).endswith(".py")
+        if is_from_source and name != "__main__" and is_users(name):
+            modules.append(module)
+    return modules
 
 
 def sources_of(names: Iterable[str], is_own: Callable[[str], bool]) -> dict[str, bytes]:
@@ -68,10 +70,18 @@ def _places(name: str) -> list[Path]:
     """Return the file or the folders of a module's top-level package."""
     top = name.partition(".")[0]
     spec = getattr(sys.modules[top], "__spec__", None) if top in sys.modules else importlib.util.find_spec(top)
-    return [] if spec is None else [Path(place) for place in spec.submodule_search_locations or [spec.origin or ""]]
+    if spec is None:
+        return []
+    return [Path(place) for place in spec.submodule_search_locations or [spec.origin or ""]]
 
 
 def _file_of(name: str) -> Path | None:
-    paths = [place.joinpath(*name.split(".")[1:]) for place in _places(name)]
-    files = (file for path in paths if path.name for file in (path / "__init__.py", path.with_suffix(".py")))
-    return next(filter(Path.is_file, files), None)
+    """Return a module's source file, if it has one."""
+    for place in _places(name):
+        path = place.joinpath(*name.split(".")[1:])
+        if not path.name:
+            continue
+        for file in (path / "__init__.py", path.with_suffix(".py")):
+            if file.is_file():
+                return file
+    return None

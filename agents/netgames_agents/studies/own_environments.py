@@ -12,10 +12,10 @@ from netgames_agents.core.global_generators import global_generators_kept, seed_
 from netgames_agents.evaluation.foreign_rollout import copy_of
 from netgames_agents.evaluation.rewards import has_payoff_table
 from netgames_agents.evaluation.watching import layers_of
-from netgames_agents.studies.cells import Setting
 from netgames_agents.studies.errors import text_of
 from netgames_agents.studies.identity import code_of, parameters_of, without_defaults
 from netgames_agents.studies.placed import Placed, blame, check_keys, ranges_read, swept
+from netgames_agents.studies.settings import Setting
 from netgames_agents.studies.source import Place, Source
 from netgames_agents.studies.sweeps import as_sweep
 from netgames_agents.studies.values import shown
@@ -33,6 +33,10 @@ class OwnSetting(Setting):
 
     is_ours = False
     one_network = False
+
+    @property
+    def has_game(self) -> bool:
+        return bool(self.game_actions)
 
     @property
     def actions(self) -> tuple[str, ...]:
@@ -59,7 +63,7 @@ class OwnSetting(Setting):
         owner: str = "",
         games: Sequence[Any] = (),
     ) -> Any:
-        """What it draws from the global generators is new in each run, and the same for all learners."""
+        """Call the function. Its draws from the global generators are new in each run, and equal for all learners."""
         with global_generators_kept():
             seed_global_generators(f"{study_seed} {self.key} {owner} {run}")
             return self.function(**self.arguments)
@@ -67,7 +71,8 @@ class OwnSetting(Setting):
 
 class OwnSettingReader:
     def __init__(self, source: Source) -> None:
-        self.source, self.at = source, source.at
+        self.source = source
+        self.at = source.at
         self._known: dict[str, tuple[Any, str]] = {}  # by name: each function, and the hash of its code
 
     def table(self, placed: Placed) -> Placed:
@@ -104,7 +109,7 @@ class OwnSettingReader:
             yield replace(setting, game_actions=tuple(actions)), env
 
     def _code(self, name: str, function: Any) -> str:
-        """Hash it before its first call, which may change what it refers to."""
+        """Return the function's hash. It is taken before its first call, which may change what it refers to."""
         if name not in self._known:
             self._known[name] = function, code_of(function)
         known, code = self._known[name]
@@ -122,7 +127,8 @@ def _name_of(function: Any) -> str:
 def _checked_env(setting: OwnSetting, arguments: dict[str, Any]) -> Any:
     setting = replace(setting, arguments=arguments)
     try:
-        env, second = setting.make(0, 0, None), setting.make(0, 0, None)
+        env = setting.make_example()
+        second = setting.make_example()
     except (ValueError, TypeError):
         raise
     except Exception as error:
@@ -132,5 +138,5 @@ def _checked_env(setting: OwnSetting, arguments: dict[str, Any]) -> Any:
     if layers_of(env)[-1] is layers_of(second)[-1]:
         raise ValueError(f"{setting.name} returns the same environment each time. Make a new one inside it.")
     if Runner.of(env) is None:
-        copy_of(env)
+        copy_of(env)  # scoring will need a copy, so refuse now what has none
     return env

@@ -1,4 +1,4 @@
-"""Sending tasks to other processes, with the user's code as it stands in memory. Its files may differ."""
+"""Sending batches to other processes, with the user's code as it stands in memory. Its files may differ."""
 
 import functools
 import io
@@ -11,10 +11,11 @@ import cloudpickle
 from netgames_agents.core.rule_learner import RuleLearner
 from netgames_agents.studies.errors import text_of
 from netgames_agents.studies.own_code import is_users, users_modules
-from netgames_agents.studies.runs import Outcome, Task, do_task, failure
+from netgames_agents.studies.results import Outcome, failure
+from netgames_agents.studies.runs import Batch, do_batch
 from netgames_agents.studies.version import RESULTS_VERSION
 
-Packed = list[tuple[list[str], bytes | str]]  # each task's cells, and the task or why it cannot be sent
+Packed = list[tuple[list[str], bytes | str]]  # each batch's cells, and the batch or why it cannot be sent
 _CACHED = type(functools.cache(len))
 _UNSENT = "The learner cannot be sent to a worker"
 _OF_THE_IMPORT = ("__builtins__", "__loader__", "__spec__")
@@ -25,19 +26,19 @@ class Packer:
         self._modules = users_modules()
         self._packed_rule = functools.cache(lambda rule: self._dump(rule, []))
 
-    def pack(self, job: Sequence[Task]) -> Packed:
+    def pack(self, job: Sequence[Batch]) -> Packed:
         for module in self._modules:
             cloudpickle.register_pickle_by_value(module)
-        packed = [(task.keys, self._pack(task)) for task in job]
+        packed = [(batch.keys, self._pack(batch)) for batch in job]
         for module in self._modules:
             cloudpickle.unregister_pickle_by_value(module)
         return packed
 
-    def _pack(self, task: Task) -> bytes | str:
-        classes = [member.make for member in task.cells[0].player.members if isinstance(member.make, type)]
+    def _pack(self, batch: Batch) -> bytes | str:
+        classes = [member.make for member in batch.cells[0].player.members if isinstance(member.make, type)]
         rules = [rule for make in classes if issubclass(make, RuleLearner) for rule in make._new_rules().values()]
         try:
-            return self._dump(task, rules)
+            return self._dump(batch, rules)
         except Exception as error:
             return text_of(error).rstrip(".")
 
@@ -48,7 +49,7 @@ class Packer:
 
 
 class _Call:
-    """Arrives as the result of a call."""
+    """Is unpickled as the result of a call."""
 
     def __init__(self, function: Any, *arguments: Any) -> None:
         self._call = function, arguments
@@ -62,7 +63,8 @@ class _Pickler(cloudpickle.Pickler):
 
     def __init__(self, file: io.BytesIO, modules: list[ModuleType], packed_rules: dict[int, bytes]) -> None:
         super().__init__(file)
-        self._rules, self._shells = packed_rules, {}
+        self._rules = packed_rules
+        self._shells: dict[int, _Call] = {}  # by a module's id: the empty module that the worker fills
         for module in modules:
             shell = _Call(_empty_module, module.__name__, module.__package__, module.__file__)
             self._shells[id(module)] = shell
@@ -95,7 +97,7 @@ def _cached(function: Any, parameters: dict[str, Any]) -> Any:
 
 @functools.lru_cache
 def _unpacked_rule(packed: bytes) -> Any:
-    """Each new copy of a rule would be compiled anew. All else is fresh in each task."""
+    """Unpack a rule only once, since each new copy would be compiled anew. All else is fresh in each batch."""
     return cloudpickle.loads(packed)
 
 
@@ -112,7 +114,7 @@ def _unpack_and_do(cells: list[str], packed: bytes | str, results_version: int) 
     if isinstance(packed, str):
         return failures(f"{_UNSENT}: {packed}. Keep open files and the like out of the modules it uses.")
     try:
-        task = cloudpickle.loads(packed)
+        batch = cloudpickle.loads(packed)
     except Exception as error:
         return failures(f"{_UNSENT}: {text_of(error).rstrip('.')}. Install what it imports on every worker.")
-    return do_task(task)
+    return do_batch(batch)

@@ -35,10 +35,13 @@ def swept(source: Source, placed: Placed) -> Iterator[dict[str, Any]]:
 
 
 def tables_in(source: Source, value: Any, place: Place) -> list[tuple[Any, Place]]:
+    """Return each table of a list with its place. A single table counts as a list of one."""
     with source.at(*place):
         if value is None or (isinstance(value, list) and not value):
             raise ValueError(f"The study has no {place[-1]}. Add a [[{place[-1]}]] table.")
-    return [(item, (*place, n)) for n, item in enumerate(value)] if isinstance(value, list) else [(value, place)]
+    if not isinstance(value, list):
+        return [(value, place)]
+    return [(item, (*place, number)) for number, item in enumerate(value)]
 
 
 def check_keys(source: Source, table: Any, keys: Any, place: Place) -> None:
@@ -57,8 +60,10 @@ def blame(
     try:
         return make(values)
     except (ValueError, TypeError) as error:
-        message, suspects = str(error), [key for key in reversed(values) if key in placed]
-        for key in sorted(suspects, key=lambda key: key not in message):
+        message = str(error)
+        suspects = [key for key in reversed(values) if key in placed]
+        suspects.sort(key=lambda key: key not in message)  # first those that it names
+        for key in suspects:
             try:
                 make({other: value for other, value in values.items() if other != key})
             except (ValueError, TypeError) as other_error:

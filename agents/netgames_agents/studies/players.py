@@ -1,144 +1,130 @@
-"""Reading a study's `learners` tables."""
+"""The learner of a cell, or its mix of learners."""
 
-import difflib
-from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from functools import cache, cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from netgames_agents.learners.registry import LEARNERS
-from netgames_agents.studies.cells import Member, Player
-from netgames_agents.studies.columns import Choice, mixes
-from netgames_agents.studies.identity import parameters_of
-from netgames_agents.studies.placed import Placed, check_keys, placed_in, ranges_read, swept, tables_in
-from netgames_agents.studies.policies import FixedPolicy, checked_policy
-from netgames_agents.studies.source import Place, Source
-from netgames_agents.studies.sweeps import as_sweep, choices, is_rate
-from netgames_agents.studies.tables import option_column
-from netgames_agents.studies.values import make_option, shown, shown_rate
+from netgames_agents.core.controller import as_written
+from netgames_agents.core.environments import view_of
+from netgames_agents.core.learner import Learner
+from netgames_agents.learners.population import Population
+from netgames_agents.studies.code_hash import hash_code
+from netgames_agents.studies.environments import count_agents
+from netgames_agents.studies.identity import canonical, digest, parameters_of, seed_from, without_defaults
 from netgames_env import checks
 
-_ENTRY_KEYS = ("label", "runs", "env", "own_networks", "update")
-_SHARE_KEYS = ("agents", "hubs", "random")
-_MEMBER_KEYS = ("learner", *_SHARE_KEYS)
 
+class Member(NamedTuple):
+    """A learner, and its agents in a mix: these, the `hubs` best linked, some at `random`, or the rest."""
 
-class _Named(NamedTuple):
-    """A learner with its options, before they are swept."""
-
-    name: Any  # as it was written, which may be the class itself
     make: Any
-    placed: Placed
-    share_keys: list[str]  # those in `placed` that say which agents of a mix it has
-    policy: Any = None
+    name: str  # its class's, unless the user has given another
+    options: dict[str, Any]
+    agents: Any = None
+    hubs: int | None = None
+    random: int | None = None
+    policy: Any = None  # the function that a FixedPolicy plays
+
+    @property
+    def stated(self) -> list[Any]:
+        """What tells it from others, as JSON data. A policy counts with its code and all that it holds."""
+        share = [self.agents, self.hubs]
+        if self.random is not None:  # so that the others keep the keys that 0.1.0 stored
+            share.append(self.random)
+        stated = [self.name, without_defaults(self.make, self.options), canonical(share)]
+        if self.policy is not None:
+            stated.append(hash_code(self.policy))
+        return stated
+
+    @property
+    def is_ours(self) -> bool:
+        return self.policy is None and self.make.__module__.startswith("netgames_agents.")
+
+    @property
+    def precedence(self) -> tuple[bool, ...]:
+        """Members get their agents in this order: those named, the hubs, some at random, and the rest."""
+        return self.agents is None, self.hubs is None, self.random is None
+
+    @property
+    def is_compiled(self) -> bool:
+        """Whether it can run on a vector env. Plain Python learners are promised the dict API."""
+        if not (isinstance(self.make, type) and issubclass(self.make, Learner)):
+            return False
+        return as_written(self.make, Learner)
 
 
-class RateArray(NamedTuple):
-    """A rate that is given as a bare NumPy array."""
+@dataclass(frozen=True)
+class Player:
+    """A learner with its options, or a mixed population."""
 
-    option: str
-    length: int
-    place: Place
+    members: tuple[Member, ...]
+    columns: dict[str, Any]
+    member_names: tuple[str, ...] = ()  # in a mix, as tables show them
+
+    @cached_property
+    def stated(self) -> list[Any]:
+        return [member.stated for member in self.members]
+
+    @cached_property
+    def key(self) -> str:
+        return digest(self.stated)
+
+    @cached_property
+    def is_compiled(self) -> bool:
+        return all(member.is_compiled for member in self.members)
+
+    @property
+    def is_ours(self) -> bool:
+        return all(member.is_ours for member in self.members)
+
+    def make(self, env: Any, seed: int | list[int]) -> tuple[Any, np.ndarray]:
+        """Return the learner, and for each agent the place in `members` of the one that controls it."""
+        if len(self.members) == 1:
+            return _build(self.members[0], 0, env, seed), np.zeros(count_agents(env), int)
+        owners = np.full(count_agents(env), -1)
+        view = view_of(env)
+        learners: list[Any] = []
+        for place, member in sorted(enumerate(self.members), key=lambda pair: pair[1].precedence):
+            free = np.flatnonzero(owners < 0)
+            agents = _agents_of(member, len(learners), view, free, seed)
+            if agents or not len(free):  # a sweep over a number of agents may begin at 0
+                names = [view.names[agent] for agent in agents]
+                learners.append(_build(member, len(learners), env, seed, agents=names))
+            owners[agents] = place
+        return Population(env, learners), owners
 
 
-def as_table(learner: Any) -> Mapping[str, Any]:
-    return learner if isinstance(learner, Mapping) else {"learner": learner}
+def _agents_of(member: Member, place: int, view: Any, free: np.ndarray, seed: int | list[int]) -> list[int]:
+    """Return the agents that a member of a mix gets, given those that no other member has yet."""
+    if member.agents is not None:
+        return view.indices(member.agents, "agents")
+    if member.hubs is not None:
+        if view.description is None:
+            raise ValueError("hubs needs a network, which only our environments have. List the agents instead.")
+        count = checks.integer("hubs", member.hubs, 0, len(free) - 1)
+        by_degree = np.argsort(-view.description.network.degrees[free], kind="stable")
+        return free[by_degree[:count]].tolist()
+    if member.random is not None:
+        count = checks.integer("random", member.random, 0, len(free) - 1)
+        of_the_run = seed[:1] if isinstance(seed, list) else seed  # which all these replicas share
+        rng = np.random.default_rng(seed_from(str(of_the_run), place, "agents"))
+        return rng.choice(free, count, replace=False).tolist()
+    return free.tolist()
 
 
-class PlayerReader:
-    def __init__(self, source: Source, own_learners: Mapping[str, Any]) -> None:
-        self.source, self.at = source, source.at
-        if taken := sorted(own_learners.keys() & LEARNERS.keys()):
-            raise ValueError(f"{taken[0]} is the name of one of our learners. Give yours another.")
-        self.learners = {**LEARNERS, **own_learners}
+def _build(member: Member, place: int, env: Any, seed: Any, **more: Any) -> Any:
+    if not member.is_compiled:  # each gets a stream of its own, from a seed that any generator takes
+        seed = seed_from(seed, place) % 2**32
+    if member.policy is not None:
+        more["policy"] = member.policy
+    if _takes_seed(member.make):
+        more["seed"] = seed
+    return member.make(env, **member.options, **more)
 
-    def parts(self, entry: Mapping[str, Any], place: Place) -> list[list[_Named]]:
-        """Return the learners that each part of a mix names. An entry that is no mix has one part."""
-        table = {key: value for key, value in entry.items() if key not in _ENTRY_KEYS}
-        if "mix" not in entry:
-            return [list(self._named(table, place, ("learner", *_ENTRY_KEYS, "mix")))]
-        check_keys(self.source, table, ["mix", *_ENTRY_KEYS], place)
-        tables = tables_in(self.source, entry["mix"], (*place, "mix"))
-        parts = [list(self._named(as_table(part), at, _MEMBER_KEYS)) for part, at in tables]
-        with self.at(*place, "mix"):
-            if len(parts) < 2:
-                raise ValueError("A mix takes at least two learners.")
-        return parts
 
-    def _named(self, table: Mapping[str, Any], place: Place, keys: tuple[str, ...]) -> Iterator[_Named]:
-        """Yield each learner that a table names. Beside the learner's options, the table may have these `keys`."""
-        if "policy" in table and "learner" not in table:  # beside a learner, it is that learner's option
-            with self.at(*place, "policy"):
-                learners = [self._policy(name) for name in choices("policy", table["policy"])]
-            keys = (*keys, "policy")
-        else:
-            with self.at(*place, "learner"):
-                if "learner" not in table:
-                    near = difflib.get_close_matches("learner", map(str, table))
-                    check_keys(self.source, dict.fromkeys(near), keys, place)
-                    raise ValueError(f'Say which learner this is, as in learner = "{next(iter(LEARNERS))}".')
-                learners = [(name, self._learner(name), None) for name in choices("learner", table["learner"])]
-        for name, make, policy in learners:
-            parameters = list(parameters_of(make).values())[1:]
-            accepted = [p.name for p in parameters if p.name not in ("seed", "agents")]
-            if any(p.kind is p.VAR_KEYWORD for p in parameters):
-                accepted += [key for key in table if key != "seed"]
-            check_keys(self.source, table, dict.fromkeys([*accepted, *keys]), place)
-            share = {key: table[key] for key in _SHARE_KEYS if key in table and key in keys}
-            if len(share) > 1:
-                with self.at(*place, list(share)[1]):
-                    raise ValueError("Give a learner {} or {}, but not both.".format(*share))
-            options = {key: as_sweep(make, key, table[key]) for key in table if key not in keys or key in share}
-            yield _Named(name, make, ranges_read(self.source, make, placed_in(options, place)), list(share), policy)
-
-    def players(self, entry: Mapping[str, Any], place: Place) -> Iterator[tuple[Player, Placed]]:
-        """Yield each player, with the options of a single learner for blaming."""
-        parts = [[choice for named in part for choice in self._choices(named)] for part in self.parts(entry, place)]
-        if "mix" in entry:
-            yield from ((player, {}) for player in mixes(parts, entry.get("label")))
-            return
-        for member, name, options, placed in parts[0]:
-            columns = {option_column(key): value for key, value in options.items()}
-            yield Player((member,), {"learner": str(entry.get("label", name))} | columns), placed
-
-    def arrays_of_rates(self, entry: Mapping[str, Any], place: Place) -> Iterator[RateArray]:
-        for named in (named for part in self.parts(entry, place) for named in part):
-            for option, (value, at) in named.placed.items():
-                if isinstance(value, np.ndarray) and value.ndim == 1 and is_rate(named.make, option):
-                    yield RateArray(option, len(value), at)
-
-    def refuse_ambiguous(self, arrays: list[RateArray], n_agents: int) -> None:
-        """A study sweeps over an array, where the learner by itself would give each agent one of its numbers."""
-        if array := next((array for array in arrays if array.length == n_agents), None):
-            with self.at(*array.place):
-                raise ValueError(
-                    f"{array.option} is an array of {n_agents} numbers, and there are {n_agents} agents. "
-                    "For a rate by agent, write [array]. To sweep over the numbers, write array.tolist()."
-                )
-
-    def _choices(self, named: _Named) -> Iterator[Choice]:
-        name, make, placed, share_keys, policy = named
-        shown_name = name if isinstance(name, str) else make.__name__
-        is_users_name = shown_name not in LEARNERS and ":" not in shown_name
-        for values in swept(self.source, placed):
-            options = {}
-            for key, value in values.items():
-                with self.at(*placed[key][1]):
-                    options[key] = make_option(value)
-            columns = {key: (shown_rate if is_rate(make, key) else shown)(value) for key, value in options.items()}
-            share = {key: options.pop(key) for key in share_keys}
-            member = Member(make, shown_name if is_users_name else make.__name__, options, **share, policy=policy)
-            yield Choice(member, shown_name, columns, placed)
-
-    def _policy(self, given: Any) -> tuple[str, Any, Any]:
-        """Return its name, the learner that plays it, and the function."""
-        if isinstance(given, str):
-            return given, FixedPolicy, checked_policy(self._learner(given))
-        return getattr(given, "__name__", type(given).__name__), FixedPolicy, checked_policy(given)
-
-    def _learner(self, name: Any) -> Any:
-        if callable(name) and hasattr(name, "__name__"):
-            return name
-        if isinstance(name, str) and name not in self.learners and set(name) & {":", "."}:
-            raise ValueError(f"A study file never imports code. Name it NAME here, and pass --learner NAME={name}.")
-        return self.learners[checks.one_of("learner", name, self.learners)]
+@cache
+def _takes_seed(make: Any) -> bool:
+    parameters = parameters_of(make).values()
+    return any(parameter.name == "seed" or parameter.kind is parameter.VAR_KEYWORD for parameter in parameters)

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from netgames_agents.studies.store import StoredCell
+from netgames_agents.studies.stored_cells import StoredCell
 from netgames_env import checks
 
 NAMES = ("payoff", "greedy_payoff", "share:ACTION", "majority", "time_to_consensus", "nash_gap")
@@ -28,7 +28,7 @@ class Quantity(NamedTuple):
 
 
 def quantities(cell: StoredCell) -> list[Quantity]:
-    """Return all of a cell's. The range of payoffs is known only for the `cell` of a `Summary`."""
+    """Return all that a cell has. The range of payoffs is known only for the `cell` of a `Summary`."""
     if not cell.has_game:
         return [
             Quantity("reward", "payoff", "Reward per agent and round", cell.payoff_limits),

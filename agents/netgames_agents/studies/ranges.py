@@ -34,17 +34,20 @@ class Range:
             checks.one_of("key of a range", key, [*_NEEDED, "log"])
         if missing := [key for key in _NEEDED if key not in table]:
             raise ValueError(f"The range has no {missing[0]}. Write it as {{ from = 1.0, to = 1.1, points = 21 }}.")
-        first, last = _end("from", table["from"], whole), _end("to", table["to"], whole)
+        first = _end("from", table["from"], whole)
+        last = _end("to", table["to"], whole)
         log = checks.flag("log", table.get("log", False))
         if log and min(first, last) <= 0:
             raise ValueError("A range on a log axis needs ends above 0. To add 0, write [0, { from = ... }].")
         return cls(first, last, checks.integer("points", table["points"], 2), log, whole)
 
     def values(self) -> list[Any]:
-        """They are ints if the option needs that, or if the ends are ints and every point is whole."""
+        """Return the points: ints if the option needs that, or if the ends are ints and every point is whole."""
         if self.log:
             inner = np.geomspace(float(self.first), float(self.last), self.points)[1:-1].tolist()
-            exact = [self.first, *(x if self.whole else float(f"{x:.{_DIGITS}g}") for x in inner), self.last]
+            if not self.whole:
+                inner = [float(f"{point:.{_DIGITS}g}") for point in inner]
+            exact = [self.first, *inner, self.last]
         else:  # in decimals as they were written, so that 1.005 is not 1.0050000000000001
             first, last = Fraction(str(self.first)), Fraction(str(self.last))
             exact = [first + (last - first) * Fraction(point, self.points - 1) for point in range(self.points)]

@@ -21,12 +21,25 @@ class Result(NamedTuple):
         return curve_in(self.curves, name)
 
 
+class Outcome(NamedTuple):
+    """Some runs of one cell, or why they failed."""
+
+    cell: str  # its key
+    results: list[Result]
+    versions: dict[str, str]
+    error: str | None = None
+
+
+def failure(cell: str, message: str) -> Outcome:
+    return Outcome(cell, [], {}, message)
+
+
 def share_names(n_actions: int) -> list[str]:
     return [f"share_{action}" for action in range(n_actions)]
 
 
 def curve_names(n_actions: int) -> list[str]:
-    """Without a game there are no actions, and `payoff` is the reward per agent and round."""
+    """Return the names of a run's curves. Without a game, `n_actions` is 0 and `payoff` is the mean reward."""
     if not n_actions:
         return ["payoff", "greedy_payoff"]
     return ["payoff", *share_names(n_actions), "greedy_payoff", "majority_share", "nash_gap"]

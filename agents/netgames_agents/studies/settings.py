@@ -1,184 +1,119 @@
-"""Reading a study's `env` tables."""
+"""The environment of a cell, with its arguments."""
 
-from collections.abc import Callable, Iterator, Mapping
-from dataclasses import replace
-from functools import partial
-from pathlib import Path
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property, partial
 from typing import Any
 
-from netgames_agents.studies.cells import Setting, count_agents
-from netgames_agents.studies.columns import has_degree
-from netgames_agents.studies.environments import ENVIRONMENTS, GAMES_ENV, WORDS_FOR_NONE, check_key, defaults_of
-from netgames_agents.studies.own_environments import OwnSettingReader
-from netgames_agents.studies.placed import Placed, blame, placed_in, ranges_read, swept, tables_in
-from netgames_agents.studies.source import Place, Source
-from netgames_agents.studies.sweeps import choices
-from netgames_agents.studies.values import NetworkFile, game_columns, make_game, number_or_none, shown, with_files
-from netgames_env import checks
-from netgames_env.games import as_game
-from netgames_env.runner import (
-    DEFAULT_DEGREE,
-    GENERATORS,
-    RANDOM_NETWORKS,
-    REAL_NETWORKS,
-    Network,
-    NetworkGame,
-    as_network,
-)
+from netgames_agents.studies.environments import ENVIRONMENTS, GAMES_ENV, default_agents, defaults_of
+from netgames_agents.studies.identity import canonical, digest, seed_from, without_defaults
+from netgames_env import Game
+from netgames_env.runner import DEFAULT_DEGREE, RANDOM_NETWORKS
 
 
-class SettingReader:
-    """Attributes:
-    networks: Those that are not generated, each with the name that is shown. Each is read once.
-    sizes: Each setting's agents, by its key.
+@dataclass(frozen=True)
+class Setting:
+    """An environment's arguments. Play is unbroken unless they hold `max_cycles`.
+
+    A network that is not generated has been read already.
     """
 
-    def __init__(self, source: Source) -> None:
-        self.source, self.at = source, source.at
-        self.networks: dict[Any, tuple[str, Network]] = {}
-        self.sizes: dict[str, int] = {}
-        self._sizes_without_numbers: dict[str, int] = {}
-        self._last_built: tuple[Setting | None, Any] = None, None
-        self._own = OwnSettingReader(source)
+    arguments: dict[str, Any]
+    columns: dict[str, Any]
+    name: str = GAMES_ENV
+    code: str = ""  # the hash of a user's function that makes it
 
-    def tables(self, shared: Any, own: Any, own_place: Place) -> Iterator[tuple[Placed, Place]]:
-        """Yield each of the study's `env` tables, overridden by a learner's own, and its place.
+    is_ours = True  # it is made by name, and so comes as a vector env too
 
-        Each has one environment, as its `name` or as the function `make`.
+    @property
+    def has_game(self) -> bool:
+        """Whether it has a payoff table. If not, runs are measured only by their rewards."""
+        return self.name == GAMES_ENV
+
+    @property
+    def actions(self) -> tuple[str, ...]:
+        """The names of its game's actions. Empty without a game."""
+        return self.arguments["game"].actions if self.has_game else ()
+
+    @cached_property
+    def n_actions(self) -> int:
+        """The number of actions. In a task, it is that on one of its networks."""
+        return len(self.actions) if self.has_game else self.make_example().description.n_actions
+
+    @cached_property
+    def stated(self) -> dict[str, Any]:
+        """The arguments that differ from the environment's defaults, as JSON data."""
+        stated = without_defaults(ENVIRONMENTS[self.name].parallel_env, {"max_cycles": None} | self.arguments)
+        if self.name != GAMES_ENV:
+            stated["name"] = self.name
+        for key, usual in (("n_agents", default_agents(self.name)), ("mean_degree", DEFAULT_DEGREE)):
+            if stated.get(key) == canonical(usual):
+                del stated[key]
+        if "network_seed" in self.arguments:  # even its default counts, since it gives all runs one network
+            stated["network_seed"] = canonical(self.arguments["network_seed"])
+        return stated
+
+    @cached_property
+    def key(self) -> str:
+        return digest(self.stated)
+
+    @cached_property
+    def without_numbers(self) -> str:
+        """A key that is equal for settings that differ only in the game's numbers."""
+        if not self.has_game:
+            return self.key
+        game = self.arguments["game"]
+        network = self.arguments["network"]
+        is_stochastic = isinstance(game, Game) and game.is_stochastic
+        kind_of_game = type(game).__name__, game.actions, is_stochastic
+        which_network = network if isinstance(network, str) else id(network)
+        return repr(self.arguments | {"game": kind_of_game, "network": which_network})
+
+    def seed_key(self, with_game: bool) -> str:
+        """What seeds follow from. Unbroken play shares them with episodes of the environment's default length."""
+        stated = {key: value for key, value in self.stated.items() if (key, value) != ("max_cycles", None)}
+        if not with_game:
+            stated.pop("game", None)
+        return digest(stated)
+
+    @cached_property
+    def network_key(self) -> str:
+        return digest({key: self.stated.get(key) for key in ("network", "n_agents", "mean_degree")})
+
+    @property
+    def one_network(self) -> bool:
+        """Whether all runs have the same network."""
+        return "network_seed" in self.arguments or self.arguments["network"] not in RANDOM_NETWORKS
+
+    @cached_property
+    def actions_follow_networks(self) -> bool:
+        """Whether the runs may differ in their numbers of actions: the agents do, and each run has a new network."""
+        if not self.is_ours or self.has_game or self.one_network:
+            return False
+        return self.make_example().description.action_counts is not None
+
+    def make_example(self) -> Any:
+        """Return a parallel env to check or to measure, which belongs to no run."""
+        return self.make(study_seed=0, run=0, replicas=None)
+
+    def make(
+        self,
+        study_seed: int,
+        run: int | Sequence[int],
+        replicas: int | None,
+        owner: str = "",
+        games: Sequence[Any] = (),
+    ) -> Any:
+        """Return a vector env of `replicas`, or a parallel env for None. An `owner` gets networks of its own.
+
+        With a list of runs, each replica has the network of its run.
         """
-        for table, place in tables_in(self.source, shared, ("env",)):
-            placed = self._placed(table, place) | self._placed(own, own_place)
-            key = "make" if "make" in placed else "name"
-            given, given_place = placed.get(key, (GAMES_ENV, place))
-            with self.at(*given_place):
-                environments = choices(key, given)
-            for environment in environments:
-                one = placed | {key: (environment, given_place)}
-                yield self._own.table(one) if key == "make" else self._named_table(one, place), place
-
-    def _placed(self, table: Any, place: Place) -> Placed:
-        """A name or a function can stand for a table."""
-        if isinstance(table, str) or callable(table):
-            return {"make" if callable(table) else "name": (table, place)}
-        with self.at(*place):
-            if not isinstance(table, Mapping):
-                hint = " Give a function that makes the environment." if hasattr(table, "possible_agents") else ""
-                raise TypeError(f"This must be a table of settings, not {table!r}.{hint}")
-        return placed_in(table, place)
-
-    def _named_table(self, placed: Placed, place: Place) -> Placed:
-        name, name_place = placed["name"]
-        with self.at(*name_place):
-            if callable(name):
-                raise TypeError("name takes one of our environments. Give your function as make.")
-            defaults = defaults_of(checks.one_of("environment", name, ENVIRONMENTS))
-        for key, (_, key_place) in placed.items():
-            with self.at(*key_place):
-                check_key(name, key)
-        usual: Placed = {key: (defaults[key], place) for key in ("game", "network") if key in defaults}
-        placed = usual | placed
-        network, network_place = placed["network"]
-        with self.at(*network_place):
-            placed["network"] = with_files(network), network_place
-        return ranges_read(self.source, NetworkGame if name == GAMES_ENV else ENVIRONMENTS[name].parallel_env, placed)
-
-    def settings(self, shared: Any, own: Any, own_place: Place) -> Iterator[tuple[Setting, Callable[[], Any]]]:
-        """Yield each setting, with a function that checks it and returns an environment for it.
-
-        The first of those that differ only in the game's numbers has been checked already.
-        """
-        inherits_degree = isinstance(own, Mapping) and "network" in own and "mean_degree" not in own
-        for placed, place in self.tables(shared, own, own_place):
-            if "make" not in placed:
-                yield from self._named_settings(placed, place, inherits_degree)
-                continue
-            for setting, env in self._own.settings(placed, place):
-                with self.at(*place):
-                    self.sizes.setdefault(setting.key, count_agents(env))
-                yield setting, partial(setting.make, 0, 0, None)
-
-    def _named_settings(
-        self, placed: Placed, place: Place, inherits_degree: bool
-    ) -> Iterator[tuple[Setting, Callable[[], Any]]]:
-        points = list(swept(self.source, placed))
-        # A mean degree is for the networks that take one. If there are none, the environment judges it.
-        others_take_degree = inherits_degree or any(map(has_degree, points))
-        if "mean_degree" in placed:
-            with self.at(*placed["mean_degree"][1]):
-                _check_degree_of_lattices(points, inherits_degree)
-        for values in points:
-            if values.get("mean_degree") is None or (others_take_degree and not has_degree(values)):
-                values.pop("mean_degree", None)  # it has no effect, so no row may claim it
-            setting = self._setting(values.pop("name"), values, placed)
-            checked_env = partial(self._checked_env, setting, placed, place)
-            with self.at(*placed.get("game", (None, place))[1]):
-                if setting.without_numbers not in self._sizes_without_numbers:
-                    self._sizes_without_numbers[setting.without_numbers] = checked_env().n_agents
-                self.sizes.setdefault(setting.key, self._sizes_without_numbers[setting.without_numbers])
-            yield setting, checked_env
-
-    def _setting(self, name: str, values: dict[str, Any], placed: Placed) -> Setting:
-        network = values["network"]
-        if isinstance(network, NetworkFile) and "weight" in network.options:
-            with self.at(*placed["network"][1]):
-                values["weight"] = network.weight(values.get("weight"))
-        columns = {} if name == GAMES_ENV else {"env": name}
-        columns |= {key: shown(value) for key, value in values.items()}
-        arguments = dict(values)
-        for key in values.keys() & WORDS_FOR_NONE.keys():
-            with self.at(*placed[key][1]):
-                arguments[key] = number_or_none(key, values[key])
-            if arguments[key] is None:
-                columns[key] = WORDS_FOR_NONE[key]
-        if "game" in values:
-            with self.at(*placed["game"][1]):
-                arguments["game"] = as_game(make_game(values["game"]))
-            columns |= game_columns(values["game"], arguments["game"])
-        if not (isinstance(network, str) and network in GENERATORS):
-            with self.at(*placed["network"][1]):
-                columns["network"], arguments["network"] = self._network(network, values.get("weight"))
-            if read_with := getattr(arguments["network"], "weight", None):  # by `read_network`
-                columns["weight"] = read_with
-        return Setting(arguments, columns, name)
-
-    def _checked_env(self, setting: Setting, placed: Placed, place: Place) -> Any:
-        if self._last_built[0] is not setting:
-            env = blame(
-                self.source,
-                lambda given: replace(setting, arguments=given).make(0, 0, None),
-                setting.arguments,
-                placed,
-                place,
-            )
-            self._last_built = setting, env
-        return self._last_built[1]
-
-    def _network(self, source: Any, weight: str | None) -> tuple[str, Network]:
-        if isinstance(source, str | Path) and source not in REAL_NETWORKS:
-            path = self.source.folder / Path(source).expanduser()
-            source = NetworkFile(str(source), {}) if path.exists() or path.suffix else source
-        named = isinstance(source, str | Path | NetworkFile)
-        key = (str(source) if named else id(source), weight)
-        if key not in self.networks:
-            found = source
-            if isinstance(source, NetworkFile):
-                found = source.read(self.source.folder, weight, in_toml=self.source.path is not None)
-            network = as_network(found, n_agents=None, mean_degree=None, seed=0, weight=weight)
-            graphs = list(dict.fromkeys(given for given, _ in [*self.networks, key]))
-            self.networks[key] = (
-                (str(source) if named else getattr(source, "name", "") or f"graph {graphs.index(key[0]) + 1}"),
-                network,
-            )
-        return self.networks[key]
-
-
-def _check_degree_of_lattices(points: list[dict[str, Any]], is_inherited: bool) -> None:
-    """Refuse a mean degree that may be meant for other networks only, beside the usual square lattice."""
-    named = [values for values in points if isinstance(values["network"], str)]
-    is_shared = is_inherited or any(values["network"] in RANDOM_NETWORKS for values in named)
-    degrees = [values["mean_degree"] for values in named if values["network"] == "lattice"]
-    if is_shared and any(degree not in (None, DEFAULT_DEGREE) for degree in degrees):
-        raise ValueError(
-            "This mean_degree could be meant for the lattice too, or only for the other networks. Give the lattice an "
-            "env table of its own, and state its mean_degree there: 4 is the square grid."
-        )
+        seed_of = partial(seed_from, study_seed, self.network_key + owner)
+        network_seed = list(map(seed_of, run)) if isinstance(run, Sequence) else seed_of(run)
+        arguments: Any = {"network_seed": network_seed, "max_cycles": None} | self.arguments
+        if games:
+            arguments["game"] = list(games)
+        if arguments.get("network", defaults_of(self.name)["network"]) not in RANDOM_NETWORKS:
+            del arguments["network_seed"]
+        module = ENVIRONMENTS[self.name]
+        return module.parallel_env(**arguments) if replicas is None else module.vector_env(replicas, **arguments)

@@ -47,7 +47,8 @@ def network_as_bytes(network: Network) -> bytes:
 
 
 def from_bytes(actions: bytes, network: bytes) -> Snapshots:
-    played, parts = _arrays(actions), _arrays(network)
+    played = _arrays(actions)
+    parts = _arrays(network)
     labels = _cells(parts["grid"]) if "grid" in parts else None
     drawn = Network(int(parts["n_agents"]), parts.get("links"), labels=labels)
     drawn.positions = parts.get("positions")

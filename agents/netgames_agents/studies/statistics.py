@@ -10,7 +10,7 @@ import numpy as np
 from netgames_agents.evaluation.intervals import t_quantile
 
 TOLERANCE = 0.02  # of the game's range of payoffs, within which a curve counts as converged
-SHARES = 5.0  # in place of that range, so that a share of the agents may miss by 0.1
+RANGE_FOR_SHARES = 5.0  # in place of that range, so that a share of the agents may miss by 0.1
 SHORTEST = 2_000  # steps, in fewer of which convergence cannot be told
 CONSENSUS = 0.9  # the share of one action that counts as a consensus, unless a study states another
 _POINTS = 200
@@ -71,7 +71,7 @@ def bin_edges(steps: int) -> np.ndarray:
 
 @cache
 def coarse_edges(steps: int) -> np.ndarray:
-    """Return those of bins that are no narrower than 10 steps in a long run. Folders of 0.1.0 rely on them.
+    """Return the edges of bins that are no narrower than 10 steps in a long run. Folders of 0.1.0 rely on them.
 
     Convergence is judged on such bins. With a window from every single step, noise would more often pass for a change.
     """
@@ -103,9 +103,13 @@ def steps_to_converge(
     steps = int(edges[-1])
     if steps < SHORTEST:
         return None
-    end = np.searchsorted(edges, edges[:-1] + np.maximum(20, edges[:-1] // 5)).clip(max=len(curve))
-    sums, lengths = np.append(0, np.cumsum((curve - final) * np.diff(edges))), edges[end] - edges[:-1]
+    # One window starts at each bin, and stops before the bin `end`.
+    starts = edges[:-1]
+    end = np.searchsorted(edges, starts + np.maximum(20, starts // 5)).clip(max=len(curve))
+    lengths = edges[end] - starts
+    sums = np.append(0, np.cumsum((curve - final) * np.diff(edges)))
+    misses = np.abs(sums[end] - sums[:-1]) / lengths
     allowed = TOLERANCE * payoff_range + 3 * noise / np.sqrt(lengths) + 1e-12 * math.fabs(final)
-    away = (np.abs(sums[end] - sums[:-1]) / lengths > allowed) & (end < len(curve))
+    away = (misses > allowed) & (end < len(curve))
     step = int(edges[np.flatnonzero(away)[-1] + 1]) if away.any() else 0
     return step if steps - step >= max(step, 1_000) else None

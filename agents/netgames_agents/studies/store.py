@@ -3,9 +3,8 @@
 import functools
 import hashlib
 import json
-import math
 import sqlite3
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -13,15 +12,16 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from netgames_agents.studies import format_1, snapshots
-from netgames_agents.studies.cells import Cell, Protocol
+from netgames_agents.studies.cells import Cell
 from netgames_agents.studies.checksum import checksum_of_rows, checksum_of_tables
-from netgames_agents.studies.results import Result, agent_names, curve_names
-from netgames_agents.studies.runs import Outcome
+from netgames_agents.studies.results import Outcome, Result, agent_names, curve_names
 from netgames_agents.studies.snapshots import Snapshots
-from netgames_agents.studies.statistics import bin_edges, coarse_edges, consensus_share
+from netgames_agents.studies.statistics import bin_edges, coarse_edges
+from netgames_agents.studies.stored_cells import StoredCell, about_as_json, cell_from_json
 from netgames_env.runner import Network
 
-FILE, FORMAT = "study.sqlite", 2
+FILE = "study.sqlite"
+FORMAT = 2
 _FORMAT_1 = (
     "CREATE TABLE study (name TEXT, engine TEXT)",
     "CREATE TABLE cells (key TEXT PRIMARY KEY, place INTEGER, about TEXT, error TEXT)",
@@ -35,38 +35,19 @@ _FORMAT_2 = (
     "CREATE TABLE snapshots (cell TEXT PRIMARY KEY, network TEXT, actions BLOB)",
     "CREATE TABLE networks (key TEXT PRIMARY KEY, arrays BLOB)",
 )
-_ABOUT = ("columns", "settings", "protocol", "runs", "actions", "nodes", "members")
+_ROWS_PER_STATEMENT = 100  # many, since each statement has to wait for the GIL again while threads are training
 
 
-class StoredCell(NamedTuple):
-    key: str
-    columns: dict[str, Any]  # the settings, as tables show them
-    settings: dict[str, Any]  # in full, with networks and code as hashes
-    protocol: dict[str, Any]
+class RunCount(NamedTuple):
+    """Of the stored runs of one cell."""
+
     runs: int
-    actions: list[str]  # of its game. Empty where there is no payoff table
-    nodes: list[str] | None  # the user's labels, where per-agent results are kept
-    members: Sequence[str] = ()  # the names of those of a mix
-    error: str | None = None
-    payoff_limits: tuple[float, float] = (-math.inf, math.inf)  # a summary's cell has those of its runs
-
-    @property
-    def has_game(self) -> bool:
-        """If not, its payoffs are rewards per agent and round, and it has no optimum, Nash gap or shares."""
-        return bool(self.actions)
-
-    @property
-    def played(self) -> str:
-        """The name of its game, or else of its environment. Payoffs under one name have one scale."""
-        return self.columns["env" if "env" in self.columns else "game"]
-
-    @property
-    def consensus(self) -> float:
-        """The share of one action that counts as a consensus."""
-        return consensus_share(self.protocol["until_consensus"])
+    last_run: int
 
 
 class Store:
+    """An open file of results. `open_store` gives one."""
+
     def __init__(self, connection: sqlite3.Connection) -> None:
         self._db = connection
         self._cells: list[StoredCell] | None = None
@@ -90,29 +71,31 @@ class Store:
     def cells(self) -> list[StoredCell]:
         if self._cells is None:
             rows = self._db.execute("SELECT key, about, error FROM cells ORDER BY place")
-            self._cells = [_stored_cell(key, about, error) for key, about, error in rows]
+            self._cells = [cell_from_json(key, about, error) for key, about, error in rows]
         return self._cells
 
     def versions(self) -> list[dict[str, str]]:
         return [json.loads(packages) for (packages,) in self._db.execute("SELECT packages FROM versions")]
 
-    def counts(self) -> dict[str, tuple[int, int]]:
-        """Return the number of runs in each cell that has any, and the last one."""
+    def counts(self) -> dict[str, RunCount]:
+        """Return them by key, for the cells that have any runs."""
         rows = self._db.execute("SELECT cell, count(*), max(run) FROM runs GROUP BY cell")
-        return {cell: (count, last) for cell, count, last in rows}
+        return {cell: RunCount(runs, last_run) for cell, runs, last_run in rows}
 
     def finished(self, cell: str) -> set[int]:
         return {run for (run,) in self._db.execute("SELECT run FROM runs WHERE cell = ?", [cell])}
 
     def edges(self, cell: StoredCell) -> np.ndarray:
         """Return 0, and then the last step of each bin of the cell's curves."""
-        is_old = self.results_version == format_1.RESULTS_VERSION
-        return (coarse_edges if is_old else bin_edges)(cell.protocol["steps"])
+        steps = cell.protocol["steps"]
+        return coarse_edges(steps) if self.results_version == format_1.RESULTS_VERSION else bin_edges(steps)
 
     def results(self, cell: StoredCell) -> Iterator[Result]:
         """Yield the cell's runs. A curve that 0.1.0 did not keep is all NaN."""
-        n_actions, bins = len(cell.actions), len(self.edges(cell)) - 1
-        of_curves, of_agents = curve_names(n_actions), agent_names(n_actions)
+        n_actions = len(cell.actions)
+        bins = len(self.edges(cell)) - 1
+        of_curves = curve_names(n_actions)
+        of_agents = agent_names(n_actions)
         blank = dict.fromkeys(of_curves, np.full(bins, np.nan))
         if self.results_version == format_1.RESULTS_VERSION:
             of_curves = format_1.curve_names(n_actions, cell.protocol["greedy_curve"])
@@ -123,25 +106,28 @@ class Store:
             yield Result(run, json.loads(figures), blank | _named(curves, of_curves, bins), by_agent)
 
     def snapshots(self, cell: StoredCell) -> Snapshots | None:
-        """Return those of run 0, or None if the study takes none or that run is not finished."""
+        """Return the snapshots of run 0, or None if the study takes none or that run is not finished."""
         if not cell.protocol["snapshots"]:
             return None
         query = "SELECT actions, arrays FROM snapshots JOIN networks ON network = key WHERE cell = ?"
         found = self._db.execute(query, [cell.key]).fetchone()
-        return found and snapshots.from_bytes(*found)
+        return None if found is None else snapshots.from_bytes(*found)
 
     def set_study(self, name: str, results_version: int, cells: Sequence[StoredCell]) -> None:
-        abouts = [json.dumps({field: getattr(cell, field) for field in _ABOUT}) for cell in cells]
+        """Replace the study's name and its list of cells. The runs stay."""
+        rows = [(cell.key, place, about_as_json(cell), None) for place, cell in enumerate(cells)]
         with self._transaction():
             self._upgrade()
             self._delete("study")
             self._delete("cells")
             self._insert("study", [(name, str(results_version))])
-            self._insert("cells", [(cell.key, place, abouts[place], None) for place, cell in enumerate(cells)])
+            self._insert("cells", rows)
 
     def add(self, outcomes: Sequence[Outcome]) -> None:
+        """Store finished runs, and the errors of cells that failed."""
         with self._transaction():
-            rows, version_id = [], functools.cache(self._version_id)
+            rows = []
+            version_id = functools.cache(self._version_id)
             network_key = functools.cache(self._network_key)
             for cell, results, versions, error in outcomes:
                 if error is not None:
@@ -204,9 +190,8 @@ class Store:
 
     def _insert(self, table: str, rows: Sequence[tuple[Any, ...]]) -> None:
         added = 0
-        # Many rows to a statement, since each has to wait for the GIL again while threads are training.
-        for first in range(0, len(rows), 100):
-            part = rows[first : first + 100]
+        for first in range(0, len(rows), _ROWS_PER_STATEMENT):
+            part = rows[first : first + _ROWS_PER_STATEMENT]
             one_row = f"({', '.join('?' * len(part[0]))})"
             statement = f"INSERT OR IGNORE INTO {table} VALUES {', '.join([one_row] * len(part))}"
             added += self._db.execute(statement, [value for row in part for value in row]).rowcount
@@ -234,23 +219,8 @@ class Store:
             yield
 
 
-def runs_left(cell: Cell | StoredCell, counts: dict[str, tuple[int, int]]) -> int:
-    return cell.runs - counts.get(cell.key, (0,))[0]
-
-
-def describe(columns: dict[str, Any]) -> str:
-    return ", ".join(f"{key} = {value}" for key, value in columns.items())
-
-
-def protocol_as_stored(stated: dict[str, Any]) -> dict[str, Any]:
-    """Return it as JSON data, with the defaults of the settings that 0.1.0 did not have."""
-    protocol = Protocol(**stated)
-    return protocol._asdict() | {"snapshots": list(protocol.snapshots)}
-
-
-def _stored_cell(key: str, about: str, error: str | None) -> StoredCell:
-    cell = StoredCell(key, **json.loads(about), error=error)
-    return cell._replace(protocol=protocol_as_stored(cell.protocol))
+def runs_left(cell: Cell | StoredCell, counts: dict[str, RunCount]) -> int:
+    return cell.runs - counts[cell.key].runs if cell.key in counts else cell.runs
 
 
 def _named(blob: bytes, names: list[str], length: int = -1) -> dict[str, np.ndarray]:
@@ -301,29 +271,3 @@ def _is_about_access(error: sqlite3.DatabaseError) -> bool:
     """Whether the disk or a lock is at fault. SQLite's generic error means a missing table or column here."""
     code = getattr(error, "sqlite_errorcode", sqlite3.SQLITE_ERROR)
     return isinstance(error, sqlite3.OperationalError) and code != sqlite3.SQLITE_ERROR
-
-
-@contextmanager
-def only_writer(folder: Path, notify: Callable[[str], Any]) -> Iterator[None]:
-    """Wait until no other command writes to the folder. The system frees the lock if this one is killed."""
-    try:
-        with closing(sqlite3.connect(folder / ".lock", timeout=0.2, isolation_level=None)) as lock:
-            told = False
-            while not _take(lock):
-                if not told:
-                    notify(f"Waiting for another command that is using {folder}.")
-                told = True
-            yield
-    except sqlite3.Error as error:
-        raise OSError(f"Cannot write to {folder}: {error}.") from None
-
-
-def _take(lock: sqlite3.Connection) -> bool:
-    try:
-        lock.execute("PRAGMA journal_mode = OFF")
-        lock.execute("BEGIN IMMEDIATE")
-    except sqlite3.OperationalError as error:
-        if error.sqlite_errorcode != sqlite3.SQLITE_BUSY:
-            raise
-        return False
-    return True

@@ -5,12 +5,15 @@ from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from netgames_agents.studies.adoption import adopt
 from netgames_agents.studies.cells import code_by_learner
-from netgames_agents.studies.execution import adopt, check_workers, execute
+from netgames_agents.studies.execution import check_workers, execute
 from netgames_agents.studies.export import FILES, write_tables
 from netgames_agents.studies.grid import Grid, make_grid
+from netgames_agents.studies.lock import only_writer
 from netgames_agents.studies.source import Source
-from netgames_agents.studies.store import FILE, describe, only_writer, open_store
+from netgames_agents.studies.store import FILE, open_store
+from netgames_agents.studies.stored_cells import describe
 from netgames_agents.studies.tables import TABLES
 from netgames_env import checks
 
@@ -18,8 +21,8 @@ if TYPE_CHECKING:
     import pandas as pd
 
 Progress = Callable[[int], AbstractContextManager[Callable[[int], Any]]]  # from the steps to take, to a bar
-_SENSORS_COMPILE = (
-    "Sensors have an action for each link, so each highest degree among the runs' networks needs its own kernels, "
+_COMPILES_OFTEN = (
+    "An agent's actions depend on its links, so each highest degree among the runs' networks needs its own kernels, "
     "at about 10 s for each learner the first time. With a network_seed, all runs have one network."
 )
 
@@ -68,17 +71,24 @@ def run_grid(
 ) -> list[str]:
     """Run and store what is missing, write the tables, and return a line for each cell that failed."""
     check_workers(workers, scheduler)
-    pictures = ["curves.png", "snapshots.png"] if grid.cells[0].protocol.snapshots else ["curves.png"]
-    for name in (*FILES, *pictures, "claims.csv", "report.html"):
-        if (out / name).exists() and not (out / FILE).exists():
-            raise ValueError(f"{out / name} is not from this study, and would be overwritten. Use another folder.")
+    _refuse_to_overwrite(grid, out)
     code = code_by_learner(grid.cells)
     out.mkdir(parents=True, exist_ok=True)
     with only_writer(out, notify), open_store(out, create=True) as store:
         if steps := adopt(store, grid, code, out):
             if any(cell.setting.actions_follow_networks for cell in grid.cells):
-                notify(_SENSORS_COMPILE)
+                notify(_COMPILES_OFTEN)
             with bar(steps) as progress:
                 execute(store, grid, workers, scheduler, progress, notify)
         write_tables(store, out)
         return [f"{describe(cell.columns)}: {cell.error}" for cell in store.cells() if cell.error]
+
+
+def _refuse_to_overwrite(grid: Grid, out: Path) -> None:
+    """In a folder without a study, a file with one of our names is somebody else's."""
+    if (out / FILE).exists():
+        return
+    pictures = ["curves.png", "snapshots.png"] if grid.cells[0].protocol.snapshots else ["curves.png"]
+    for name in (*FILES, *pictures, "claims.csv", "report.html"):
+        if (out / name).exists():
+            raise ValueError(f"{out / name} is not from this study, and would be overwritten. Use another folder.")

@@ -2,15 +2,16 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from netgames_agents.studies.quantities import quantities
 from netgames_agents.studies.results import Result, curve_in, share_names
-from netgames_agents.studies.statistics import SHARES, Moments, coarsened, steps_to_converge
-from netgames_agents.studies.store import StoredCell
+from netgames_agents.studies.statistics import RANGE_FOR_SHARES, Moments, coarsened, steps_to_converge
+from netgames_agents.studies.store import Store
+from netgames_agents.studies.stored_cells import StoredCell
 
 Row = dict[str, Any]
 _SPLIT = 0.5  # runs have split if the final share of some action differs by more between two of them
@@ -49,15 +50,20 @@ class _Runs:
     def __init__(self, cell: StoredCell) -> None:
         self._columns = [*_AVERAGED, *(one.column for one in quantities(cell))]
         self.figures = defaultdict[str, list[float]](list)  # each without the runs that have no value for it
-        self.curves, self.curve_names = Moments(), list[str]()
-        self.limits = list[float]()
-        self.variance, self.proved, self.estimated = 0.0, True, False
+        self.curves = Moments()
+        self.curve_names: list[str] = []
+        self.limits: list[float] = []  # the least and the most that each run's game can pay
+        self.variance = 0.0  # the sum of the runs' squared noise
+        self.proved = True  # whether every run's optimum is
+        self.estimated = False  # whether any run's score is
 
     def add(self, result: Result) -> None:
         figures = result.figures
         for column in self._columns:
             if column in figures:
-                self.figures[column] += [] if figures[column] is None else [figures[column]]
+                values = self.figures[column]  # the column exists from now on, even if it stays empty
+                if figures[column] is not None:
+                    values.append(figures[column])
         self.curves.add(np.array(list(result.curves.values())))
         self.curve_names = list(result.curves)
         self.limits += figures.get("payoff_limits", [-math.inf, math.inf])
@@ -68,7 +74,7 @@ class _Runs:
 
 
 def summary_of(cell: StoredCell, results: Iterable[Result], edges: np.ndarray) -> Summary | None:
-    """Return None for a cell without runs."""
+    """Sum up a cell's runs, or return None if it has none."""
     runs = _Runs(cell)
     for result in results:
         runs.add(result)
@@ -111,9 +117,8 @@ def _of_a_game(cell: StoredCell, runs: _Runs, curves: dict[str, np.ndarray], edg
     converged = actions_converged = None  # a run that is stopped cannot show that it stays
     if cell.protocol["until_consensus"] is None:
         noise = math.sqrt(runs.variance) / count
-        converged = steps_to_converge(
-            *coarsened(curves["payoff"][0], edges), mean["payoff"], noise, mean["payoff_range"]
-        )
+        curve, coarse = coarsened(curves["payoff"][0], edges)
+        converged = steps_to_converge(curve, coarse, mean["payoff"], noise, mean["payoff_range"])
         actions_converged = _actions_converge(cell, curves, edges, mean, mean["agents"] * count)
     return {
         "steps_to_converge": converged,
@@ -127,11 +132,26 @@ def _of_a_game(cell: StoredCell, runs: _Runs, curves: dict[str, np.ndarray], edg
 def _actions_converge(
     cell: StoredCell, curves: dict[str, np.ndarray], edges: np.ndarray, final: Row, samples: float
 ) -> int | None:
-    """A payoff can be level while the whole population changes its action.
+    """Return the step from which all shares of actions stay level, or None if that cannot be told.
 
-    Even the mean shares can be level while each run goes its own way. The majority's share shows that.
+    A payoff can be level while the whole population changes its action. Even the mean shares can be level while each
+    run goes its own way. The majority's share shows that.
     """
-    names = [name for name in (*share_names(len(cell.actions)), "majority_share") if name in final]
     noise = 0.5 / math.sqrt(samples)
-    steps = [steps_to_converge(*coarsened(curves[name][0], edges), final[name], noise, SHARES) for name in names]
-    return None if None in steps else max(step or 0 for step in steps)
+    latest = 0
+    for name in (*share_names(len(cell.actions)), "majority_share"):
+        if name not in final:  # 0.1.0 did not keep the majority's share
+            continue
+        curve, coarse = coarsened(curves[name][0], edges)
+        step = steps_to_converge(curve, coarse, final[name], noise, RANGE_FOR_SHARES)
+        if step is None:
+            return None
+        latest = max(latest, step)
+    return latest
+
+
+def summaries(store: Store) -> Iterator[Summary]:
+    """Yield one for each cell that has a finished run."""
+    for cell in store.cells():
+        if summary := summary_of(cell, store.results(cell), store.edges(cell)):
+            yield summary

@@ -28,9 +28,14 @@ def combinations(table: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
 
 
 def choices(key: str, value: Any) -> list[Any]:
+    """Return each value that one key of a study sweeps over."""
     items = _items(key, value)
-    items = items.tolist() if isinstance(items, np.ndarray) else items
-    return [choice for item in items for choice in _expanded(item)]
+    return [choice for item in _as_list(items) for choice in _expanded(item)]
+
+
+def _as_list(value: Any) -> Any:
+    """Return an array as a list, and anything else as it is."""
+    return value.tolist() if isinstance(value, np.ndarray) else value
 
 
 def _expanded(item: Any) -> Iterable[Any]:
@@ -52,7 +57,9 @@ def count_choices(key: str, value: Any) -> int:
 def _count(item: Any) -> int:
     if isinstance(item, Range):
         return item.points
-    return math.prod(count_choices(key, value) for key, value in item.items()) if isinstance(item, dict) else 1
+    if isinstance(item, dict):
+        return math.prod(count_choices(key, value) for key, value in item.items())
+    return 1
 
 
 def with_ranges(owner: Any, key: str, value: Any) -> Any:
@@ -65,8 +72,15 @@ def with_ranges(owner: Any, key: str, value: Any) -> Any:
         return [with_ranges(owner, key, item) if isinstance(item, dict) else item for item in value]
     if not isinstance(value, dict):
         return value
-    inner = GAMES.get(str(value.get("name"))) if key == "game" else Schedule if "start" in value else None
+    inner = _owner_of_table(key, value)
     return {name: with_ranges(inner, name, item) for name, item in value.items()}
+
+
+def _owner_of_table(key: str, table: dict[str, Any]) -> Any:
+    """Return the game's factory or the class that takes a table's keys, or None if that is not known."""
+    if key == "game":
+        return GAMES.get(str(table.get("name")))
+    return Schedule if "start" in table else None
 
 
 def _takes_whole_numbers(owner: Any, key: str) -> bool:
@@ -78,7 +92,8 @@ def _items(key: str, value: Any) -> Sequence[Any] | np.ndarray:
     """Return the items that a value sweeps over, which may be only itself. Tables among them are not expanded."""
     if isinstance(value, range) or (isinstance(value, np.ndarray) and value.ndim == 1):
         is_numbers = isinstance(value, range) or value.dtype != object
-        if is_numbers and len(value[:1]) and key not in _NEVER_SWEPT:
+        is_empty = len(value[:1]) == 0  # `len` overflows on a long range
+        if is_numbers and not is_empty and key not in _NEVER_SWEPT:
             return value
         value = np.asarray(value).tolist()
     if not isinstance(value, list) or key in _NEVER_SWEPT or (key == "game" and _is_matrix(value)):
@@ -103,15 +118,16 @@ def as_sweep(learner: Any, option: str, value: Any) -> Any:
     if not is_list or option in _NEVER_SWEPT:
         return value
     if _annotations(learner).get(option) == Start:  # one action for each agent
-        return [value.tolist() if isinstance(value, np.ndarray) else value]
+        return [_as_list(value)]
     kinds = _kinds(learner, option)
     for kind in kinds:
         if typing.get_origin(kind) in (list, Sequence) and typing.get_args(kind):
             (item_kind,) = typing.get_args(kind)
             if item_kind in kinds or not isinstance(item_kind, type) or item_kind is Any:
                 continue  # each item may be a value by itself
-            if all(isinstance(item, numbers.Real if item_kind in (int, float) else item_kind) for item in value):
-                return [value.tolist() if isinstance(value, np.ndarray) else value]
+            accepted = numbers.Real if item_kind in (int, float) else item_kind
+            if all(isinstance(item, accepted) for item in value):
+                return [_as_list(value)]
     return value
 
 
@@ -128,11 +144,13 @@ def _kinds(owner: Any, option: str) -> tuple[Any, ...]:
 
 
 @functools.cache
-def _annotations(learner: Any) -> dict[str, Any]:
-    """Those of its bases count too, since a class may pass `**options` on to them."""
-    if hasattr(learner, "__signature__"):  # as a task's `parallel_env` has
-        return {name: parameter.annotation for name, parameter in learner.__signature__.parameters.items()}
-    functions = [base.__init__ for base in reversed(learner.__mro__)] if isinstance(learner, type) else [learner]  # type: ignore[misc]
+def _annotations(owner: Any) -> dict[str, Any]:
+    """Return the types of a function's or a class's options. Bases count too, since `**options` may go on to them."""
+    if hasattr(owner, "__signature__"):  # as a task's `parallel_env` has
+        return {name: parameter.annotation for name, parameter in owner.__signature__.parameters.items()}
+    functions = [owner]
+    if isinstance(owner, type):
+        functions = [base.__init__ for base in reversed(owner.__mro__)]  # type: ignore[misc]
     annotations: dict[str, Any] = {}
     for function in functions:
         with suppress(NameError, TypeError):  # an annotation may make sense only to a type checker

@@ -8,9 +8,7 @@ import numpy as np
 
 from netgames_agents.studies.environments import ENV_COLUMNS
 from netgames_agents.studies.store import Store
-from netgames_agents.studies.summaries import Row, Summary, summary_of
-
-__all__ = ["TABLES", "Row", "Summary", "agent_rows", "curve_rows", "option_column", "run_rows", "summaries"]
+from netgames_agents.studies.summaries import Row, summaries
 
 _QUANTITIES = ("payoff", "greedy_payoff", "majority_share", "time_to_consensus", "nash_gap")
 _FIGURES = ("optimum", "upper_bound", "agents", "links", "payoff_range", "actual_degree", "runs_without_consensus")
@@ -25,13 +23,6 @@ def option_column(option: str) -> str:
     """Return the column for a learner's option, which a user may have named like a figure or another setting."""
     is_quantity = re.fullmatch(rf"({'|'.join(_QUANTITIES)}|(greedy_)?share_\d+)(_low|_high)?", option)
     return f"learner.{option}" if is_quantity or option in _TAKEN_COLUMNS else option
-
-
-def summaries(store: Store) -> Iterator[Summary]:
-    """Yield one for each cell that has a finished run."""
-    for cell in store.cells():
-        if summary := summary_of(cell, store.results(cell), store.edges(cell)):
-            yield summary
 
 
 def run_rows(store: Store) -> Iterator[Row]:
@@ -53,8 +44,10 @@ def curve_rows(store: Store) -> Iterator[Row]:
 
 def agent_rows(store: Store) -> Iterator[Row]:
     for cell in store.cells():
+        if not cell.protocol["per_agent"]:
+            continue
         members = cell.members or [cell.columns["learner"]]
-        for result in store.results(cell) if cell.protocol["per_agent"] else ():
+        for result in store.results(cell):
             for agent, row in enumerate(_rows(result.agents)):
                 who = {"run": result.run, "agent": agent, "node": agent if cell.nodes is None else cell.nodes[agent]}
                 row["degree"] = int(row["degree"])

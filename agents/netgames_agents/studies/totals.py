@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from netgames_agents.studies.cells import Protocol
+from netgames_agents.studies.protocol import Protocol
 from netgames_agents.studies.results import share_names
 from netgames_agents.studies.statistics import bin_edges, coarse_edges, consensus_share
 from netgames_agents.training.history import History
@@ -27,7 +27,8 @@ class Totals:
     """
 
     def __init__(self, protocol: Protocol, runs: int, n_actions: int) -> None:
-        self._protocol, self._shares = protocol, share_names(n_actions)
+        self._protocol = protocol
+        self._shares = share_names(n_actions)
         self._edges = bin_edges(protocol.steps)
         self._by_bin = np.zeros((runs, _SHARES + n_actions, len(self._edges) - 1))
         self._coarse_edges = coarse_edges(protocol.steps)
@@ -81,14 +82,16 @@ class Totals:
         return np.sqrt(self._final[:, _SQUARED_CHANGE] / self._protocol.final_steps / 2)
 
     def _means(self, sums: np.ndarray, edges: np.ndarray) -> dict[str, np.ndarray]:
-        last, repeats = self._last_round[..., None], _repeats(self._stopped_at, edges)[:, None]
+        last = self._last_round[..., None]
+        repeats = _repeats(self._stopped_at, edges)[:, None]
         totals = sums + last * repeats
         means = sums / np.diff(edges) + last * (repeats / np.diff(edges))  # exactly `last` where all are repeats
-        return {
-            "payoff": totals[:, _PAYOFF] / totals[:, _GAMES],
-            **{name: means[:, row] for row, name in enumerate(self._shares, _SHARES)},
-            **({"majority_share": means[:, _MAJORITY]} if self._shares else {}),
-        }
+        by_name = {"payoff": totals[:, _PAYOFF] / totals[:, _GAMES]}
+        for row, name in enumerate(self._shares, _SHARES):
+            by_name[name] = means[:, row]
+        if self._shares:
+            by_name["majority_share"] = means[:, _MAJORITY]
+        return by_name
 
 
 class AgentTotals:

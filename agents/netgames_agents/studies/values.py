@@ -127,10 +127,14 @@ def _spelled_out(game: AnyGame) -> str:
     if isinstance(game, Game) and game.outcomes.shape[2] == 1:
         symmetric = np.array_equal(game.payoffs[..., 0], game.payoffs[..., 1].T)
         cells = game.payoffs[..., :1] if symmetric else game.payoffs
-        text = "; ".join(" ".join(",".join(f"{x:.15g}" for x in cell) for cell in row) for row in cells)
+        text = "; ".join(" ".join(map(_cell_text, row)) for row in cells)
         if len(text) <= 60:
             return text
     return f"{game.n_actions}-action game {digest(canonical(game))[:6]}"
+
+
+def _cell_text(payoffs: np.ndarray) -> str:
+    return ",".join(f"{payoff:.15g}" for payoff in payoffs)
 
 
 def shown_rate(value: Any) -> Any:
@@ -153,4 +157,6 @@ def shown(value: Any) -> Any:
         return value.name or f"graph of {len(value)} nodes ({digest(canonical(value))[:6]})"
     if inspect.isfunction(value):
         return value.__name__
-    return value if value is None or isinstance(value, str | numbers.Real) else f"{value!r:.80}"
+    if value is None or isinstance(value, str | numbers.Real):
+        return value
+    return f"{value!r:.80}"

@@ -10,15 +10,17 @@ from contextlib import contextmanager
 from typing import Any
 
 from netgames_agents.studies.packing import Packer, unpack_and_do
-from netgames_agents.studies.runs import Outcome, Task, do_task, failure
+from netgames_agents.studies.results import Outcome, failure
+from netgames_agents.studies.runs import Job, do_batch
 from netgames_agents.studies.version import RESULTS_VERSION
 
-Job = list[Task]
 Pending = Future[list[Outcome]]
 _POLL_SECONDS = 1.0  # between looks at how many workers there are
 
 
 class Workers:
+    """A pool that takes jobs, and finds the cell at fault if a worker dies."""
+
     capacity: int  # jobs to keep in flight
     reports_steps = False  # whether it tells of progress within a job
 
@@ -33,9 +35,13 @@ class Workers:
 
     def outcomes(self, jobs: Iterable[Job]) -> Iterator[list[Outcome]]:
         """Yield the jobs' outcomes as they come. Only a few jobs exist at a time."""
-        waiting, flying = iter(jobs), dict[Pending, Job]()
+        waiting = iter(jobs)
+        flying: dict[Pending, Job] = {}
         while True:
-            while len(flying) < self.capacity and (job := next(waiting, None)):
+            while len(flying) < self.capacity:
+                job = next(waiting, None)
+                if job is None:
+                    break
                 flying[self._submit_or_fail(job)] = job
             if not flying:
                 return
@@ -63,20 +69,20 @@ class Workers:
         return set(futures)
 
     def _one_by_one(self, suspects: Job) -> Iterator[list[Outcome]]:
-        """A worker that dies takes other tasks with it. Alone, only the cell that kills it fails."""
+        """Run again, each alone, the batches that were lost with a worker. Only the cell that kills it fails."""
         self.restart()
         while suspects:
-            task = suspects.pop(0)
-            future = self._submit_or_fail([task])
+            batch = suspects.pop(0)
+            future = self._submit_or_fail([batch])
             self._wait_for_all([future])
             if not self._died(future):
                 yield future.result()
                 continue
             self.restart()
-            if len(task.keys) > 1:
-                suspects += task.halves()
+            if len(batch.keys) > 1:
+                suspects += batch.halves()
             else:
-                yield [failure(task.keys[0], "Its worker died, by a crash or for lack of memory.")]
+                yield [failure(batch.keys[0], "Its worker died, by a crash or for lack of memory.")]
 
     def _submit_or_fail(self, job: Job) -> Pending:
         try:
@@ -87,7 +93,8 @@ class Workers:
             return failed
 
     def _died(self, future: Pending) -> bool:
-        return isinstance(future.exception(), BrokenExecutor) or type(future.exception()).__name__ == "KilledWorker"
+        error = future.exception()
+        return isinstance(error, BrokenExecutor) or type(error).__name__ == "KilledWorker"  # the latter is Dask's
 
 
 class Threads(Workers):
@@ -96,8 +103,11 @@ class Threads(Workers):
     reports_steps = True
 
     def __init__(self, count: int, threads_each: int, progress: Callable[[int], Any]) -> None:
-        self.capacity, self._threads_each, self._progress = 2 * count, threads_each, progress
-        self._pool, self._stopping = ThreadPoolExecutor(count), False
+        self.capacity = 2 * count
+        self._threads_each = threads_each
+        self._progress = progress
+        self._pool = ThreadPoolExecutor(count)
+        self._stopping = False
 
     def submit(self, job: Job) -> Pending:
         return self._pool.submit(self._do, job)
@@ -107,7 +117,7 @@ class Threads(Workers):
         self._pool.shutdown(cancel_futures=True)
 
     def _do(self, job: Job) -> list[Outcome]:
-        return [outcome for task in job for outcome in do_task(task, self._threads_each, self._report)]
+        return [outcome for batch in job for outcome in do_batch(batch, self._threads_each, self._report)]
 
     def _report(self, steps: int) -> None:
         if self._stopping:
@@ -116,8 +126,11 @@ class Threads(Workers):
 
 
 class Processes(Workers):
+    """For the user's code, which may crash or hold the GIL, and for runs that spend much of their time in Python."""
+
     def __init__(self, count: int) -> None:
-        self.capacity, self._count = 2 * count, count
+        self.capacity = 2 * count
+        self._count = count
         self._pool: Any = None
         self._packer = Packer()
 
@@ -152,7 +165,8 @@ class Cluster(Workers):
             raise ConnectionError(
                 f"No Dask scheduler answers at {address}. Check that it is running, and that this is its address."
             ) from None
-        self._address, self._notify = address, notify
+        self._address = address
+        self._notify = notify
         self._packer = Packer()
         self._executor = self._client.get_executor(pure=False)
         self._threads: int | None = None
@@ -160,13 +174,14 @@ class Cluster(Workers):
 
     @property
     def threads(self) -> int:
-        """Those of all its workers, which may come and go. Says so whenever it finds that there are none."""
+        """The threads of all its workers, which may come and go. The user is told whenever there are none."""
         if self._threads is None or time.monotonic() - self._counted_at >= _POLL_SECONDS:
             with self._connected():
                 threads = sum(self._client.nthreads().values())
             if threads == 0 and self._threads != 0:
                 self._notify(f"Waiting for workers: the Dask scheduler at {self._address} has none.")
-            self._threads, self._counted_at = threads, time.monotonic()
+            self._threads = threads
+            self._counted_at = time.monotonic()
         return self._threads
 
     @property
