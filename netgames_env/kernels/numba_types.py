@@ -9,7 +9,7 @@ import numba
 from numba.core.imputils import lower_constant
 from numba.extending import models, register_model, typeof_impl
 
-from netgames_env.kernels.fingerprint import fingerprint_of_this_module
+from netgames_env.kernels.fingerprint import fingerprint_of_this_module, is_ours
 
 FINGERPRINT = fingerprint_of_this_module()
 
@@ -28,6 +28,13 @@ class _WholeTupleModel(models.TupleModel):
 
     def from_argument(self, builder: Any, value: Any) -> Any:
         return value
+
+
+@register_model(numba.types.NamedTuple)
+def _model_of(models_in_use: Any, kind: Any) -> Any:
+    """Others' named tuples keep Numba's own model."""
+    model = _WholeTupleModel if is_ours(kind.instance_class) else models.TupleModel
+    return model(models_in_use, kind)
 
 
 def whole_tuple(named_tuple: type, value: Any, context: Any) -> Any:

@@ -8,10 +8,11 @@ import inspect
 from collections import Counter
 from typing import Any
 
-from numba.core import codegen, compiler, compiler_machinery, ir, lowering, typed_passes, untyped_passes
+from numba.core import compiler, compiler_machinery, ir, lowering, typed_passes, untyped_passes
 
 from netgames_env.kernels.entry import add_entry
 from netgames_env.kernels.fingerprint import fingerprint_of_this_module
+from netgames_env.kernels.libraries import HelperLibrary, KernelLibrary
 
 FINGERPRINT = fingerprint_of_this_module()
 
@@ -29,6 +30,11 @@ class _Lower(lowering.Lower):
         assigned = {label: [s.target.name for s in block.find_insts(ir.Assign)] for label, block in self.blocks.items()}
         times = Counter(name for names in assigned.values() for name in names)
         self._singly_assigned_vars |= {name for name in assigned[self.firstblk] if times[name] == 1}
+
+    def emit_environment_object(self) -> None:
+        """Code that calls Python, as `print` does, declares its environment itself. No other helper needs one."""
+        if not self.flags.no_cpython_wrapper:
+            super().emit_environment_object()
 
     def create_cpython_wrapper(self, release_gil: bool = False) -> None:
         add_entry(self, release_gil)
@@ -50,41 +56,15 @@ class _Flags(compiler.Flags):
         return isinstance(other, _Flags) and self._values == other._values
 
 
-class _HelperLibrary(codegen.JITCodeLibrary):
-    """Is linked, optimised and made machine code only inside a kernel, and not also at each level of nesting."""
-
-    def finalize(self) -> None:
-        self._finalized, self._own = True, self._final_module.clone()
-        _relink(self._final_module, "available_externally")
-        self._codegen._add_module(self._final_module)
-
-    def _get_module_for_linking(self) -> Any:
-        helpers: list[Any] = [self]
-        others: list[Any] = []
-        for helper in helpers:
-            for callee in helper._linking_libraries:
-                found = helpers if isinstance(callee, _HelperLibrary) else others
-                if callee not in found:
-                    found.append(callee)
-        module = self._own.clone()
-        for part in [helper._own for helper in helpers[1:]] + [other._get_module_for_linking() for other in others]:
-            module.link_in(part, preserve=True)
-        _relink(module, "linkonce_odr")
-        return module
-
-
-def _relink(module: Any, linkage: str) -> None:
-    for function in module.functions:
-        if not function.is_declaration and function.linkage.name == "external":
-            function.linkage = linkage
-
-
 class Pipeline(compiler.Compiler):
     def __init__(self, typing: Any, target: Any, library: Any, *rest: Any) -> None:
         super().__init__(typing, target, library, *rest)
         self.state.flags = _Flags(self.state.flags)
         if self.state.flags.no_cpython_wrapper:
-            self.state.library = _HelperLibrary(target.codegen(), "helper")
+            self.state.library = HelperLibrary(target.codegen(), "helper")
+        else:
+            self.state.library = KernelLibrary(target.codegen(), "kernel")
+            self.state.library.enable_object_caching()
 
     def define_pipelines(self) -> Any:
         (manager,) = super().define_pipelines()

@@ -21,13 +21,12 @@ USE_INTERNALS = numba.version_info.short <= _NEWEST_TESTED and not numba.config.
 
 _OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy"}
 if USE_INTERNALS:
-    from netgames_env.kernels import cache, entry, numba_types, pipeline
+    from netgames_env.kernels import cache, entry, libraries, numba_types, pipeline
 
     # Without Numba's runtime there are no reference counts, which would cost more than a small step does.
     _OPTIONS |= {"_nrt": False, "no_cfunc_wrapper": True, "pipeline_class": pipeline.Pipeline}
-    _COMPILER = short_hash(
-        [fingerprint_of_this_module(), entry.FINGERPRINT, numba_types.FINGERPRINT, pipeline.FINGERPRINT]
-    )
+    _PARTS = [part.FINGERPRINT for part in (entry, libraries, numba_types, pipeline)]
+    _COMPILER = short_hash([fingerprint_of_this_module(), *_PARTS])
 OVERLOAD_OPTIONS = _OPTIONS | {"forceinline": True}  # for what teaches Numba an operator
 
 
