@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from netgames_agents.core.steps import Step, Steps, nothing
-from netgames_agents.core.turn import EventInLane, Experience, Mind, Turn, make_turn, n_actions_of, turn_in
+from netgames_agents.core.turn import EventInLane, Experience, Mind, Turn, in_training, make_turn, n_actions_of, turn_in
 from netgames_env.kernels.compiler import bind, inline
 from netgames_env.kernels.computed import computed
 from netgames_env.kernels.lanes import lane_of, span
@@ -106,6 +106,6 @@ def _turn(mind: Mind, seen: Experience, event: Event, key: Any, replica: Any, af
     played, replicas = seen.round, seen.round.replicas
     lane, neighbor = lane_of(event.agent, replica, replicas), lane_of(event.neighbor, replica, replicas)
     rewards = computed(event.reward, event.now + (replica,))  # noqa: RUF005
-    now = Experience(Round(*(played[:5] + (rewards, after) + played[7:])), seen.elapsed, True, False)  # noqa: RUF005
+    now = in_training(Round(*(played[:5] + (rewards, after) + played[7:])), seen.elapsed, False)  # noqa: RUF005
     in_lane = EventInLane(key, lane, event.agent, replica, neighbor, event.logistic, event.in_vectors)
     return turn_in(mind.by_lane, make_turn(mind, now, learning, in_lane), lane)

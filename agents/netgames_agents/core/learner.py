@@ -84,8 +84,8 @@ class Learner(WithSaving):
         seen, playing, roles = view.observed(observations, self._observes)
         actions, no_rewards, none = np.zeros(view.lanes, np.uint8), np.zeros(view.lanes), np.zeros(view.lanes, bool)
         coming = Round(*self._shape, seen, actions, no_rewards, seen, none, playing, roles, roles)
-        experience = Experience(coming, 0, explore, False)
-        self._pins.kernels[0](self._mind(self._control, self._by_chance), experience, 0, view.lanes)
+        experience = Experience(coming, 0, explore, False, self._is_rehearsing)
+        self._pins.kernels[0](self._mind(), experience, 0, view.lanes)
         self._count(explore, 0)
         return view.export(actions, self._own, playing)
 
@@ -110,7 +110,7 @@ class Learner(WithSaving):
         else:
             self._reserve()
             control = self._control
-        self._pins.kernels[1](self._mind(control, self._by_chance), experience, 0, view.lanes)
+        self._pins.kernels[1](self._mind(control), experience, 0, view.lanes)
         self._count(self._is_rehearsing, 1)
 
     def _room(self, mind: Any) -> float:
@@ -163,9 +163,9 @@ class Learner(WithSaving):
     def _is_compiled(self) -> bool:
         return as_written(self, Learner)
 
-    def _mind(self, control: Control | None = None, by_chance: np.ndarray | None = None) -> Any:
+    def _mind(self, control: Control | None = None) -> Any:
         rates, counts = (self._schedules, self._by_lane), (self._acts, self._updates)
-        optional = self._neighbors, by_chance, self._action_counts
+        optional = self._neighbors, self._by_chance, self._action_counts
         return Mind(self.state, self._keys, control or self._control, *rates, *counts, *optional)
 
     @cached_property
@@ -186,7 +186,7 @@ class Learner(WithSaving):
         after, _, next_roles = view.observed(after, observes)
         ended, playing = view.terminated(terminations), view.who_acted(playing, actions, rewards)
         whole = Round(*self._shape, before, *played, after, ended, playing, roles, next_roles)
-        return Experience(whole, 0, True, False)
+        return Experience(whole, 0, True, False, self._is_rehearsing)
 
     @cached_property
     def _shape(self) -> tuple[tuple[int, ...], tuple[int, ...], int]:

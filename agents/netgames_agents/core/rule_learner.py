@@ -21,7 +21,7 @@ from netgames_agents.core.rule_kernels import round_kernels, stays_kernel
 from netgames_agents.core.schedules import Rate, Schedule
 from netgames_agents.core.steps import Steps, nothing
 from netgames_agents.core.traits import Traits
-from netgames_agents.core.turn import RATES, Experience, make_turn, random_logistic
+from netgames_agents.core.turn import RATES, in_training, make_turn, random_logistic
 from netgames_env import checks
 from netgames_env.kernels.fingerprint import is_ours
 from netgames_env.kernels.lanes import by_replica, map_leaves
@@ -238,7 +238,7 @@ class RuleLearner(Learner):
             playing = flags if view.roles > 1 or view.description is None else None
             roles = numbers if view.roles > 1 else None
             blank = Round(*self._shape, planes, numbers, lanes, planes, flags, playing, roles, roles)
-            check_rules(self, new_rules, make_turn(self._mind(), Experience(blank, 0, True, False), True))
+            check_rules(self, new_rules, make_turn(self._mind(), in_training(blank, 0, False), True))
         return round_kernels(type(self), self._steps)
 
     @property

@@ -23,6 +23,13 @@ class Experience(NamedTuple):
     elapsed: int  # steps since the `Mind` was made
     explore: bool
     follows_on: bool  # in the compiled loop, where it has just learned from the round before, in the same episode
+    notes_chance: bool  # as when it is scored. Compiled loops say False, and so the noting compiles away.
+
+
+@inline
+def in_training(round: Round, elapsed: int, follows_on: bool) -> Experience:
+    """Return a step of a compiled loop, which always explores."""
+    return Experience(round, elapsed, True, follows_on, False)
 
 
 @laid_out(SHARED)
@@ -52,7 +59,7 @@ class Mind(NamedTuple):
     acts: int
     updates: int
     neighbors: Any  # `Topologies`, or None for rules that never look at the network
-    by_chance: Any  # (lanes,) set where a random draw has decided something. None in `train`, where nobody asks.
+    by_chance: np.ndarray  # (lanes,) set where a random draw has decided something, in a step that `notes_chance`
     action_counts: Any  # (lanes,) each one's number of actions, or None where all have them all
 
 
@@ -93,7 +100,8 @@ class Turn(NamedTuple):
     keys: np.ndarray
     own: np.ndarray  # (agents,)
     neighbors: Any
-    by_chance: Any
+    notes_chance: bool
+    by_chance: np.ndarray
     action_counts: Any
     event: Any  # an `EventInLane`, or None under synchronous updating
     alpha: float
@@ -128,6 +136,7 @@ def make_turn(mind: Mind, seen: Experience, learning: bool, event: Any = None) -
         mind.keys,
         mind.control.own,
         mind.neighbors,
+        seen.notes_chance,
         mind.by_chance,
         mind.action_counts,
         event,
@@ -237,13 +246,8 @@ def _is_in_vectors(event: EventInLane | None) -> bool:
 @inline
 def note_chance(turn: Turn, lane: Any, decided: Any) -> None:
     """Note whether a draw has `decided` anything for this lane. `evaluate` then calls its score an estimate."""
-    _note(turn.by_chance, lane, decided)
-
-
-@inline
-def _note(by_chance: np.ndarray | None, lane: Any, decided: Any) -> None:
-    if by_chance is not None:
-        by_chance[lane] |= decided
+    if turn.notes_chance:
+        turn.by_chance[lane] |= decided
 
 
 @inline

@@ -37,11 +37,12 @@ def run_compiled(
 ) -> None:
     """Take the steps that have these places in the `log`, or fewer if all the runs stop."""
     schedule, may_settle, opens, threads = plan
-    loop, steps, done = loop_for(runner, schedule, learner._stays), taken.stop, taken.start
+    steps, done = taken.stop, taken.start
     lanes = runner.replicas * runner.description.network.n_agents
     length = max(1, (2**18 if learner._traits.vectorised else 2**12) // lanes)
     consensus = log.stops.consensus
     may_end = consensus <= 1 or may_settle  # then any round may be among those that a run's last observations show
+    loop = loop_for(runner, schedule, learner._stays, may_end)
     observing = learner.rounds_read > 0 or runner.description.is_task or (may_end and runner.description.memory > 1)
 
     def stretch_of(first: int, last: int, elapsed: int) -> Stretch:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from netgames_agents.core.turn import Experience
+from netgames_agents.core.turn import in_training
 from netgames_agents.training.sequential import Sweep
 from netgames_env.kernels.compiler import inline
 from netgames_env.kernels.lanes import span
@@ -40,7 +40,7 @@ stays: Any = None
 
 def invade(setup: Setup, world: World, mind: Any, own: Sweep, invasion: Invasion, budget: int) -> None:
     """Go on with the runs, for about `budget` events. Between runs, everyone is a resident."""
-    seen, counts, n_agents = Experience(round_at(setup, world, 0), 0, True, False), invasion.counts, setup.n_agents
+    seen, counts, n_agents = in_training(round_at(setup, world, 0), 0, False), invasion.counts, setup.n_agents
     if len(world.keys) != 1:  # it never is, but past here the compiler knows that
         return
     while budget > 0 and counts[RUN] < invasion.last_run:

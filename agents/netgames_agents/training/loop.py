@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from netgames_agents.core.turn import Experience
+from netgames_agents.core.turn import Experience, in_training
 from netgames_agents.training.samples import Samples, is_sampled, sample_round
 from netgames_env.kernels.compiler import bind, inline, kernel
 from netgames_env.kernels.lanes import lane_of, span
@@ -91,7 +91,7 @@ def _loop(
     clock, rounds, length, memory = stretch.episode
     sample = stretch.sample
     for step in range(stretch.first, stretch.last):
-        seen = Experience(round_at(setup, world, clock), stretch.elapsed + step - stretch.first, True, False)
+        seen = in_training(round_at(setup, world, clock), stretch.elapsed + step - stretch.first, False)
         # Observations that nobody reads are skipped, except those that the caller could see afterwards.
         observing = stretch.observing or stretch.last - step <= memory
         opening = rounds == 0 or (stretch.opens and step == stretch.first)
@@ -146,7 +146,21 @@ def never_stays(mind: Any, seen: Experience, agent: int, lane: Any) -> bool:
     return False
 
 
-def loop_for(runner: Runner, schedule: Schedule, stays: Any) -> Any:
+@inline
+def _none_ends(
+    setup: Setup, world: World, mind: Any, seen: Experience, own: Any, stretch: Stretch, endings: Endings
+) -> bool:
+    return False
+
+
+def loop_for(runner: Runner, schedule: Schedule, stays: Any, may_end: bool) -> Any:
+    """Return the kernel. Unless a run `may_end` early, it is compiled without the code for that."""
     marking = bind(_mark_endings, seen_in=schedule.seen_in, stays=stays or never_stays)
-    steps = {"take_step": schedule.take_step, "observe": schedule.observe}
-    return kernel(bind(_loop, **steps, mark_endings=marking, start_episode=runner.phases["start_episode"]))
+    loop = bind(
+        _loop,
+        take_step=schedule.take_step,
+        observe=schedule.observe,
+        mark_endings=marking if may_end or stays is not None else _none_ends,
+        start_episode=runner.phases["start_episode"],
+    )
+    return kernel(loop)

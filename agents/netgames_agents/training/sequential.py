@@ -6,7 +6,7 @@ import numpy as np
 
 from netgames_agents.core.controller import Controller
 from netgames_agents.core.event_rules import Event
-from netgames_agents.core.turn import Experience
+from netgames_agents.core.turn import Experience, in_training
 from netgames_agents.training.loop import Schedule
 from netgames_env.kernels.compiler import bind, constant, inline
 from netgames_env.kernels.computed import computed
@@ -140,7 +140,7 @@ def _leave_for_later(setup: Setup, world: World, clock: int, first: int, last: i
 
 def _seen_in(setup: Setup, world: World, seen: Experience, own: Sweep, replica: Any) -> Experience:
     played, rewards = seen.round, computed(reward, (setup, world, own.topology, replica))
-    return Experience(Round(*(played[:5] + (rewards,) + played[6:])), seen.elapsed, True, False)  # noqa: RUF005
+    return in_training(Round(*(played[:5] + (rewards,) + played[6:])), seen.elapsed, False)  # noqa: RUF005
 
 
 def keeps_observing(runner: Runner, learner: Controller) -> bool:
