@@ -54,7 +54,8 @@ def challenge(setup: Setup, world: World, clock: int) -> None:
 class Challenges(Mechanism):
     interaction = "random_neighbor"
     kernels = Kernels(play_drawn_games, draw=challenge)
-    takes_own_games = draws_games = True
+    takes_own_games = True
+    draws_games = True
 
     def arrays(self, replicas: int) -> tuple[Any, Any]:
         network = self.network

@@ -14,7 +14,9 @@ class LinkExpectation(Expectation):
     """`payoffs` is (links, A, A, 2), in the order of the network's links. Agent i has the first `counts[i]` actions."""
 
     def __init__(self, payoffs: np.ndarray, network: Network, counts: np.ndarray) -> None:
-        self._payoffs, self._network, self._counts = payoffs, network, counts
+        self._payoffs = payoffs
+        self._network = network
+        self._counts = counts
         self._has_action = np.arange(payoffs.shape[1]) < counts[:, None]
         row, column = network.links
         self._is_cell = self._has_action[row, :, None] & self._has_action[column, None, :]
@@ -53,7 +55,10 @@ class LinkExpectation(Expectation):
 
 @kernel
 def _add_links(links: np.ndarray, payoffs: np.ndarray, actions: np.ndarray, values: np.ndarray) -> None:
-    """Add to `values` (replicas, 1, agents, A) what each action would earn against `actions` (replicas, 1, agents)."""
+    """Add to `values` (replicas, 1, agents, A) what each action would earn against `actions` (replicas, 1, agents).
+
+    `links` is (2, links), and `payoffs` (links, A, A, 2).
+    """
     for replica in span(0, len(actions)):
         for link in span(0, links.shape[1]):
             row, column = links[0, link], links[1, link]

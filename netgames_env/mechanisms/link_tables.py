@@ -28,7 +28,7 @@ class Constants(NamedTuple):
 
 class State(NamedTuple):
     opponents: Opponents
-    strengths: np.ndarray
+    strengths: np.ndarray  # see `counting.strengths_of`
 
 
 @inline
@@ -42,9 +42,11 @@ def play(setup: Setup, world: World, clock: int, portion: Portion) -> None:
 
 @inline
 def _play_links(setup: Setup, world: World, clock: int, replicas: int) -> None:
-    links, payoffs = setup.mechanism.links, world.paid[PAYOFFS]
+    links = setup.mechanism.links
+    payoffs = world.paid[PAYOFFS]
     for link in span(0, links.shape[1]):
-        row, column = lane_of(links[0, link], 0, replicas), lane_of(links[1, link], 0, replicas)
+        row = lane_of(links[0, link], 0, replicas)
+        column = lane_of(links[1, link], 0, replicas)
         for replica in span(0, replicas):
             cell = world.actions[row + replica] * np.uint64(len(setup.actions)) + world.actions[column + replica]
             to_row, to_column = _outcome(setup.mechanism.prizes, setup, world.keys[replica], clock, link, cell)
@@ -54,6 +56,7 @@ def _play_links(setup: Setup, world: World, clock: int, replicas: int) -> None:
 
 @inline
 def _outcome(prizes: np.ndarray | None, setup: Setup, key: Any, clock: int, link: Any, cell: Any) -> tuple[Any, Any]:
+    """Return what a link pays its row and its column player, whose actions are the `cell` of its table."""
     tables = setup.mechanism.tables
     if prizes is None:
         return tables[link, cell, 0], tables[link, cell, 1]
@@ -96,7 +99,8 @@ class LinkTables(Mechanism):
         return isinstance(game, Polymatrix)
 
     def arrays(self, replicas: int) -> tuple[Any, Any]:
-        network, ends = self.network, ends_of(self.network)
+        network = self.network
+        ends = ends_of(self.network)
         order = _spread_out(network.n_links)
         tables = np.ascontiguousarray(self._payoffs[order]).reshape(network.n_links, -1, 2)
         prizes = network.link_weights[order] if self.game.is_bernoulli else None

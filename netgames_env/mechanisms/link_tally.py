@@ -17,8 +17,10 @@ payoff_between: Any = None  # the template's callee, which `bind` supplies
 
 
 def tally_links(setup: Setup, world: World, topology: Any, clock: int, portion: Any, sums: np.ndarray) -> None:
-    """Fill `world.totals`. `sums` is working space, whose columns are a whole number of agents' lanes."""
-    n_actions, replicas, planes = len(setup.actions), len(world.keys), len(world.mechanism.opponents.sides)
+    """Fill `world.totals`. `sums` (rows, a multiple of R) is working space, which `_count` fills."""
+    n_actions = len(setup.actions)
+    replicas = len(world.keys)
+    planes = len(world.mechanism.opponents.sides)
     _count(setup, world, sums)
     for row in range(n_actions * (1 + planes * n_actions)):
         for first in range(replicas, sums.shape[1], replicas):
@@ -38,7 +40,9 @@ def tally_links(setup: Setup, world: World, topology: Any, clock: int, portion: 
 @inline
 def _count(setup: Setup, world: World, sums: np.ndarray) -> None:
     """Row a gets the agents on action a, and row A (1 + plane) + a their opponents in that plane of the counts."""
-    n_actions, lanes, width = len(setup.actions), len(world.actions), sums.shape[1]
+    n_actions = len(setup.actions)
+    lanes = len(world.actions)
+    width = sums.shape[1]
     sides, counts = world.mechanism.opponents
     sums[:] = 0
     for first in range(0, lanes, width):

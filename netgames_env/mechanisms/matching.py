@@ -43,7 +43,9 @@ class State(NamedTuple):
 
 @inline
 def match(setup: Setup, world: World, clock: int) -> None:
-    playing, roles = world.playing[clock & 1], world.roles[clock & 1]
+    """Draw each replica's games for the round at `clock`, and note who plays in which role."""
+    playing = world.playing[clock & 1]
+    roles = world.roles[clock & 1]
     playing[:] = False
     roles[:] = 0
     for replica in range(len(world.keys)):
@@ -51,12 +53,14 @@ def match(setup: Setup, world: World, clock: int) -> None:
         world.mechanism.drawn.games[replica] = games
         for game in span(0, games):
             row, column = players_of(world, replica, game)
-            playing[row] = playing[column] = True
+            playing[row] = True
+            playing[column] = True
             roles[column] = 1
 
 
 @inline
 def _draw_games(links: Links | None, world: World, replica: int, key: Any) -> Any:
+    """Add one replica's games to `world.mechanism.drawn`, and return how many they are."""
     order = world.mechanism.scratch.order
     if links is None:  # neighbors in a shuffled line play each other
         shuffle(order, key)
@@ -75,12 +79,16 @@ def _draw_games(links: Links | None, world: World, replica: int, key: Any) -> An
 class Matching(Mechanism):
     interaction = "matching"
     kernels = Kernels(play_drawn_games, draw=match)
-    takes_own_games = has_roles = draws_games = True
+    takes_own_games = True
+    has_roles = True
+    draws_games = True
 
     def arrays(self, replicas: int) -> tuple[Any, Any]:
-        network, n_agents = self.network, self.network.n_agents
+        network = self.network
+        n_agents = self.network.n_agents
         links = None if network.complete else links_of(network)
-        scratch = Scratch(np.zeros(n_agents if links is None else network.n_links, np.uint32), np.zeros(n_agents, bool))
+        order = np.zeros(n_agents if network.complete else network.n_links, np.uint32)
+        scratch = Scratch(order, taken=np.zeros(n_agents, bool))
         opponents = no_opponents(network, self.game.n_actions, replicas)
         drawn = room_for_games(network, n_agents // 2, replicas)
         state = State(opponents, drawn, scratch, own_outcomes_of(self.own_games))

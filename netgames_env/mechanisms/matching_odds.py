@@ -22,14 +22,16 @@ def matching_odds(network: Network) -> tuple[np.ndarray, bool]:
     """Return the chances (links,), and whether they are exact. Otherwise they come from a fixed sample of rounds."""
     if network not in _known:
         odds = _enumerate(network) if network.n_links**2 <= _EXACT_WORK else None
-        _known[network] = (_sample(network), False) if odds is None else (odds, True)
+        _known[network] = (odds, True) if odds is not None else (_sample(network), False)
     return _known[network]
 
 
 def _enumerate(network: Network) -> np.ndarray | None:
     """Going through the links in random order is the same as taking a random free link until there is none."""
-    ends = [1 << row | 1 << column for row, column in network.links.T.tolist()]
-    odds, chances, work = [0.0] * len(ends), {0: 1.0}, 0
+    ends = [(1 << row) | (1 << column) for row, column in network.links.T.tolist()]  # sets of agents, as bits
+    odds = [0.0] * len(ends)
+    chances = {0: 1.0}  # of each set of agents that may have been matched so far
+    work = 0
     while chances:
         work += len(chances) * len(ends)
         if work > _EXACT_WORK:
@@ -47,8 +49,8 @@ def _enumerate(network: Network) -> np.ndarray | None:
 class _Sums(NamedTuple):
     counts: np.ndarray  # (links,)
     chances: np.ndarray  # (links,)
-    matched_at: np.ndarray  # (agents,) scratch space, and so is the next
-    by_game: np.ndarray
+    matched_at: np.ndarray  # (agents,) working space: the number of the game that each one is in
+    by_game: np.ndarray  # (agents,) working space: a count or a chance for each game
 
 
 def _sample(network: Network) -> np.ndarray:
@@ -69,6 +71,7 @@ def _sample(network: Network) -> np.ndarray:
 
 @kernel
 def _add_matchings(links: Links, scratch: Scratch, key: Any, rounds: int, sums: _Sums) -> None:
+    """Draw so many matchings, and add to `sums.counts` and `sums.chances` as `_sample` describes."""
     row, column = links.row, links.column
     counts, chances, matched_at, by_game = sums
     for clock in range(rounds):
@@ -77,11 +80,13 @@ def _add_matchings(links: Links, scratch: Scratch, key: Any, rounds: int, sums: 
         for game in span(0, games):
             taken = scratch.order[game]
             counts[taken] += 1
-            matched_at[row[taken]] = matched_at[column[taken]] = game
+            matched_at[row[taken]] = game
+            matched_at[column[taken]] = game
             by_game[game] = 0
-        for link in span(0, len(row)):  # count the links that each game is the last chance of
+        for link in span(0, len(row)):  # count the links that each game takes or blocks
             by_game[min(matched_at[row[link]], matched_at[column[link]])] += 1
-        free, chance_so_far = float(len(row)), 0.0
+        free = float(len(row))
+        chance_so_far = 0.0
         for game in span(0, games):
             chance_so_far += 1 / free
             free -= by_game[game]

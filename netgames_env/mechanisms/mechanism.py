@@ -33,10 +33,11 @@ class Kernels(NamedTuple):
 class Expectation:
     """What a joint action pays on average over pairings and chance, and the most that any can."""
 
-    seats: Any  # the weight of all the games in a round, counted once per player. By replica where networks differ.
+    # The weight of all the games in a round, counted once per player. An array by replica where networks differ.
+    seats: Any
     least: float  # no joint action pays less per game
     scale: float  # the size of the sums in a total payoff
-    exact: Any = True  # likewise by replica
+    exact: Any = True  # whether it is computed, and not estimated. Likewise an array by replica.
     totals_key = b""  # is the same for two games only if their `factors` are
 
     def action_values(self, actions: np.ndarray) -> np.ndarray:
@@ -71,11 +72,12 @@ class Expectation:
 
 
 class ExpectationByReplica(Expectation):
-    """All that depends on the game, such as the optimum, must be asked of `by_replica`."""
+    """Each replica has a game of its own. For what depends on the game, such as the optimum, use `by_replica`."""
 
     def __init__(self, parts: Sequence[Expectation]) -> None:
         self._parts = list(parts)
-        self.seats, self.exact = parts[0].seats, parts[0].exact
+        self.seats = parts[0].seats
+        self.exact = parts[0].exact
 
     def by_replica(self, replicas: int) -> list[Expectation]:
         return self._parts
@@ -111,22 +113,25 @@ class Mechanism:
     takes_self_play = False  # whether its kernels and its expectation heed `self_play`
     has_roles = False  # whether `draw` fills `world.playing` and `world.roles`
     draws_games = False  # whether games differ between rounds, so that `play` fills `world.games` and its total
-    draws_payoffs = True  # whether chance can reach a payoff, and whether it can reach an observation.
-    draws_observations = True  # Where it cannot, `evaluate` needs only one episode and calls the score exact.
+    # Where chance reaches neither, `evaluate` needs only one episode and calls the score exact.
+    draws_payoffs = True  # whether chance can reach a payoff
+    draws_observations = True  # whether it can reach an observation
 
     def __init__(self, game: Any, network: Network, own_games: Sequence[Any] = (), self_play: bool = False) -> None:
         """Where the replicas have games of their own, `game` is the first of those."""
-        self.game, self.network, self.own_games = game, network, tuple(own_games)
+        self.game = game
+        self.network = network
+        self.own_games = tuple(own_games)
         self.self_play = self_play
 
     @cached_property
     def actions(self) -> tuple[str, ...]:
-        """Their names."""
+        """The actions' names."""
         return self.game.actions
 
     @property
     def observation_type(self) -> type:
-        """That of the observations in lanes."""
+        """The dtype of `world.observations`."""
         return np.float32
 
     @property

@@ -25,7 +25,8 @@ def check_noisy_pools(largest: int, n_actions: int) -> None:
 
 def noisy_pool_payoffs(game: GroupGame, sizes: list[int], noise: np.ndarray) -> PoolPayoffs:
     """Like `pool_payoffs`. `noise` is (A, A), the chance of each action played, by the action chosen."""
-    tables, totals = [], []
+    tables = []
+    totals = []
     others = np.ones((1, 1))  # the chance that a player's others play each cell, by the cell that they chose
     for size in range(1, sizes[-1] + 1):
         joined = _cells_with_one_more(size - 1, game.n_actions)
@@ -42,7 +43,8 @@ def noisy_pool_payoffs(game: GroupGame, sizes: list[int], noise: np.ndarray) -> 
 
 def _cells_with_one_more(size: int, n_actions: int) -> np.ndarray:
     """Return (A, cells), what each cell of a group becomes when one more player joins on each action."""
-    up_to, terms = counts_by_cell(size, n_actions).cumsum(axis=0), cell_terms(size + 1, n_actions)
+    up_to = counts_by_cell(size, n_actions).cumsum(axis=0)
+    terms = cell_terms(size + 1, n_actions)
     joined = np.zeros(up_to.shape, np.int64)
     for action in range(n_actions):
         for last in range(n_actions - 1):
@@ -54,7 +56,8 @@ def _chances_with_one_more(chances: np.ndarray, joined: np.ndarray, noise: np.nd
     """Each cell of the larger group is some cell of the smaller one, with a newcomer who chose some action."""
     cells, first = np.unique(joined, return_index=True)
     chosen, smaller = np.divmod(first, joined.shape[1])
-    before, after = chances[smaller], np.zeros((len(cells), len(cells)))
+    before = chances[smaller]
+    after = np.zeros((len(cells), len(cells)))
     for played in range(len(noise)):
         after[:, joined[played]] += noise[chosen, played, None] * before
     return after

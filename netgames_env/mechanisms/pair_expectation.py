@@ -35,8 +35,11 @@ class PairExpectation(Expectation):
         self_play: bool = False,
         exact: bool = True,
     ) -> None:
-        self._network, self._by_role, self._among_all = network, by_role, chances is None
-        self._self_play, self.exact = self_play, exact
+        self._network = network
+        self._by_role = by_role
+        self._among_all = chances is None
+        self._self_play = self_play
+        self.exact = exact
         if chances is None:
             self._in_pairs = float(games_among_all)
             self._games = np.full((2, 1), self._in_pairs / (network.n_agents * (network.n_agents - 1)))
@@ -78,14 +81,18 @@ class PairExpectation(Expectation):
         if not self._among_all:
             _add_games(self._network.links, self._games, self._against, actions, values)
             return values + self._alone if self._self_play else values
-        for role, (payoffs, others) in enumerate(zip(self._against, (actions[:, -1], actions[:, 0]), strict=True)):
+        # A row player meets the column players' actions, and a column player the row players'.
+        for role, others in enumerate((actions[:, -1], actions[:, 0])):
+            payoffs = self._against[role]
             counts = np.array([np.bincount(replica, minlength=len(payoffs)) for replica in others])
             against_all = (counts[..., None] * payoffs).sum(axis=1, keepdims=True)
-            values[:, role * self._by_role] += self._games[0, 0] * (against_all - payoffs[others])
+            values[:, role if self._by_role else 0] += self._games[0, 0] * (against_all - payoffs[others])
         return values
 
     def bracket(self) -> tuple[float, float]:
-        totals, n, games = self._totals, self._network.n_agents, self._in_pairs
+        totals = self._totals
+        n = self._network.n_agents
+        games = self._in_pairs
         alone = self._self_play * self._alone
         alike = (games * totals.diagonal() + n * alone).max()
         most = games * totals.max() + n * alone.max()
@@ -97,19 +104,21 @@ class PairExpectation(Expectation):
         return alike, most
 
     def factors(self, most_cells: int) -> tuple[Any, np.ndarray, Any] | None:
-        network, totals = self._network, self._totals
+        network = self._network
+        totals = self._totals
         if network.n_links * totals.size > most_cells:
             return None
         forwards, backwards = np.broadcast_to(self._games, network.links.shape)[..., None, None]
-        sizes, tables = np.full(network.n_agents, len(totals)), forwards * totals + backwards * totals.T
+        sizes = np.full(network.n_agents, len(totals))
+        tables = forwards * totals + backwards * totals.T
         if not self._self_play:
             return network.links.T, sizes, tables
         scopes = network.links.T.tolist() + [[agent] for agent in range(network.n_agents)]
-        return scopes, sizes, [*tables, *[self._alone] * network.n_agents]
+        return scopes, sizes, list(tables) + [self._alone] * network.n_agents
 
 
 def _is_symmetric(totals: np.ndarray) -> bool:
-    """To within the rounding of an expectation over noise."""
+    """Whether it is symmetric, to within the rounding of an expectation over noise."""
     return bool(np.abs(totals - totals.T).max() <= 1e-14 * np.abs(totals).max())
 
 
@@ -146,7 +155,9 @@ def _add_games(
     for replica in span(0, len(actions)):
         for end in range(2):
             for link in span(0, ends.shape[1]):
-                row, column, weight = ends[end, link], ends[1 - end, link], games[end, link]
+                row = ends[end, link]
+                column = ends[1 - end, link]
+                weight = games[end, link]
                 a, b = actions[replica, 0, row], actions[replica, last, column]
                 if weight:
                     for action in span(0, values.shape[3]):

@@ -20,7 +20,8 @@ class PoolExpectation(Expectation):
     _noise: np.ndarray | None = None
 
     def __init__(self, game: GroupGame, network: Network) -> None:
-        topology, hosts = topology_of(network, listed=True), np.arange(network.n_agents)
+        topology = topology_of(network, listed=True)
+        hosts = np.arange(network.n_agents)
         self._n_actions = game.n_actions
         self._cells = pool_cells(game, network)
         self._members = np.insert(topology.neighbor, topology.start[1:], hosts)  # of each pool, with its host last
@@ -28,7 +29,8 @@ class PoolExpectation(Expectation):
         self._sizes = pool_sizes(network)
         self._pools_by_size = np.bincount(network.degrees + 1)[self._sizes]
         self._first_by_size = np.unique(self._cells.first)
-        self._all_alike = {size: counts_by_cell(size, game.n_actions).argmax(axis=1) for size in self._sizes}  # cells
+        # For each size of pool, the cells in which all play one action.
+        self._all_alike = {size: counts_by_cell(size, game.n_actions).argmax(axis=1) for size in self._sizes}
         self.seats = float(len(self._members))
         self._set_payoffs(game)
 
@@ -53,9 +55,11 @@ class PoolExpectation(Expectation):
         return other.of_game(game)
 
     def action_values(self, actions: np.ndarray) -> np.ndarray:
-        values, up_to = np.zeros((*actions.shape, self._n_actions)), np.zeros(self._n_actions, np.int64)
-        pools = self._start, self._members, self._cells
-        _add_pools(constant(self._n_actions), *pools, self._table, actions, values, up_to)
+        values = np.zeros((*actions.shape, self._n_actions))
+        up_to = np.zeros(self._n_actions, np.int64)
+        _add_pools(
+            constant(self._n_actions), self._start, self._members, self._cells, self._table, actions, values, up_to
+        )
         return values
 
     def bracket(self) -> tuple[float, float]:
@@ -64,7 +68,8 @@ class PoolExpectation(Expectation):
         return max(alike), most
 
     def factors(self, most_cells: int) -> tuple[Any, np.ndarray, Any] | None:
-        if self._pools_by_size @ float(self._n_actions) ** np.minimum(self._sizes, 64) > most_cells:
+        joint_actions = float(self._n_actions) ** np.minimum(self._sizes, 64)  # by size, capped so as not to overflow
+        if self._pools_by_size @ joint_actions > most_cells:
             return None
         tables = {size: total[cells_of_joint_actions(size, self._n_actions)] for size, total in self._totals.items()}
         pools = [pool.tolist() for pool in np.split(self._members, self._start[1:-1])]
@@ -84,7 +89,8 @@ def _add_pools(
 ) -> None:
     """Add to `values` (replicas, 1, agents, A) what each action would earn against `actions` (replicas, 1, agents).
 
-    `up_to` (A,) is room for a pool's players on the actions up to each.
+    Pool i has the `members` from `start[i]` to `start[i + 1]`. `table` is (A, cells), as in `PoolPayoffs`.
+    `up_to` (A,) is working space for a pool's players on the actions up to each.
     """
     n_actions = len(action_set)
     for replica in span(0, len(actions)):

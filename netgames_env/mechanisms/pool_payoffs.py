@@ -30,7 +30,8 @@ def pool_sizes(network: Network) -> list[int]:
 def pool_cells(game: GroupGame, network: Network) -> PoolCells:
     sizes = pool_sizes(network)
     starts = np.cumsum([0] + [game.table(size).shape[1] for size in sizes], dtype=np.uint32)
-    return PoolCells(starts[np.searchsorted(sizes, network.degrees + 1)], cell_terms(sizes[-1], game.n_actions))
+    first = starts[np.searchsorted(sizes, network.degrees + 1)]
+    return PoolCells(first, cell_terms(sizes[-1], game.n_actions))
 
 
 def pool_payoffs(game: GroupGame, sizes: list[int]) -> PoolPayoffs:

@@ -39,7 +39,7 @@ class Constants(NamedTuple):
 
 class State(NamedTuple):
     opponents: Opponents
-    strengths: np.ndarray
+    strengths: np.ndarray  # see `counting.strengths_of`
     cell: np.ndarray  # (lanes,) of the pool that this agent hosts
     own_payoffs: PoolPayoffs | None  # where each replica has a game of its own
 
@@ -54,7 +54,8 @@ def play(setup: Setup, world: World, clock: int, portion: Portion) -> None:
 
 @inline
 def _play(setup: Setup, world: World, replicas: int) -> None:
-    ends, payoffs = setup.mechanism.ends, world.paid[PAYOFFS]
+    ends = setup.mechanism.ends
+    payoffs = world.paid[PAYOFFS]
     for block in range(len(ends.start) - 1):
         count_opponents(setup, world, block)
     for host in span(0, setup.n_agents):
@@ -71,11 +72,13 @@ def _play(setup: Setup, world: World, replicas: int) -> None:
 @inline
 def _find_cells(setup: Setup, world: World, host: Any, replicas: int, first: Any, width: int) -> None:
     """Note the cell of the host's pool in `width` replicas, from the counts of its neighbors and its own action."""
-    cells, counts = setup.mechanism.cells, world.mechanism.opponents.counts
+    cells = setup.mechanism.cells
+    counts = world.mechanism.opponents.counts
     first_cell = cells.first[host]
     for replica in span(first, first + np.uint64(width)):
         lane = lane_of(host, replica, replicas)
-        cell, players = np.uint64(first_cell), np.uint64(0)
+        cell = np.uint64(first_cell)
+        players = np.uint64(0)
         for action in range(len(setup.actions) - 1):
             players += np.uint64(counts[action, lane]) + np.uint64(world.actions[lane] == action)
             cell += cells.terms[action, players] if action else players
@@ -84,6 +87,7 @@ def _find_cells(setup: Setup, world: World, host: Any, replicas: int, first: Any
 
 @inline
 def _from_pool(setup: Setup, world: World, lane: Any, host_lane: Any, replica: Any) -> float:
+    """Return what the agent in `lane` gets from the pool of the one in `host_lane`."""
     state = world.mechanism
     return _entry(setup.mechanism.payoffs, state.own_payoffs, world.actions[lane], state.cell[host_lane], replica)
 
@@ -97,6 +101,7 @@ def _entry(shared: PoolPayoffs, own: PoolPayoffs | None, action: Any, cell: Any,
 
 @inline
 def payoff_now(setup: Setup, world: World, topology: Topology, lane: Any, replica: Any) -> float:
+    """Return what the agent gets from all its pools, as the actions stand."""
     replicas = len(world.keys)
     agent = lane if replicas == 1 else np.uint64(np.uint32(lane) // np.uint32(replicas))
     total = _from_pool(setup, world, lane, lane, replica)
@@ -120,6 +125,7 @@ def _total(shared: PoolPayoffs, own: PoolPayoffs | None, cell: Any, replica: Any
 
 @inline
 def switch(setup: Setup, world: World, topology: Topology, agent: Any, first: Any, width: int, chosen: Any) -> None:
+    """Change an agent's action in `width` replicas, and bring up to date the cells of the pools that it is in."""
     replicas = len(world.keys)
     if changes_any(world, agent, first, width, chosen):
         switch_action(setup, world, topology, agent, first, width, chosen)
@@ -132,14 +138,16 @@ class Pools(Mechanism):
     interaction = "all_neighbors"
     kernels = Kernels(play)
     events = EventKernels(payoff_now, switch, hosted_total)
-    draws_payoffs = draws_observations = False
+    draws_payoffs = False
+    draws_observations = False
     takes_own_games = True
     reach = 2
 
     def __init__(self, game: GroupGame, network: Network, own_games: Sequence[GroupGame] = ()) -> None:
         if network.weights is not None:
             raise ValueError(f"{game.name} is played in groups, where a link's weight has no meaning. Use weight=None.")
-        self._sizes = sizes = pool_sizes(network)
+        sizes = pool_sizes(network)
+        self._sizes = sizes
         check_entries(sizes, game.n_actions, len(own_games) or 1)
         tabulated = {given: given.tabulated(sizes) for given in {game, *own_games}}
         super().__init__(tabulated[game], network, [tabulated[given] for given in own_games])
@@ -153,15 +161,18 @@ class Pools(Mechanism):
         check_noisy_pools(self._sizes[-1], self.game.n_actions)
 
     def arrays(self, replicas: int) -> tuple[Any, Any]:
-        network, ends = self.network, ends_of(self.network)
+        network = self.network
+        ends = ends_of(self.network)
         payoffs = [pool_payoffs(game, self._sizes) for game in self.games]
-        own = (
-            PoolPayoffs(*(np.stack(parts, axis=-1) for parts in zip(*payoffs, strict=True))) if self.own_games else None
-        )
+        own = None
+        if self.own_games:
+            tables, totals = zip(*payoffs, strict=True)
+            own = PoolPayoffs(np.stack(tables, axis=-1), np.stack(totals, axis=-1))
         opponents = no_opponents(network, self.game.n_actions, replicas)
         strengths = strengths_of(ends, network.n_agents, 1, replicas)
         cell = np.zeros(network.n_agents * replicas, np.uint16 if len(payoffs[0].totals) <= 2**16 else np.uint32)
-        return Constants(ends, pool_cells(self.game, network), payoffs[0]), State(opponents, strengths, cell, own)
+        constants = Constants(ends, pool_cells(self.game, network), payoffs[0])
+        return constants, State(opponents, strengths, cell, own)
 
     @cached_property
     def topology_for_events(self) -> Topology:

@@ -37,7 +37,8 @@ def blend_for(network: Network, prosocial: float) -> Blend:
         return Blend(ends, of_own, of_neighbors / np.maximum(network.degrees, 1))
     ends = ends_of(network)
     shares = ends._replace(weight=ends.weight / network.strengths[ends.agent])
-    return Blend(shares._replace(singles=shares._replace(runs=None, singles=None)), of_own, of_neighbors)
+    singles = shares._replace(runs=None, singles=None)  # with weights, the ends are added one at a time
+    return Blend(shares._replace(singles=singles), of_own, of_neighbors)
 
 
 def blended(blend: Blend, values: np.ndarray) -> np.ndarray:
@@ -55,7 +56,8 @@ def blend_rewards(blend: Blend | None, setup: Setup, world: World, portion: Port
     """Blend the rewards of the blocks that begin in a portion. All the threads of a replica must call it."""
     if blend is None:
         return
-    rewards, replicas = world.paid[REWARDS_PAID], len(world.keys)
+    rewards = world.paid[REWARDS_PAID]
+    replicas = len(world.keys)
     own = world.paid[PAYOFFS] if setup.reward == SUM else world.unblended.own
     if setup.reward != SUM:
         for lane in span(portion.first_lane, portion.last_lane):
@@ -63,7 +65,9 @@ def blend_rewards(blend: Blend | None, setup: Setup, world: World, portion: Port
         barrier(portion)
     _total_for_all(blend.ends, world, own, portion)
     lanes_in_block = BLOCK * replicas
-    for block in range(-(-portion.first_lane // lanes_in_block), -(-portion.last_lane // lanes_in_block)):
+    first_block = (portion.first_lane + lanes_in_block - 1) // lanes_in_block  # rounded up
+    last_block = (portion.last_lane + lanes_in_block - 1) // lanes_in_block
+    for block in range(first_block, last_block):
         first, last = block * BLOCK, min((block + 1) * BLOCK, setup.n_agents)
         if replicas == 1:  # as a constant, the loops over replicas compile away
             _blend_block(blend, setup, world, own, block, first, last, 1)
@@ -73,6 +77,7 @@ def blend_rewards(blend: Blend | None, setup: Setup, world: World, portion: Port
 
 @inline
 def _total_for_all(ends: Ends | None, world: World, own: np.ndarray, portion: Portion) -> None:
+    """On a complete network, total each replica's `own` rewards (lanes,)."""
     if ends is None:
         if portion.rank == 0:
             add_up(own, world.partial_sums, world.unblended.total)
@@ -86,7 +91,8 @@ def _blend_block(
     rewards = world.paid[REWARDS_PAID]
     _sum_neighbors(blend.ends, setup, world, own, block, first, last, replicas)
     for agent in span(first, last):
-        of_own, of_neighbors = blend.of_own[agent], blend.of_neighbors[agent]
+        of_own = blend.of_own[agent]
+        of_neighbors = blend.of_neighbors[agent]
         for replica in span(0, replicas):
             lane = lane_of(agent, replica, replicas)
             rewards[lane] = of_own * own[lane] + of_neighbors * rewards[lane]
@@ -113,15 +119,19 @@ def _sum_neighbors(
 def _add_along_links(
     ends: Ends | None, setup: Setup, own: np.ndarray, sums: np.ndarray, block: int, replicas: int
 ) -> None:
+    """Add to `sums` (lanes,) the neighbors' `own` rewards (lanes,), for the agents of one block."""
     if ends is None:
         return
-    runs, singles = ends.runs, ends.singles
+    runs = ends.runs
+    singles = ends.singles
     for run in span(runs.start[block], runs.start[block + 1]):
-        here, there = lane_of(runs.agent[run], 0, replicas), lane_of(runs.neighbor[run], 0, replicas)
+        here = lane_of(runs.agent[run], 0, replicas)
+        there = lane_of(runs.neighbor[run], 0, replicas)
         for place in span(0, runs.length[run] * replicas):
             sums[here + place] += own[there + place]
     for end in span(singles.start[block], singles.start[block + 1]):
-        here, there = lane_of(singles.agent[end], 0, replicas), lane_of(singles.neighbor[end], 0, replicas)
+        here = lane_of(singles.agent[end], 0, replicas)
+        there = lane_of(singles.neighbor[end], 0, replicas)
         weight = singles.weight[end] if len(setup.weighted) else 1.0
         for replica in span(0, replicas):
             sums[here + replica] += weight * own[there + replica]

@@ -73,5 +73,10 @@ def _kind_for(game: AnyGame, interaction: str) -> type[Mechanism]:
     for kind in able:
         if kind.interaction == interaction:
             return kind
-    played = "in groups" if isinstance(game, GroupGame) else "in pairs" if isinstance(game, Game) else "on every link"
+    if isinstance(game, GroupGame):
+        played = "in groups"
+    elif isinstance(game, Game):
+        played = "in pairs"
+    else:
+        played = "on every link"
     raise ValueError(f"{game.name} is played {played}, unlike {interaction}. Use interaction={able[0].interaction!r}.")

@@ -58,7 +58,9 @@ def replies_in(description: Description, games: Sequence[Any]) -> Replies:
 
 @inline
 def payoff_of_reply(replies: Replies, place: Place, action: int) -> float:
-    tables, game = replies.tables, np.uint64(replies.game[place.replica])
+    """Return what the agent would earn with this action. Of the two terms, one is 0 at compile time."""
+    tables = replies.tables
+    game = np.uint64(replies.game[place.replica])
     in_pairs = _in_pairs(tables.pairs, tables.self_play, game, place, action)
     return in_pairs + _in_pools(tables.pools, tables.cells, game, place, action)
 
@@ -67,7 +69,8 @@ def payoff_of_reply(replies: Replies, place: Place, action: int) -> float:
 def _in_pairs(pairs: np.ndarray | None, self_play: bool, game: Any, place: Place, action: int) -> float:
     if pairs is None:
         return 0.0
-    topology, agent = place.topology, place.agent
+    topology = place.topology
+    agent = place.agent
     total = pairs[game, 0, action, action] if self_play else 0.0
     for link in range(degree_in(topology, agent)):
         theirs = _action_of(place, neighbor_in(topology, agent, link))
@@ -88,7 +91,8 @@ def _in_pools(pools: np.ndarray | None, cells: Any, game: Any, place: Place, act
 @inline
 def _cell(cells: PoolCells, place: Place, host: Any, action: int) -> Any:
     """Return the cell of a pool that the agent is in, if it took this action."""
-    cell, standing = np.uint64(cells.first[host]), _action_of(place, place.agent)
+    cell = np.uint64(cells.first[host])
+    standing = _action_of(place, place.agent)
     for last in range(len(place.action_set) - 1):
         players = np.int64(_action_of(place, host) <= last) + np.int64(action <= last) - np.int64(standing <= last)
         for link in range(degree_in(place.topology, host)):

@@ -16,7 +16,8 @@ from netgames_env.networks.network import Network
 from netgames_env.networks.topology import topology_of
 
 REST = 0  # action k scans the sensor's k-th link
-SCAN_COST, PRIZE = 1.0, 5.0
+SCAN_COST = 1.0
+PRIZE = 5.0
 MOVE_CHANCE = 0.2
 SENSORS_PER_TARGET = 5  # by default
 MAX_BATTERY = 255
@@ -50,7 +51,9 @@ class State(NamedTuple):
 @inline
 def start(setup: Setup, world: World, clock: int) -> None:
     """Fill the batteries, and put each target on a random link."""
-    constants, state, replicas = setup.mechanism, world.mechanism, len(world.keys)
+    constants = setup.mechanism
+    state = world.mechanism
+    replicas = len(world.keys)
     state.charges[:] = constants.battery
     for replica in span(0, replicas):
         key = key_of_start(world, clock, replica)
@@ -67,7 +70,10 @@ def play(setup: Setup, world: World, clock: int, portion: Portion) -> None:
 
 @inline
 def _scan(constants: Constants, state: State, actions: np.ndarray, payoffs: np.ndarray) -> None:
-    """A scan costs 1 and takes 1 of the charge. A rest fills the battery, and an empty sensor rests."""
+    """A scan costs 1 and takes 1 of the charge. A rest fills the battery, and an empty sensor rests.
+
+    `actions` and `payoffs` are (lanes,).
+    """
     battery = np.uint8(constants.battery)
     for lane in span(0, len(actions)):
         charge = state.charges[lane]
@@ -80,24 +86,31 @@ def _scan(constants: Constants, state: State, actions: np.ndarray, payoffs: np.n
 @inline
 def _pay_for_targets(constants: Constants, state: State, replicas: int, payoffs: np.ndarray) -> None:
     """A link that both its sensors scan pays them once, however many targets are on it."""
-    tracked, count = state.scratch.listed, np.uint64(0)
+    tracked = state.scratch.listed
+    count = np.uint64(0)
     for target in span(0, constants.n_targets):
         for replica in span(0, replicas):
             link = state.targets[lane_of(target, replica, replicas)]
             one = lane_of(constants.sensors[link, 0], replica, replicas)
             other = lane_of(constants.sensors[link, 1], replica, replicas)
-            tracked[0, count], tracked[1, count] = one, other
+            tracked[0, count] = one
+            tracked[1, count] = other
             first_scans = state.scanning[one] == constants.scans[link, 0]
             second_scans = state.scanning[other] == constants.scans[link, 1]
             count += np.uint64(first_scans & second_scans)
     for place in span(0, count):
-        payoffs[tracked[0, place]] = payoffs[tracked[1, place]] = PRIZE - SCAN_COST
+        payoffs[tracked[0, place]] = PRIZE - SCAN_COST
+        payoffs[tracked[1, place]] = PRIZE - SCAN_COST
 
 
 @inline
 def _move_targets(constants: Constants, world: World, clock: int) -> None:
-    state, replicas = world.mechanism, len(world.keys)
-    keys, draws, movers = state.scratch.keys, state.scratch.draws, state.scratch.listed[0]
+    """Move each target to an adjacent link, with the chance `MOVE_CHANCE`."""
+    state = world.mechanism
+    replicas = len(world.keys)
+    keys = state.scratch.keys
+    draws = state.scratch.draws
+    movers = state.scratch.listed[0]
     for replica in span(0, replicas):
         keys[replica] = key_of_round(world, clock, replica)
     for target in span(0, constants.n_targets):
@@ -116,7 +129,8 @@ def _move_targets(constants: Constants, world: World, clock: int) -> None:
 @inline
 def _adjacent_link(constants: Constants, link: Any, bits: Any) -> Any:
     """Return a random other link that shares a sensor with this one, or this one if there is none."""
-    at_first, at_second = _other_links(constants, link, 0), _other_links(constants, link, 1)
+    at_first = _other_links(constants, link, 0)
+    at_second = _other_links(constants, link, 1)
     if at_first + at_second == 0:
         return link
     place = below(bits, at_first + at_second)
@@ -128,6 +142,7 @@ def _adjacent_link(constants: Constants, link: Any, bits: Any) -> Any:
 
 @inline
 def _other_links(constants: Constants, link: Any, end: int) -> int:
+    """Return how many other links the sensor at this end of a link has."""
     sensor = np.uint64(constants.sensors[link, end])
     return constants.start[sensor + np.uint64(1)] - constants.start[sensor] - 1
 
@@ -135,7 +150,9 @@ def _other_links(constants: Constants, link: Any, end: int) -> int:
 @inline
 def show(setup: Setup, world: World, observations: np.ndarray) -> None:
     """An observation is A × the charge + the action that scans the sensor's first link with a target, or 0."""
-    constants, state, replicas = setup.mechanism, world.mechanism, len(world.keys)
+    constants = setup.mechanism
+    state = world.mechanism
+    replicas = len(world.keys)
     n_actions = len(setup.actions)
     for lane in span(0, len(observations)):
         observations[lane] = n_actions  # higher than any scan
@@ -159,7 +176,8 @@ class Sensors(Task):
     """
 
     interaction = "sensors"
-    default_network, default_agents = "lattice", 25
+    default_network = "lattice"
+    default_agents = 25
     kernels = task_kernels(start, play, show)
     largest_payoff = PRIZE - SCAN_COST
     looks: ClassVar = {"rests": "#BBBBBB", "misses": "#E69F00", "tracks": "#0072B2"}
@@ -201,7 +219,11 @@ class Sensors(Task):
             )
         targets = np.zeros(self.n_targets * replicas, np.uint32)
         by_lane = np.zeros(self.network.n_agents * replicas, np.uint8)
-        scratch = Scratch(np.zeros(replicas, np.uint64), targets.astype(np.uint64), np.stack([targets, targets]))
+        scratch = Scratch(
+            keys=np.zeros(replicas, np.uint64),
+            draws=np.zeros(len(targets), np.uint64),
+            listed=np.zeros((2, len(targets)), np.uint32),
+        )
         return self._constants, State(targets, targets.copy(), by_lane, by_lane.copy(), scratch)
 
     def global_state(self, state: State, replicas: int) -> np.ndarray:
@@ -215,7 +237,8 @@ class Sensors(Task):
 
     def scene(self, state: State, has_played: bool) -> Scene:
         """The last round's scans, with the targets where those scans looked for them."""
-        constants, n_agents = self._constants, self.network.n_agents
+        constants = self._constants
+        n_agents = self.network.n_agents
         fill = state.charges / self.battery if self.battery else None
         if not has_played:
             return Scene(np.zeros(n_agents, int), state.targets, fill=fill)
@@ -224,4 +247,5 @@ class Sensors(Task):
         scanned[scanners] = constants.links[constants.start[scanners] + state.scanning[scanners] - 1]
         is_scanned_twice = np.bincount(scanned[scanners], minlength=self.network.n_links) == 2
         tracked = state.scanned_targets[is_scanned_twice[state.scanned_targets]]
-        return Scene((scanned >= 0) + np.isin(scanned, tracked).astype(int), state.scanned_targets, scanned, fill)
+        looks = (scanned >= 0).astype(int) + np.isin(scanned, tracked)  # 0 rests, 1 misses, 2 tracks
+        return Scene(looks, state.scanned_targets, scanned, fill)

@@ -24,7 +24,7 @@ class Outcomes(NamedTuple):
 
 @laid_out(REPLICA_FIRST)
 class OwnOutcomes(NamedTuple):
-    """The same with a first axis over replicas. It keeps these as `state.own_outcomes`, or None for a shared game."""
+    """`Outcomes` with a first axis over replicas, kept as `state.own_outcomes`. That is None for a shared game."""
 
     payoffs: np.ndarray
     cumulative: np.ndarray
@@ -53,7 +53,9 @@ def own_outcomes_of(games: Sequence[Game]) -> OwnOutcomes | None:
     """A game with fewer outcomes than the others gets more, which are never drawn."""
     if not games:
         return None
-    shape = len(games), games[0].n_actions, games[0].n_actions, max(game.outcomes.shape[2] for game in games)
+    n_actions = games[0].n_actions
+    most_outcomes = max(game.outcomes.shape[2] for game in games)
+    shape = (len(games), n_actions, n_actions, most_outcomes)
     own = OwnOutcomes(np.zeros((*shape, 2)), np.ones(shape))
     for replica, (payoffs, cumulative) in enumerate(map(outcomes_of, games)):
         own.payoffs[replica, :, :, : payoffs.shape[2]] = payoffs
@@ -90,7 +92,8 @@ def heaviest_links(network: Network) -> np.ndarray:
 
 @inline
 def add_game(world: World, replica: int, game: Any, row: Any, column: Any, weight: float) -> None:
-    drawn, place = world.mechanism.drawn, lane_of(game, replica, len(world.keys))
+    drawn = world.mechanism.drawn
+    place = lane_of(game, replica, len(world.keys))
     drawn.players[0, place] = row
     drawn.players[1, place] = column
     drawn.weight[place] = weight
@@ -99,14 +102,16 @@ def add_game(world: World, replica: int, game: Any, row: Any, column: Any, weigh
 @inline
 def players_of(world: World, replica: Any, game: Any) -> tuple[Any, Any]:
     """Return the lanes of a drawn game's row and column player."""
-    players, replicas = world.mechanism.drawn.players, len(world.keys)
+    players = world.mechanism.drawn.players
+    replicas = len(world.keys)
     place = lane_of(game, replica, replicas)
     return lane_of(players[0, place], replica, replicas), lane_of(players[1, place], replica, replicas)
 
 
 @inline
 def play_drawn_games(setup: Setup, world: World, clock: int, portion: Portion) -> None:
-    drawn, replicas = world.mechanism.drawn, len(world.keys)
+    drawn = world.mechanism.drawn
+    replicas = len(world.keys)
     clear_round(world)
     world.games[:] = 0
     for replica in range(replicas):

@@ -44,7 +44,8 @@ class State(NamedTuple):
 
 @inline
 def play(setup: Setup, world: World, clock: int, portion: Portion) -> None:
-    links, replicas = setup.mechanism.links, len(world.keys)
+    links = setup.mechanism.links
+    replicas = len(world.keys)
     clear_round(world)
     for replica in range(replicas):
         key = draw(world.keys[replica], 2 * clock + 1)
@@ -55,7 +56,8 @@ def play(setup: Setup, world: World, clock: int, portion: Portion) -> None:
             play_game(outcomes, world, row, column, links.weight[link], draw(key, link))
         if len(setup.mechanism.self_play):
             for agent in span(0, setup.n_agents):
-                lane, bits = lane_of(agent, replica, replicas), draw(key, np.uint64(len(links.row)) + agent)
+                lane = lane_of(agent, replica, replicas)
+                bits = draw(key, np.uint64(len(links.row)) + agent)
                 world.paid[PAYOFFS, lane] += _against_itself(outcomes, world.actions[lane], bits)
 
 
@@ -75,12 +77,15 @@ def begin(setup: Setup, world: World, clock: int) -> None:
 def payoff_now(setup: Setup, world: World, topology: Topology, lane: Any, replica: Any) -> float:
     """Play the agent's games. Within one event, both ends of a link get the same outcome."""
     outcomes = outcomes_in(setup, world.mechanism.own_outcomes, replica)
-    replicas, total = len(world.keys), 0.0
+    replicas = len(world.keys)
+    total = 0.0
     agent = lane // np.uint64(replicas)
     for end in span(topology.start[agent], topology.start[agent + np.uint64(1)]):
-        other, side = np.uint64(topology.neighbor[end]), topology.side[end]
+        other = np.uint64(topology.neighbor[end])
+        side = topology.side[end]
         row, column = (other, agent) if side else (agent, other)
-        a, b = world.actions[lane_of(row, replica, replicas)], world.actions[lane_of(column, replica, replicas)]
+        a = world.actions[lane_of(row, replica, replicas)]
+        b = world.actions[lane_of(column, replica, replicas)]
         bits = draw(world.mechanism.event_keys[replica], (row << np.uint64(32)) + column)
         total += topology.weight[end] * outcomes.payoffs[a, b, outcome_of(outcomes, a, b, bits), side]
     if len(setup.mechanism.self_play):
@@ -100,7 +105,8 @@ class StochasticLinks(Mechanism):
     interaction = "all_neighbors"
     kernels = Kernels(play, begin=begin)
     events = EventKernels(payoff_now, switch, None)
-    takes_own_games = takes_self_play = True
+    takes_own_games = True
+    takes_self_play = True
     draws_observations = False
 
     @staticmethod

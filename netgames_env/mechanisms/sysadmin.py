@@ -16,9 +16,14 @@ WAIT, REBOOT = range(2)
 GOOD, FAULTY, DEAD = range(3)  # a machine's status
 IDLE, LOADED, DONE = range(3)  # and its load
 
-FAILS, DIES = 0.1, 0.3  # the chances that a good machine turns faulty, and that a faulty one dies
-FROM_FAULTY, FROM_DEAD = 2, 3  # tenths, which a neighbor adds to those chances, averaged over the neighbors
-GETS_A_JOB, GOOD_FINISHES, FAULTY_FINISHES = 0.6, 0.9, 0.6
+FAILS = 0.1  # the chance that a good machine turns faulty
+DIES = 0.3  # the chance that a faulty one dies
+# The tenths that a neighbor adds to those chances, averaged over the neighbors:
+FROM_FAULTY = 2
+FROM_DEAD = 3
+GETS_A_JOB = 0.6
+GOOD_FINISHES = 0.9
+FAULTY_FINISHES = 0.6
 
 
 @laid_out(SCRATCH)
@@ -43,7 +48,9 @@ def start(setup: Setup, world: World, clock: int) -> None:
 @inline
 def play(setup: Setup, world: World, clock: int, portion: Portion) -> None:
     """A machine is paid 1 in the round in which it finishes a job. A reboot makes it good and idle."""
-    topology, state, replicas = setup.mechanism, world.mechanism, len(world.keys)
+    topology = setup.mechanism
+    state = world.mechanism
+    replicas = len(world.keys)
     keys, spreads, catches = state.scratch
     for replica in span(0, replicas):
         keys[replica] = key_of_round(world, clock, replica)
@@ -53,7 +60,8 @@ def play(setup: Setup, world: World, clock: int, portion: Portion) -> None:
         _sum_over_neighbors(topology, machine, replicas, spreads, catches)
         per_tenth = np.float32(0.1 / max(degree_in(topology, machine), 1))
         for replica in span(0, replicas):
-            lane, bits = lane_of(machine, replica, replicas), draw(keys[replica], machine)
+            lane = lane_of(machine, replica, replicas)
+            bits = draw(keys[replica], machine)
             status = _next_status(state.status[lane], np.float32(catches[replica]) * per_tenth, bits)
             load = _next_load(state.status[lane], state.load[lane], bits >> np.uint64(32))
             reboots = world.actions[lane] == REBOOT
@@ -72,6 +80,7 @@ def show(setup: Setup, world: World, observations: np.ndarray) -> None:
 
 @inline
 def _sum_over_neighbors(topology: Topology, machine: Any, replicas: int, values: np.ndarray, sums: np.ndarray) -> None:
+    """Write into `sums` (R,) the total of `values` (lanes,) over one machine's neighbors."""
     for replica in span(0, replicas):
         sums[replica] = 0
     for end in span(topology.start[machine], topology.start[machine + np.uint64(1)]):
@@ -104,7 +113,8 @@ class SysAdmin(Task):
     """Machines on a network, which earn by finishing jobs, and whose faults spread until they are rebooted."""
 
     interaction = "sysadmin"
-    default_network, default_agents = "ring", 12
+    default_network = "ring"
+    default_agents = 12
     kernels = task_kernels(start, play, show)
     actions = ("wait", "reboot")
     n_observations = 9  # 3 × status + load

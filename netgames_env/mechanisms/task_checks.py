@@ -23,7 +23,9 @@ def check_task(task: Any) -> None:
         raise TypeError(f"{name} must set {' and '.join(missing)}, in the class or in __init__.")
     checks.integer(f"The number of {name}.actions", len(task.actions), 1, MAX_ACTIONS)
     checks.integer(f"{name}.n_observations", task.n_observations, 1, MAX_OBSERVATIONS)
-    counts, n_agents, n_actions = task.action_counts, task.network.n_agents, len(task.actions)
+    counts = task.action_counts
+    n_agents = task.network.n_agents
+    n_actions = len(task.actions)
     if counts is None:
         return
     is_by_agent = isinstance(counts, np.ndarray) and counts.shape == (n_agents,) and counts.dtype.kind in "iu"
@@ -36,7 +38,8 @@ def check_task(task: Any) -> None:
 
 def check_layout(task: Any) -> None:
     """Threads and pictures divide a state's arrays by their last axis, so only that may grow with the replicas."""
-    (_, alone), (_, of_two) = task.arrays(1), task.arrays(2)
+    _, alone = task.arrays(1)
+    _, of_two = task.arrays(2)
     for (path, one, layout), (_, two, _) in zip(arrays_in(alone), arrays_in(of_two), strict=True):
         if layout is None and not (one.ndim and two.shape == (*one.shape[:-1], 2 * one.shape[-1])):
             raise ValueError(
@@ -49,7 +52,8 @@ def check_layout(task: Any) -> None:
 @functools.cache
 def with_checked_observations(kernels: Kernels, n_observations: int, name: str) -> Kernels:
     """Return kernels that raise an error as soon as the task has shown an observation that does not exist."""
-    begin, observe = kernels.begin, kernels.observe
+    begin = kernels.begin
+    observe = kernels.observe
     message = (
         f"{name} showed an observation that is not from 0 to {n_observations - 1}. Mend its show, or raise its "
         "n_observations, and start again with a new environment and learner."
