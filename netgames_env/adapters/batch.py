@@ -37,7 +37,9 @@ class Batch:
     _categories = 0  # of a Discrete observation
 
     def __init__(self, envs: Sequence[Any], replicas: int, agents: Sequence[Any], action_counts: np.ndarray) -> None:
-        self.envs, self.replicas, self.agents = list(envs), replicas, list(agents)
+        self.envs = list(envs)
+        self.replicas = replicas
+        self.agents = list(agents)
         self.action_mask = np.arange(action_counts.max()) < action_counts[:, None]
         self.needs_mask = not self.action_mask.all()
         self._action_counts = action_counts
@@ -64,17 +66,23 @@ class Batch:
         """Play actions (replicas, agents). `remedy` says how this trainer keeps to each agent's own actions."""
         if actions.shape != self.shape:
             raise ValueError(f"Actions must have shape (num_envs, agents) = {self.shape}, not {actions.shape}.")
-        if self.needs_mask and (lacking := (actions >= self._action_counts) & (actions < self.n_actions)).any():
-            replica, agent = np.argwhere(lacking)[0]
-            raise ValueError(
-                f"{self.agents[agent]} in replica {replica} lacks the action {actions[replica, agent]}, since it has "
-                f"only the first {self._action_counts[agent]}. {remedy}"
-            )
+        if self.needs_mask:
+            self._check_agents_have(actions, remedy)
         observations, rewards, terminations, truncations, opening = self._step(actions)
         if not self.is_bare:
             as_float32(rewards, "A reward")
         opening = None if opening is None else self.encode(opening)
         return Step(self.encode(observations), rewards, _of_all(terminations), _of_all(truncations), opening)
+
+    def _check_agents_have(self, actions: np.ndarray, remedy: str) -> None:
+        """Refuse an action that only other agents have. The environment refuses one that nobody has."""
+        lacking = (actions >= self._action_counts) & (actions < self.n_actions)
+        if lacking.any():
+            replica, agent = np.argwhere(lacking)[0]
+            raise ValueError(
+                f"{self.agents[agent]} in replica {replica} lacks the action {actions[replica, agent]}, since it has "
+                f"only the first {self._action_counts[agent]}. {remedy}"
+            )
 
     def encode(self, observations: Any) -> np.ndarray:
         """Return (replicas, agents, ...) as (replicas, agents, d) float32. A Discrete observation becomes one-hot."""
@@ -118,8 +126,9 @@ class Batch:
 
     def _set_box(self, low: np.ndarray, high: np.ndarray) -> None:
         """The bounds are (agents, ...)."""
-        with np.errstate(over="ignore"):  # a bound past float32 is none
-            self.low, self.high = (bound.reshape(len(self.agents), -1).astype(np.float32) for bound in (low, high))
+        with np.errstate(over="ignore"):  # a bound past float32 becomes infinite
+            self.low = low.reshape(len(self.agents), -1).astype(np.float32)
+            self.high = high.reshape(len(self.agents), -1).astype(np.float32)
 
     def _set_discrete(self, categories: int) -> None:
         size = 12 * self.replicas * len(self.agents) * categories  # with their bounds
@@ -139,7 +148,8 @@ def _of_all(flags: Any) -> bool:
 
 
 def _holder_of(env: Any, name: str) -> Any:
-    layer, absent = env, object()
+    layer = env
+    absent = object()
     while layer is not None:
         if inspect.getattr_static(layer, name, absent) is not absent:
             return layer

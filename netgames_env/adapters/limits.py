@@ -26,14 +26,16 @@ def check_rewards_fit(env: NetworkGame) -> None:
 
 
 def as_float32(values: Any, what: str) -> np.ndarray:
-    """Return a float32 copy of what a user's code has given, which no bound has covered."""
+    """Return a float32 copy of values from a user's code, which `check_rewards_fit` cannot foresee."""
     values = np.asarray(values)
-    for value in values[~(np.abs(values) <= _FLOAT32_MAX)]:
-        raise ValueError(f"{what} is {value:.3g}, but trainers need a finite float32. Scale it down.")
+    fits = np.abs(values) <= _FLOAT32_MAX
+    if not fits.all():
+        raise ValueError(f"{what} is {values[~fits][0]:.3g}, but trainers need a finite float32. Scale it down.")
     return values.astype(np.float32)
 
 
 def reward_bound(env: NetworkGame) -> float:
     """Return the size of the reward if the most games that can be played each gave the largest payoff."""
     per_game, per_round = env._simulation.mechanism.largest_payoffs()
-    return float({"mean": per_game, "sum": per_round.max(), "team": per_round.mean()}[env.description.reward])
+    by_reward = {"mean": per_game, "sum": per_round.max(), "team": per_round.mean()}
+    return float(by_reward[env.description.reward])

@@ -45,7 +45,8 @@ class SB3Env(VecEnv):
     """
 
     def __init__(self, env: Source = None, **arguments: Any) -> None:
-        self._batch = batch = batch_of(env, arguments)
+        batch = batch_of(env, arguments)
+        self._batch = batch
         self.vector_env = batch.vector_env
         seen = Box(batch.low.min(axis=0), batch.high.max(axis=0), dtype=np.float32)
         super().__init__(batch.replicas * len(batch.agents), seen, Discrete(batch.n_actions))
@@ -74,7 +75,8 @@ class SB3Env(VecEnv):
 
     def reset(self) -> np.ndarray:
         observations = self._batch.reset(self._seed)
-        self._seed = self._actions = None
+        self._seed = None
+        self._actions = None
         self._begin_episode()
         return self._flat(observations)
 
@@ -85,20 +87,23 @@ class SB3Env(VecEnv):
         self._actions = actions.reshape(self._batch.shape)
 
     def step_wait(self) -> tuple[np.ndarray, np.ndarray, np.ndarray, list[dict[str, Any]]]:
-        actions, self._actions = self._actions, None
+        actions = self._actions
+        self._actions = None
         if actions is None:
             raise RuntimeError("There are no actions to play. Call step_async() before step_wait().")
         step = self._batch.step(actions, _USE_MASKS)
         self._returns += step.rewards
         self._rounds += 1
-        observations, is_over = step.observations, step.terminated or step.truncated
+        observations = step.observations
+        is_over = step.terminated or step.truncated
         if is_over:
             infos = self._last_infos(self._flat(observations), truncated=not step.terminated)
             observations = self._batch.reset(None) if step.opening is None else step.opening
             self._begin_episode()
         else:
             infos = [{"TimeLimit.truncated": False} for _ in range(self.num_envs)]
-        return self._flat(observations), step.rewards.astype(np.float32).ravel(), np.full(self.num_envs, is_over), infos
+        rewards = step.rewards.astype(np.float32).ravel()
+        return self._flat(observations), rewards, np.full(self.num_envs, is_over), infos
 
     def close(self) -> None:
         self._batch.close()

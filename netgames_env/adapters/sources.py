@@ -39,9 +39,12 @@ class VectorBatch(Batch):
     """One of our vector envs, in any of Gymnasium's vector wrappers."""
 
     def __init__(self, env: Any) -> None:
-        self.vector_env, self._inner = env, env.unwrapped
+        self.vector_env = env
+        self._inner = env.unwrapped
         self.is_bare = env is self._inner and type(env).__module__.startswith("netgames_env.")
-        n_agents, seen, actions = self._inner.n_agents, env.single_observation_space, env.single_action_space
+        n_agents = self._inner.n_agents
+        seen = env.single_observation_space
+        actions = env.single_action_space
         if not _is_one_number_each(actions, n_agents):
             raise TypeError(f"An adapter needs a Discrete action from 0 for each of {n_agents} agents, not {actions}.")
         super().__init__([env], env.num_envs, self._inner.possible_agents, actions.nvec)
@@ -97,7 +100,8 @@ class ParallelBatch(Batch):
     def __init__(self, envs: Sequence[Any]) -> None:
         if len({id(env.unwrapped) for env in envs}) < len(envs):
             raise ValueError("The list holds one environment twice. Make a new one for each replica.")
-        agents, seen, actions = spaces = _spaces_of(envs[0])
+        spaces = _spaces_of(envs[0])
+        agents, seen, actions = spaces
         for replica, env in enumerate(envs):
             if _spaces_of(env) != spaces:
                 raise ValueError(f"Replicas 0 and {replica} differ in their agents or spaces. Give environments alike.")

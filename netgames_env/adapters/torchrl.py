@@ -36,9 +36,11 @@ class TorchRLEnv(EnvBase):
     def __init__(self, env: Source = None, *, seed: int | None = None, device: Any = "cpu", **arguments: Any) -> None:
         batch = batch_of(env, arguments)
         super().__init__(device=device, batch_size=(batch.replicas,))
-        self._batch, self.vector_env = batch, batch.vector_env
+        self._batch = batch
+        self.vector_env = batch.vector_env
         self.group_map = {GROUP: list(batch.agents)}
-        self._shape = shape = batch.shape
+        shape = batch.shape
+        self._shape = shape
         self._opening: np.ndarray | None = None  # of an episode that the vector env has begun, and TorchRL has not
         self._set_seed(seed)
 
@@ -74,16 +76,17 @@ class TorchRLEnv(EnvBase):
         self._seed = None if seed is None else checks.integer("seed", seed, 0)
 
     def _reset(self, tensordict: TensorDict | None = None) -> TensorDict:
-        for key in self.reset_keys if tensordict is not None else ():
-            mask = tensordict.get(key, None)  # type: ignore[union-attr]
-            if mask is not None and not mask.all():
+        if tensordict is not None:
+            masks = [tensordict.get(key, None) for key in self.reset_keys]
+            if any(mask is not None and not mask.all() for mask in masks):
                 raise ValueError(
                     "The replicas run in step, so they can only be reset together. Use max_cycles to end episodes."
                 )
         observations = self._opening
         if observations is None or self._seed is not None:
             observations = self._batch.reset(self._seed)
-        self._opening = self._seed = None
+        self._opening = None
+        self._seed = None
         return self._output({"observation": observations})
 
     def _step(self, tensordict: TensorDict) -> TensorDict:
@@ -96,7 +99,8 @@ class TorchRLEnv(EnvBase):
         return self._output(arrays, step.terminated, step.truncated)
 
     def _observation_spec(self) -> Bounded | Unbounded:
-        low, high = (torch.tensor(bound).repeat(self._shape[0], 1, 1) for bound in (self._batch.low, self._batch.high))
+        low = torch.tensor(self._batch.low).repeat(self._shape[0], 1, 1)
+        high = torch.tensor(self._batch.high).repeat(self._shape[0], 1, 1)
         if low.isfinite().all() and high.isfinite().all():
             return Bounded(low, high, low.shape, dtype=torch.float32)
         return Unbounded(low.shape, dtype=torch.float32)
@@ -109,8 +113,8 @@ class TorchRLEnv(EnvBase):
 
     def _output(self, arrays: dict[str, np.ndarray], terminated: bool = False, truncated: bool = False) -> TensorDict:
         def flags(*shape: int) -> dict[str, torch.Tensor]:
-            values = terminated or truncated, terminated, truncated
-            return {flag: torch.full((*shape, 1), value) for flag, value in zip(_FLAGS, values, strict=True)}
+            values = {"done": terminated or truncated, "terminated": terminated, "truncated": truncated}
+            return {flag: torch.full((*shape, 1), value) for flag, value in values.items()}
 
         tensors = {name: torch.from_numpy(array).float() for name, array in arrays.items()}
         if self._batch.needs_mask:

@@ -45,11 +45,14 @@ def free_layout(network: Network) -> np.ndarray:
         return _fitted(network.positions)
     if network.complete:
         return _circle(n) if n <= 60 else _sunflower(n)
-    if network.n_links == n and np.isin(np.ptp(network.links, axis=0), (1, n - 1)).all():
+    is_ring = network.n_links == n and np.isin(np.ptp(network.links, axis=0), (1, n - 1)).all()
+    if is_ring:
         return _circle(n)
-    if network.n_links == n - 1 == network.degrees[0]:
+    is_star = network.n_links == n - 1 and network.degrees[0] == n - 1
+    if is_star:
         return np.concatenate([[[0, 0]], _circle(n - 1)]) if n <= 100 else _sunflower(n)
-    return _spread(_springs(network) if n <= _SPRING_AGENTS else _by_distances(network))
+    places = _springs(network) if n <= _SPRING_AGENTS else _by_distances(network)
+    return _spread(places)
 
 
 def _fitted(positions: np.ndarray) -> np.ndarray:
@@ -83,7 +86,8 @@ def _by_distances(network: Network) -> np.ndarray:
     """Take the two principal components of the distances to a few agents, which needs time linear in the links."""
     from scipy.sparse import csgraph, csr_array
 
-    n, rng = network.n_agents, np.random.default_rng(0)
+    n = network.n_agents
+    rng = np.random.default_rng(0)
     adjacency = csr_array((np.ones(network.n_links), network.links.astype(np.int32)), (n, n))
     component = csgraph.connected_components(adjacency, directed=False)[1]
     main = component == np.bincount(component).argmax()
@@ -93,13 +97,22 @@ def _by_distances(network: Network) -> np.ndarray:
     distances -= distances.mean(axis=1, keepdims=True)
     distances -= distances.mean(axis=0)
     # The other components go around the main one.
-    places = _polar(rng.uniform(1e6, 2e6, n), rng.uniform(0, 2 * np.pi, n)[component] + rng.uniform(0, 0.05, n))
-    places[main] = distances @ np.linalg.eigh(distances.T @ distances)[1][:, -2:]
+    radius = rng.uniform(1e6, 2e6, n)
+    angle = rng.uniform(0, 2 * np.pi, n)[component] + rng.uniform(0, 0.05, n)
+    places = _polar(radius, angle)
+    _, axes = np.linalg.eigh(distances.T @ distances)
+    places[main] = distances @ axes[:, -2:]
     return places
 
 
 def _spread(places: np.ndarray) -> np.ndarray:
     """Even out the density over a disc, since hubs otherwise pull everyone into one knot."""
     places = places - np.median(places, axis=0)
-    ranks = np.argsort(np.argsort([np.hypot(*places.T), np.arctan2(*places.T)], axis=1, kind="stable"), axis=1)
-    return _polar(np.sqrt((ranks[0] + 0.5) / len(places)), 2 * np.pi * ranks[1] / len(places))
+    n = len(places)
+    by_radius = _ranks(np.hypot(*places.T))
+    by_angle = _ranks(np.arctan2(*places.T))
+    return _polar(np.sqrt((by_radius + 0.5) / n), 2 * np.pi * by_angle / n)
+
+
+def _ranks(values: np.ndarray) -> np.ndarray:
+    return np.argsort(np.argsort(values, kind="stable"))

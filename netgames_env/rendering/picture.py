@@ -11,9 +11,12 @@ from netgames_env.networks.network import Network
 from netgames_env.rendering.layout import agent_grid, free_layout
 from netgames_env.rendering.style import INK, font, palette
 
-TOP, _LEGEND_ROW, MARGIN = 30, 20, 14  # pixels
+TOP = 30  # pixels, as are the next two
+MARGIN = 14
+_LEGEND_ROW = 20
 MOST_LINKS = 30_000  # beyond which they are only a grey haze
-_MOST_KEYS, _KEYS_IN_A_ROW = 8, 4
+_MOST_KEYS = 8
+_KEYS_IN_A_ROW = 4
 _PARTED_CELL = 12  # pixels, from which a white line parts the cells
 
 
@@ -48,7 +51,8 @@ class Picture:
     def draw(self, actions: np.ndarray | None, caption: str) -> np.ndarray:
         """Return a new (height, width, 3) frame. Without actions, the nodes are grey."""
         frame = self._background.copy()
-        pixels, colors = frame.reshape(-1, 3), self._colors[-1 if actions is None else actions[self._agents]]
+        pixels = frame.reshape(-1, 3)
+        colors = self._colors[-1 if actions is None else actions[self._agents]]
         pixels[self._pixels] = colors * self._cover + pixels[self._pixels] * (1 - self._cover) + 0.5
         write_caption(frame, caption)
         return frame
@@ -59,14 +63,16 @@ def background(size: int, segments: np.ndarray, keys: Sequence[Key]) -> Image.Im
     rows = [keys[first : first + _KEYS_IN_A_ROW] for first in range(0, len(keys), _KEYS_IN_A_ROW)]
     width, height = size, TOP + size + _LEGEND_ROW * len(rows) + 14
     image = Image.new("RGB", (2 * width, 2 * height), "white")
-    pen, links = ImageDraw.Draw(image), segments.shape[1]
+    pen = ImageDraw.Draw(image)
+    links = segments.shape[1]
     grey = int(np.interp(np.log10(links + 1), [1.5, 4.3], [170, 240]))  # the more links, the fainter
     for segment in (2 * segments).transpose(1, 0, 2).reshape(-1, 4).tolist():
         pen.line(segment, (grey, grey, grey), 2)
     for number, row in enumerate(rows):
         names = [key.name[: 48 // len(row)] for key in row]
         widths = [pen.textlength(name, font(28)) + 70 for name in names]
-        x, y = width - (sum(widths) - 36) / 2, 2 * (TOP + size + _LEGEND_ROW * (number + 0.5))
+        x = width - (sum(widths) - 36) / 2
+        y = 2 * (TOP + size + _LEGEND_ROW * (number + 0.5))
         for key, name, advance in zip(row, names, widths, strict=True):
             key.draw(pen, x + 12, y, 12)
             pen.text((x + 34, y), name, INK, font(28), anchor="lm")
@@ -108,10 +114,12 @@ def placed_nodes(network: Network, size: int) -> tuple[np.ndarray, np.ndarray]:
     """Return each node's center and radius, in pixels."""
     n = network.n_agents
     relative = np.sqrt((network.degrees + 1) / (network.degrees.mean() + 1))
-    radii = np.clip(min(13, (0.16 if n < 2_000 else 0.3) * size / np.sqrt(n)) * relative, 0.8, 22)
+    usual_radius = min(13, (0.16 if n < 2_000 else 0.3) * size / np.sqrt(n))
+    radii = np.clip(usual_radius * relative, 0.8, 22)
     places = size / 2 + free_layout(network) * (size / 2 - MARGIN - min(radii.max(), 12))
     if network.positions is not None:
-        radii = np.maximum(radii * min(1, _spacing(places) / (2 * np.median(radii))), np.minimum(radii, 2))
+        shrinkage = min(1, _spacing(places) / (2 * np.median(radii)))
+        radii = np.maximum(radii * shrinkage, np.minimum(radii, 2))
     return places + np.array([0, TOP]), radii
 
 
@@ -119,12 +127,14 @@ def _spacing(places: np.ndarray) -> float:
     """Return the typical distance to the nearest node. A given drawing may be more crowded than our layouts."""
     from scipy.spatial import KDTree
 
-    return float(np.median(KDTree(places).query(places, k=2)[0][:, 1]))
+    distances, _ = KDTree(places).query(places, k=2)  # the nearest to each node is itself
+    return float(np.median(distances[:, 1]))
 
 
 def _discs(places: np.ndarray, radii: np.ndarray, width: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Return the pixels under the nodes, the agent that each shows, and how much of it that agent covers."""
-    found, reaches = [], np.ceil(radii + 0.5).astype(int)
+    found = []
+    reaches = np.ceil(radii + 0.5).astype(int)
     for reach in np.unique(reaches):
         agents = np.flatnonzero(reaches == reach)
         around = np.indices((2 * reach + 1,) * 2).reshape(2, -1).T - reach

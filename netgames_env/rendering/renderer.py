@@ -47,12 +47,11 @@ class Renderer:
         if stats is None:
             return tuple(self._frame(replica, None, "round 0", mode) for replica in replicas)
         which = f"round {simulation.round:,}" if simulation.round else "last round"
-        return tuple(
-            self._frame(
-                replica, stats.actions[replica], f"{which}    payoff per game {stats.payoff[replica]:.3g}", mode
-            )
-            for replica in replicas
-        )
+        frames = []
+        for replica in replicas:
+            caption = f"{which}    payoff per game {stats.payoff[replica]:.3g}"
+            frames.append(self._frame(replica, stats.actions[replica], caption, mode))
+        return tuple(frames)
 
     def _frame(self, replica: int, shown: Any, caption: str, mode: str) -> np.ndarray | str | None:
         networks = self._simulation.network.parts
@@ -97,7 +96,8 @@ class TaskRenderer(Renderer):
         return self._simulation.mechanism  # type: ignore[return-value]
 
     def _frames(self, replicas: Sequence[int], mode: str) -> tuple[np.ndarray | str | None, ...]:
-        simulation, frames = self._simulation, []
+        simulation = self._simulation
+        frames = []
         stats = simulation.stats() if simulation.round else None
         for replica in replicas:
             state = take_replicas(simulation.world.mechanism, slice(replica, replica + 1), simulation.replicas)

@@ -26,18 +26,25 @@ class ScenePicture:
         self._places, self._radii, self._middles = _layout(task.network, size)
         self._has_gauges = bool(task.gauge) and np.median(self._radii) >= _GAUGED_RADIUS
         keys = [Key(name, partial(disc, color=color)) for name, color in zip(task.looks, self._colors, strict=True)]
-        keys += [Key(task.mark, _star)] if task.mark else []
-        keys += [Key(task.gauge, partial(_gauge, fill=0.5))] if self._has_gauges else []
+        if task.mark:
+            keys.append(Key(task.mark, _star))
+        if self._has_gauges:
+            keys.append(Key(task.gauge, partial(_gauge, fill=0.5)))
         halves = np.stack([self._places[self._links], self._middles]).reshape(2, -1, 2)
         backwards = (halves[1] - halves[0]).sum(axis=1) < 0  # Pillow shifts a line by its direction
         halves[:, backwards] = halves[::-1, backwards]
-        self._background = background(size, halves if task.network.n_links <= MOST_LINKS else halves[:, :0], keys)
+        if task.network.n_links > MOST_LINKS:
+            halves = halves[:, :0]
+        self._background = background(size, halves, keys)
 
     def draw(self, scene: Scene, caption: str) -> np.ndarray:
         """Return a new (height, width, 3) frame."""
         image = self._background.copy()
-        pen, places, radii = ImageDraw.Draw(image), (2 * self._places).tolist(), (2 * self._radii).tolist()
-        usual_radius, colors = float(np.median(radii)), [self._colors[look] for look in scene.looks.tolist()]
+        pen = ImageDraw.Draw(image)
+        places = (2 * self._places).tolist()
+        radii = (2 * self._radii).tolist()
+        usual_radius = float(np.median(radii))
+        colors = [self._colors[look] for look in scene.looks.tolist()]
         if scene.pointed_links is not None:
             for agent in np.flatnonzero(scene.pointed_links >= 0).tolist():
                 link = scene.pointed_links[agent]

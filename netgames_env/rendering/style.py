@@ -8,7 +8,9 @@ from PIL import ImageColor, ImageFont
 
 # Okabe and Ito's colors, which stay apart for color-blind readers.
 COLORS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#000000", "#F0E442")
-INK, LINK, NOT_YET = (40, 40, 40), (205, 205, 205), (170, 170, 170)
+INK = (40, 40, 40)
+LINK = (205, 205, 205)
+NOT_YET = (170, 170, 170)
 
 
 def palette(n_actions: int) -> np.ndarray:

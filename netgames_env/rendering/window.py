@@ -28,7 +28,9 @@ class Window:
         self._root.protocol("WM_DELETE_WINDOW", self.close)
         self._label = tkinter.Label(self._root, borderwidth=0)
         self._label.pack()
-        self._interval, self._due, self.is_open = 1 / fps, 0.0, True
+        self._interval = 1 / fps
+        self._due = 0.0
+        self.is_open = True
         self._photo: Any = None
 
     def show(self, frame: np.ndarray) -> None:
@@ -53,6 +55,7 @@ class Window:
 
     def close(self) -> None:
         if self.is_open:
-            self.is_open, self._photo = False, None
+            self.is_open = False
+            self._photo = None
             with contextlib.suppress(RuntimeError):  # raised when another thread closes it
                 self._root.destroy()
