@@ -89,8 +89,9 @@ def known_arguments(function: Callable[P, T]) -> Callable[P, T]:
 
     @functools.wraps(function)
     def checked(*args: P.args, **kwargs: P.kwargs) -> T:
-        for extra in args[len(parameters) - len(named) :]:
-            raise TypeError(f"Give {extra!r:.60} with its name, one of: {', '.join(named)}.")
+        n_positional = len(parameters) - len(named)
+        if len(args) > n_positional:
+            raise TypeError(f"Give {args[n_positional]!r:.60} with its name, one of: {', '.join(named)}.")
         no_unknown(kwargs, known)
         return function(*args, **kwargs)
 

@@ -16,7 +16,8 @@ _FIRST_NAMES = [f"agent_{agent}" for agent in range(2_000)]
 
 
 def agent_names(n_agents: int) -> list[str]:
-    return [*_FIRST_NAMES[:n_agents], *(f"agent_{agent}" for agent in range(len(_FIRST_NAMES), n_agents))]
+    later_names = [f"agent_{agent}" for agent in range(len(_FIRST_NAMES), n_agents)]
+    return _FIRST_NAMES[:n_agents] + later_names
 
 
 def unequal_counts(counts: np.ndarray | None, n_actions: int) -> np.ndarray | None:

@@ -32,7 +32,8 @@ def weak_dilemma(*, temptation: float = 1.05) -> Game:
 
 def donation(*, benefit: float = 5, cost: float = 1) -> Game:
     """A cooperator pays `cost` for the other to get `benefit`."""
-    benefit, cost = checked_payoff("benefit", benefit), checked_payoff("cost", cost)
+    benefit = checked_payoff("benefit", benefit)
+    cost = checked_payoff("cost", cost)
     return Game([[benefit - cost, -cost], [benefit, 0]], name="donation", actions=GroupGame.actions)
 
 
@@ -48,7 +49,8 @@ def stag_hunt(*, stag: float = 4, hare: float = 3) -> Game:
 
 def snowdrift(*, benefit: float = 4, cost: float = 2) -> Game:
     """Both benefit if anyone cooperates, and the cooperators split the cost."""
-    benefit, cost = checked_payoff("benefit", benefit), checked_payoff("cost", cost)
+    benefit = checked_payoff("benefit", benefit)
+    cost = checked_payoff("cost", cost)
     return Game([[benefit - cost / 2, benefit - cost], [benefit, 0]], name="snowdrift", actions=GroupGame.actions)
 
 
@@ -113,7 +115,8 @@ def _with_loners(r: float, sigma: float, action: int, counts: Any) -> Any:
     cooperators, defectors, _ = counts
     participants = cooperators + defectors
     from_pool = _share_of_pool(r, action, cooperators, np.maximum(participants, 1))
-    return np.where((action == 2) | (participants == 1), sigma, from_pool)[()]
+    is_alone = (action == 2) | (participants == 1)
+    return np.where(is_alone, sigma, from_pool)[()]  # a number, where the counts are numbers
 
 
 def public_goods_with_punishers(*, r: float = 3, fine: float = 1, cost: float = 0.4) -> GroupGame:
@@ -130,8 +133,14 @@ def public_goods_with_punishers(*, r: float = 3, fine: float = 1, cost: float = 
 def _with_punishers(r: float, fine: float, cost: float, action: int, counts: Any) -> Any:
     cooperators, defectors, punishers = counts
     size = cooperators + defectors + punishers
-    share, others = r * (cooperators + punishers) / size, np.maximum(size - 1, 1)
-    return (share - 1, share - fine * punishers / others, share - 1 - cost * defectors / others)[action]
+    share = r * (cooperators + punishers) / size
+    others = np.maximum(size - 1, 1)
+    by_action = (
+        share - 1,  # cooperate
+        share - fine * punishers / others,  # defect
+        share - 1 - cost * defectors / others,  # punish
+    )
+    return by_action[action]
 
 
 def polymatrix(

@@ -25,6 +25,7 @@ def check_entries(sizes: Iterable[int], n_actions: int, n_games: int = 1) -> Non
 
 
 def cell_of(counts: Sequence[int]) -> int:
+    """Return the cell of a group with so many players on each action."""
     return sum(math.comb(players + j, j + 1) for j, players in enumerate(itertools.accumulate(counts[:-1])))
 
 

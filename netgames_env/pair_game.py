@@ -56,7 +56,8 @@ class Game(Fixed):
             raise ValueError(f"The cells must form a square: give each of the {len(cells)} rows {len(cells)} cells.")
         game = cls(np.zeros((len(cells), len(cells))), name=name, actions=actions)
         drawn = {(a, b): _distribution(cell, a, b) for a, row in enumerate(cells) for b, cell in enumerate(row)}
-        all_outcomes = np.zeros((len(cells), len(cells), max(len(chances) for _, chances in drawn.values()), 2))
+        most_outcomes = max(len(chances) for _, chances in drawn.values())
+        all_outcomes = np.zeros((len(cells), len(cells), most_outcomes, 2))
         probabilities = np.zeros(all_outcomes.shape[:3])
         for cell, (outcomes, chances) in drawn.items():
             all_outcomes[cell][: len(chances)] = outcomes
@@ -107,8 +108,10 @@ def payoff_array(payoffs: ArrayLike, *, square: bool = True) -> np.ndarray:
     for count in table.shape[:2]:
         checks.integer("The number of actions", count, 1, MAX_ACTIONS)
     table = table.astype(float)
-    for cell in np.argwhere(~(np.abs(table) <= MAX_PAYOFF)):
-        checked_payoff(f"The payoff at {cell.tolist()}", table[tuple(cell)])
+    is_valid = np.abs(table) <= MAX_PAYOFF
+    if not is_valid.all():
+        cell = np.argwhere(~is_valid)[0]
+        checked_payoff(f"The payoff at {cell.tolist()}", table[tuple(cell)])  # raises the error
     return table
 
 
@@ -131,7 +134,8 @@ def _distribution(cell: Any, a: int, b: int) -> tuple[list[list[float]], np.ndar
     """Return one cell's (row, column) outcomes and their probabilities."""
     where = f"cell [{a}][{b}]"
     distribution = cell.items() if isinstance(cell, Mapping) else [(cell, 1.0)]
-    outcomes, chances = [], []
+    outcomes = []
+    chances = []
     for outcome, chance in distribution:
         if isinstance(outcome, list):
             raise TypeError(

@@ -73,7 +73,8 @@ def _rebind_functions_in(part: Any, copies: Mapping[int, Any]) -> None:
     """`deepcopy` leaves functions as they are, so `self.pick = lambda: self.best` would still read the original."""
     holder = part if isinstance(part, dict | list) else getattr(part, "__dict__", None)
     if isinstance(holder, dict | list):
-        for key, value in holder.items() if isinstance(holder, dict) else enumerate(holder):
+        items = holder.items() if isinstance(holder, dict) else enumerate(holder)
+        for key, value in items:
             if isinstance(value, FunctionType | BuiltinMethodType):
                 holder[key] = _rebound(value, copies)
 

@@ -79,7 +79,7 @@ class GivenPolymatrix(Polymatrix):
         self.tables = tables
 
     def action_counts_on(self, network: Network) -> np.ndarray:
-        """No table speaks for an agent without links. Where the others differ, it has only the action 0."""
+        """An agent without links has no table. It has all the actions if the others do, and otherwise only one."""
         if_isolated = self.n_actions if min(self._counts.values()) == self.n_actions else 1
         return np.array([self._counts.get(label, if_isolated) for label in network.labels])
 

@@ -1,4 +1,4 @@
-"""The one door through which `netgames_agents` drives an environment. It is not for users, and may change."""
+"""The interface through which `netgames_agents` drives an environment. It is not for users, and may change."""
 
 import copy
 import hashlib
@@ -16,7 +16,7 @@ from netgames_env.engine.state import PAYOFFS, REWARDS_PAID, Record, Round, Setu
 from netgames_env.engine.threads import Portion, barrier, portions
 from netgames_env.engine.totals import largest_share, summarise
 from netgames_env.faces.actions import actions_from_array, actions_from_dict, one_action
-from netgames_env.faces.common import ARGUMENTS, NetworkGame
+from netgames_env.faces.common import NetworkGame
 from netgames_env.faces.dicts import Stacker, values_for, with_values
 from netgames_env.faces.new_networks import InUse, LastRound
 from netgames_env.faces.parallel import ParallelNetworkGame
@@ -62,7 +62,7 @@ __all__ = [  # noqa: RUF022
     "actions_from_array", "actions_from_dict", "one_action", "opponents_share", "took_action",  # reading a step
     "Stacker", "values_for", "with_values", "read_only",
     "Network", "Topology", "topology_of", "degree_in", "neighbor_in", "weight_in", "as_network", "from_graph",
-    "ARGUMENTS", "DEFAULT_AGENTS", "DEFAULT_DEGREE", "GENERATORS", "NETWORKS", "RANDOM_NETWORKS", "REAL_NETWORKS",
+    "DEFAULT_AGENTS", "DEFAULT_DEGREE", "GENERATORS", "NETWORKS", "RANDOM_NETWORKS", "REAL_NETWORKS",
     "NETWORKS_BY_DEGREE", "Topologies", "topologies_of", "topology_in", "InUse",
     "Place", "Replies", "payoff_of_reply", "replies_in",  # best responses
     "admit_policy", "playing_copy", "private_copy", "reseed",  # a policy at play
@@ -176,7 +176,8 @@ class Runner:
 
     def summarise(self, record: Record, step: int) -> None:
         """Write the last round's figures into a row of the record."""
-        (self._round_on_earlier_network or self._simulation).summarise(record, step)
+        last_round = self._round_on_earlier_network or self._simulation
+        last_round.summarise(record, step)
 
     @property
     def stats(self) -> Any:
@@ -194,7 +195,8 @@ class Runner:
 
     def painter(self, size: int) -> Callable[[str], np.ndarray]:
         """Return a function that draws the only replica under a caption, once a round has been played."""
-        simulation, task = self._simulation, self._simulation.mechanism
+        simulation = self._simulation
+        task = self._simulation.mechanism
         if isinstance(task, Task):
             scenes = ScenePicture(task, size)
             return lambda caption: scenes.draw(task.scene(simulation.world.mechanism, simulation.round > 0), caption)
@@ -226,9 +228,8 @@ class Runner:
     def copy(self, copies: dict[int, Any], *, as_vector: bool) -> Any:
         """Return a copy that shows nothing: with the wrappers, or a bare vector env. `copies` is `deepcopy`'s memo."""
         simulation = self._simulation
-        copies.update(
-            {id(part): part for part in (*simulation.constants, *map(vars(self.env).get, ("graph", "graphs")))}
-        )
+        graphs = [vars(self.env).get(name) for name in ("graph", "graphs")]  # if they have been made
+        copies.update({id(shared): shared for shared in (*simulation.constants, *graphs)})
         if as_vector:
             face = VectorTask if self.description.is_task else VectorNetworkGame
             return face._around(copy.deepcopy(simulation, copies))
@@ -273,11 +274,11 @@ class Runner:
         return hashlib.sha256(f"{simulation.clock} ".encode() + simulation.world.actions.tobytes()).digest()
 
     def replay(self, *, observing: bool) -> None:
-        """Count and pay the actions as they stand, which events need before they begin and leave undone."""
+        """Count and pay the current actions. Events need that before they begin, and do not keep it up to date."""
         self._simulation.replay(observing=observing)
 
     def show_repeats(self, chosen: np.ndarray, repeats: np.ndarray) -> None:
-        """Bring up to date the observations of replicas that have been spared so many rounds, all like their last."""
+        """Bring up to date the observations of replicas that skipped so many rounds, each a repeat of their last."""
         self._simulation.show_repeats(chosen, repeats)
 
     def skip(self, rounds: int) -> None:
@@ -311,7 +312,8 @@ class Runner:
     @contextmanager
     def shared(self, threads: int) -> Iterator[list[Job]]:
         """Yield a job for each thread. Several must run at once, and only where they `can_share_replica`."""
-        setup, world = self._simulation.setup, self._simulation.world
+        setup = self._simulation.setup
+        world = self._simulation.world
         with portions(len(world.actions), self._simulation.work_by_block, threads) as shares:
             yield [Job(setup, world, portion, 0) for portion in shares]
 

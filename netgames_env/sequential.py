@@ -10,7 +10,8 @@ from netgames_env.simulation import Simulation
 
 def event_phases(simulation: Simulation) -> dict[str, Any]:
     """Return the templates of `engine/events.py`, with the mechanism's kernels bound into them."""
-    description, kernels = simulation.description, simulation.mechanism.events
+    description = simulation.description
+    kernels = simulation.mechanism.events
     if description.is_task:
         raise ValueError(
             f"In the {description.interaction} task all agents act in every round, so none can revise alone. "
@@ -22,14 +23,21 @@ def event_phases(simulation: Simulation) -> dict[str, Any]:
             "cannot revise alone. Use interaction='all_neighbors', or update='synchronous'."
         )
     _check_options(description)
-    reward = bind(events.summed_reward if description.reward == "sum" else events.mean_reward, payoff=kernels.payoff)
-    paying = bind(events.pay_everyone, payoff=kernels.payoff, reward=reward)
-    if kernels.part_of_total is None:
-        paying = tallying = bind(events.play_round, advance=simulation.phases["advance"])
+    reward_template = events.summed_reward if description.reward == "sum" else events.mean_reward
+    reward = bind(reward_template, payoff=kernels.payoff)
+    if kernels.part_of_total is None:  # then only a whole round gives the payoffs and their total
+        pay_everyone = bind(events.play_round, advance=simulation.phases["advance"])
+        tally_now = pay_everyone
     else:
-        tallying = kernels.tally or bind(events.tally_now, part_of_total=kernels.part_of_total)
-    phases = {"switch": kernels.switch, "reward": reward, "pay_everyone": paying, "tally_now": tallying}
-    return phases | {"vectorises": kernels.vectorises}
+        pay_everyone = bind(events.pay_everyone, payoff=kernels.payoff, reward=reward)
+        tally_now = kernels.tally or bind(events.tally_now, part_of_total=kernels.part_of_total)
+    return {
+        "switch": kernels.switch,
+        "reward": reward,
+        "pay_everyone": pay_everyone,
+        "tally_now": tally_now,
+        "vectorises": kernels.vectorises,
+    }
 
 
 def _check_options(description: Description) -> None:

@@ -65,16 +65,20 @@ class Simulation:
                 "Under reward='team' all get the same reward, so prosocial would have no effect. Give only one."
             )
         self.max_cycles = max_cycles
-        self.mechanism, self.replicas = mechanism, replicas
-        self.network = network = mechanism.network
+        self.mechanism = mechanism
+        self.replicas = replicas
+        network = mechanism.network
+        self.network = network
         self.mechanisms: tuple[Mechanism, ...] = (mechanism,)  # one for each of `network.parts`
         action_noise = checks.number("action_noise", action_noise, 0, 1)
         if action_noise:
             mechanism.check_takes_noise()
 
         fields = mechanism.observation_fields(memory)
-        fields += [("degree", 1)] if observe_degree else []
-        fields += [("plays", 1), ("is_column", 1)] if mechanism.has_roles else []
+        if observe_degree:
+            fields.append(("degree", 1))
+        if mechanism.has_roles:
+            fields += [("plays", 1), ("is_column", 1)]
         counts = unequal_counts(mechanism.action_counts, len(mechanism.actions))
         self.description = Description(
             network=network,
@@ -110,7 +114,7 @@ class Simulation:
         self.world = self._new_world(state)
         self.work_by_block = mechanism.work_by_block(constants)
         self._portion = whole(len(self.world.actions), self.work_by_block)
-        self.clock = 0  # see `round`
+        self.clock = 0  # see `engine/round.py`
         self.round = 0  # rounds played in this episode
         self.started = False
         self.finished = False  # the episode has been truncated
@@ -146,7 +150,9 @@ class Simulation:
         return MAX_CYCLES if self._max_cycles is None else self._max_cycles
 
     def _new_world(self, state: Any) -> World:
-        network, replicas, has_roles = self.network, self.replicas, self.mechanism.has_roles
+        network = self.network
+        replicas = self.replicas
+        has_roles = self.mechanism.has_roles
         lanes = network.n_agents * replicas
         games = [np.zeros(network.n_agents) if own.draws_games else own.most_games() for own in self.mechanisms]
         totals = np.zeros((ACTIONS + self.description.n_actions, replicas))
@@ -213,7 +219,8 @@ class Simulation:
 
     def show_repeats(self, chosen: np.ndarray, repeats: np.ndarray) -> None:
         """Let some replicas' observations show that each has played its last actions so many more times."""
-        memory, n_agents = self.description.memory, self.network.n_agents
+        memory = self.description.memory
+        n_agents = self.network.n_agents
         if memory == 1 and (repeats < self.round).all():  # they do already
             return
         size = 2 * self.description.n_actions
@@ -239,7 +246,8 @@ class Simulation:
 
     @cached_property
     def _pinned(self) -> dict[str, Any]:
-        return {name: Pinned(phase) for name, phase in (self.phases | {"take_stock": take_stock}).items()}
+        kernels = self.phases | {"take_stock": take_stock}
+        return {name: Pinned(phase) for name, phase in kernels.items()}
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "_pinned"}
@@ -251,11 +259,14 @@ class Simulation:
         """Start an episode. Without a seed the random stream goes on, from fresh entropy if it had not begun."""
         if seed is not None or not self.started:
             self.world.keys[:] = replica_keys(seed, self.replicas, ENVIRONMENT)
-            self.clock, self.played = 0, False
+            self.clock = 0
+            self.played = False
         else:
             self.clock += 1
         self._pinned["start_episode"](self.setup, self.world, self.clock)
-        self.round, self.started, self.finished = 0, True, False
+        self.round = 0
+        self.started = True
+        self.finished = False
         self._cleared_at = self.clock
 
     def keep_last_round(self) -> None:
@@ -291,7 +302,7 @@ class Simulation:
     def observations(self) -> np.ndarray:
         """Return a new array of (replicas, agents, d), or in a task (replicas, agents) int64."""
         observations = from_lanes(self.world.observations[self.clock & 1], self.replicas)
-        return observations[..., 0].astype(np.int64) if self.description.n_observations else observations
+        return observations[..., 0].astype(np.int64) if self.description.is_task else observations
 
     @property
     def lane_rewards(self) -> np.ndarray:
@@ -311,7 +322,7 @@ class Simulation:
         return RoundStats.of_lanes(payoff, shares, self.world.actions, self.lane_rewards, self.world.paid[PAYOFFS])
 
     def figures(self) -> Record:
-        """Return the last round's, as a record of one row."""
+        """Return the last round's figures, as a record of one row."""
         runs = self.replicas
         record = Record(np.empty((1, runs)), np.empty((1, runs)), np.empty((1, self.description.n_actions, runs)))
         self.summarise(record, 0)

@@ -29,7 +29,8 @@ def simulation_for(
     first = Simulation(mechanism_for(games, network.parts[0], interaction, self_play), **options)
     if len(network.parts) == 1:
         return first
-    return (Joined if can_join(first) else Apart)(first, games, network)
+    kind = Joined if can_join(first) else Apart
+    return kind(first, games, network)
 
 
 def can_join(simulation: Simulation) -> bool:
@@ -37,7 +38,7 @@ def can_join(simulation: Simulation) -> bool:
 
 
 class _OnOwnNetworks(Simulation):
-    """Takes over a new simulation on the `first` network, and puts right all that follows from the network."""
+    """Starts as a copy of `first`, a new simulation on the first network, and replaces what depends on the network."""
 
     def __init__(self, first: Simulation, games: Sequence[AnyGame], network: Network) -> None:
         vars(self).update(vars(first))
@@ -55,7 +56,8 @@ class _OnOwnNetworks(Simulation):
                 )
             if description.action_noise:
                 mechanism.check_takes_noise()
-        self.network = self.mechanism.network = network  # which refuses to pass for one of them
+        self.network = network
+        self.mechanism.network = network  # so that nothing uses the first network's links by mistake
         pairwise = all(mechanism.pairwise for mechanism in self.mechanisms)
         self.description = replace(description, network=network, pairwise=pairwise)
         self.world = self._new_world(first.world.mechanism)
@@ -92,7 +94,8 @@ class Joined(_OnOwnNetworks):
                 self._setups.clear()
             networks = [self.network.parts[replica] for replica in numbers]
             constants = self.mechanism.joined_constants(self.setup.mechanism, networks)
-            setup = self._setups[numbers] = self.setup._replace(mechanism=constants)
+            setup = self.setup._replace(mechanism=constants)
+            self._setups[numbers] = setup
         return setup, world, portion
 
 
