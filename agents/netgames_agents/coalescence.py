@@ -36,13 +36,14 @@ def critical_ratio(env: Any) -> float:
     weights /= np.sqrt(strengths)
     weights /= np.sqrt(strengths)[:, None]
     eigenvalues, vectors = linalg.eigh(weights, overwrite_a=True, driver="evd")
-    decays, modes = (1 - eigenvalues[:-1]) / 2, vectors[:, :-1]
+    decays = (1 - eigenvalues[:-1]) / 2
+    modes = vectors[:, :-1]
     if decays[-1] < _ROUNDING:
         raise ValueError(
             "The network is not connected, or only by links too weak to compute with. Use its largest component."
         )
 
-    # That two walks at one agent have met is a linear system for πᵢ τᵢ, whose sum with the weights π is 1.
+    # Two walks at the same agent have met. That gives a linear system for πᵢ τᵢ, whose sum with the weights π is 1.
     system = 2 * np.sqrt(np.outer(share, share)) * ((modes / decays) @ modes.T)
     for factor in _factors_of_inverse_sums(decays):
         system += ((modes * factor) @ modes.T) ** 2

@@ -19,7 +19,8 @@ def link_shares(env: Any, actions: ArrayLike) -> np.ndarray:
     A link counts by its weight. Where each replica has a network of its own, the first axis runs over the replicas.
     """
     description = description_of(env)
-    networks, played = description.network.parts, _checked_actions(actions, description)
+    networks = description.network.parts
+    played = _checked_actions(actions, description)
     if len(networks) == 1:
         return _link_shares(networks[0], played, description.n_actions)
     if played.ndim < 2 or len(played) != len(networks):
@@ -27,7 +28,8 @@ def link_shares(env: Any, actions: ArrayLike) -> np.ndarray:
             f"Each of the {len(networks)} replicas has a network of its own, so actions must have a first axis over "
             f"the replicas, and not shape {played.shape}."
         )
-    return np.array([_link_shares(*own, description.n_actions) for own in zip(networks, played, strict=True)])
+    by_replica = zip(networks, played, strict=True)
+    return np.array([_link_shares(network, own, description.n_actions) for network, own in by_replica])
 
 
 def _link_shares(network: Network, played: np.ndarray, n_actions: int) -> np.ndarray:
@@ -54,13 +56,15 @@ def cluster_sizes(env: Any, actions: ArrayLike, action: int | str | None = None)
     from scipy.sparse import csgraph, csr_array
 
     description = description_of(env)
-    network, played = description.network, _checked_actions(actions, description)
+    network = description.network
+    played = _checked_actions(actions, description)
     if played.ndim > 1:
         raise ValueError(f"Give one round's actions, such as records['actions'][0, -1], not shape {played.shape}.")
     if network.complete:
         cluster = played
     else:
-        alike = network.links[:, played[network.links[0]] == played[network.links[1]]].astype(np.int32)
+        row, column = network.links
+        alike = network.links[:, played[row] == played[column]].astype(np.int32)
         adjacency = csr_array((np.ones(alike.shape[1]), alike), (network.n_agents, network.n_agents))
         cluster = csgraph.connected_components(adjacency, directed=False)[1]
     if action is not None:
@@ -91,7 +95,8 @@ def description_of(env: Any) -> Description:
 
 
 def _checked_actions(actions: ArrayLike, description: Description) -> np.ndarray:
-    played, n_agents = np.asarray(actions), description.network.n_agents
+    played = np.asarray(actions)
+    n_agents = description.network.n_agents
     if played.dtype.kind not in "biu" or played.shape[-1:] != (n_agents,):
         raise ValueError(
             f"actions must be an array of integers with the {n_agents:,} agents on its last axis, such as "

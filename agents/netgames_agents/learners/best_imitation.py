@@ -33,7 +33,8 @@ class Strategies(NamedTuple):
 @inline
 def learn(state: Strategies, turn: Turn, lane: Any) -> None:
     """Take the action of the best paid among the agent and its neighbors. In a tie it keeps its own if that is best."""
-    best, own = _best_paid_actions(state, turn, lane), turn.actions[lane]
+    best = _best_paid_actions(state, turn, lane)
+    own = turn.actions[lane]
     state.strategy[lane] = own if _has(best, own) else any_flagged(best, turn, tie_bits(turn, lane))
 
 
@@ -44,12 +45,13 @@ def stays(state: Strategies, turn: Turn, lane: Any) -> bool:
 
 @inline
 def _best_paid_actions(state: Strategies, turn: Turn, lane: Any) -> Any:
-    """Return a bit for each."""
-    best, actions = reward_of(turn, lane), _bit(turn.actions[lane])
+    """Return the actions of the best paid among the agent and its neighbors, as a set with a bit for each action."""
+    best = reward_of(turn, lane)
+    actions = _bit(turn.actions[lane])
     for neighbor in neighbors_of(turn, lane):
         reward = reward_of(turn, neighbor) if plays(turn, neighbor) else -np.inf
-        beaten = np.uint64(0) if reward > best + state.rounding[lane] else actions
-        actions = beaten | _bit(turn.actions[neighbor]) if reward >= best - state.rounding[lane] else actions
+        kept = np.uint64(0) if reward > best + state.rounding[lane] else actions  # none, if this neighbor beats them
+        actions = kept | _bit(turn.actions[neighbor]) if reward >= best - state.rounding[lane] else actions
         best = max(best, reward)
     return actions
 
@@ -67,7 +69,8 @@ def _has(actions: Any, action: Any) -> bool:
 class BestImitation(StrategyLearner, traits=COPIER):
     """Each agent copies the best paid among itself and its neighbors. See `FermiImitation` for the options."""
 
-    learn, stays = learn, stays
+    learn = learn
+    stays = stays
     state: Strategies
 
     @known_arguments

@@ -34,7 +34,7 @@ class ResponseState(NamedTuple):
     noise: OwnRate
     rewards: np.ndarray  # (1, actions, lanes) that each action would have got
     rounding: np.ndarray  # (lanes,) within which those are tied
-    game: Any
+    game: Any  # its payoff tables, from `replies_of`
 
 
 @inline
@@ -58,14 +58,16 @@ def stays(state: ResponseState, turn: Turn, lane: Any) -> bool:
 
 @inline
 def _try_all(state: ResponseState, turn: Turn, lane: Any) -> None:
+    """Fill `state.rewards` for this lane."""
     for action in actions_of(turn):
         state.rewards[0, action, lane] = reward_for(state.game, turn, lane, action)
 
 
 @inline
 def _best_actions(state: ResponseState, turn: Turn, lane: Any) -> Any:
-    """Return a bit for each."""
-    enough, best = highest(state.rewards, 0, turn, lane) - state.rounding[lane], np.uint64(0)
+    """Return the actions with the highest of `state.rewards`, as a set with a bit for each action."""
+    enough = highest(state.rewards, 0, turn, lane) - state.rounding[lane]
+    best = np.uint64(0)
     for action in actions_of(turn):
         best |= np.uint64(state.rewards[0, action, lane] >= enough) << np.uint64(action)
     return best
@@ -81,7 +83,8 @@ class BestResponse(StrategyLearner, traits=TRAITS):
         noise: In units of reward. At 0 it takes one of the best actions, at random.
     """
 
-    learn, stays = learn, stays
+    learn = learn
+    stays = stays
     state: ResponseState
 
     @known_arguments
@@ -97,5 +100,12 @@ class BestResponse(StrategyLearner, traits=TRAITS):
         seed: Seed = None,
     ) -> None:
         super().__init__(env, agents=agents, seed=seed, epsilon=epsilon)
-        game, strategy = self.read_game(env, replies_of), self.first_strategies(initial, start)
-        self.state = ResponseState(strategy, self.rate("noise", noise, 0), self.table(rows=1), rounding_of(env), game)
+        game = self.read_game(env, replies_of)
+        strategy = self.first_strategies(initial, start)
+        self.state = ResponseState(
+            strategy=strategy,
+            noise=self.rate("noise", noise, 0),
+            rewards=self.table(rows=1),
+            rounding=rounding_of(env),
+            game=game,
+        )

@@ -32,7 +32,8 @@ class AspirationState(NamedTuple):
 @inline
 def learn(state: AspirationState, turn: Turn, lane: Any) -> None:
     """With the stimulus s, the action played gains s (1 − p) if s is positive, and otherwise loses |s| p."""
-    role, policy = role_of(turn, lane), state.policy
+    role = role_of(turn, lane)
+    policy = state.policy
     surplus = turn.rewards[lane] - rate_of(state.aspiration, turn, lane)
     stimulus = turn.alpha * math.tanh(rate_of(state.sensitivity, turn, lane) * surplus)
     others = n_actions_of(turn, lane) - 1
@@ -76,7 +77,8 @@ class BushMosteller(MixedPolicyLearner, traits=TRAITS):
         seed: Seed = None,
     ) -> None:
         super().__init__(env, agents=agents, seed=seed, alpha=alpha, epsilon=epsilon)
-        policy = self.initial_policy(initial)
         self.state = AspirationState(
-            policy, self.rate("aspiration", aspiration), self.rate("sensitivity", sensitivity, 0)
+            policy=self.initial_policy(initial),
+            aspiration=self.rate("aspiration", aspiration),
+            sensitivity=self.rate("sensitivity", sensitivity, 0),
         )

@@ -30,7 +30,8 @@ def stays(state: Favorite, turn: Turn, lane: Any) -> bool:
 class Constant(RuleLearner, traits=Traits(rounds_read=0, steady=True, divisible=True, ignores_state=True)):
     """Always plays `action`."""
 
-    choose, stays = choose, stays
+    choose = choose
+    stays = stays
 
     @known_arguments
     def __init__(self, env: Any, *, action: int | str = 0, agents: Agents = None, seed: Seed = None) -> None:

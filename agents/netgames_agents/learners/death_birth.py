@@ -31,13 +31,15 @@ from netgames_agents.rules import (
 class DeathBirthState(NamedTuple):
     strategy: np.ndarray  # (lanes,)
     selection: OwnRate
-    game: float  # the lowest reward that it can give, if that is negative
+    game: float  # the lowest reward that the game can give, or 0 if none is negative
 
 
 @inline
 def learn(state: DeathBirthState, turn: Turn, lane: Any) -> None:
     """Copy neighbor j with a probability in proportion to the link's weight × (1 + selection × its reward)."""
-    own, of_own, of_others = state.strategy[lane], 0.0, 0.0
+    own = state.strategy[lane]
+    of_own = 0.0  # the weighted fitness of the neighbors on this strategy
+    of_others = 0.0  # and that of the rest
     for neighbor, weight in links_of(turn, lane):
         chance = weight * _fitness(state, turn, lane, neighbor)
         of_own += chance if turn.actions[neighbor] == own else 0.0
@@ -70,7 +72,8 @@ class DeathBirth(StrategyLearner, traits=COPIER):
         selection: A neighbor's fitness is 1 + selection × its reward. It must be too weak to make any fitness negative.
     """
 
-    learn, stays = learn, is_surrounded
+    learn = learn
+    stays = is_surrounded
     state: DeathBirthState
 
     @known_arguments
@@ -88,5 +91,6 @@ class DeathBirth(StrategyLearner, traits=COPIER):
         super().__init__(env, agents=agents, seed=seed, epsilon=epsilon)
         lowest = self.read_game(env, _lowest_reward)
         why = f"A reward can be as low as {lowest:g} here, and no fitness 1 + selection × reward may be negative."
-        rate = self.rate("selection", selection, 0, -1 / lowest if lowest else math.inf, why=why)
+        strongest = -1 / lowest if lowest else math.inf
+        rate = self.rate("selection", selection, 0, strongest, why=why)
         self.state = DeathBirthState(self.first_strategies(initial, start), rate, lowest)

@@ -37,8 +37,10 @@ def learn(state: FermiState, turn: Turn, lane: Any) -> None:
     model = random_neighbor(turn, lane)
     own, theirs = state.strategy[lane], turn.actions[model]
     if worth_checking(turn, own != theirs):
-        allowed = rate_of(state.noise, turn, lane) * random_logistic(turn, lane)  # to be ahead of the model
-        adopts = (reward_of(turn, lane) - reward_of(turn, model) < allowed) & (model != lane) & plays(turn, model)
+        # The agent's lead is below a logistic draw, times K, with just that probability.
+        threshold = rate_of(state.noise, turn, lane) * random_logistic(turn, lane)
+        lead = reward_of(turn, lane) - reward_of(turn, model)
+        adopts = (lead < threshold) & (model != lane) & plays(turn, model)
         state.strategy[lane] = theirs if adopts else own
 
 
@@ -55,7 +57,8 @@ class FermiImitation(StrategyLearner, traits=COPIER):
         seed: One integer, or one for each replica. Fresh entropy by default.
     """
 
-    learn, stays = learn, is_surrounded
+    learn = learn
+    stays = is_surrounded
     state: FermiState
 
     @known_arguments

@@ -35,10 +35,13 @@ def choose(state: BeliefState, turn: Turn, lane: Any) -> int:
 @inline
 def learn(state: BeliefState, turn: Turn, lane: Any) -> None:
     """Fit r = Σ share(b) Q(a, b). Against one opponent that is Q(a, b) += α (r − Q(a, b)). Then EV = Q × beliefs."""
-    role, q, counts = role_of(turn, lane), state.payoffs, state.counts
+    role = role_of(turn, lane)
+    q = state.payoffs
+    counts = state.counts
     first_row = role * np.uint64(len(turn.action_set))
     row = first_row + turn.actions[lane]
-    expected = squares = 0.0
+    expected = 0.0
+    squares = 0.0
     for other in actions_of(turn):
         expected += share_met(turn, lane, other) * q[row, other, lane]
         squares += share_met(turn, lane, other) ** 2
@@ -67,7 +70,8 @@ class FictitiousPlay(RuleLearner, traits=Traits(steady=True, reads_only_to_learn
         seed: One integer, or one for each replica. Fresh entropy by default.
     """
 
-    choose, learn = choose, learn
+    choose = choose
+    learn = learn
     state: BeliefState
 
     @known_arguments

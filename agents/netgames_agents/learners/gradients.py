@@ -41,15 +41,18 @@ def choose(state: Any, turn: Turn, lane: Any) -> int:
     if not turn.explore:
         return epsilon_greedy(state.policy, role, turn, lane)  # with ε = 0
     drawn = uniform(random_bits(turn, lane))
-    passed, chosen, n_actions = 0.0, 0, n_actions_of(turn, lane)
+    n_actions = n_actions_of(turn, lane)
+    cumulative = 0.0
+    chosen = 0
     for action in range(n_actions - 1):
-        passed += (1 - turn.epsilon) * state.policy[role, action, lane] + turn.epsilon / n_actions
-        chosen += passed <= drawn
+        cumulative += (1 - turn.epsilon) * state.policy[role, action, lane] + turn.epsilon / n_actions
+        chosen += cumulative <= drawn
     return chosen
 
 
 @inline
 def learn_value(state: Any, turn: Turn, lane: Any, role: Any) -> None:
+    """Move the played action's value towards the reward: r(a) += α (reward − r(a))."""
     error = turn.rewards[lane] - played(state.values, role, turn, lane)
     add_to_played(state.values, role, turn, lane, turn.alpha * error)
 
@@ -62,11 +65,14 @@ def excess(policy: np.ndarray, step: float, gradient: np.ndarray, role: Any, tur
     """
     level = -np.inf
     for _ in own_actions_of(turn, lane):
-        total = count = 0.0
+        total = 0.0
+        count = 0.0
         for action in own_actions_of(turn, lane):
             moved = policy[role, action, lane] + step * gradient[role, action, lane]
-            total, count = total + (moved if moved >= level else 0.0), count + (moved >= level)
-        previous, level = level, (total - 1) / max(count, 1.0) if count else level
+            total += moved if moved >= level else 0.0
+            count += moved >= level
+        previous = level
+        level = (total - 1) / max(count, 1.0) if count else level
         if len(turn.action_set) > 4 and level == previous:  # with few actions, a fixed count of passes vectorises
             break
     return level
@@ -76,6 +82,7 @@ def excess(policy: np.ndarray, step: float, gradient: np.ndarray, role: Any, tur
 def projected(
     policy: np.ndarray, step: float, gradient: np.ndarray, level: float, role: Any, action: int, lane: Any
 ) -> float:
+    """Return one action's probability after the step. `level` is the τ from `excess`."""
     return max(policy[role, action, lane] + step * gradient[role, action, lane] - level, 0.0)
 
 
@@ -89,7 +96,8 @@ class MixedPolicyLearner(RuleLearner, traits=TRAITS):
 
     def initial_policy(self, initial: Sequence[float] | None) -> np.ndarray:
         """Return a table in which every agent has these probabilities, or uniform ones."""
-        table, mask = self.table(), self.action_mask()
+        table = self.table()
+        mask = self.action_mask()
         if mask.all():
             return table + self.action_shares(initial)[:, None]
         if initial is not None:
@@ -134,4 +142,5 @@ class GradientLearner(MixedPolicyLearner, traits=TRAITS):
     ) -> None:
         super().__init__(env, agents=agents, seed=seed, alpha=alpha, epsilon=epsilon, eta=eta)
         policy = self.initial_policy(initial)
-        self.state = GradientState(policy, self.table(), policy[: None if self._has_baseline else 0].copy())
+        baseline = policy.copy() if self._has_baseline else policy[:0].copy()
+        self.state = GradientState(policy, self.table(), baseline)

@@ -31,12 +31,18 @@ class HystereticQ(QLearner, traits=TRAITS):
         agents: Agents = None,
         seed: Seed = None,
     ) -> None:
-        rates: dict[str, Any] = {
-            "alpha": alpha,
-            "beta": beta,
-            "gamma": gamma,
-            "epsilon": epsilon,
-            "temperature": temperature,
-        }
-        table: dict[str, Any] = {"state": state, "horizon": horizon, "initial_q": initial_q, "max_cells": max_cells}
-        super().__init__(env, target=target, agents=agents, seed=seed, **rates, **table)
+        super().__init__(
+            env,
+            alpha=alpha,
+            beta=beta,
+            gamma=gamma,
+            epsilon=epsilon,
+            temperature=temperature,
+            state=state,
+            horizon=horizon,
+            target=target,
+            initial_q=initial_q,
+            max_cells=max_cells,
+            agents=agents,
+            seed=seed,
+        )

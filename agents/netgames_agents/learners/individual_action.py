@@ -18,11 +18,12 @@ def learn(state: SocialState, turn: Turn, lane: Any) -> None:
     highest = -np.inf
     for other in observed:
         highest = max(highest, turn.rewards[other])
-    earners = np.uint64(0)
+    earners = np.uint64(0)  # a bit for each action that earned it
     for other in observed:
         earners |= np.uint64(turn.rewards[other] == highest) << turn.actions[other]
     best = any_flagged(earners, turn, tie_bits(turn, lane))
-    role, count = role_of(turn, lane), 0
+    role = role_of(turn, lane)
+    count = 0
     for other in observed:
         count += (turn.actions[other] == best) & (turn.rewards[other] == highest)
     state.values[role, best, lane] += turn.alpha * (highest * count / len(observed) - state.values[role, best, lane])

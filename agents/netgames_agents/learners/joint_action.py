@@ -34,8 +34,11 @@ def learn(state: SocialState, turn: Turn, lane: Any) -> None:
 
     Then equation 3, with b′ = argmax Q(a, ·): EV(a) = Q(a, b′) × C(a, b′) / Σ C(a, ·), or 0 for an unseen a.
     """
-    role, q, counts = role_of(turn, lane), state.joint_q, state.joint_counts
-    first_row, changed = role * np.uint64(len(turn.action_set)), np.uint64(0)
+    role = role_of(turn, lane)
+    q = state.joint_q
+    counts = state.joint_counts
+    first_row = role * np.uint64(len(turn.action_set))
+    changed = np.uint64(0)  # a bit for each action that was observed
     for other in state.peers.sample.lanes[: observe_peers(state.peers, turn, lane)]:
         if state.partners[other] >= 0:
             a, b = first_row + turn.actions[other], np.uint8(state.partners[other])
@@ -43,8 +46,9 @@ def learn(state: SocialState, turn: Turn, lane: Any) -> None:
             counts[a, b, lane] += 1
             changed |= np.uint64(1) << turn.actions[other]
     for action in range(np.uint64(len(turn.action_set))):
-        if changed >> action & np.uint64(1):
-            a, seen = first_row + action, 0.0
+        if (changed >> action) & np.uint64(1):
+            a = first_row + action
+            seen = 0.0
             for reply in actions_of(turn):
                 seen += counts[a, reply, lane]
             best = np.uint64(argmax(q, a, turn, lane, draw(tie_bits(turn, lane), action)))
@@ -54,4 +58,5 @@ def learn(state: SocialState, turn: Turn, lane: Any) -> None:
 class JointActionLearner(SocialLearner, traits=replace(TRAITS, rounds_read=1, reads_only_to_learn=True)):
     """Also sees each partner's action: with several opponents, their commonest. See `SocialLearner` for options."""
 
-    prepare, learn = prepare, learn
+    prepare = prepare
+    learn = learn

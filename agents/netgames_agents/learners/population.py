@@ -59,31 +59,39 @@ class Population(Controller):
     def __init__(self, env: Any, learners: Sequence[Any]) -> None:
         if not isinstance(learners, Sequence) or not all(map(is_learner, learners)):
             raise TypeError(f"learners must be a list of objects with act and update, not {learners!r:.80}.")
-        self.learners, self._view = list(learners), view_of(env)
+        self.learners = list(learners)
+        self._view = view_of(env)
         for learner in self.learners:
             if not hasattr(learner, "agents"):
                 raise TypeError(f"{type(learner).__name__} needs an attribute `agents`: the agents that it controls.")
             if isinstance(learner, Learner):
                 learner._view.check_same_form(self._view)
-        self._columns = [
-            np.flatnonzero(learner._own)
-            if isinstance(learner, Learner)
-            else self._view.indices(learner.agents, "agents")
-            for learner in self.learners
-        ]
+        self._columns = [self._agents_of(learner) for learner in self.learners]
         controllers = np.bincount(np.concatenate([np.zeros(0, int), *self._columns]), minlength=self._view.n_agents)
-        for agent in np.flatnonzero(controllers != 1):
+        if (controllers != 1).any():
+            agent = np.argmax(controllers != 1)
             raise ValueError(
                 f"{controllers[agent]} learners control {self._view.names[agent]}. Give each agent to exactly one, "
                 "with agents=."
             )
-        ours = [learner for learner in self.learners if isinstance(learner, Learner)]
+        ours = self._ours
         self.rounds_read = max((learner.rounds_read for learner in ours), default=0)
         self._traits = Traits(
             divisible=all(learner._traits.divisible for learner in ours),
             vectorised=all(learner._traits.vectorised for learner in ours),
             replicas_share_a_cap=any(learner._traits.replicas_share_a_cap for learner in ours),
         )
+
+    def _agents_of(self, learner: Any) -> Any:
+        """Return the numbers of the agents that a member controls."""
+        if isinstance(learner, Learner):
+            return np.flatnonzero(learner._own)
+        return self._view.indices(learner.agents, "agents")
+
+    @property
+    def _ours(self) -> list[Learner]:
+        """The members that are not plain Python learners."""
+        return [learner for learner in self.learners if isinstance(learner, Learner)]
 
     def __setattr__(self, name: str, value: Any) -> None:
         members = vars(self).get("learners", ())
@@ -119,11 +127,13 @@ class Population(Controller):
             for number, member in enumerate(header["members"]):
                 own = {name.partition("/")[2]: array for name, array in arrays.items() if name.startswith(f"{number}/")}
                 member["format"] = header["format"]
-                learners.append(known[checks.one_of("learner", member["learner"], known)]._from_saved(member, own, env))
+                kind = known[checks.one_of("learner", member["learner"], known)]
+                learners.append(kind._from_saved(member, own, env))
             return cls(env, learners)
 
     def _merge(self, parts: list[Any]) -> Any:
-        names, pairs = self._view.names, zip(parts, self._columns, strict=True)
+        names = self._view.names
+        pairs = zip(parts, self._columns, strict=True)
         if isinstance(parts[0], Mapping):
             return {names[i]: part[names[i]] for part, columns in pairs for i in columns if names[i] in part}
         actions = np.zeros((self._view.replicas, self._view.n_agents), np.result_type(*map(np.asarray, parts)))
@@ -181,7 +191,11 @@ class Population(Controller):
         return all(learner._goes_on_from(standing) for learner in self.learners)
 
     def _mind(self) -> Any:
-        return reduce(lambda rest, mind: (mind, rest), [learner._mind() for learner in reversed(self.learners)])
+        """Return the members' minds as nested pairs: (first, (second, … last))."""
+        mind = self.learners[-1]._mind()
+        for learner in reversed(self.learners[:-1]):
+            mind = (learner._mind(), mind)
+        return mind
 
     @property
     def _rates_in_force(self) -> Any:
@@ -204,22 +218,19 @@ class Population(Controller):
 
     def _check_can_play(self, env: Any) -> None:
         self._view.check_same_form(view_of(env))
-        for learner in self.learners:
-            if isinstance(learner, Learner):
-                learner._check_can_play(env)
+        for learner in self._ours:
+            learner._check_can_play(env)
 
     def _check_fits(self, env: Any) -> None:
         self._check_can_play(env)
 
     def _check_can_learn(self, env: Any) -> None:
-        for learner in self.learners:
-            if isinstance(learner, Learner):
-                learner._check_can_learn(env)
+        for learner in self._ours:
+            learner._check_can_learn(env)
 
     def _follow(self, env: Any) -> None:
-        for learner in self.learners:
-            if isinstance(learner, Learner):
-                learner._follow(env)
+        for learner in self._ours:
+            learner._follow(env)
 
     def _rehearse(self, stage: Stage) -> Rehearsal:
         parts = [rehearsal_of(learner, stage) for learner in self.learners]
@@ -239,7 +250,8 @@ class _Rehearsing:
     """A member of a population that is being scored."""
 
     def __init__(self, rehearsal: Rehearsal) -> None:
-        self._act, self.update = rehearsal.act, rehearsal.follow
+        self._act = rehearsal.act
+        self.update = rehearsal.follow
 
     def act(self, observations: Any, explore: bool = False) -> Any:
         return self._act(observations)
@@ -247,4 +259,7 @@ class _Rehearsing:
 
 def _chain(template: Any, kernels: Sequence[Any]) -> Any:
     """Return one kernel for the members' nested minds, in which `template` joins each member to those after it."""
-    return reduce(lambda rest, first: bind(template, head=first, tail=rest), reversed(kernels))
+    chained = kernels[-1]
+    for first in reversed(kernels[:-1]):
+        chained = bind(template, head=first, tail=chained)
+    return chained

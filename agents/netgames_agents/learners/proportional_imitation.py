@@ -62,7 +62,8 @@ def _spreads(env: Any) -> np.ndarray:
 class ProportionalImitation(StrategyLearner, traits=COPIER):
     """Each agent may copy a random neighbor that earned more. See `FermiImitation` for the options."""
 
-    learn, stays = learn, stays
+    learn = learn
+    stays = stays
     state: ProportionalState
 
     @known_arguments

@@ -45,6 +45,5 @@ __all__ = [  # noqa: RUF022
     "WinStayLoseShift",
 ]
 
-LEARNERS: dict[str, type[Learner]] = {
-    globals()[name].__module__.rpartition(".")[2]: globals()[name] for name in __all__
-}
+_CLASSES = [globals()[name] for name in __all__]
+LEARNERS: dict[str, type[Learner]] = {kind.__module__.rpartition(".")[2]: kind for kind in _CLASSES}

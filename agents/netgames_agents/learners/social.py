@@ -52,7 +52,8 @@ class SocialLearner(RuleLearner, traits=TRAITS):
         seed: One integer, or one for each replica. Fresh entropy by default.
     """
 
-    choose, prepare = choose, list_peers
+    choose = choose
+    prepare = list_peers
     state: SocialState
     _compares_actions = True
 
@@ -69,9 +70,14 @@ class SocialLearner(RuleLearner, traits=TRAITS):
     ) -> None:
         super().__init__(env, agents=agents, seed=seed, alpha=alpha, epsilon=epsilon)
         values = self.table()
-        rows = len(values) * self.n_actions * self.rounds_read  # only who sees its partner has joint tables
-        tables = values, self.table(rows=rows), self.table(rows=rows)
-        self.state = SocialState(*tables, np.zeros(self.lanes, np.int8), self.peers(observed))
+        rows = len(values) * self.n_actions if self.rounds_read else 0  # only who sees its partner has joint tables
+        self.state = SocialState(
+            values=values,
+            joint_q=self.table(rows=rows),
+            joint_counts=self.table(rows=rows),
+            partners=np.zeros(self.lanes, np.int8),
+            peers=self.peers(observed),
+        )
 
     @property
     def values(self) -> np.ndarray:

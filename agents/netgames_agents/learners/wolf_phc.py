@@ -34,19 +34,21 @@ class ClimbingState(NamedTuple):
 @inline
 def learn(state: ClimbingState, turn: Turn, lane: Any) -> None:
     """Move δ of probability to the best action. δ is η if the policy beats its own average, and more if not."""
-    role, policy, average = role_of(turn, lane), state.policy, state.average
+    role = role_of(turn, lane)
+    policy = state.policy
+    average = state.average
     learn_value(state, turn, lane, role)
     state.rounds[role, lane] += 1
     lead = 0.0
     for action in own_actions_of(turn, lane):
-        average[role, action, lane] += (policy[role, action, lane] - average[role, action, lane]) / state.rounds[
-            role, lane
-        ]
+        gap = policy[role, action, lane] - average[role, action, lane]
+        average[role, action, lane] += gap / state.rounds[role, lane]
         lead += (policy[role, action, lane] - average[role, action, lane]) * state.values[role, action, lane]
     delta = turn.eta if lead > 0 else turn.eta * rate_of(state.losing_factor, turn, lane)
 
     best = argmax(state.values, role, turn, lane, tie_bits(turn, lane))
-    moved, others = 0.0, n_actions_of(turn, lane) - 1
+    moved = 0.0
+    others = n_actions_of(turn, lane) - 1
     for action in own_actions_of(turn, lane):
         taken = 0.0 if action == best else min(policy[role, action, lane], delta / others)
         policy[role, action, lane] -= taken

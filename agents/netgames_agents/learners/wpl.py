@@ -20,7 +20,8 @@ def ascend(state: GradientState, turn: Turn, lane: Any, role: Any) -> None:
     for action in own_actions_of(turn, lane):
         mean += r[role, action, lane] * (1 / n_actions_of(turn, lane))
     for action in own_actions_of(turn, lane):
-        gradient, share = r[role, action, lane] - mean, x[role, action, lane]
+        gradient = r[role, action, lane] - mean
+        share = x[role, action, lane]
         x[role, action, lane] += turn.eta * gradient * (1 - share if gradient > 0 else share)
     level = excess(x, 0.0, r, role, turn, lane)
     for action in own_actions_of(turn, lane):
