@@ -15,10 +15,13 @@ from netgames_env import netgames_v0
 class Softmax:
     def __init__(self, env, *, alpha=0.1, temperature=1.0, seed=None):
         self.values = {agent: np.zeros(env.action_space(agent).n) for agent in env.possible_agents}
-        self.alpha, self.temperature, self.rng = alpha, temperature, np.random.default_rng(seed)
+        self.alpha = alpha
+        self.temperature = temperature
+        self.rng = np.random.default_rng(seed)
 
     def act(self, observations, explore=True):
-        actions, rng = {}, self.rng if explore else np.random.default_rng(0)  # greedy play changes nothing
+        rng = self.rng if explore else np.random.default_rng(0)  # greedy play changes nothing
+        actions = {}
         for agent in observations:
             # The argmax of values plus Gumbel noise is a draw from their softmax.
             scores = self.values[agent] + explore * self.temperature * rng.gumbel(size=len(self.values[agent]))
@@ -60,7 +63,9 @@ def remember(state, turn, lane):
 
 
 class CompiledSoftmax(RuleLearner):
-    choose, learn, remember = choose, learn, remember
+    choose = choose
+    learn = learn
+    remember = remember
 
     def __init__(self, env, *, alpha=0.1, temperature=1.0, agents=None, seed=None):
         super().__init__(env, alpha=alpha, agents=agents, seed=seed)

@@ -32,7 +32,8 @@ def learn(state, turn, lane):
 
 
 class CopyTheBest(RuleLearner):
-    choose, learn = choose, learn
+    choose = choose
+    learn = learn
     rounds_read = 0
 
     def __init__(self, env, *, agents=None, seed=None):

@@ -8,7 +8,8 @@ from scipy import stats
 from netgames_agents import CoordinatedQ, IndependentQ, evaluate, train
 from netgames_env import sensors_v0
 
-RUNS, STEPS = 4, [0, 250, 500, 1_000, 2_000, 4_000, 7_000, 11_000, 15_000]
+RUNS = 4
+STEPS = [0, 250, 500, 1_000, 2_000, 4_000, 7_000, 11_000, 15_000]
 
 env = sensors_v0.vector_env(RUNS, n_agents=25, n_targets=5, render_mode="rgb_array")
 coordinated = CoordinatedQ(env, seed=0)
@@ -21,7 +22,8 @@ for (name, learner), color in zip(learners.items(), ("#0072B2", "#E69F00"), stri
     for step in STEPS:
         train(env, learner, step - learner.steps, seed=step)
         scores.append(evaluate(env, learner, episodes=20).payoff)
-    mean, margin = np.mean(scores, axis=1), stats.t.ppf(0.975, RUNS - 1) * stats.sem(scores, axis=1)
+    mean = np.mean(scores, axis=1)
+    margin = stats.t.ppf(0.975, RUNS - 1) * stats.sem(scores, axis=1)
     panel.plot(STEPS, mean, "o-", color=color, markersize=3, label=name)
     panel.fill_between(STEPS, mean - margin, mean + margin, color=color, alpha=0.2, linewidth=0)
     print(f"{name} learners earn {mean[-1]:.2f} ± {margin[-1]:.2f} per sensor and round")
@@ -45,6 +47,6 @@ def film(name, learner, rounds=30):
 
 
 films = [list(film(name, learner)) for name, learner in learners.items()]
-first, *others = (Image.fromarray(np.hstack(pair)) for pair in zip(*films, strict=True))
+first, *others = (Image.fromarray(np.hstack(side_by_side)) for side_by_side in zip(*films, strict=True))
 first.save("sensor_network.gif", save_all=True, append_images=others, duration=400, loop=0)
 print("Saved sensor_network.png and sensor_network.gif")

@@ -4,7 +4,7 @@ from netgames_agents import Constant, CoordinatedQ, Population, evaluate, train
 from netgames_env import netgames_v0
 
 env = netgames_v0.parallel_env(game="prisoners_dilemma", network="scale_free", n_agents=100)
-degrees = dict(zip(env.possible_agents, (degree for _, degree in env.graph.degree), strict=True))
+degrees = {agent: env.graph.degree[node] for agent, node in zip(env.possible_agents, env.graph, strict=True)}
 by_degree = sorted(degrees, key=degrees.get, reverse=True)
 hubs, others = by_degree[:5], by_degree[5:]
 

@@ -14,7 +14,10 @@ from netgames_agents import evaluate
 from netgames_env import netgames_v0
 
 MAX_CUT = {"game": [[0, 1], [1, 0]], "network": "random", "mean_degree": 3}
-REPLICAS, WIDTH, GAMMA, ENTROPY = 32, 24, 0.7, 0.02
+REPLICAS = 32
+WIDTH = 24
+GAMMA = 0.7
+ENTROPY = 0.02
 
 
 def sum_of_neighbors(values, edge_index):
@@ -30,7 +33,8 @@ class Policy(nn.Module):
         super().__init__()
         self.embed = nn.Linear(inputs, WIDTH)
         self.layers = nn.ModuleList(nn.Linear(2 * WIDTH, WIDTH) for _ in range(2))
-        self.logits, self.value = nn.Linear(WIDTH, n_actions), nn.Linear(WIDTH, 1)
+        self.logits = nn.Linear(WIDTH, n_actions)
+        self.value = nn.Linear(WIDTH, 1)
 
     def forward(self, observations, edge_index):
         hidden = self.embed(torch.from_numpy(observations).flatten(0, 1)).relu()

@@ -12,7 +12,10 @@ from torch.distributions import Categorical
 from netgames_agents import evaluate
 from netgames_env import netgames_v0
 
-GAMMA, LAMBDA, CLIP, ENTROPY = 0.9, 0.8, 0.2, 0.01
+GAMMA = 0.9
+LAMBDA = 0.8
+CLIP = 0.2
+ENTROPY = 0.01
 
 
 def network(inputs, outputs):
@@ -42,7 +45,8 @@ def play_episode(envs, observations, actor, critic):
 def train(envs, seed, episodes=30):
     torch.manual_seed(seed)
     size = envs.single_observation_space.shape[-1]
-    actor, critic = network(size, envs.description.n_actions), network(size, 1)
+    actor = network(size, envs.description.n_actions)
+    critic = network(size, 1)
     optimizer = torch.optim.Adam([*actor.parameters(), *critic.parameters()], lr=3e-3)
     observations, _ = envs.reset(seed=seed)
     for _ in range(episodes):

@@ -14,12 +14,15 @@ from torchrl.objectives import ClipPPOLoss, ValueEstimators
 from netgames_agents import evaluate
 from netgames_env.adapters.torchrl import TorchRLEnv
 
-OBSERVATION, LOGITS, VALUE = ("agent", "observation"), ("agent", "logits"), ("agent", "value")
+OBSERVATION = ("agent", "observation")
+LOGITS = ("agent", "logits")
+VALUE = ("agent", "value")
 
 
 def train(env, seed):
     torch.manual_seed(seed)
-    size, n_actions = env.observation_spec[OBSERVATION].shape[-1], env.full_action_spec[env.action_key].n
+    size = env.observation_spec[OBSERVATION].shape[-1]
+    n_actions = env.full_action_spec[env.action_key].n
     network = MLP(size, n_actions, num_cells=[32])
     actor = ProbabilisticActor(
         TensorDictModule(network, [OBSERVATION], [LOGITS]),
