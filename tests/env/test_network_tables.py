@@ -180,6 +180,8 @@ def test_options(read, name, content, options, expected):
         ("a.npy", saved(np.save, PATH * np.nan), {}, "NaN"),
         ("a.npz", saved(np.savez, PATH)[:-30], {}, "not a whole NumPy file"),
         ("a.csv", ",a,b,c\na,0,1,0\nb,1,0,?\nc,0,1,0\n", {}, "line 3: '.' is not a number"),
+        ("a.csv", ",a,b,c\na,n/a,1,0\nb,1,0,1\nc,0,1,0\n", {}, "line 2: 'n/a' is not a number"),
+        ("a.csv", ",a,b,c\na,?,1,0\nb,1,0,1\nc,0,1,0\n", {"format": "matrix"}, "line 2: '.' is not a number"),
         ("a.xlsx", "1,2\n", {}, "not a whole .xlsx"),
         ("a.col", "p edge 3 3\ne 1 2\n", {}, "1 of the 3 links"),
         ("a.col", "p edge 3 1\ne 0 2\n", {}, "line 2: the nodes must be from 1 to 3"),
@@ -196,7 +198,7 @@ def test_options(read, name, content, options, expected):
         ("a.txt", "1 2\n", {"format": "edge list"}, "Did you mean 'edgelist'"),
         ("a.txt", "1 2\n", {"encoding": "utf-9"}, "Unknown encoding"),
     ],
-    ids=range(23),
+    ids=range(25),
 )
 def test_refusals(read, name, content, options, message):
     with pytest.raises(ValueError, match=message):

@@ -68,7 +68,7 @@ def from_table(table: Table, options: Options) -> Network | None:
     if options.layout is None and _is_long_list(table, options):
         return None
     cuts = _cuts(table, options)
-    if not cuts:
+    if not any(cut.top <= 1 for cut in cuts):  # a row with a mistyped value must not pass for the header
         _check_values(table)
     is_framed = any(cut.has_same_labels and cut.top == 1 and len(cut.values) > 2 for cut in cuts)
     if is_framed and is_number(table.cells[0, 0]) and options.header is None:
