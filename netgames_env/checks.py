@@ -54,7 +54,7 @@ def number(what: str, value: Any, least: float = -math.inf, most: float = math.i
 
 def flag(what: str, value: Any) -> bool:
     """Return `value` as a bool, if it is one: any text would otherwise count as true."""
-    if not isinstance(value, bool | np.bool_):
+    if not isinstance(value, (bool, np.bool_)):
         raise TypeError(f"{what} must be True or False, not {value!r}.")
     return bool(value)
 

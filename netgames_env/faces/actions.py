@@ -1,12 +1,12 @@
 """Checking users' actions, which reach the kernels only through here."""
 
 import numbers
-from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
 from netgames_env import checks
+from netgames_env.faces.dicts import MAPPINGS
 from netgames_env.kernels.compiler import kernel
 from netgames_env.kernels.lanes import span
 from netgames_env.kernels.transposing import to_lanes
@@ -27,12 +27,12 @@ def one_action(agent: object, action: Any, n_actions: int, start: int = 0, what:
 
 def actions_from_dict(actions: Any, agents: list[str], n_actions: int, counts: np.ndarray | None = None) -> np.ndarray:
     """Return one action for each of `agents` as (agents,) uint8. `counts` is as `Description.action_counts`."""
-    if not isinstance(actions, dict | Mapping):
+    if not isinstance(actions, MAPPINGS):
         raise TypeError(f"Actions must be a dict from agents' names to actions, not {type(actions).__name__}.")
     if len(actions) == len(agents):
         try:
             in_order = actions.values() if list(actions) == agents else map(actions.get, agents)
-            packed = bytearray(list(in_order))  # type: ignore[arg-type]
+            packed = bytearray(in_order)  # type: ignore[arg-type]
             if not packed.translate(None, _BYTES[:n_actions]):  # nothing is left without the valid actions
                 chosen = np.frombuffer(packed, np.uint8)
                 if counts is None or (chosen < counts).all():

@@ -12,7 +12,7 @@ from netgames_env.description import agent_names
 from netgames_env.engine.stats import RoundStats
 from netgames_env.faces.actions import actions_from_dict
 from netgames_env.faces.common import RENDERING, NetworkGame
-from netgames_env.faces.dicts import with_values
+from netgames_env.faces.dicts import Rows, with_empty_dicts, with_values
 
 Observations = dict[str, np.ndarray]
 Infos = dict[str, dict[str, Any]]
@@ -62,7 +62,7 @@ class ParallelNetworkGame(NetworkGame, ParallelEnv):
         """Start an episode. Without a seed, the random stream goes on."""
         self._reset(seed, options)
         self._everyone = list(self._falses)
-        return self._observations(), {agent: {} for agent in self._falses}
+        return self._observations(), with_empty_dicts(self._falses)
 
     def step(self, actions: Any) -> tuple[Observations, dict[str, float], dict[str, bool], dict[str, bool], Infos]:
         """Play a round, with an action for every agent."""
@@ -73,7 +73,7 @@ class ParallelNetworkGame(NetworkGame, ParallelEnv):
         self._show()
         rewards = with_values(falses, simulation.lane_rewards.tolist())
         truncations = dict.fromkeys(falses, True) if simulation.finished else falses.copy()
-        return self._observations(), rewards, falses.copy(), truncations, {agent: {} for agent in falses}
+        return self._observations(), rewards, falses.copy(), truncations, with_empty_dicts(falses)
 
     def state(self) -> np.ndarray:
         """Return all the agents' observations, end to end."""
@@ -88,7 +88,7 @@ class ParallelNetworkGame(NetworkGame, ParallelEnv):
         return self._box(self.description.observation_size)
 
     def _observations(self) -> Observations:
-        return with_values(self._falses, self._simulation.observations()[0])
+        return with_values(self._falses, self._rows.split(self._simulation.observations()[0]))
 
     def _check_spaces_fit(self, bytes_each: int) -> None:
         remedy = "Ask for one agent's space at a time."
@@ -106,6 +106,10 @@ class ParallelNetworkGame(NetworkGame, ParallelEnv):
     @cached_property
     def _falses(self) -> dict[str, bool]:
         return dict.fromkeys(self._names, False)
+
+    @cached_property
+    def _rows(self) -> Rows:
+        return Rows()
 
     # Spaces are made on demand, since one takes longer than a thousand agent-steps do.
     @cached_property

@@ -15,7 +15,7 @@ _WORTH_TILES = 4096  # numbers, below which NumPy is done before a kernel has be
 
 def to_lanes(outer: np.ndarray, planes: np.ndarray) -> None:
     """Copy users' (replicas, agents, d) into (d, lanes). Both are contiguous, and of one type."""
-    if _is_plain(planes, outer):
+    if _is_plain(planes, len(outer)):
         planes.reshape(outer.shape[::-1])[...] = outer.T
     else:
         _transpose(planes, *_tiled(outer), constant(1))
@@ -23,16 +23,16 @@ def to_lanes(outer: np.ndarray, planes: np.ndarray) -> None:
 
 def from_lanes(planes: np.ndarray, replicas: int) -> np.ndarray:
     """Return a copy of contiguous (d, lanes) as users' (replicas, agents, d)."""
+    if _is_plain(planes, replicas):
+        return planes.reshape(len(planes), -1, replicas).T.copy()
     outer = np.empty((replicas, planes.shape[1] // replicas, len(planes)), planes.dtype)
-    if _is_plain(planes, outer):
-        outer[...] = planes.reshape(outer.shape[::-1]).T
-    else:
-        _transpose(planes, *_tiled(outer), constant(0))
+    _transpose(planes, *_tiled(outer), constant(0))
     return outer
 
 
-def _is_plain(planes: np.ndarray, outer: np.ndarray) -> bool:
-    return not USE_INTERNALS or outer.size < _WORTH_TILES or len(outer) == len(planes) == 1
+def _is_plain(planes: np.ndarray, replicas: int) -> bool:
+    """Whether NumPy does the copying: for few numbers, and where they are in the same order on both sides."""
+    return not USE_INTERNALS or planes.size < _WORTH_TILES or replicas == len(planes) == 1
 
 
 def _tiled(outer: np.ndarray) -> tuple[np.ndarray, tuple[int, ...]]:

@@ -39,6 +39,32 @@ def test_a_wrappers_rewards_are_the_ones_learned_from():
     assert train(env, IndependentQ(env, gamma=0, seed=0), 1_500).payoff[0, -500:].mean() > 2.8
 
 
+def test_what_a_wrapper_changes_in_place_is_learned_from():
+    class Meddling(BaseParallelWrapper):
+        def __init__(self, env, hand_on):
+            super().__init__(env)
+            self.hand_on = hand_on
+
+        def step(self, actions):
+            actions["agent_1"] = 0
+            observations, rewards, *rest = self.env.step(actions)
+            observations["agent_2"][:] = 0, 1, 1, 0
+            rewards["agent_3"] = -7.0
+            return self.hand_on(observations), rewards, *rest
+
+    def learner_under(hand_on):
+        env = Meddling(netgames_v0.parallel_env(max_cycles=9), hand_on)
+        learner = IndependentQ(env, horizon=2, seed=0)
+        train(env, learner, 60, seed=0)
+        return learner
+
+    learner = learner_under(lambda observations: observations)
+    assert_array_equal(learner.q, learner_under(copy.deepcopy).q)  # copies are read one by one
+    assert not learner.q[0, 1, :, 1].any()
+    assert learner.visited[0, 2].sum() == 2  # the start of an episode, and the one state that it is shown
+    assert learner.q[0, 3].max() <= 0
+
+
 def test_plain_python_learners_and_overridden_methods_are_called():
     class Defector:
         updates = 0

@@ -10,7 +10,7 @@ from pettingzoo import AECEnv
 from netgames_agents.core.foreign_view import ForeignView
 from netgames_agents.core.state_numbers import Countable
 from netgames_agents.core.view import ArrayView, DictView, View
-from netgames_env.runner import NetworkGame
+from netgames_env.runner import NetworkGame, Runner
 
 
 def game_in(env: Any) -> NetworkGame | None:
@@ -36,14 +36,14 @@ def view_of(env: Any) -> View:
         if game is None:
             return ForeignView(env)
         if env is game:
-            return DictView(game.description, 1, True)
+            return DictView(game.description, True, Runner(game).rows)
         first = env.possible_agents[0]
         same_agents = list(env.possible_agents) == game.possible_agents
         if same_agents and env.action_space(first) == Discrete(game.description.n_actions_of(0)):
             space = env.observation_space(first)
             is_standard = space == game.observation_space(first)  # type: ignore[attr-defined]
             if is_standard or not (isinstance(space, Countable) or game.description.is_task):
-                return DictView(game.description, 1, is_standard)
+                return DictView(game.description, is_standard, Runner(game).rows)
         return ForeignView(env)
     raise TypeError(f"env must be a PettingZoo ParallelEnv or a netgames vector_env, not {type(env).__name__}.")
 

@@ -62,8 +62,8 @@ class ForeignView(DictView):
             raise ValueError(f"rewards has no entry for {unpaid.pop()}, who acted. Pass all that the environment gave.")
         return playing & [agent in actions for agent in self.names]
 
-    def export(self, actions: np.ndarray, own: np.ndarray, playing: Any = None) -> dict[Any, int]:
-        chosen = super().export(actions, own & playing)
+    def export(self, actions: np.ndarray, own: np.ndarray | None = None, playing: Any = None) -> dict[Any, int]:
+        chosen = super().export(actions, playing if own is None else own & playing)
         return {name: action + int(self._action_spaces[self._numbers[name]].start) for name, action in chosen.items()}
 
     def _values(self, values: Any, what: str) -> list[Any]:

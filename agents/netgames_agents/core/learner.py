@@ -27,8 +27,9 @@ class _Pins(NamedTuple):
     """The kernels as Python calls them. They are pinned to one state, since another could have other types."""
 
     state: Any
-    kernels: tuple[Pinned, ...]
-    for_copies: tuple[Pinned, ...]  # of that state, in which an array that was a strided view is contiguous
+    act: Pinned
+    learn: Pinned
+    for_copies: tuple[Pinned, Pinned]  # of that state, in which an array that was a strided view is contiguous
 
 
 class Learner(WithSaving):
@@ -79,15 +80,18 @@ class Learner(WithSaving):
 
     def act(self, observations: Any, *, explore: bool = True) -> Any:
         """Return its agents' actions. `explore=False` gives the greedy ones, and changes nothing."""
-        explore, view = checks.flag("explore", explore), self._view
+        explore = checks.flag("explore", explore)
         self._check_network_stands()
+        view, lanes = self._view, self._view.lanes
         seen, playing, roles = view.observed(observations, self._observes)
-        actions, no_rewards, none = np.zeros(view.lanes, np.uint8), np.zeros(view.lanes), np.zeros(view.lanes, bool)
-        coming = Round(*self._shape, seen, actions, no_rewards, seen, none, playing, roles, roles)
+        actions = np.zeros(lanes, np.uint8)
+        no_rewards = np.zeros(lanes)
+        none_ended = np.zeros(lanes, bool)
+        coming = Round(*self._shape, seen, actions, no_rewards, seen, none_ended, playing, roles, roles)
         experience = Experience(coming, 0, explore, False, self._is_rehearsing)
-        self._pins.kernels[0](self._mind(), experience, 0, view.lanes)
+        self._pins.act(self._mind(), experience, 0, lanes)
         self._count(explore, 0)
-        return view.export(actions, self._own, playing)
+        return view.export(actions, self._own_if_some, playing)
 
     def update(
         self,
@@ -99,18 +103,18 @@ class Learner(WithSaving):
         truncations: Any,
     ) -> None:
         """Learn from one step of all the agents. A truncation is not the end of the future, and a termination is."""
-        view = self._view
         self._check_network_stands()
         if self._is_rehearsing and self._has_no_memory:
             self._count(1, 0)  # it has nothing to remember, but breaks its ties anew
             return
-        experience = self._digest(observations, actions, rewards, next_observations, terminations)
+        played = self._round_of(observations, actions, rewards, next_observations, terminations)
         if self._is_rehearsing and not self._learns_in_rehearsal:
             control = self._nobody  # so only `remember` runs
         else:
             self._reserve()
             control = self._control
-        self._pins.kernels[1](self._mind(control), experience, 0, view.lanes)
+        experience = Experience(played, 0, True, False, self._is_rehearsing)
+        self._pins.learn(self._mind(control), experience, 0, self._view.lanes)
         self._count(self._is_rehearsing, 1)
 
     def _room(self, mind: Any) -> float:
@@ -123,8 +127,8 @@ class Learner(WithSaving):
     @property
     def _pins(self) -> _Pins:
         if self._pinned is None or self._pinned.state is not self.state:
-            kernels = self._kernels
-            self._pinned = _Pins(self.state, tuple(map(Pinned, kernels)), tuple(map(Pinned, kernels)))
+            act, learn = self._kernels
+            self._pinned = _Pins(self.state, Pinned(act), Pinned(learn), (Pinned(act), Pinned(learn)))
         return self._pinned
 
     def __copy__(self) -> Self:
@@ -164,9 +168,23 @@ class Learner(WithSaving):
         return as_written(self, Learner)
 
     def _mind(self, control: Control | None = None) -> Any:
-        rates, counts = (self._schedules, self._by_lane), (self._acts, self._updates)
-        optional = self._neighbors, self._by_chance, self._action_counts
-        return Mind(self.state, self._keys, control or self._control, *rates, *counts, *optional)
+        return Mind(
+            self.state,
+            self._keys,
+            control or self._control,
+            self._schedules,
+            self._by_lane,
+            self._acts,
+            self._updates,
+            self._neighbors,
+            self._by_chance,
+            self._action_counts,
+        )
+
+    @cached_property
+    def _own_if_some(self) -> np.ndarray | None:
+        """The flags of its agents, or None if it controls all."""
+        return None if self._own.all() else self._own
 
     @cached_property
     def _action_counts(self) -> np.ndarray | None:
@@ -178,15 +196,16 @@ class Learner(WithSaving):
         counts["_acts"] += acts
         counts["_updates"] += updates
 
-    def _digest(self, observations: Any, actions: Any, rewards: Any, after: Any, terminations: Any) -> Experience:
+    def _round_of(self, observations: Any, actions: Any, rewards: Any, after: Any, terminations: Any) -> Round:
         """Check one step of the standard API, and put it into lanes."""
         view, observes = self._view, self._observes
-        before, playing, roles = view.observed(observations, observes)
-        played = view.actions(actions), view.rewards(rewards)
-        after, _, next_roles = view.observed(after, observes)
-        ended, playing = view.terminated(terminations), view.who_acted(playing, actions, rewards)
-        whole = Round(*self._shape, before, *played, after, ended, playing, roles, next_roles)
-        return Experience(whole, 0, True, False, self._is_rehearsing)
+        seen, present, roles = view.observed(observations, observes)
+        chosen = view.actions(actions)
+        paid = view.rewards(rewards)
+        seen_next, _, next_roles = view.observed(after, observes)
+        ended = view.terminated(terminations)
+        playing = view.who_acted(present, actions, rewards)
+        return Round(*self._shape, seen, chosen, paid, seen_next, ended, playing, roles, next_roles)
 
     @cached_property
     def _shape(self) -> tuple[tuple[int, ...], tuple[int, ...], int]:
@@ -229,7 +248,7 @@ class Learner(WithSaving):
         actor.state = self._state_to_rehearse()
         if self._traits.steady:  # then every rehearsal's state has the same types, and they can share their kernels
             pins = self._pins
-            actor._pinned = pins if actor.state is self.state else _Pins(actor.state, pins.for_copies, pins.for_copies)
+            actor._pinned = pins if actor.state is self.state else _Pins(actor.state, *pins.for_copies, pins.for_copies)
         actor._view = stage.view or self._view
         actor._by_chance = np.zeros_like(self._by_chance)
         actor._is_rehearsing = True

@@ -1,17 +1,26 @@
 """What a learner knows of its environment, and the conversion of the API's dicts and arrays to lanes and back."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from netgames_env.description import Description, agent_names
+from netgames_env.kernels.compiler import kernel
+from netgames_env.kernels.lanes import span
 from netgames_env.kernels.transposing import from_lanes, to_lanes
-from netgames_env.runner import Stacker, actions_from_array, actions_from_dict, one_action, values_for, with_values
+from netgames_env.runner import (
+    MAPPINGS,
+    Rows,
+    actions_from_array,
+    actions_from_dict,
+    one_action,
+    values_for,
+    with_values,
+)
 
 MAX_REWARD = 1e250
-_FEW_NUMBERS = 4_096  # which NumPy turns in less time than it takes to choose a faster way
 _UNREAD = np.zeros((0, 0), np.float32)
 
 
@@ -140,8 +149,8 @@ class View:
         """Return who took part in a step, given who was there before it."""
         return playing
 
-    def export(self, actions: np.ndarray, own: np.ndarray, playing: Any = None) -> Any:
-        """Return the flagged agents' actions as the environment takes them."""
+    def export(self, actions: np.ndarray, own: np.ndarray | None = None, playing: Any = None) -> Any:
+        """Return the actions of the agents flagged in `own`, or of all, as the environment takes them."""
         raise NotImplementedError
 
     def _check_kind(self, values: Any, what: str) -> None:
@@ -156,8 +165,6 @@ class View:
         array = self._stack(values, what, dtype)
         if array.shape[2:] != depth:
             raise ValueError(f"Each agent's entry in {what} must have shape {depth}, not {array.shape[2:]}.")
-        if self.replicas == 1 and array.size < _FEW_NUMBERS:
-            return array.reshape(self.n_agents, -1).T.copy()
         planes: np.ndarray = np.empty((depth[0] if depth else 1, self.lanes), dtype)
         to_lanes(array.reshape(self.replicas, self.n_agents, -1), planes)
         return planes
@@ -174,9 +181,9 @@ class ArrayView(View):
     def actions(self, actions: Any) -> np.ndarray:
         return actions_from_array(actions, self.replicas, self.n_agents, self.n_actions, self.action_counts)
 
-    def export(self, actions: np.ndarray, own: np.ndarray, playing: Any = None) -> np.ndarray:
+    def export(self, actions: np.ndarray, own: np.ndarray | None = None, playing: Any = None) -> np.ndarray:
         outer = from_lanes(actions[None], self.replicas)[..., 0]
-        return (outer if own.all() else outer[:, own]).astype(np.int64)
+        return (outer if own is None else outer[:, own]).astype(np.int64)
 
     def _check_kind(self, values: Any, what: str) -> None:
         if np.shape(values)[:2] != (self.replicas, self.n_agents):
@@ -190,6 +197,10 @@ class ArrayView(View):
 
 
 class DictView(View):
+    def __init__(self, description: Description, standard_observations: bool, rows: Rows) -> None:
+        super().__init__(description, 1, standard_observations)
+        self._rows = rows
+
     def rewards(self, rewards: Any) -> np.ndarray:
         self._check_kind(rewards, "rewards")
         return _finite(np.fromiter(self._values(rewards, "rewards"), float, self.n_agents))
@@ -198,33 +209,29 @@ class DictView(View):
         self._check_kind(terminations, "terminations")
         if len(terminations) == self.n_agents and not any(terminations.values()):
             return np.zeros(self.n_agents, bool)
-        return np.array(self._values(terminations, "terminations"), bool)
+        return np.array(list(self._values(terminations, "terminations")), bool)
 
     def actions(self, actions: Any) -> np.ndarray:
         return actions_from_dict(actions, self.names, self.n_actions, self.action_counts)
 
-    def export(self, actions: np.ndarray, own: np.ndarray, playing: Any = None) -> dict[Any, int]:
-        if np.count_nonzero(own) == len(own):
-            return with_values(self._by_name, actions.tolist())
+    def export(self, actions: np.ndarray, own: np.ndarray | None = None, playing: Any = None) -> dict[Any, int]:
+        if own is None:
+            return with_values(self._by_name, actions.tobytes())  # whose items are ints
         return {self.names[agent]: int(actions[agent]) for agent in np.flatnonzero(own).tolist()}
 
     def _check_kind(self, values: Any, what: str) -> None:
-        if not isinstance(values, dict | Mapping):
+        if not isinstance(values, MAPPINGS):
             hint = " reset() returns (observations, infos): pass the first." if isinstance(values, tuple) else ""
             raise TypeError(f"{what} must be a dict by agents' names, not {type(values).__name__}.{hint}")
-
-    @cached_property
-    def _stacker(self) -> Stacker:
-        return Stacker()
 
     @cached_property
     def _by_name(self) -> dict[Any, None]:
         return dict.fromkeys(self.names)
 
     def _stack(self, values: Any, what: str, dtype: type) -> np.ndarray:
-        return self._stacker(self._values(values, what), dtype)[None]
+        return self._rows.stack(list(self._values(values, what)), dtype)[None]
 
-    def _values(self, values: Any, what: str) -> list[Any]:
+    def _values(self, values: Any, what: str) -> Collection[Any]:
         try:
             return values_for(self.names, values)
         except KeyError as error:
@@ -232,6 +239,14 @@ class DictView(View):
 
 
 def _finite(rewards: np.ndarray) -> np.ndarray:
-    if not np.abs(rewards).max() <= MAX_REWARD:
+    if not _are_finite(rewards):
         raise ValueError(f"Rewards must be finite, but one is {rewards[~(np.abs(rewards) <= MAX_REWARD)][0]}.")
     return rewards
+
+
+@kernel
+def _are_finite(rewards: np.ndarray) -> bool:
+    are_finite = True
+    for lane in span(0, len(rewards)):
+        are_finite &= abs(rewards[lane]) <= MAX_REWARD
+    return are_finite

@@ -7,9 +7,9 @@ import numpy as np
 from gymnasium.vector import VectorEnv
 
 from netgames_agents.core.controller import Controller, rehearsal_of
-from netgames_agents.core.environments import observations_after
+from netgames_agents.core.environments import observations_after, view_of
 from netgames_agents.core.rehearsal import Rehearsal, Stage
-from netgames_agents.core.view import ArrayView, DictView, View
+from netgames_agents.core.view import ArrayView, View
 from netgames_agents.evaluation.watching import check_not_watching
 from netgames_env.runner import Network, Runner
 
@@ -59,8 +59,7 @@ class Rollout:
         self._network = runner.description.network
         if runner.env.max_cycles is not None:
             self._runner.env.max_cycles = max(runner.env.max_cycles, rounds)
-        view = ArrayView if isinstance(self._env, VectorEnv) else DictView
-        self._view = view(runner.description, runner.replicas, True)
+        self._view = view_of(self._env.unwrapped)
 
         # A wrapper may change the actions, or play several rounds in one step. So note them where they arrive.
         # The watcher must not refer to `self`, or the copy would stay in memory until the next garbage collection.
@@ -160,4 +159,4 @@ def _ask_both_roles(
         asked[..., view.role_flags] = 1, role
         answers.append(view.actions(act(asked if vector else dict(zip(view.names, asked[0], strict=True)))))
     drawn = np.where(raw[..., view.role_flags[1]].T.ravel() > 0, answers[1], answers[0])
-    return np.array(answers), view.export(drawn, np.ones(view.n_agents, bool))
+    return np.array(answers), view.export(drawn)

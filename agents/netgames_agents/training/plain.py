@@ -28,22 +28,16 @@ def run_plain(
     progress: Callable[[int], Any],
     check_network: Callable[[], None],
 ) -> None:
-    vector = isinstance(env, VectorEnv)
+    """Take the steps `taken`. `runner` is None for an environment that is not ours."""
     observations = _current_observations(env, runner) if seed is None else None
     if observations is None:
         observations, _ = env.reset(seed=seed)
+    may_stop = runner is not None and log.stops.consensus <= 1
+    take_step = _take_step_until_consensus if may_stop else _take_step
     try:
         for step in taken:
             check_network()
-            if runner is None or log.stops.consensus > 1:
-                observations = _take_step(env, runner, learner, log, step, observations, vector)
-            else:
-                before, stopped = observations, log.stops.stopped
-                with stopped_runs_held(runner, learner, log.stops):
-                    observations = _take_step(env, runner, learner, log, step, before, vector)
-                if stopped.any():
-                    observations = np.where(stopped, before.T, observations.T).T
-                _stop_at_consensus(runner, log, step)
+            observations = take_step(env, runner, learner, log, step, observations)
             progress(1)
             if log.stops.is_over:
                 break
@@ -52,24 +46,23 @@ def run_plain(
             _left_at[env] = observations, runner and runner.position
 
 
-def _take_step(
-    env: Any, runner: Runner | None, learner: Any, log: Log, step: int, observations: Any, vector: bool
-) -> Any:
+def _take_step(env: Any, runner: Runner | None, learner: Any, log: Log, step: int, observations: Any) -> Any:
     """Act, step and learn. Return the observations for the next step."""
-    present = len(env.agents) if runner is None else 0
+    is_vector = isinstance(env, VectorEnv)
+    n_present = len(env.agents) if runner is None else 0
     actions = learner.act(observations)
     after, rewards, terminations, truncations, infos = env.step(actions)
-    last = observations_after(after, infos) if vector else after
+    last = observations_after(after, infos) if is_vector else after
     learner.update(observations, actions, rewards, last, terminations, truncations)
     if runner is None:
-        log.record.payoff[step] = sum(rewards.values()) / present
-        log.record.games[step] = present
+        log.record.payoff[step] = sum(rewards.values()) / n_present
+        log.record.games[step] = n_present
     else:
         runner.summarise(log.record, step)
         if log.samples is not None:
             sample_stats(log.samples, step + 1, runner)
-    if _is_running(env, runner):
-        return after if vector else _of_those_present(after, env.agents)
+    if agents := _agents_at_play(env, runner):
+        return after if is_vector else _of_those_present(after, agents)
     # Unless a vector env resets in the same step, we do, so that every step is a round.
     observations, _ = env.reset()
     if runner is not None:
@@ -83,6 +76,17 @@ def _of_those_present(observations: Any, agents: list[Any]) -> dict[Any, Any]:
     return {agent: observations[agent] for agent in agents}
 
 
+def _take_step_until_consensus(env: Any, runner: Any, learner: Any, log: Log, step: int, before: Any) -> Any:
+    """Like `_take_step`, but the runs that have stopped stay as they are, and those that now agree stop."""
+    stopped = log.stops.stopped
+    with stopped_runs_held(runner, learner, log.stops):
+        observations = _take_step(env, runner, learner, log, step, before)
+    if stopped.any():
+        observations = np.where(stopped, before.T, observations.T).T
+    _stop_at_consensus(runner, log, step)
+    return observations
+
+
 def _stop_at_consensus(runner: Runner, log: Log, step: int) -> None:
     agreed = np.flatnonzero((log.record.shares[step].max(axis=0) >= log.stops.consensus) & ~log.stops.stopped)
     if len(agreed):
@@ -93,7 +97,7 @@ def _stop_at_consensus(runner: Runner, log: Log, step: int) -> None:
 def _current_observations(env: Any, runner: Runner | None) -> Any:
     """Return None where the environment must be reset: it has no episode running, or they cannot be known."""
     vector = isinstance(env, VectorEnv)
-    if not _is_running(env, runner):
+    if not _agents_at_play(env, runner):
         return None
     observations, position = _left_at.get(env, (None, None)) if type(env).__hash__ is not None else (None, None)
     if runner is None or position == runner.position:
@@ -104,11 +108,13 @@ def _current_observations(env: Any, runner: Runner | None) -> Any:
     return current if vector else dict(zip(runner.env.possible_agents, current[0], strict=True))
 
 
-def _is_running(env: Any, runner: Runner | None) -> bool:
-    """Whether an episode is going on. A wrapper may end one early, or list its agents beyond the end."""
+def _agents_at_play(env: Any, runner: Runner | None) -> Any:
+    """Return no one unless an episode is going on. A wrapper may end one early, or list its agents beyond the end."""
     if runner is not None and not runner.is_running:
-        return False
-    return isinstance(env, VectorEnv) or bool(getattr(env, "agents", None))
+        return []
+    if runner is not None and isinstance(env, VectorEnv):
+        return range(runner.env.n_agents)
+    return getattr(env, "agents", [])
 
 
 def _passes_observations(env: Any, game: Any) -> bool:
