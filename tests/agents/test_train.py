@@ -6,11 +6,12 @@ import types
 import numpy as np
 import pytest
 from gymnasium.vector import VectorWrapper
+from gymnasium.wrappers.vector import NormalizeReward, RecordEpisodeStatistics
 from numpy.testing import assert_array_equal
 from pettingzoo.utils import BaseParallelWrapper
 
 from loops import dict_loop
-from netgames_agents import Constant, CoordinatedQ, IndependentQ, train
+from netgames_agents import Constant, CoordinatedQ, IndependentQ, evaluate, train
 from netgames_agents.training import compiled
 from netgames_env import netgames_v0
 
@@ -63,6 +64,17 @@ def test_what_a_wrapper_changes_in_place_is_learned_from():
     assert not learner.q[0, 1, :, 1].any()
     assert learner.visited[0, 2].sum() == 2  # the start of an episode, and the one state that it is shown
     assert learner.q[0, 3].max() <= 0
+
+
+@pytest.mark.parametrize("wrap", [NormalizeReward, RecordEpisodeStatistics])
+def test_wrappers_that_need_one_reward_for_each_replica_are_refused(wrap):
+    env = VectorWrapper(wrap(netgames_v0.vector_env(10)))  # as many replicas as agents, where shapes could broadcast
+    learner = IndependentQ(env)
+    with pytest.raises(TypeError, match=f"{wrap.__name__} needs one reward for each replica"):
+        train(env, learner, 5)
+    with pytest.raises(TypeError, match=f"{wrap.__name__} needs one reward for each replica"):
+        evaluate(env, learner)
+    assert env.unwrapped.stats is None
 
 
 def test_plain_python_learners_and_overridden_methods_are_called():

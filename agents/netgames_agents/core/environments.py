@@ -4,13 +4,19 @@ from typing import Any
 
 import numpy as np
 from gymnasium.spaces import Discrete
-from gymnasium.vector import VectorEnv
+from gymnasium.vector import VectorEnv, VectorWrapper
+from gymnasium.wrappers.vector import NormalizeReward, RecordEpisodeStatistics
 from pettingzoo import AECEnv
 
 from netgames_agents.core.foreign_view import ForeignView
 from netgames_agents.core.state_numbers import Countable
 from netgames_agents.core.view import ArrayView, DictView, View
 from netgames_env.runner import NetworkGame, Runner
+
+_REMEDIES = {  # for the wrappers that cannot take a reward for each agent
+    RecordEpisodeStatistics: "train returns every round's payoffs, and each agent's rewards with record='rewards'.",
+    NormalizeReward: "To scale the rewards, use TransformReward, or reward='mean'.",
+}
 
 
 def game_in(env: Any) -> NetworkGame | None:
@@ -24,6 +30,18 @@ def check_parallel(env: Any) -> None:
     if isinstance(env, AECEnv) or not (is_vector or hasattr(env, "possible_agents")):
         hint = " Pass its vector_env." if hasattr(env, "vector_env") else ""
         raise TypeError(f"env must be a ParallelEnv or a netgames vector_env, not {type(env).__name__}.{hint}")
+    _check_wrappers(env)
+
+
+def _check_wrappers(env: Any) -> None:
+    """Refuse those of Gymnasium's wrappers that would fail in their first step, with a message about shapes."""
+    while isinstance(env, VectorWrapper):
+        if type(env) in _REMEDIES:
+            raise TypeError(
+                f"Gymnasium's {type(env).__name__} needs one reward for each replica, and this environment pays one "
+                f"to each agent. Remove that wrapper. {_REMEDIES[type(env)]}"
+            )
+        env = env.env
 
 
 def view_of(env: Any) -> View:
