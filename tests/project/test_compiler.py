@@ -275,7 +275,7 @@ def test_numbas_public_interface_gives_the_same_numbers(tmp_path):
     # None in `sys.modules` makes an import fail.
     newer = (
         "import numba, sys; numba.version_info = numba.version_info._replace(short=(99, 0))\n"
-        "for m in ('cache', 'entry', 'libraries', 'numba_types', 'pipeline', 'prefetching', 'tiles'):\n"
+        "for m in ('cache', 'entry', 'libraries', 'numba_types', 'pipeline', 'prefetching', 'registers', 'tiles'):\n"
         "    sys.modules['netgames_env.kernels.' + m] = None\n"
     )
     assert run(code, newer, **cache_in(tmp_path))[::2] == run(code)[::2]
@@ -291,7 +291,7 @@ def test_only_the_gated_modules_import_numbas_internals():
             lines = re.findall(r"^ *((?:from|import) (?:numba|llvmlite).*)", file.read_text(encoding="utf-8"), re.M)
             if not all(re.match(public, line) for line in lines):
                 importers.add(file.stem)
-    assert importers == {"cache", "entry", "libraries", "numba_types", "pipeline", "prefetching", "tiles"}
+    assert importers == {"cache", "entry", "libraries", "numba_types", "pipeline", "prefetching", "registers", "tiles"}
 
 
 def test_arguments_of_every_kind_arrive_as_they_were_given():

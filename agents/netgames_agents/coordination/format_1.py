@@ -12,7 +12,9 @@ _DIVERGED = 1e9  # rule 3 could take a sum of tables this far, from where no ste
 _VISITS = 100  # what a cell that has been learned is taken to have had
 
 
-def upgraded(saved: dict[str, np.ndarray], blank: CoordinatedState, gamma: float) -> dict[str, np.ndarray]:
+def upgraded(
+    saved: dict[str, np.ndarray], blank: CoordinatedState, gamma: float, tabular: bool
+) -> dict[str, np.ndarray]:
     """Return the arrays of today's format. `blank` is a new learner's state, with as many rows as were saved."""
     structure, new = blank.structure, {name: array for name, array, _ in arrays_in(blank, "state")}
     arrays = {name: array.copy() for name, array in new.items()} | saved
@@ -21,7 +23,7 @@ def upgraded(saved: dict[str, np.ndarray], blank: CoordinatedState, gamma: float
             arrays[name] = _widened(saved[name], new[name])
     groups = structure.group[: blank.learned.rounds.shape[1]]
     arrays["state/learned/rounds"] = saved["state/learned/rounds"][:, groups]
-    if structure.tabular:
+    if tabular:
         return arrays
 
     tables = arrays["state/learned/tables"]

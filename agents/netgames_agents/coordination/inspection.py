@@ -9,6 +9,7 @@ import numpy as np
 from netgames_agents.coordination.state import MAX_TABLE, CoordinatedState
 from netgames_agents.core.view import View
 from netgames_agents.maxsum import ragged
+from netgames_agents.maxsum.ragged import Ragged
 from netgames_env.kernels.randomness import draw
 from netgames_env.runner import read_only
 
@@ -28,7 +29,7 @@ class Tables(Mapping[Key, np.ndarray]):
         self._gamma = gamma
         structure = state.structure
         self._groups_per_role = len(structure.share) // (1 if structure.team else view.roles)
-        self._scopes = ragged.to_lists(structure.scopes)
+        self._scopes = ragged.to_lists(Ragged(structure.scopes.start, structure.scopes.items))
         self._numbers: dict[Key, list[int]] = {}  # of the scopes behind each key: one for each role, say
         for number, (group, scope) in enumerate(zip(structure.group.tolist(), self._scopes, strict=True)):
             key = group % self._groups_per_role, tuple(agents[variable % view.n_agents] for variable in scope)

@@ -8,8 +8,8 @@ from netgames_agents.coordination.state import CoordinatedState
 from netgames_agents.core.histories import Histories, history_after, history_before
 from netgames_agents.core.store import claim_row, find_row
 from netgames_agents.core.turn import CHOICE, DELEGATE, SOLVING, Turn, chance, note_chance, role_of
-from netgames_agents.maxsum.exact import ONE
-from netgames_agents.maxsum.plan import Plan, Workspace
+from netgames_agents.maxsum.exact import best_value
+from netgames_agents.maxsum.plan import ONE, Plan, Scopes, Workspace, places_of, size_of
 from netgames_agents.maxsum.search import search
 from netgames_env.kernels.compiler import inline, routine
 from netgames_env.kernels.lanes import lane_of, span
@@ -59,79 +59,95 @@ def row_of(
     """Return the row of a scope's table for its agents' histories, which a 64-bit hash stands for."""
     if histories is None:
         return np.uint64(0)
-    scopes, key, owner = state.structure.scopes, np.uint64(0), lane_of(scope, replica, turn.replicas)
-    for place in span(scopes.start[scope], scopes.start[scope + ONE]):
-        key = draw(key, state.scratch.history[when, agent_of(state, scopes.items[place])])
+    scopes = state.structure.scopes
+    key = np.uint64(0)
+    for place in places_of(scopes, scope):
+        key = draw(key, state.scratch.history[when, agent_of(turn, scopes.items[place])])
+    owner = lane_of(scope, replica, turn.replicas)
     return claim_row(state.store, owner, key) if claim else find_row(state.store, owner, key)  # type: ignore[arg-type]
 
 
 @inline
-def agent_of(state: CoordinatedState, variable: Any) -> Any:
-    n_agents = np.uint64(state.structure.n_agents)
-    return np.uint64(variable) - (n_agents if variable >= n_agents else np.uint64(0))
+def agent_of(turn: Turn, variable: Any) -> Any:
+    """Return the agent whose action a variable is. Variables are numbered `role × n_agents + agent`."""
+    n_agents = np.uint64(len(turn.own))
+    is_second_role = (len(turn.role_set) > 1) & (variable >= n_agents)
+    return np.uint64(variable) - n_agents * np.uint64(is_second_role)
 
 
 @inline
-def variable_of(state: CoordinatedState, turn: Turn, agent: Any, lane: Any) -> Any:
-    return role_of(turn, lane) * np.uint64(state.structure.n_agents) + agent
+def variable_of(turn: Turn, agent: Any, lane: Any) -> Any:
+    """Return the variable for an agent's action in the role that it has in this round."""
+    return role_of(turn, lane) * np.uint64(len(turn.own)) + agent
 
 
 @inline
-def _is_solved(histories: Histories | None, state: CoordinatedState, turn: Turn, replica: Any) -> bool:
-    """Whether the last update has found this round's best joint action. With state, not when an episode begins."""
-    known = turn.updates > 0
+def read_histories(histories: Histories, state: CoordinatedState, turn: Turn, replica: Any) -> None:
+    """Fill `scratch.history` for the round just played, and record the new histories."""
+    for agent in span(0, len(turn.own)):
+        lane = lane_of(agent, replica, turn.replicas)
+        before = history_before(histories, turn, lane)
+        after = 0 if turn.terminated[lane] else history_after(histories, turn, lane, before)
+        state.scratch.history[BEFORE, agent] = before
+        state.scratch.history[AFTER, agent] = after
+        histories.record[lane] = after
+
+
+@inline
+def choose_actions(histories: Histories | None, state: CoordinatedState, turn: Turn, replica: Any) -> None:
+    """Fill `turn.actions`. The last update has usually found a*, but not at first, or when an episode begins."""
+    is_solved = turn.updates > 0
     if histories is not None:
-        for agent in span(0, state.structure.n_agents):
+        for agent in span(0, len(turn.own)):
             history = history_before(histories, turn, lane_of(agent, replica, turn.replicas))
             state.scratch.history[BEFORE, agent] = history
-            known &= history == state.learned.solved_for[replica, agent]
-    return known
-
-
-@inline
-def read_histories(histories: Histories | None, state: CoordinatedState, turn: Turn, replica: Any) -> None:
-    if histories is not None:
-        for agent in span(0, state.structure.n_agents):
-            lane = lane_of(agent, replica, turn.replicas)
-            before = history_before(histories, turn, lane)
-            after = 0 if turn.terminated[lane] else history_after(histories, turn, lane, before)
-            state.scratch.history[BEFORE, agent], state.scratch.history[AFTER, agent] = before, after
-            histories.record[lane] = after
-
-
-@inline
-def explore(state: CoordinatedState, turn: Turn, replica: Any, greedy: np.ndarray, purpose: int, step: int) -> None:
-    """Fill `scratch.joint` with the greedy actions, and random ones where an agent or one of its delegates explores."""
-    structure, joint, members = state.structure, state.scratch.joint, state.structure.members
-    for variable in span(0, len(joint)):
-        bits = _bits(state, turn, replica, variable, purpose, step)
-        explores = happens(bits, turn.epsilon) & (not structure.by_delegate)
-        joint[variable] = below(bits, structure.plan.sizes[variable]) if explores else np.int64(greedy[variable])
-    for group in span(0, len(structure.share) if structure.by_delegate else 0):
-        if happens(draw(draw(chance(turn, replica, DELEGATE, step), purpose), group), turn.epsilon):
-            for place in span(members.start[group], members.start[group + ONE]):
-                variable = members.items[place]
-                joint[variable] = below(
-                    _bits(state, turn, replica, variable, purpose, step), structure.plan.sizes[variable]
-                )
-
-
-@inline
-def _bits(state: CoordinatedState, turn: Turn, replica: Any, variable: Any, purpose: int, step: int) -> Any:
-    bits = chance(turn, lane_of(agent_of(state, variable), replica, turn.replicas), purpose, step)
-    return draw(bits, variable) if len(turn.role_set) > 1 else bits
-
-
-@inline
-def choose_actions(state: CoordinatedState, turn: Turn, replica: Any) -> None:
+            is_solved &= history == state.learned.solved_for[replica, agent]
     greedy = state.learned.best[replica]
-    if not _is_solved(state.histories, state, turn, replica):
+    if not is_solved:
         greedy = state.scratch.greedy
-        solve(state.histories, state, turn, replica, BEFORE, turn.updates, state.histories is None)
-        for agent in span(0, state.structure.n_agents):  # Max-Sum breaks its ties at random
+        if histories is None:  # nothing has been learned, so all actions tie
+            key = chance(turn, replica, SOLVING, turn.updates)
+            for variable in span(0, len(greedy)):
+                size = size_of(state.structure.plan, variable)
+                greedy[variable] = best_value(state.scratch.tied, 0, size, key, variable)
+        else:
+            solve(histories, state, turn, replica, BEFORE, turn.updates, False)
+        for agent in span(0, len(turn.own)):  # Max-Sum breaks its ties at random
             note_chance(turn, lane_of(agent, replica, turn.replicas), True)
-    explore(state, turn, replica, greedy, CHOICE, turn.acts)
-    for agent in span(0, state.structure.n_agents):
+    explore(state.structure.delegates, state, turn, replica, greedy, CHOICE, turn.acts)
+    for agent in span(0, len(turn.own)):
         lane = lane_of(agent, replica, turn.replicas)
         if turn.own[agent]:
-            turn.actions[lane] = state.scratch.joint[variable_of(state, turn, agent, lane)]
+            turn.actions[lane] = state.scratch.joint[variable_of(turn, agent, lane)]
+
+
+@inline
+def explore(
+    delegates: Scopes | None,
+    state: CoordinatedState,
+    turn: Turn,
+    replica: Any,
+    greedy: np.ndarray,
+    purpose: int,
+    step: int,
+) -> None:
+    """Fill `scratch.joint` with the greedy actions, and random ones where an agent or one of its delegates explores."""
+    plan, joint = state.structure.plan, state.scratch.joint
+    epsilon = turn.epsilon if delegates is None else 0.0
+    for variable in span(0, len(joint)):
+        bits = _bits(turn, replica, variable, purpose, step)
+        best = np.int64(greedy[variable])
+        joint[variable] = below(bits, size_of(plan, variable)) if happens(bits, epsilon) else best
+    if delegates is not None:
+        key = draw(chance(turn, replica, DELEGATE, step), purpose)
+        for group in span(0, len(state.structure.share)):
+            if happens(draw(key, group), turn.epsilon):
+                for place in places_of(delegates, group):
+                    member = np.uint64(delegates.items[place])
+                    joint[member] = below(_bits(turn, replica, member, purpose, step), size_of(plan, member))
+
+
+@inline
+def _bits(turn: Turn, replica: Any, variable: Any, purpose: int, step: int) -> Any:
+    bits = chance(turn, lane_of(agent_of(turn, variable), replica, turn.replicas), purpose, step)
+    return draw(bits, variable) if len(turn.role_set) > 1 else bits

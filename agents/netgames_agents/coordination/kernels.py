@@ -5,39 +5,47 @@ from typing import Any
 from netgames_agents.coordination.cells import read_actions, read_rewards
 from netgames_agents.coordination.joint_actions import AFTER, choose_actions, read_histories, solve
 from netgames_agents.coordination.state import CoordinatedState
-from netgames_agents.coordination.update import update
+from netgames_agents.core.controller import Kernel
 from netgames_agents.core.histories import Histories
 from netgames_agents.core.turn import Experience, Mind, Turn, make_turn
-from netgames_env.kernels.compiler import inline
+from netgames_env.kernels.compiler import bind, inline
 from netgames_env.kernels.lanes import span
+
+update: Any = None  # the templates' callees, which `bind` supplies
+learn_replica: Any = None
 
 
 @inline
 def act(mind: Mind, seen: Experience, first: int, last: int) -> None:
     turn = make_turn(mind, seen, False)
     for replica in span(0, turn.replicas):
-        choose_actions(mind.state, turn, replica)
+        choose_actions(mind.state.histories, mind.state, turn, replica)
 
 
-@inline
-def learn(mind: Mind, seen: Experience, first: int, last: int) -> None:
+def learning_kernel(learn_replica: Kernel) -> Kernel:
+    """Return the kernel that calls `learn_replica(histories, state, turn, replica)` for each replica."""
+    return bind(_learn, learn_replica=learn_replica)
+
+
+def learning_of_tables(update: Kernel) -> Kernel:
+    """Return one replica's learning by a rule of `update.py` or `critic.py`, with its search for the new a*."""
+    return bind(_learn_tables, update=update)
+
+
+def _learn(mind: Mind, seen: Experience, first: int, last: int) -> None:
     turn = make_turn(mind, seen, True)
     for replica in span(0, turn.replicas):
-        learn_tables(mind.state, turn, replica)
+        learn_replica(mind.state.histories, mind.state, turn, replica)
 
 
-@inline
-def learn_tables(state: CoordinatedState, turn: Turn, replica: Any) -> None:
-    read_histories(state.histories, state, turn, replica)
-    if read_rewards(state, turn, replica):
-        read_actions(state.histories, state, turn, replica)
-        _solve_and_update(state.histories, state, turn, replica)
-
-
-@inline
-def _solve_and_update(histories: Histories | None, state: CoordinatedState, turn: Turn, replica: Any) -> None:
+def _learn_tables(histories: Histories | None, state: CoordinatedState, turn: Turn, replica: Any) -> None:
+    if histories is not None:
+        read_histories(histories, state, turn, replica)
+    if not read_rewards(state, turn, replica):
+        return
+    read_actions(histories, state, turn, replica)
     if histories is None:  # the last a* serves for the update, and the new one can already reflect it
-        update(state, turn, replica)
+        update(histories, state, turn, replica)
         solve(histories, state, turn, replica, AFTER, turn.updates, True)
     else:  # a* for the next history comes first, as in the thesis
         solved_for, following = state.learned.solved_for[replica], state.scratch.history[AFTER]
@@ -46,4 +54,4 @@ def _solve_and_update(histories: Histories | None, state: CoordinatedState, turn
             is_same &= solved_for[agent] == following[agent]
             solved_for[agent] = following[agent]
         solve(histories, state, turn, replica, AFTER, turn.updates + 1, is_same)
-        update(state, turn, replica)
+        update(histories, state, turn, replica)

@@ -10,9 +10,8 @@ from netgames_agents.core.histories import Histories
 from netgames_agents.core.store import Growth, Store
 from netgames_agents.core.view import View
 from netgames_agents.maxsum import ragged
-from netgames_agents.maxsum.plan import Plan, Workspace
-from netgames_agents.maxsum.planner import make_plan
-from netgames_agents.maxsum.ragged import Ragged
+from netgames_agents.maxsum.plan import Plan, Scopes, Workspace
+from netgames_agents.maxsum.planner import for_kernels, make_plan
 from netgames_agents.maxsum.search import blank_messages
 from netgames_env.kernels.lanes import REPLICA_FIRST, SCRATCH, SHARED, laid_out
 from netgames_env.kernels.shortcuts import passed_whole
@@ -23,17 +22,15 @@ BUDGET = 2**13  # cells of junction tree, beyond as many as the tables have: it 
 
 @laid_out(SHARED)
 class Structure(NamedTuple):
-    members: Ragged  # each group's variables
-    scopes: Ragged
+    members: Scopes  # each group's variables
+    scopes: Scopes
     group: np.ndarray  # (scopes,)
     share: np.ndarray  # (groups,) 1 over the number of scopes
     table_start: np.ndarray  # (scopes + 1,)
     first_own: int  # the scopes from here on are the members' own tables, of one variable each
     plan: Plan
-    n_agents: int
-    by_delegate: bool  # who explores
+    delegates: Scopes | None  # the members again, where groups explore as wholes
     team: bool  # whether a group is paid also in rounds that its members sit out
-    tabular: bool  # whether each group has one table, and learns by the thesis's rule 3
 
 
 @laid_out(REPLICA_FIRST)
@@ -46,6 +43,13 @@ class Learned(NamedTuple):
     messages: np.ndarray  # (replicas, ...) Max-Sum's
 
 
+@laid_out(SCRATCH)
+class CriticScratch(NamedTuple):
+    used: np.ndarray  # (scopes,) whether the table counts in this round
+    counts: np.ndarray  # (groups, 2) of the tables that count: those over scopes, and members' own
+    advantage: np.ndarray  # (groups,) δ
+
+
 @laid_out(REPLICA_FIRST)
 class Critic(NamedTuple):
     """What a sum of tables needs in order to learn from states or roles."""
@@ -54,6 +58,7 @@ class Critic(NamedTuple):
     value_visits: np.ndarray  # the same shape, counted as far as `steps` reach
     visits: np.ndarray  # (replicas, rows, cells) likewise, of the tables' cells
     steps: Steps
+    work: CriticScratch
 
 
 @laid_out(SCRATCH)
@@ -62,18 +67,17 @@ class Scratch(NamedTuple):
     tables: np.ndarray  # (cells,) the rows in force
     messages: np.ndarray  # Max-Sum's, for a solve that must change nothing
     history: np.ndarray  # (2, agents) before and after the round
+    tied: np.ndarray  # (most actions,) zeros
     greedy: np.ndarray  # (variables,)
     joint: np.ndarray  # (variables,)
     in_play: np.ndarray  # (variables,)
     row: np.ndarray  # (scopes,) before the round
     cell: np.ndarray  # (scopes,) of the joint action that was played
-    used: np.ndarray  # (scopes,) whether that cell counts in this round
     learns: np.ndarray  # (groups,) whether it learns from this round. The rest are by group too.
     reward: np.ndarray
     discount: np.ndarray  # γ, or 0 after a termination
     estimate: np.ndarray  # the sum of the cells that count
-    target: np.ndarray  # what that sum should be
-    counts: np.ndarray  # (groups, 2) of those cells: in tables over scopes, and in members' own
+    change: np.ndarray  # what each of them learns, where there is no critic
 
 
 @passed_whole
@@ -114,18 +118,17 @@ def make_state(
             f"{remedy} Or use fewer replicas, or raise max_cells."
         )
     plan, workspace = make_plan(scopes, sizes, BUDGET + width)
+    members = for_kernels(grouping.members, constant_length=1)
     structure = Structure(
-        members=ragged.compact(grouping.members),
-        scopes=ragged.compact(scopes),
+        members=members,
+        scopes=for_kernels(scopes, constant_length=2),
         group=grouping.group.astype(np.uint32),
         share=1 / np.bincount(grouping.group),
         table_start=ragged.starts(cells.astype(np.int64)).astype(np.uint32),
         first_own=first_own,
         plan=plan,
-        n_agents=view.n_agents,
-        by_delegate=by_delegate,
+        delegates=members if by_delegate else None,
         team=view.description is not None and view.description.reward == "team",
-        tabular=tabular,
     )
     learned = Learned(
         tables=np.zeros((replicas, 1, width)),
@@ -137,25 +140,29 @@ def make_state(
     )
     critic = None
     if has_critic:
-        visits = np.zeros((replicas, 1, n_scopes), np.uint16), np.zeros((replicas, 1, width), np.uint16)
-        critic = Critic(np.zeros((replicas, 1, n_scopes)), *visits, steps_by_visits(view.n_states))
+        critic = Critic(
+            values=np.zeros((replicas, 1, n_scopes)),
+            value_visits=np.zeros((replicas, 1, n_scopes), np.uint16),
+            visits=np.zeros((replicas, 1, width), np.uint16),
+            steps=steps_by_visits(view.n_states),
+            work=CriticScratch(np.zeros(n_scopes, bool), np.zeros((groups, 2)), np.zeros(groups)),
+        )
     scratch = Scratch(
         solver=workspace,
         tables=np.zeros(width if varies else 0),
         messages=blank_messages(plan),
         history=np.zeros((2, view.n_agents), np.int64),
+        tied=np.zeros(sizes.max()),
         greedy=np.zeros(len(sizes), np.uint32),
         joint=np.zeros(len(sizes), np.uint32),
         in_play=np.zeros(len(sizes), bool),
         row=np.zeros(n_scopes, np.uint32),
         cell=np.zeros(n_scopes, np.uint32),
-        used=np.zeros(n_scopes, bool),
         learns=np.zeros(groups, bool),
         reward=np.zeros(groups),
         discount=np.zeros(groups),
         estimate=np.zeros(groups),
-        target=np.zeros(groups),
-        counts=np.zeros((groups, 2)),
+        change=np.zeros(groups),
     )
     state = CoordinatedState(structure, learned, histories, None, critic, None, scratch)
     if histories is None:

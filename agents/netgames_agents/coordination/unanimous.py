@@ -22,7 +22,8 @@ from netgames_agents.core.turn import (
 )
 from netgames_agents.core.view import View
 from netgames_agents.maxsum import ragged
-from netgames_agents.maxsum.exact import ONE, best_value
+from netgames_agents.maxsum.exact import best_value
+from netgames_agents.maxsum.plan import ONE
 from netgames_agents.maxsum.ragged import Ragged
 from netgames_env import checks
 from netgames_env.kernels.compiler import inline
@@ -151,7 +152,7 @@ def _solve(state: UnanimousState, turn: Turn, replica: Any, histories: np.ndarra
         for action in actions_of(turn):
             total[state.groups.part[group], action] += state.delegates.q[replica, group, histories[group], action]
     for part in span(0, len(total)):
-        state.sums.best[part] = best_value(total[part], 0, 1, n_actions, chance(turn, replica, SOLVING, step), part)
+        state.sums.best[part] = best_value(total[part], 0, n_actions, chance(turn, replica, SOLVING, step), part)
 
 
 @inline

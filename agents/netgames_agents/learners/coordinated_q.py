@@ -1,6 +1,6 @@
 """Coordinated Q-learning (Oudah 2012, §3; Zhang and Lesser 2011): groups learn tables, and Max-Sum joins them.
 
-The rule is in `coordination/update.py`, and that of `grouping="unanimous"` in `coordination/unanimous.py`.
+The rules are in `coordination/`: in `update.py` and `critic.py`, and for `grouping="unanimous"` in `unanimous.py`.
 """
 
 import copy
@@ -12,11 +12,13 @@ from typing import Any, Self
 import numpy as np
 
 from netgames_agents.coordination import kernels, unanimous
+from netgames_agents.coordination.critic import update_by_advantage
 from netgames_agents.coordination.defaults import default_gamma, default_rates
 from netgames_agents.coordination.format_1 import upgraded
 from netgames_agents.coordination.grouping import Grouping, by_role, make_grouping
 from netgames_agents.coordination.inspection import Tables
 from netgames_agents.coordination.state import make_state
+from netgames_agents.coordination.update import update_by_reward, update_by_rule_3
 from netgames_agents.core.controller import Kernel
 from netgames_agents.core.group import Group
 from netgames_agents.core.histories import Histories, make_histories
@@ -87,7 +89,8 @@ class CoordinatedQ(Learner, traits=TRAITS):
         self._is_unanimous = grouping == "unanimous"
         self._check_combination(grouping == "links", histories, exploration, eta)
 
-        tabular = grouping != "links" and np.array_equal(self._grouping.group, range(len(self._grouping.group)))
+        has_one_table_each = np.array_equal(self._grouping.group, range(len(self._grouping.group)))
+        self._is_tabular = grouping != "links" and has_one_table_each  # then it learns by the thesis's rule 3
         self.rounds_read = 0 if histories is None else histories.depth
         if self._is_unanimous:
             self.state = unanimous.make_unanimous(view, self._grouping, horizon, max_cells)
@@ -96,14 +99,14 @@ class CoordinatedQ(Learner, traits=TRAITS):
                 view,
                 self._tabled(max_cells),
                 histories,
-                tabular=tabular,
+                tabular=self._is_tabular,
                 by_delegate=exploration == "delegate",
                 max_cells=max_cells,
                 remedy=self._remedy(grouping == "links"),
             )
 
         gamma = default_gamma(view, self._own, histories) if gamma is None else self._checked_rate("gamma", gamma)
-        rates = default_rates(view, self._grouping, histories, gamma, tabular)
+        rates = default_rates(view, self._grouping, histories, gamma, self._is_tabular)
         if policy != "greedy":
             self.state = self.state._replace(mixed=uniform_policies(view))
             rates["eta"] = DEFAULT_ETA
@@ -204,7 +207,11 @@ class CoordinatedQ(Learner, traits=TRAITS):
     def _kernels(self) -> tuple[Kernel, Kernel]:
         if self._is_unanimous:
             return unanimous.act, unanimous.learn
-        return (kernels.act, kernels.learn) if self._policy == "greedy" else kernels_for(self._policy)
+        update = update_by_rule_3 if self._is_tabular else update_by_reward
+        learn_tables = kernels.learning_of_tables(update if self.state.critic is None else update_by_advantage)
+        if self._policy == "greedy":
+            return kernels.act, kernels.learning_kernel(learn_tables)
+        return kernels_for(self._policy, learn_tables)
 
     @property
     def _assignable(self) -> list[str]:
@@ -232,7 +239,7 @@ class CoordinatedQ(Learner, traits=TRAITS):
     def _restore(self, header: dict[str, Any], arrays: dict[str, np.ndarray]) -> None:
         if header["format"] == 1:
             blank = self.state if self._growth is None else self._growth.shaped_like(self.state, arrays)
-            arrays = upgraded(arrays, blank, self._discount(header["rates"], header["updates"]))
+            arrays = upgraded(arrays, blank, self._discount(header["rates"], header["updates"]), self._is_tabular)
             if self.alpha is None:
                 del header["rates"]["alpha"]
         super()._restore(header, arrays)

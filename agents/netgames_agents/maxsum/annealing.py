@@ -9,9 +9,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from netgames_agents.maxsum.exact import ONE
-from netgames_agents.maxsum.loopy import cell_at, keep_better, others_of, size_of
-from netgames_agents.maxsum.plan import Core, Workspace
+from netgames_agents.maxsum.loopy import cell_at, keep_better, others_of
+from netgames_agents.maxsum.plan import ONE, Core, Workspace, size_of
 from netgames_agents.maxsum.search import search_core
 from netgames_agents.maxsum.walker import Walker, fill_rows, measure_gaps, quench, start_from_best, wander
 from netgames_env.kernels.compiler import inline, routine

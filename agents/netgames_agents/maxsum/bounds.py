@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from netgames_agents.maxsum import ragged
-from netgames_agents.maxsum.exact import ONE, pass_up
+from netgames_agents.maxsum.exact import pass_up
 from netgames_agents.maxsum.loopy import others_of, sweep, upper_bound
-from netgames_agents.maxsum.plan import Core, Plan, Workspace
+from netgames_agents.maxsum.plan import ONE, Core, Plan, Workspace
 from netgames_agents.maxsum.search import blank_messages
 from netgames_env.kernels.compiler import inline, kernel
 from netgames_env.kernels.lanes import span
@@ -48,7 +48,7 @@ def bound(plan: Plan, work: Workspace, tables: np.ndarray) -> float:
     by_messages = _shift(plan, core, work, tables, messages)
     last_axes = np.flatnonzero(core.stride == 1)  # one edge of each factor
     limit = min(_PART_CELLS, _ALL_CELLS // len(last_axes))
-    if limit < int(core.size.min()) ** 3:  # no part could hold a loop
+    if limit < int(core.sizes.min()) ** 3:  # no part could hold a loop
         return by_messages
     buckets = _make_buckets(core, last_axes, limit)
     return min(by_messages, _eliminate(core, work, messages, buckets, limit))
@@ -56,11 +56,11 @@ def bound(plan: Plan, work: Workspace, tables: np.ndarray) -> float:
 
 def _make_buckets(core: Core, last_axes: np.ndarray, limit: int) -> _Buckets:
     # A table's cells are its first axis's stride times that axis's size.
-    cells = np.maximum.reduceat(core.other_stride * core.size[core.other_variable], core.other_start[:-1])[last_axes]
-    room = np.maximum(cells, limit // int(core.size.min()))
+    cells = np.maximum.reduceat(core.other_stride * core.sizes[core.other_variable], core.other_start[:-1])[last_axes]
+    room = np.maximum(cells, limit // int(core.sizes.min()))
     tables, most_cells = len(last_axes), max(int(cells.max()), limit)
     return _Buckets(
-        head=np.full(len(core.size), _END),
+        head=np.full(len(core.sizes), _END),
         next=np.empty(tables, np.int64),
         arity=np.empty(tables, np.int64),
         scope=np.empty((tables, most_cells.bit_length()), np.int64),
@@ -68,8 +68,8 @@ def _make_buckets(core: Core, last_axes: np.ndarray, limit: int) -> _Buckets:
         cells=np.empty(room.sum(dtype=np.int64)),
         members=np.empty(tables, np.int64),
         axes=np.empty(most_cells.bit_length(), np.int64),
-        in_part=np.zeros(len(core.size), bool),
-        stride=np.zeros(len(core.size), np.int64),
+        in_part=np.zeros(len(core.sizes), bool),
+        stride=np.zeros(len(core.sizes), np.int64),
         lookup=np.empty(most_cells, np.uint32),
         sums=np.empty(most_cells),
     )
@@ -90,8 +90,8 @@ def _eliminate(core: Core, work: Workspace, messages: np.ndarray, buckets: _Buck
     total = work.merged[0]
     _fill_buckets(core, work, messages, buckets)
     sums = buckets.sums
-    for variable in range(len(core.size) - 1, -1, -1):
-        size = np.int64(core.size[variable])
+    for variable in range(len(core.sizes) - 1, -1, -1):
+        size = np.int64(core.sizes[variable])
         for value in span(0, size):  # the variable's own table joins its first part
             sums[value] = work.merged[core.prior[variable] + value]
             for edge in span(core.edge_start[variable], core.edge_start[variable + 1]):
@@ -122,21 +122,21 @@ def _eliminate(core: Core, work: Workspace, messages: np.ndarray, buckets: _Buck
 def _fill_buckets(core: Core, work: Workspace, messages: np.ndarray, buckets: _Buckets) -> None:
     """Copy each factor's table, plus the messages into it."""
     table = 0
-    for variable in span(0, len(core.size)):
+    for variable in span(0, len(core.sizes)):
         for edge in span(core.edge_start[variable], core.edge_start[variable + ONE]):
             if core.stride[edge] != 1:
                 continue
             first, last = others_of(core, edge)
             buckets.scope[table, 0], buckets.arity[table] = variable, last - first + ONE
-            size = cells = np.uint64(core.size[variable])
+            size = cells = np.uint64(core.sizes[variable])
             for other in span(first, last):
                 buckets.scope[table, other - first + ONE] = core.other_variable[other]
-                cells *= core.size[core.other_variable[other]]
+                cells *= core.sizes[core.other_variable[other]]
             for joint in span(0, cells):
                 value, rest = joint % size, joint // size
                 cell, heard = core.table[edge] + value, messages[core.message[edge] + value]
                 for other in span(first, last):
-                    its_size = core.size[core.other_variable[other]]
+                    its_size = core.sizes[core.other_variable[other]]
                     value, rest = rest % its_size, rest // its_size
                     cell += value * core.other_stride[other]
                     heard += messages[core.other_message[other] + value]
@@ -158,12 +158,12 @@ def _take_part(core: Core, buckets: _Buckets, variable: int, limit: int) -> tupl
     """Take a bucket's first table and those that fit with it. Return how many, and their joint arity and cells."""
     buckets.axes[0], buckets.in_part[variable] = variable, True
     members, arity, refused = 0, 1, 0
-    cells: Any = np.int64(core.size[variable])
+    cells: Any = np.int64(core.sizes[variable])
     previous, table = _END, buckets.head[variable]
     while table != _END and refused < _PATIENCE:
         joined = cells
         for other in buckets.scope[table, : buckets.arity[table]]:
-            joined *= 1 if buckets.in_part[other] else core.size[other]
+            joined *= 1 if buckets.in_part[other] else core.sizes[other]
         if members > 0 and joined > limit and joined > cells:
             previous, refused = table, refused + 1
         else:
@@ -188,13 +188,13 @@ def _add_to_part(core: Core, buckets: _Buckets, table: int, arity: int) -> None:
     stride = 1
     for variable in buckets.scope[table, : buckets.arity[table]]:
         buckets.stride[variable] = stride
-        stride *= core.size[variable]
+        stride *= core.sizes[variable]
     lookup, filled = buckets.lookup, ONE
     lookup[0] = buckets.start[table]
     for variable in buckets.axes[:arity]:
-        for cell in span(filled, filled * core.size[variable]):
+        for cell in span(filled, filled * core.sizes[variable]):
             lookup[cell] = lookup[cell - filled] + buckets.stride[variable]
-        filled *= core.size[variable]
+        filled *= core.sizes[variable]
         buckets.stride[variable] = 0
     for cell in span(0, filled):
         buckets.sums[cell] += buckets.cells[lookup[cell]]

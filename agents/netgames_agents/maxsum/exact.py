@@ -4,40 +4,51 @@ from typing import Any
 
 import numpy as np
 
-from netgames_agents.maxsum.plan import Plan, Workspace, cell_of
+from netgames_agents.maxsum.plan import ONE, Plan, Workspace, cell_of, local_floats, size_of
 from netgames_env.kernels.compiler import inline
 from netgames_env.kernels.lanes import span
 from netgames_env.kernels.randomness import below, draw
-
-ONE = np.uint64(1)
 
 
 @inline
 def pass_up(plan: Plan, work: Workspace, tables: np.ndarray) -> None:
     """Merge the flat `tables`, and eliminate. What is left in `work.merged` are the core's tables."""
-    cliques, merged, sums = plan.cliques, work.merged, work.cliques
-    coarse, fine = cliques.coarse, cliques.fine
-    merged[:] = 0
-    sums[:] = 0
+    for cell in span(0, len(work.merged)):
+        work.merged[cell] = 0
     for cell in span(0, len(plan.merge)):
-        merged[plan.merge[cell]] += tables[cell]
+        work.merged[plan.merge[cell]] += tables[cell]
+    _eliminate(plan, work)
+
+
+@inline
+def _eliminate(plan: Plan, work: Workspace) -> None:
+    """Sum each clique's tables a row at a time, and add the row's maximum to the separator's table."""
+    cliques, merged = plan.cliques, work.merged
+    total = local_floats(plan.uniform_size, work.scores[0])
+    cell = coarse = fine = np.uint64(0)  # places in `work.cliques`, `cliques.coarse` and `cliques.fine`
     for clique in span(0, len(cliques.variable)):
-        first, last = np.uint64(cliques.cell_start[clique]), np.uint64(cliques.cell_start[clique + ONE])
-        for table in span(cliques.input_start[clique], cliques.input_start[clique + ONE]):
-            cell = first
-            for block in span(coarse.start[table], coarse.start[table + ONE]):
-                offset = np.uint64(coarse.items[block])
-                for place in span(fine.start[table], fine.start[table + ONE]):
-                    sums[cell] += merged[offset + fine.items[place]]
-                    cell += ONE
-        size, target = plan.sizes[cliques.variable[clique]], cliques.target[clique]
-        stride = np.uint64(np.uint32(last - first) // size)
-        for cell in span(0, stride):
-            best, other = sums[first + cell], first + cell + stride
-            while other < last:
-                best = max(best, sums[other])
-                other += stride
-            merged[target + cell] += best
+        size = size_of(plan, cliques.variable[clique])
+        inputs = cliques.inputs[clique]
+        target = np.uint64(cliques.target[clique])
+        for _block in span(0, cliques.blocks[clique]):
+            place = fine
+            for _row in span(0, cliques.rows[clique]):
+                for value in span(0, size):
+                    total[value] = 0.0
+                for table in span(0, inputs):
+                    first = np.uint64(cliques.coarse[coarse + table]) + cliques.fine[place + table]
+                    for value in span(0, size):
+                        total[value] += merged[first + value]
+                best = total[0]
+                for value in span(0, size):
+                    work.cliques[cell + value] = total[value]
+                    best = max(best, total[value])
+                merged[target] += best
+                target += ONE
+                place += inputs
+                cell += size
+            coarse += inputs
+        fine += np.uint64(cliques.rows[clique]) * inputs
 
 
 @inline
@@ -49,22 +60,26 @@ def pass_down(plan: Plan, work: Workspace, values: np.ndarray, key: Any) -> None
     cliques = plan.cliques
     for back in span(0, len(cliques.variable)):
         clique = np.uint64(len(cliques.variable)) - ONE - back
-        variable, first = cliques.variable[clique], cliques.cell_start[clique]
-        stride = np.uint32(cliques.cell_start[clique + ONE] - first) // plan.sizes[variable]
-        cell = first + cell_of(cliques.separators, clique, plan.sizes, values)
-        values[variable] = best_value(work.cliques, cell, stride, plan.sizes[variable], key, variable)
+        variable = np.uint64(cliques.variable[clique])
+        size = size_of(plan, variable)
+        row = cliques.cell_start[clique] + size * cell_of(plan, cliques.separators, clique, values)
+        values[variable] = best_value(work.cliques, row, size, key, variable)
 
 
 @inline
-def best_value(scores: np.ndarray, first: Any, stride: Any, size: Any, key: Any, variable: Any) -> Any:
-    """Return the argmax of `size` scores that lie `stride` apart, with ties broken at random."""
-    best, chosen, ties = scores[np.uint64(first)], np.uint64(0), 1
+def best_value(scores: Any, first: Any, size: Any, key: Any, variable: Any) -> Any:
+    """Return the argmax of the `size` scores from `first` on, with ties broken at random."""
+    best = scores[np.uint64(first)]
+    chosen = np.uint64(0)
+    ties = 1
     for value in span(1, size):
-        score = scores[np.uint64(first) + value * np.uint64(stride)]
+        score = scores[np.uint64(first) + value]
         if score == best:
             ties += 1
             if below(draw(draw(key, variable), value), ties) == 0:
                 chosen = value
         elif score > best:
-            best, chosen, ties = score, value, 1
+            best = score
+            chosen = value
+            ties = 1
     return chosen

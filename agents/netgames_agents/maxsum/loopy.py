@@ -4,13 +4,14 @@ from typing import Any
 
 import numpy as np
 
-from netgames_agents.maxsum.exact import ONE, best_value
-from netgames_agents.maxsum.plan import Core, Workspace
+from netgames_agents.maxsum.exact import best_value
+from netgames_agents.maxsum.plan import ONE, Core, Workspace, local_floats, size_of
 from netgames_env.kernels.compiler import inline
 from netgames_env.kernels.lanes import span
 from netgames_env.kernels.randomness import draw, uniform
 
-_BELIEF, _GIVEN = range(2)
+_BELIEF, _GIVEN, _MESSAGE = range(3)  # the rows of `Workspace.scores`
+_NOTHING = -0.0  # the compiler can leave out an addition of this, but not of 0.0
 
 
 @inline
@@ -19,25 +20,38 @@ def sweep(core: Core, work: Workspace, messages: np.ndarray, key: Any, damping: 
 
     With `bounding`, a variable divides its belief among its factors, which never raises `upper_bound`.
     """
-    belief, given, heard = work.scores[_BELIEF], work.scores[_GIVEN], work.heard
+    belief = local_floats(core.uniform_size, work.scores[_BELIEF])
+    given = local_floats(core.uniform_size, work.scores[_GIVEN])
+    message = local_floats(core.uniform_size, work.scores[_MESSAGE])
     for variable in span(0, len(core.variable)):
-        size, first, last = size_of(core, variable), core.edge_start[variable], core.edge_start[variable + ONE]
+        size = size_of(core, variable)
+        first, last = core.edge_start[variable], core.edge_start[variable + ONE]
+
+        # Hear from each factor. A message is finished before it is stored, so that an edge's indices are read once.
         for value in span(0, size):
-            total = total_given = work.merged[core.prior[variable] + value]
-            for edge in span(first, last):
-                message, message_given = _from_factor(core, work, messages, variable, edge, value)
-                heard[(edge - first) * size + value] = message
-                total += message
-                total_given += message_given
-            belief[value], given[value] = total / max(last - first, 1) if bounding else total, total_given
-        work.candidate[variable] = best_value(given, 0, 1, size, key, variable)
+            belief[value] = given[value] = work.merged[core.prior[variable] + value]
         for edge in span(first, last):
-            incoming, normaliser = (edge - first) * size, -np.inf
             for value in span(0, size):
-                normaliser = max(normaliser, belief[value] - heard[incoming + value])
+                message[value], message_given = _from_factor(core, work, messages, variable, edge, value)
+                belief[value] += message[value]
+                given[value] += message_given
             for value in span(0, size):
-                place, new = core.message[edge] + value, belief[value] - heard[incoming + value] - normaliser
-                messages[place] = damping * messages[place] + (1 - damping) * new
+                work.heard[(edge - first) * size + value] = message[value]
+        work.candidate[variable] = best_value(given, 0, size, key, variable)
+        if bounding:
+            for value in span(0, size):
+                belief[value] /= max(last - first, 1)
+
+        # Rule 5: tell each factor what all the others have said, with a maximum of 0.
+        start = np.uint64(core.message[first])
+        for place in span(0, last - first):
+            highest = -np.inf
+            for value in span(0, size):
+                message[value] = belief[value] - work.heard[place * size + value]
+                highest = max(message[value], highest)
+            for value in span(0, size):
+                cell = start + place * size + value
+                messages[cell] = damping * messages[cell] + (1 - damping) * (message[value] - highest)
 
 
 @inline
@@ -51,17 +65,23 @@ def _from_factor(
         joint_values *= size_of(core, core.other_variable[other])
     best = best_given = -np.inf
     for joint in span(0, joint_values):
-        cell, rest, heard, heard_given = core.table[edge] + value * core.stride[edge], joint, 0.0, 0.0
+        cell = core.table[edge] + value * core.stride[edge]
+        rest = joint
+        heard = heard_given = _NOTHING
         for other in span(first, last):
             neighbor = core.other_variable[other]
             size = size_of(core, neighbor)
-            its_value, rest = rest % size, rest // size
+            its_value = rest % size
+            rest //= size
             cell += its_value * core.other_stride[other]
             message = messages[core.other_message[other] + its_value]
-            held = 0.0 if its_value == work.candidate[neighbor] else -np.inf
+            held = _NOTHING if its_value == work.candidate[neighbor] else -np.inf
             heard += message
             heard_given += held if neighbor < variable else message
-        best, best_given = max(best, work.merged[cell] + heard), max(best_given, work.merged[cell] + heard_given)
+        score = work.merged[cell] + heard
+        score_given = work.merged[cell] + heard_given
+        best = max(best, score) if joint else score
+        best_given = max(best_given, score_given) if joint else score_given
     return best, best_given
 
 
@@ -70,12 +90,10 @@ def disturb(core: Core, work: Workspace, messages: np.ndarray, key: Any) -> None
     """Start from random messages, on the scale of their tables, since zeros would only repeat the first search."""
     for variable in span(0, len(core.variable)):
         for edge in span(core.edge_start[variable], core.edge_start[variable + ONE]):
-            first = work.merged[core.table[edge]]
+            table = core.table[edge]
             for value in span(0, size_of(core, variable)):
-                place, scale = (
-                    core.message[edge] + value,
-                    work.merged[core.table[edge] + value * core.stride[edge]] - first,
-                )
+                place = core.message[edge] + value
+                scale = work.merged[table + value * core.stride[edge]] - work.merged[table]
                 messages[place] = 2 * scale * (uniform(draw(key, place)) - 0.5)
 
 
@@ -89,13 +107,15 @@ def keep_better(core: Core, work: Workspace) -> None:
     for seed in span(0, len(best)):
         if candidate[seed] == best[seed]:
             continue
-        region[0], gain, size, explored = seed, _adopt(core, work, seed), 1, 0
+        region[0] = seed
+        gain = _adopt(core, work, seed)
+        size = 1
+        explored = 0
         while explored < size:
             member = np.uint64(region[explored])
             explored += 1
-            for other in span(
-                core.other_start[core.edge_start[member]], core.other_start[core.edge_start[member + ONE]]
-            ):
+            first_edge, last_edge = core.edge_start[member], core.edge_start[member + ONE]
+            for other in span(core.other_start[first_edge], core.other_start[last_edge]):
                 neighbor = np.uint64(core.other_variable[other])
                 if candidate[neighbor] != best[neighbor]:
                     gain += _adopt(core, work, neighbor)
@@ -109,7 +129,8 @@ def keep_better(core: Core, work: Workspace) -> None:
 @inline
 def _adopt(core: Core, work: Workspace, variable: Any) -> float:
     old, new = work.best[variable], work.candidate[variable]
-    work.previous[variable], work.best[variable] = old, new
+    work.previous[variable] = old
+    work.best[variable] = new
     return local_sum(core, work, work.best, variable, new) - local_sum(core, work, work.best, variable, old)
 
 
@@ -121,7 +142,7 @@ def polish(core: Core, work: Workspace, key: Any) -> None:
         size = size_of(core, variable)
         for value in span(0, size):
             scores[value] = local_sum(core, work, work.candidate, variable, value)
-        work.candidate[variable] = best_value(scores, 0, 1, size, key, variable)
+        work.candidate[variable] = best_value(scores, 0, size, key, variable)
 
 
 @inline
@@ -148,7 +169,8 @@ def upper_bound(core: Core, work: Workspace, messages: np.ndarray) -> float:
     """Move any messages out of the variables' tables and into the factors', and let every table take its maximum."""
     bound = work.merged[0]
     for variable in span(0, len(core.variable)):
-        size, best = size_of(core, variable), -np.inf
+        size = size_of(core, variable)
+        best = -np.inf
         for value in span(0, size):
             rest = work.merged[core.prior[variable] + value]
             for edge in span(core.edge_start[variable], core.edge_start[variable + ONE]):
@@ -166,12 +188,8 @@ def upper_bound(core: Core, work: Workspace, messages: np.ndarray) -> float:
 
 
 @inline
-def size_of(core: Core, variable: Any) -> Any:
-    return np.uint64(len(core.uniform_size)) if len(core.uniform_size) else np.uint64(core.size[variable])
-
-
-@inline
 def others_of(core: Core, edge: Any) -> tuple[Any, Any]:
+    """Return the first and last place of an edge in the arrays on its factor's other variables."""
     if len(core.uniform_others):
         return edge, edge + ONE
     return np.uint64(core.other_start[edge]), np.uint64(core.other_start[edge + ONE])

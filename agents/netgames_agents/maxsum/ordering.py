@@ -11,6 +11,7 @@ from netgames_env.kernels.compiler import inline, kernel
 from netgames_env.kernels.shortcuts import passed_whole
 
 _END = -1
+_WORTH_COMPILING = 120  # variables and places in scopes. Plain Python orders fewer in a few milliseconds.
 _CHEAP = 4096  # cells below which a better order is not worth seeking
 
 
@@ -38,7 +39,7 @@ class _Graph(NamedTuple):
 def choose_order(scopes: Ragged, sizes: np.ndarray, budget: int) -> Elimination:
     """Eliminate everything if that fits the budget, and otherwise whatever is cheap: trees, chains and the like."""
     n = len(sizes)
-    best = _try(scopes, sizes, np.arange(n), budget, budget)
+    best = _try(scopes, sizes, np.arange(n), budget, budget, compiled=n + len(scopes.items) > _WORTH_COMPILING)
     if best.cost > _CHEAP or len(best.order) < n:
         rng = np.random.default_rng(0)
         for _ in range(min(64, 20_000 // (n + len(scopes.items)))):
@@ -50,7 +51,9 @@ def choose_order(scopes: Ragged, sizes: np.ndarray, budget: int) -> Elimination:
     return _try(scopes, sizes, np.arange(n), widest * n, widest)
 
 
-def _try(scopes: Ragged, sizes: np.ndarray, queue: np.ndarray, budget: int, widest: int) -> Elimination:
+def _try(
+    scopes: Ragged, sizes: np.ndarray, queue: np.ndarray, budget: int, widest: int, compiled: bool = True
+) -> Elimination:
     n, factors, entries = len(sizes), ragged.count(scopes), len(scopes.items)
     cells = ragged.table_cells(scopes, sizes)
     # A clique of c cells has at most log2(c) variables, and all cliques together have fewer cells than this.
@@ -68,14 +71,14 @@ def _try(scopes: Ragged, sizes: np.ndarray, queue: np.ndarray, budget: int, wide
     )
     graph.variable[:entries] = scopes.items
     order = np.empty(n, np.int64)
-    done, cost = _eliminate(graph, factors, queue, np.ones(n, np.int8), order, float(budget), float(widest))
+    eliminate = kernel(_eliminate) if compiled else _eliminate
+    done, cost = eliminate(graph, factors, queue, np.ones(n, np.int8), order, float(budget), float(widest))
     start = graph.start[factors : factors + done + 1]
     return Elimination(
         order[:done], Ragged(start - entries, graph.variable[entries : start[-1]].astype(np.int64)), cost
     )
 
 
-@kernel
 def _eliminate(
     graph: _Graph, factors: int, queue: np.ndarray, status: np.ndarray, order: np.ndarray, budget: float, widest: float
 ) -> tuple[int, float]:

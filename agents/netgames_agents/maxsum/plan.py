@@ -9,22 +9,46 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from netgames_agents.maxsum.ragged import Ragged
 from netgames_env.kernels.compiler import inline
-from netgames_env.kernels.lanes import SCRATCH, laid_out, span
-from netgames_env.kernels.shortcuts import passed_whole
+from netgames_env.kernels.lanes import SCRATCH, laid_out
+from netgames_env.kernels.shortcuts import USE_INTERNALS, passed_whole
+
+if USE_INTERNALS:
+    from netgames_env.kernels.registers import local_floats as local_floats
+else:
+
+    @inline
+    def local_floats(length: tuple[int, ...], spare: np.ndarray) -> Any:
+        return spare
+
+
+ONE = np.uint64(1)  # Numba would make a signed sum of an unsigned index and a plain 1
+
+
+class Scopes(NamedTuple):
+    """Lists of variables, as kernels read them. List k is `items[start[k] : start[k + 1]]`."""
+
+    uniform_length: tuple[int, ...]  # a compile-time constant: the length of every list, or () if it is left open
+    start: np.ndarray
+    items: np.ndarray
 
 
 class Cliques(NamedTuple):
-    """One clique per eliminated variable, in order. That variable is its first axis."""
+    """One clique per eliminated variable, in order. That variable is the last axis of the clique and of its inputs.
+
+    A row is a clique's cells along that axis. The rows come in blocks, so that a large clique needs few indices: row r
+    of block b reads input i from `coarse[b, i] + fine[r, i]` in `merged`.
+    """
 
     variable: np.ndarray  # (cliques,)
-    separators: Ragged  # the other axes
+    separators: Scopes  # the other axes
     cell_start: np.ndarray  # (cliques + 1,) into `Workspace.cliques`
     target: np.ndarray  # (cliques,) where the separator's table starts in `merged`
-    input_start: np.ndarray  # (cliques + 1,) into the two lists below
-    coarse: Ragged  # for each table in a clique: the clique's cells, in order, read `merged[coarse + fine]`
-    fine: Ragged
+    inputs: np.ndarray  # (cliques,) how many tables it sums
+    blocks: np.ndarray  # (cliques,) how many blocks it has
+    rows: np.ndarray  # (cliques,) in each block
+    coarse: np.ndarray  # each clique's (blocks, inputs), end to end
+    fine: np.ndarray  # each clique's (rows, inputs), end to end
 
 
 @passed_whole
@@ -34,7 +58,7 @@ class Core(NamedTuple):
     uniform_size: tuple[int, ...]  # compile-time constants: every domain's size, or () if they differ
     uniform_others: tuple[int, ...]  # likewise, the number of other variables in each factor
     variable: np.ndarray  # (core,) the solver's number for each
-    size: np.ndarray  # (core,)
+    sizes: np.ndarray  # (core,)
     prior: np.ndarray  # (core,) where its own table starts in `merged`
     edge_start: np.ndarray  # (core + 1,)
     table: np.ndarray  # (edges,) where the factor's table starts in `merged`
@@ -48,6 +72,7 @@ class Core(NamedTuple):
 
 @passed_whole
 class Plan(NamedTuple):
+    uniform_size: tuple[int, ...]  # as in `Core`, for all the variables
     sizes: np.ndarray  # (variables,)
     merge: np.ndarray  # (cells of the given tables,) where each goes in `merged`, whose cell 0 is the constant term
     cliques: Cliques
@@ -60,7 +85,7 @@ class Workspace(NamedTuple):
     merged: np.ndarray
     cliques: np.ndarray
     heard: np.ndarray  # one variable's incoming messages
-    scores: np.ndarray  # (2, largest size) its belief, and its values given the variables before it
+    scores: np.ndarray  # (3, largest size) a few numbers for each of its values, where they cannot be in registers
     candidate: np.ndarray  # (core,)
     best: np.ndarray  # (core,)
     previous: np.ndarray  # (core,)
@@ -68,10 +93,25 @@ class Workspace(NamedTuple):
 
 
 @inline
-def cell_of(scopes: Ragged, scope: Any, sizes: np.ndarray, values: np.ndarray) -> Any:
+def size_of(graph: Plan | Core, variable: Any) -> Any:
+    """Return a variable's number of values, as a constant where there is one."""
+    return np.uint64(len(graph.uniform_size)) if len(graph.uniform_size) else np.uint64(graph.sizes[variable])
+
+
+@inline
+def places_of(scopes: Scopes, scope: Any) -> Any:
+    """Return the range of a list's places in `scopes.items`, whose length is a constant where there is one."""
+    length = np.uint64(len(scopes.uniform_length))
+    if length:
+        return range(scope * length, scope * length + length)
+    return range(np.uint64(scopes.start[scope]), np.uint64(scopes.start[scope + ONE]))
+
+
+@inline
+def cell_of(plan: Plan, scopes: Scopes, scope: Any, values: np.ndarray) -> Any:
     """Return the cell that `values` select in a scope's table."""
     cell = np.uint64(0)
-    for place in span(scopes.start[scope], scopes.start[scope + np.uint64(1)]):
-        variable = scopes.items[place]
-        cell = cell * sizes[variable] + values[variable]
+    for place in places_of(scopes, scope):
+        variable = np.uint64(scopes.items[place])
+        cell = cell * size_of(plan, variable) + values[variable]
     return cell

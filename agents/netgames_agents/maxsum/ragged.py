@@ -89,12 +89,17 @@ def distinct(lists: Ragged) -> tuple[Ragged, np.ndarray]:
     return take(lists, first), which
 
 
-def table_cells(scopes: Ragged, sizes: np.ndarray) -> np.ndarray:
-    """Return the cells in each scope's table, as floats, which do not wrap around."""
-    cells = np.ones(count(scopes))
+def products(lists: Ragged) -> np.ndarray:
+    """Return the product of each list, as floats, which do not wrap around."""
+    product = np.ones(count(lists))
     with np.errstate(over="ignore"):
-        np.multiply.at(cells, owners(scopes), sizes[scopes.items].astype(float))
-    return cells
+        np.multiply.at(product, owners(lists), lists.items.astype(float))
+    return product
+
+
+def table_cells(scopes: Ragged, sizes: np.ndarray) -> np.ndarray:
+    """Return the cells in each scope's table, as floats."""
+    return products(Ragged(scopes.start, sizes[scopes.items]))
 
 
 def strides_after(scopes: Ragged, sizes: np.ndarray) -> np.ndarray:

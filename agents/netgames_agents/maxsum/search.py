@@ -52,8 +52,9 @@ def search_core(
         sweep(core, work, messages, draw(key, 2 * count), 0.0 if restarting else DAMPING, False)
         if sweeps > 1 or restarting:
             polish(core, work, draw(key, 2 * count + 1))
-        for variable in span(0, len(core.variable) if count == 0 else 0):
-            work.best[variable] = work.candidate[variable]
+        if count == 0:  # there is no earlier answer to keep
+            for variable in span(0, len(core.variable)):
+                work.best[variable] = work.candidate[variable]
         keep_better(core, work)
     for variable in span(0, len(core.variable)):
         values[core.variable[variable]] = work.best[variable]

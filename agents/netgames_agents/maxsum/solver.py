@@ -12,8 +12,8 @@ from netgames_agents.maxsum.annealing import improve, settle
 from netgames_agents.maxsum.bounds import bound
 from netgames_agents.maxsum.exact import pass_down, pass_up
 from netgames_agents.maxsum.penalties import make_finite, soften
-from netgames_agents.maxsum.plan import Plan, Workspace, cell_of
-from netgames_agents.maxsum.planner import make_plan
+from netgames_agents.maxsum.plan import Plan, Scopes, Workspace, cell_of
+from netgames_agents.maxsum.planner import for_kernels, make_plan
 from netgames_agents.maxsum.ragged import Ragged
 from netgames_agents.maxsum.search import blank_messages
 from netgames_agents.maxsum.tables import TableLayout, Tables
@@ -73,7 +73,7 @@ class MaxSum:
         self._rng = np.random.default_rng(replica_keys(seed, 1, SOLVER))
         self._layout = TableLayout(self._scopes, self._sizes)
         self._plan, self._work = make_plan(self._scopes, self._sizes, budget)
-        self._scopes = ragged.compact(self._scopes)
+        self._scopes = for_kernels(self._scopes)
 
     @property
     def exact(self) -> bool:
@@ -150,8 +150,8 @@ class MaxSum:
 
     def _entries(self, flat: np.ndarray, actions: np.ndarray) -> np.ndarray:
         """Return the entry that the actions select in each table, as (problems, factors)."""
-        entries = np.empty((len(flat), ragged.count(self._scopes)))
-        _select(self._scopes, self._plan.sizes, self._layout.start, flat, actions, entries)
+        entries = np.empty((len(flat), len(self._layout.start) - 1))
+        _select(self._plan, self._scopes, self._layout.start, flat, actions, entries)
         return entries
 
     def _workspace(self) -> Workspace:
@@ -240,11 +240,11 @@ def _settle(
 
 @kernel
 def _select(
-    scopes: Ragged, sizes: np.ndarray, start: np.ndarray, tables: np.ndarray, actions: np.ndarray, entries: np.ndarray
+    plan: Plan, scopes: Scopes, start: np.ndarray, tables: np.ndarray, actions: np.ndarray, entries: np.ndarray
 ) -> None:
     for problem in range(len(tables)):
         for scope in span(0, len(start) - 1):
-            cell = np.uint64(start[scope]) + cell_of(scopes, scope, sizes, actions[problem])
+            cell = np.uint64(start[scope]) + cell_of(plan, scopes, scope, actions[problem])
             entries[problem, scope] = tables[problem, cell]
 
 

@@ -5,9 +5,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from netgames_agents.maxsum import ragged
-from netgames_agents.maxsum.exact import ONE
 from netgames_agents.maxsum.loopy import cell_at, local_sum, others_of
-from netgames_agents.maxsum.plan import Core, Workspace
+from netgames_agents.maxsum.plan import ONE, Core, Workspace
 from netgames_env.kernels.compiler import constant, inline, routine
 from netgames_env.kernels.lanes import span
 from netgames_env.kernels.randomness import below, draw
@@ -32,18 +31,18 @@ class Walker(NamedTuple):
 
 def make_walker(core: Core) -> Walker:
     """Factors over two variables with equal and small domains get `rows`, which make a move several times faster."""
-    size = int(core.size[0])
-    has_rows = len(core.uniform_others) > 0 and size <= _WIDEST_ROW and np.all(core.size == size)
+    size = int(core.sizes[0])
+    has_rows = len(core.uniform_others) > 0 and size <= _WIDEST_ROW and np.all(core.sizes == size)
     width = size if has_rows else 0
-    start = ragged.starts(core.size).astype(np.uint32)
+    start = ragged.starts(core.sizes).astype(np.uint32)
     return Walker(
         width=constant(width),
         rows=np.empty(len(core.table) * width * (width - 1)),
         start=start,
-        values=np.empty(len(core.size), np.uint32),
+        values=np.empty(len(core.sizes), np.uint32),
         scores=np.empty(start[-1]),
         quenched_scores=np.empty(start[-1]),
-        gaps=np.empty(len(core.size)),
+        gaps=np.empty(len(core.sizes)),
         exponentials=_EXPONENTIALS,
     )
 
