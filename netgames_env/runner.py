@@ -15,7 +15,7 @@ from netgames_env.engine.round import round_at
 from netgames_env.engine.state import PAYOFFS, REWARDS_PAID, Record, Round, Setup, World
 from netgames_env.engine.threads import Portion, barrier, portions
 from netgames_env.engine.totals import largest_share, summarise
-from netgames_env.faces.actions import actions_from_array, actions_from_dict, one_action
+from netgames_env.faces.actions import actions_from_array, actions_from_dict, one_action, out_of_range
 from netgames_env.faces.common import NetworkGame
 from netgames_env.faces.dicts import MAPPINGS, Rows, values_for, with_values
 from netgames_env.faces.new_networks import InUse, LastRound
@@ -60,7 +60,7 @@ __all__ = [  # noqa: RUF022
     "largest_share", "QUEUED", "Queue", "empty_queue", "draw_events", "key_of_sweep", "show_newest", "copy_older",
     "any_neighbor", "fetch_around", "PAYOFFS", "REWARDS_PAID",
     "actions_from_array", "actions_from_dict", "one_action", "opponents_share", "took_action",  # reading a step
-    "MAPPINGS", "Rows", "values_for", "with_values", "read_only",
+    "out_of_range", "MAPPINGS", "Rows", "values_for", "with_values", "read_only",
     "Network", "Topology", "topology_of", "degree_in", "neighbor_in", "weight_in", "as_network", "from_graph",
     "DEFAULT_AGENTS", "DEFAULT_DEGREE", "GENERATORS", "NETWORKS", "RANDOM_NETWORKS", "REAL_NETWORKS",
     "NETWORKS_BY_DEGREE", "Topologies", "topologies_of", "topology_in", "InUse",

@@ -19,10 +19,12 @@ def one_action(agent: object, action: Any, n_actions: int, start: int = 0, what:
     value = action.item() if getattr(action, "shape", None) in ((), (1,)) else action
     is_number = isinstance(value, numbers.Real)
     if not (is_number and start <= value < start + n_actions and value == int(value)):
-        raise ValueError(
-            f"The {what} of {agent} must be an integer from {start} to {start + n_actions - 1}, not {action!r}."
-        )
+        raise out_of_range(agent, action, n_actions, start, what)
     return int(value) - start
+
+
+def out_of_range(agent: object, value: Any, count: int, start: int = 0, what: str = "action") -> ValueError:
+    return ValueError(f"The {what} of {agent} must be an integer from {start} to {start + count - 1}, not {value!r}.")
 
 
 def actions_from_dict(actions: Any, agents: list[str], n_actions: int, counts: np.ndarray | None = None) -> np.ndarray:
@@ -39,7 +41,8 @@ def actions_from_dict(actions: Any, agents: list[str], n_actions: int, counts: n
                     return chosen
         except (TypeError, ValueError):
             pass  # not all small integers: find out which
-    for agent in actions.keys() - set(agents):
+    if unknown := actions.keys() - set(agents):
+        agent = next(iter(unknown))
         raise ValueError(f"There is an action for an unknown agent {agent!r}. {checks.suggestion(agent, agents)}")
     for agent in agents:
         if agent not in actions:
@@ -59,13 +62,15 @@ def actions_from_array(
         raise ValueError(f"Actions must have shape (num_envs, agents) = {(replicas, n_agents)}, not {array.shape}.")
     narrow = np.empty(array.size, np.uint8)
     is_plain = array.dtype.kind != "f" and array.dtype.isnative
-    is_valid = is_plain and _narrow(array.ravel().view(f"u{array.itemsize}"), narrow) < n_actions
-    if is_valid and counts is not None:
-        is_valid = (narrow.reshape(replicas, n_agents).max(axis=0) < counts).all()
-    if not is_valid:
+    is_surely_valid = is_plain and _narrow(array.ravel().view(f"u{array.itemsize}"), narrow) < n_actions
+    if is_surely_valid and counts is not None:
+        is_surely_valid = (narrow.reshape(replicas, n_agents).max(axis=0) < counts).all()
+    if not is_surely_valid:
         each = _each(n_actions, counts, n_agents)
-        for replica, agent in np.argwhere(~np.isin(array, np.arange(n_actions)) | (array >= each)):
-            one_action(f"agent_{agent} in replica {replica}", array[replica, agent].item(), int(each[agent]))
+        is_wrong = ~np.isin(array, np.arange(n_actions)) | (array >= each)
+        if is_wrong.any():
+            replica, agent = np.argwhere(is_wrong)[0]
+            raise out_of_range(f"agent_{agent} in replica {replica}", array[replica, agent].item(), int(each[agent]))
         narrow[:] = array.ravel()
     lanes = np.empty((1, array.size), np.uint8)
     to_lanes(narrow.reshape(replicas, n_agents, 1), lanes)
@@ -73,6 +78,7 @@ def actions_from_array(
 
 
 def _each(n_actions: int, counts: np.ndarray | None, n_agents: int) -> np.ndarray:
+    """Return each agent's number of actions."""
     return np.full(n_agents, n_actions) if counts is None else counts
 
 
@@ -81,5 +87,6 @@ def _narrow(actions: np.ndarray, narrow: np.ndarray) -> int:
     """Copy actions into bytes, and return the highest. Read without its sign, a negative one is too high as well."""
     highest = actions[0]
     for place in span(0, len(actions)):
-        narrow[place], highest = actions[place], max(highest, actions[place])
+        narrow[place] = actions[place]
+        highest = max(highest, actions[place])
     return highest

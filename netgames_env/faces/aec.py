@@ -20,11 +20,12 @@ class AECNetworkGame(parallel_to_aec_wrapper):
 
     def step(self, action: Any) -> None:
         simulation = self.env._simulation
-        if not (simulation.finished and self.agents):
+        is_leaving = simulation.finished and self.agents  # after the last round, each agent steps once more
+        if is_leaving and action is not None:
+            raise ValueError(f"The episode has ended, so {self.agent_selection} must step with None, not {action!r}.")
+        if not is_leaving:
             simulation.check_running()
             action = one_action(self.agent_selection, action, self._n_actions_of(self.agent_selection))
-        elif action is not None:
-            raise ValueError(f"The episode has ended, so {self.agent_selection} must step with None, not {action!r}.")
         super().step(action)
 
     def _n_actions_of(self, agent: str) -> int:

@@ -30,7 +30,8 @@ if TYPE_CHECKING:
 
 RENDER_MODES = ["human", "rgb_array", "ansi"]
 RENDERING: dict[str, Any] = {"render_modes": RENDER_MODES, "render_fps": 30}
-_BOX_BYTES, _MULTI_DISCRETE_BYTES = 11, 25  # for each number in a space, while Gymnasium makes it
+_BOX_BYTES = 11  # for each number in a space, while Gymnasium makes it
+_MULTI_DISCRETE_BYTES = 25
 _DO_WITHOUT_SPACES = "Lower num_envs, n_agents or memory, or read the sizes from env.description."
 
 
@@ -89,7 +90,8 @@ class NetworkGame:
         self._weight = weight
         games = as_games(game, self.num_envs)
         if n_agents is not None:  # refuse what cannot fit before its network is made
-            size, rounds = checks.integer("n_agents", n_agents, 2), checks.integer("memory", memory, 1, MAX_MEMORY)
+            size = checks.integer("n_agents", n_agents, 2)
+            rounds = checks.integer("memory", memory, 1, MAX_MEMORY)
             check_size(size, 0)
             check_observed(self.num_envs, size, 2 * games[0].n_actions * rounds)
         simulation_on = partial(
@@ -161,9 +163,9 @@ class NetworkGame:
     def graphs(self) -> tuple["nx.Graph", ...]:
         """One for each replica."""
         parts = self._simulation.network.parts
-        return (
-            tuple(to_graph(part, self._weight) for part in parts) if len(parts) > 1 else (self.graph,) * self.num_envs
-        )
+        if len(parts) == 1:
+            return (self.graph,) * self.num_envs
+        return tuple(to_graph(part, self._weight) for part in parts)
 
     @property
     def edge_index(self) -> np.ndarray:
@@ -204,11 +206,11 @@ class NetworkGame:
         self._np_random_seed = -1  # Gymnasium's mark for an unknown seed
 
     def _reset(self, seed: Seed, options: Any) -> None:
-        if isinstance(options, Mapping):
-            _check_options(options, self._own_arguments)
+        options = options if isinstance(options, Mapping) else {}
+        _check_options(options, self._own_arguments)
         if self._simulation.played:
             vars(self).pop("_round_on_earlier_network", None)  # it is no longer the last
-        if isinstance(options, Mapping) and "network_seed" in options:
+        if "network_seed" in options:
             self._reset_on_new_network(seed, options["network_seed"])
         else:
             self._simulation.reset(seed)
@@ -272,20 +274,9 @@ class NetworkGame:
 
 
 ARGUMENTS = tuple(inspect.signature(NetworkGame).parameters)
-_FIXED = {
-    *ARGUMENTS,
-    "num_envs",
-    "autoreset_mode",
-    "games",
-    "graph",
-    "graphs",
-    "edge_index",
-    "edge_weight",
-    "description",
-} - {
-    "max_cycles",
-    "render_mode",
-}
+_ASSIGNABLE = {"max_cycles", "render_mode"}
+_DERIVED = {"games", "graph", "graphs", "edge_index", "edge_weight", "description"}
+_FIXED = {*ARGUMENTS, "num_envs", "autoreset_mode", *_DERIVED} - _ASSIGNABLE
 
 
 def check_assignable(name: str, own_arguments: Sequence[str] = ()) -> None:
@@ -296,7 +287,8 @@ def check_assignable(name: str, own_arguments: Sequence[str] = ()) -> None:
 
 def check_no_arguments(arguments: Mapping[str, Any]) -> None:
     """Refuse the arguments of an environment, where one has been given."""
-    for name in arguments:
+    if arguments:
+        name = next(iter(arguments))
         raise TypeError(f"The environment has already been made, so {name} would have no effect. Leave it out.")
 
 
@@ -314,7 +306,8 @@ def _check_options(options: Mapping[Any, Any], own_arguments: Sequence[str]) -> 
     for key in options:
         if key == "network_seed":
             continue
-        if matches := difflib.get_close_matches(str(key).lower(), ours, n=1, cutoff=0.85):
-            remedy = "Call reset(seed=...)" if matches == ["seed"] else f"Make an environment with {matches[0]}=..."
-            remedy = "Write 'network_seed'" if matches == ["network_seed"] else remedy
+        matches = difflib.get_close_matches(str(key).lower(), ours, n=1, cutoff=0.85)
+        if matches:
+            remedies = {"seed": "Call reset(seed=...)", "network_seed": "Write 'network_seed'"}
+            remedy = remedies.get(matches[0], f"Make an environment with {matches[0]}=...")
             raise ValueError(f"The option {key!r} of reset would have no effect. {remedy} instead.")

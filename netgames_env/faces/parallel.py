@@ -66,7 +66,8 @@ class ParallelNetworkGame(NetworkGame, ParallelEnv):
 
     def step(self, actions: Any) -> tuple[Observations, dict[str, float], dict[str, bool], dict[str, bool], Infos]:
         """Play a round, with an action for every agent."""
-        simulation, falses = self._simulation, self._falses
+        simulation = self._simulation
+        falses = self._falses
         simulation.check_running()
         counts = simulation.description.action_counts
         simulation.step(actions_from_dict(actions, self._names, len(simulation.setup.actions), counts))
@@ -105,6 +106,7 @@ class ParallelNetworkGame(NetworkGame, ParallelEnv):
 
     @cached_property
     def _falses(self) -> dict[str, bool]:
+        """False for every agent. The dicts that a step returns begin as copies of it."""
         return dict.fromkeys(self._names, False)
 
     @cached_property

@@ -36,7 +36,8 @@ class _OneAgent(gymnasium.Env):
             check_no_arguments(arguments if render_mode is None else {"render_mode": render_mode})
         else:
             raise TypeError(f"env must be a parallel_env of ours, wrapped or not, and not {env!r:.60}.")
-        self.parallel_env, self._inner = env, env.unwrapped
+        self.parallel_env = env
+        self._inner = env.unwrapped
         self._action_counts = _action_counts(env)
 
     def __setattr__(self, name: str, value: Any) -> None:
@@ -68,12 +69,12 @@ class TeamEnv(_OneAgent):
         return self.parallel_env.state(), {}
 
     def step(self, action: Any) -> Step:
-        game, agents = self.parallel_env, self.parallel_env.possible_agents
+        game = self.parallel_env
+        agents = game.possible_agents
         if np.shape(action) != (len(agents),):
             raise ValueError(f"Give one action for each of the {len(agents)} agents, not shape {np.shape(action)}.")
-        _, rewards, terminations, truncations, _ = game.step(
-            dict(zip(agents, np.asarray(action).tolist(), strict=True))
-        )
+        actions = dict(zip(agents, np.asarray(action).tolist(), strict=True))
+        _, rewards, terminations, truncations, _ = game.step(actions)
         reward = sum(rewards.values()) / len(rewards)
         return game.state(), reward, all(terminations.values()), all(truncations.values()), {}
 
@@ -132,14 +133,17 @@ class FocalEnv(Fixed, _OneAgent):
         return copy.copy(self._observations[self.focal]), {}
 
     def step(self, action: Any) -> Step:
-        game, focal = self.parallel_env, self.focal
+        game = self.parallel_env
+        focal = self.focal
         self._inner._simulation.check_running()
         self._admit_policy()
         action = one_action(focal, action, int(game.action_space(focal).n))
-        before, actions = self._observations, {**self._others_actions(), focal: action}
+        before = self._observations
+        actions = {**self._others_actions(), focal: action}
         self._observations, rewards, terminations, truncations, _ = game.step(actions)
         if self._player:
-            self._player[1](before, actions, rewards, self._observations, terminations, truncations)
+            _, follow = self._player
+            follow(before, actions, rewards, self._observations, terminations, truncations)
         return copy.copy(self._observations[focal]), rewards[focal], terminations[focal], truncations[focal], {}
 
     def _others_actions(self) -> Any:
@@ -148,7 +152,8 @@ class FocalEnv(Fixed, _OneAgent):
             drawn = self.np_random.integers(self._action_counts)
             return dict(zip(game.possible_agents, drawn.tolist(), strict=True))
         if self._player:
-            return self._player[0](self._observations)
+            act, _ = self._player
+            return act(self._observations)
         return self._policy(self._observations)
 
 

@@ -160,7 +160,9 @@ def interfaces_of(
     if not (isinstance(kind, type) and issubclass(kind, Task)):
         raise TypeError(f"interfaces_of takes a subclass of Task, not {kind!r}.")
     _check_options_of(kind)
-    env, parallel_env, vector_env = partial(_aec_task, kind), partial(ParallelTask, kind), partial(VectorTask, kind)
+    env = partial(_aec_task, kind)
+    parallel_env = partial(ParallelTask, kind)
+    vector_env = partial(VectorTask, kind)
     manual = f"{inspect.getdoc(kind)}\n\n{inspect.getdoc(NetworkTask)}"
     vars(env).update(__doc__=manual, __signature__=_signature(kind))
     vars(parallel_env).update(__name__=kind.interaction, __doc__=manual, __signature__=_signature(kind))

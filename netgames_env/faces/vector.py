@@ -45,6 +45,7 @@ class VectorNetworkGame(NetworkGame, VectorEnv):
 
     @classmethod
     def _around(cls, simulation: Simulation) -> Self:
+        """Return a vector env that steps an existing simulation."""
         env = cls.__new__(cls)
         vars(env).update(num_envs=simulation.replicas, render_mode=None, _weight=None, _simulation=simulation)
         return env
@@ -81,7 +82,8 @@ class VectorNetworkGame(NetworkGame, VectorEnv):
 
     def step(self, actions: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, dict[str, Any]]:
         """Play a round in every replica, with actions of shape (envs, agents)."""
-        simulation, replicas = self._simulation, self.num_envs
+        simulation = self._simulation
+        replicas = self.num_envs
         only_resets = simulation.finished and self._autoreset_mode is AutoresetMode.NEXT_STEP
         if not only_resets:
             simulation.check_running()
@@ -93,11 +95,13 @@ class VectorNetworkGame(NetworkGame, VectorEnv):
             return observations, rewards, np.zeros(replicas, bool), np.zeros(replicas, bool), {}
         simulation.step(lanes)
         self._show()
-        observations, rewards = simulation.observations(), simulation.rewards()
-        truncations, infos = np.full(replicas, simulation.finished), {}
+        observations = simulation.observations()
+        rewards = simulation.rewards()
+        truncations = np.full(replicas, simulation.finished)
+        infos: dict[str, Any] = {}
         if simulation.finished and self._autoreset_mode is AutoresetMode.SAME_STEP:
             infos = {"final_obs": observations, "_final_obs": truncations.copy()}
-            infos |= {"final_info": {}, "_final_info": truncations.copy()}  # type: ignore[dict-item]
+            infos |= {"final_info": {}, "_final_info": truncations.copy()}
             observations, _ = self.reset()
             simulation.keep_last_round()
             self._show()

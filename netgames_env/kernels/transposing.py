@@ -11,6 +11,7 @@ if USE_INTERNALS:
 _VECTOR_BYTES = 64
 _WIDEST = 16  # rows of a tile, which must all fit into registers
 _WORTH_TILES = 4096  # numbers, below which NumPy is done before a kernel has been called
+_INWARDS, _OUTWARDS = constant(1), constant(0)  # into lanes, and out of them
 
 
 def to_lanes(outer: np.ndarray, planes: np.ndarray) -> None:
@@ -18,7 +19,7 @@ def to_lanes(outer: np.ndarray, planes: np.ndarray) -> None:
     if _is_plain(planes, len(outer)):
         planes.reshape(outer.shape[::-1])[...] = outer.T
     else:
-        _transpose(planes, *_tiled(outer), constant(1))
+        _transpose(planes, *_tiled(outer), _INWARDS)
 
 
 def from_lanes(planes: np.ndarray, replicas: int) -> np.ndarray:
@@ -26,7 +27,7 @@ def from_lanes(planes: np.ndarray, replicas: int) -> np.ndarray:
     if _is_plain(planes, replicas):
         return planes.reshape(len(planes), -1, replicas).T.copy()
     outer = np.empty((replicas, planes.shape[1] // replicas, len(planes)), planes.dtype)
-    _transpose(planes, *_tiled(outer), constant(0))
+    _transpose(planes, *_tiled(outer), _OUTWARDS)
     return outer
 
 
@@ -38,7 +39,9 @@ def _is_plain(planes: np.ndarray, replicas: int) -> bool:
 def _tiled(outer: np.ndarray) -> tuple[np.ndarray, tuple[int, ...]]:
     """Return a matrix with a row per replica, or per agent of the only one, and the side of its tiles."""
     matrix = outer[0] if len(outer) == 1 else outer.reshape(len(outer), -1)
-    return matrix, constant(1 << min(*matrix.shape, _VECTOR_BYTES // outer.itemsize, _WIDEST).bit_length() - 1)
+    most = min(*matrix.shape, _VECTOR_BYTES // outer.itemsize, _WIDEST)
+    power_of_two = 1 << (most.bit_length() - 1)
+    return matrix, constant(power_of_two)
 
 
 @kernel

@@ -27,5 +27,6 @@ def check_assignment(learner: Any, name: str, rates: Collection[str], others: Co
 
 
 def options_of(kind: type) -> set[str]:
+    """Return the names of the arguments that a class of learner takes after `self` and `env`."""
     parameters = list(inspect.signature(kind.__init__).parameters.values())[2:]  # type: ignore[misc]
     return {p.name for p in parameters if p.kind not in (p.VAR_KEYWORD, p.VAR_POSITIONAL)} | {"seed"}

@@ -17,6 +17,8 @@ Kernel = Callable[[Any, Experience, int, int], None]  # (mind, experience, first
 
 
 class Controller:
+    """The base of `Learner` and `Population`."""
+
     _traits = Traits()
     rounds_read = _traits.rounds_read  # an option may raise it for one learner
 
@@ -51,17 +53,17 @@ class Controller:
 
     @property
     def _prepares(self) -> bool:
-        """Whether the last of those does anything."""
+        """Whether the kernel `prepare` of `_event_rules` does anything."""
         return False
 
     @property
     def _draws_ahead(self) -> bool:
-        """Whether they use the draws that come with an event."""
+        """Whether its rules use the random neighbor or the logistic variate that is drawn with each event."""
         return False
 
     @property
     def _replica_keys(self) -> np.ndarray:
-        """(replicas,) a random key of each."""
+        """(replicas,) one of its random keys for each replica."""
         raise NotImplementedError
 
     @property
@@ -75,7 +77,7 @@ class Controller:
         return None
 
     def _leave(self, standing: bytes) -> None:
-        """Note how its last sweep has left the environment."""
+        """Note `Runner.standing`, a hash of the time and the actions, as its last sweep has left it."""
         raise NotImplementedError
 
     def _goes_on_from(self, standing: bytes) -> bool:
@@ -92,7 +94,7 @@ class Controller:
         raise NotImplementedError
 
     def _count(self, acts: int, updates: int) -> None:
-        """Note that the kernels have run."""
+        """Add to its counts of calls of `act` and `update`, once the kernels have run."""
         raise NotImplementedError
 
     def _room(self, mind: Any) -> float:
@@ -131,14 +133,15 @@ def _admit_policy(policy: Controller, env: Any) -> None:
 
 @playing_copy.register(Controller)
 def _playing_copy(learner: Controller, memo: dict[int, Any], seed: int) -> tuple[Any, Any]:
-    player = learner._rehearse(Stage(seed, copies=memo))
-    return player.act, player.follow
+    rehearsal = learner._rehearse(Stage(seed, copies=memo))
+    return rehearsal.act, rehearsal.follow
 
 
 def as_written(learner: Any, base: Any) -> bool:
-    """False where a subclass or a patch has replaced `act` or `update`, and expects them to be called."""
-    methods = ((getattr(learner, name), getattr(base, name)) for name in ("act", "update"))
-    return all(getattr(own, "__func__", own) is original for own, original in methods)
+    """Whether `act` and `update` are those of `base`. A subclass or a patch that replaces them expects calls."""
+    act = getattr(learner.act, "__func__", learner.act)
+    update = getattr(learner.update, "__func__", learner.update)
+    return act is base.act and update is base.update
 
 
 def is_learner(candidate: Any) -> bool:

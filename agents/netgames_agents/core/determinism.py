@@ -19,7 +19,8 @@ _PLAIN = (type(None), bool, int, float, str, bytes)
 
 
 def may_use_chance(policy: Any) -> bool:
-    seen, waiting = {}, [policy]
+    seen = {}
+    waiting = [policy]
     while waiting:
         item = waiting.pop()
         if type(item) in _PLAIN or id(item) in seen:
@@ -35,7 +36,7 @@ def may_use_chance(policy: Any) -> bool:
 def _parts_of(item: Any) -> Iterable[Any] | None:
     """Return what `item` can reach in one step, or None where that cannot be seen."""
     if isinstance(item, ModuleType):
-        leads_to_random = item is np
+        leads_to_random = item is np  # the whole module, so `np.random` too
         return () if _is_deterministic(item.__name__) and not leads_to_random else None
     if isinstance(item, type | FunctionType) and _is_deterministic(item.__module__):
         return ()

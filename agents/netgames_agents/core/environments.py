@@ -26,6 +26,7 @@ def game_in(env: Any) -> NetworkGame | None:
 
 
 def check_parallel(env: Any) -> None:
+    """Refuse an environment that `train` and `evaluate` cannot step."""
     is_vector = isinstance(env, VectorEnv) and game_in(env) is not None
     if isinstance(env, AECEnv) or not (is_vector or hasattr(env, "possible_agents")):
         hint = " Pass its vector_env." if hasattr(env, "vector_env") else ""
@@ -47,23 +48,31 @@ def _check_wrappers(env: Any) -> None:
 def view_of(env: Any) -> View:
     game = game_in(env)
     if game is not None and isinstance(env, VectorEnv):
-        if env is game or env.single_action_space == getattr(game, "single_action_space", None):
-            shown = env is game or env.single_observation_space == game.single_observation_space  # type: ignore[attr-defined]
-            return ArrayView(game.description, game.num_envs, shown)
+        if env is game:  # its spaces are made on demand, which takes long
+            return ArrayView(game.description, game.num_envs, True)
+        if env.single_action_space == getattr(game, "single_action_space", None):
+            is_standard = env.single_observation_space == game.single_observation_space  # type: ignore[attr-defined]
+            return ArrayView(game.description, game.num_envs, is_standard)
     elif hasattr(env, "possible_agents") and hasattr(env, "action_space"):
-        if game is None:
-            return ForeignView(env)
-        if env is game:
-            return DictView(game.description, True, Runner(game).rows)
-        first = env.possible_agents[0]
-        same_agents = list(env.possible_agents) == game.possible_agents
-        if same_agents and env.action_space(first) == Discrete(game.description.n_actions_of(0)):
-            space = env.observation_space(first)
-            is_standard = space == game.observation_space(first)  # type: ignore[attr-defined]
-            if is_standard or not (isinstance(space, Countable) or game.description.is_task):
-                return DictView(game.description, is_standard, Runner(game).rows)
-        return ForeignView(env)
+        return ForeignView(env) if game is None else _view_of_dicts(env, game)
     raise TypeError(f"env must be a PettingZoo ParallelEnv or a netgames vector_env, not {type(env).__name__}.")
+
+
+def _view_of_dicts(env: Any, game: Any) -> View:
+    """Under wrappers that change its agents, its actions or its states, ours counts as another environment."""
+    description = game.description
+    rows = Runner(game).rows
+    if env is game:
+        return DictView(description, True, rows)
+    first = env.possible_agents[0]
+    has_same_agents = list(env.possible_agents) == game.possible_agents
+    if not (has_same_agents and env.action_space(first) == Discrete(description.n_actions_of(0))):
+        return ForeignView(env)
+    space = env.observation_space(first)
+    is_standard = space == game.observation_space(first)
+    if not is_standard and (isinstance(space, Countable) or description.is_task):
+        return ForeignView(env)
+    return DictView(description, is_standard, rows)
 
 
 def observations_after(observations: Any, infos: Any) -> Any:

@@ -18,12 +18,12 @@ class Event(NamedTuple):
 
     number: int  # in its sweep
     agent: Any
-    neighbor: Any  # a random one,
-    logistic: float  # and a logistic variate, where the learner uses either
-    first: Any  # replica
-    width: int  # replicas
+    neighbor: Any  # a random one. It and `logistic` are drawn only if the learner uses either.
+    logistic: float  # a logistic variate
+    first: Any  # the first of the replicas
+    width: int  # their number
     in_vectors: tuple[int, ...]  # a compile-time constant: 1 where the loops over those replicas should vectorise
-    opens: bool  # it only chooses a first action
+    opens: bool  # whether the agent only chooses a first action, and does not learn
     reward: Any  # a function of `(*now, replica)` and a lane
     now: tuple[Any, ...]
 
@@ -62,7 +62,8 @@ def _step_and_then(state: Any, turn: Turn, lane: Any) -> Any:
 def _revise(mind: Mind, seen: Experience, event: Event, chosen: np.ndarray) -> None:
     if not mind.control.own[event.agent]:
         return
-    key, faulty = _key_of(mind, event), False
+    key = _key_of(mind, event)
+    faulty = False
     if not event.opens:
         for replica in span(event.first, event.first + np.uint64(event.width)):
             lane = lane_of(event.agent, replica, seen.round.replicas)
@@ -79,7 +80,8 @@ def _revise(mind: Mind, seen: Experience, event: Event, chosen: np.ndarray) -> N
 
 
 def _follow(mind: Mind, seen: Experience, event: Event) -> None:
-    key, is_own = _key_of(mind, event), mind.control.own[event.agent]
+    key = _key_of(mind, event)
+    is_own = mind.control.own[event.agent]
     for replica in span(event.first, event.first + np.uint64(event.width)):
         lane = lane_of(event.agent, replica, seen.round.replicas)
         turn = _turn(mind, seen, event, key, replica, seen.round.next_observations, True)
@@ -103,8 +105,10 @@ def _key_of(mind: Mind, event: Event) -> Any:
 
 @inline
 def _turn(mind: Mind, seen: Experience, event: Event, key: Any, replica: Any, after: Any, learning: bool) -> Turn:
-    played, replicas = seen.round, seen.round.replicas
-    lane, neighbor = lane_of(event.agent, replica, replicas), lane_of(event.neighbor, replica, replicas)
+    """Return one replica's turn. Its rewards are worked out on demand, and its next observations are `after`."""
+    played = seen.round
+    lane = lane_of(event.agent, replica, played.replicas)
+    neighbor = lane_of(event.neighbor, replica, played.replicas)
     rewards = computed(event.reward, event.now + (replica,))  # noqa: RUF005
     now = in_training(Round(*(played[:5] + (rewards, after) + played[7:])), seen.elapsed, False)  # noqa: RUF005
     in_lane = EventInLane(key, lane, event.agent, replica, neighbor, event.logistic, event.in_vectors)

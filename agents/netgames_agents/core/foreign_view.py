@@ -28,8 +28,12 @@ class ForeignView(DictView):
         self._observation_spaces = [env.observation_space(agent) for agent in self.names]
         self._check_spaces("action", self._action_spaces, Discrete)
         self._check_spaces("observation", self._observation_spaces, Countable)
-        self.description, self.replicas, self.standard_observations = None, 1, True
-        self.n_agents, self.depth, self.roles = len(self.names), 1, 1
+        self.description = None
+        self.replicas = 1
+        self.standard_observations = True
+        self.n_agents = len(self.names)
+        self.depth = 1
+        self.roles = 1
         self.sizes = np.array([space.n for space in self._action_spaces])
         self.n_actions = checks.integer("The number of actions", self.sizes.max(), 1, MAX_ACTIONS)
         self.action_counts = unequal_counts(self.sizes, self.n_actions)
@@ -48,7 +52,10 @@ class ForeignView(DictView):
             return self._numbers[agent]
         if isinstance(agent, numbers.Integral):
             return checks.integer(f"An agent's number in {what}", agent, 0, self.n_agents - 1)
-        raise ValueError(f"Unknown agent {agent!r} in {what}. {checks.suggestion(agent, map(str, self.names))}")
+        raise self._unknown(agent, what)
+
+    def _unknown(self, agent: Any, what: str) -> ValueError:
+        return ValueError(f"Unknown agent {agent!r} in {what}. {checks.suggestion(agent, map(str, self.names))}")
 
     def observed(self, observations: Any, needed: bool) -> tuple[np.ndarray, Any, Any]:
         states = self._numbered(observations, self._observation_spaces, "observations", state_number)
@@ -81,8 +88,7 @@ class ForeignView(DictView):
         """Return the number of each agent's value in its space, or -1 where it has none."""
         self._check_kind(values, what)
         if unknown := values.keys() - self._numbers.keys():
-            agent = unknown.pop()
-            raise ValueError(f"Unknown agent {agent!r} in {what}. {checks.suggestion(agent, map(str, self.names))}")
+            raise self._unknown(unknown.pop(), what)
         pairs = zip(self.names, spaces, strict=True)
         return np.array([number(agent, space, values[agent]) if agent in values else -1 for agent, space in pairs])
 

@@ -5,7 +5,12 @@ from typing import Any, NamedTuple
 
 
 class Group(NamedTuple):
-    """A delegate's charge. Its Q-value is the sum of one table per scope, and it is paid its members' rewards."""
+    """Agents that learn as one. The group is paid its members' rewards, and its Q-value is the sum of its tables.
+
+    Attributes:
+        members: The agents.
+        scopes: For each table, the agents whose actions it depends on.
+    """
 
     members: Sequence[Any]
     scopes: Sequence[Sequence[Any]]

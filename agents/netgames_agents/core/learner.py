@@ -58,7 +58,7 @@ class Learner(WithSaving):
             own[view.indices(agents, "agents")] = True
         self._control = control_of(own)
         self._acts = self._updates = 0
-        self._by_chance = np.zeros(view.lanes, bool)
+        self._by_chance = np.zeros(view.lanes, bool)  # as in `Mind`
 
     @property
     def agents(self) -> list[Any]:
@@ -82,7 +82,8 @@ class Learner(WithSaving):
         """Return its agents' actions. `explore=False` gives the greedy ones, and changes nothing."""
         explore = checks.flag("explore", explore)
         self._check_network_stands()
-        view, lanes = self._view, self._view.lanes
+        view = self._view
+        lanes = view.lanes
         seen, playing, roles = view.observed(observations, self._observes)
         actions = np.zeros(lanes, np.uint8)
         no_rewards = np.zeros(lanes)
@@ -115,7 +116,7 @@ class Learner(WithSaving):
             control = self._control
         experience = Experience(played, 0, True, False, self._is_rehearsing)
         self._pins.learn(self._mind(control), experience, 0, self._view.lanes)
-        self._count(self._is_rehearsing, 1)
+        self._count(self._is_rehearsing, 1)  # greedy acts do not count, so a rehearsal counts them here
 
     def _room(self, mind: Any) -> float:
         return math.inf if self._growth is None else self._growth.room(mind.state)
@@ -161,6 +162,7 @@ class Learner(WithSaving):
         return self._left == self._mark(standing)
 
     def _mark(self, standing: bytes) -> str:
+        """Return a hash of where the environment and the learner stand."""
         return hashlib.sha256(f"{self._acts} ".encode() + standing).hexdigest()
 
     @property
@@ -198,7 +200,8 @@ class Learner(WithSaving):
 
     def _round_of(self, observations: Any, actions: Any, rewards: Any, after: Any, terminations: Any) -> Round:
         """Check one step of the standard API, and put it into lanes."""
-        view, observes = self._view, self._observes
+        view = self._view
+        observes = self._observes
         seen, present, roles = view.observed(observations, observes)
         chosen = view.actions(actions)
         paid = view.rewards(rewards)
@@ -209,6 +212,7 @@ class Learner(WithSaving):
 
     @cached_property
     def _shape(self) -> tuple[tuple[int, ...], tuple[int, ...], int]:
+        """The first three fields of a `Round`."""
         return constant(self._view.n_actions), constant(self._view.roles), self._view.replicas
 
     @property
@@ -236,6 +240,7 @@ class Learner(WithSaving):
 
     @cached_property
     def _nobody(self) -> Control:
+        """The control of no agent at all."""
         return control_of(np.zeros_like(self._own))
 
     def _rehearse(self, stage: Stage) -> Rehearsal:
@@ -259,7 +264,8 @@ class Learner(WithSaving):
         """Return, by replica, whether a draw may have decided an action that counts."""
         if not self._is_compiled:
             return True
-        decided, description = self._by_chance.reshape(self._view.n_agents, -1), self._view.description
+        decided = self._by_chance.reshape(self._view.n_agents, -1)
+        description = self._view.description
         if not self._traits.steady or description is None:
             return decided.any(axis=0)
         plays_alone = description.reach > 1 or description.self_play

@@ -77,7 +77,8 @@ def _random_neighbor(event: EventInLane | None, turn: Turn, lane: Any, number: i
     if event is not None and turn.learning and lane == event.lane and number == 0:
         return event.neighbor
     agent, replica = place_of(turn, lane)
-    degree, bits = degree_of(turn, lane), bits_of_call(turn, lane)
+    degree = degree_of(turn, lane)
+    bits = bits_of_call(turn, lane)
     note_chance(turn, lane, degree > 1)
     place = below(draw(bits, number) if number else bits, degree)
     neighbor = neighbor_in(topology_in(turn.neighbors, replica), agent, place) if degree else agent

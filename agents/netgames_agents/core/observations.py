@@ -27,7 +27,9 @@ def commonest_action(turn: Turn, observations: np.ndarray, lane: Any, back: int,
 
     `step` counts the updates before the observations. With it, one round's tie is always broken the same way.
     """
-    n_actions, most, flags = len(turn.action_set), np.float32(0), np.uint64(0)
+    n_actions = len(turn.action_set)
+    most = np.float32(0)
+    flags = np.uint64(0)  # a bit for each of the commonest actions
     for action in actions_of(turn):
         most = max(most, opponents_share(observations, n_actions, lane, back, action))
     for action in actions_of(turn):
@@ -51,7 +53,7 @@ def share_before(turn: Turn, lane: Any, action: int) -> float:
 
 @inline
 def count_before(turn: Turn, lane: Any, action: int, opponents: int) -> Any:
-    """Return how many of this many opponents that share is. It is in range whatever a wrapper shows."""
+    """Return `share_before` as a count, out of this many opponents. It is in range whatever a wrapper shows."""
     share = opponents_share(turn.observations, len(turn.action_set), lane, 0, action)
     share = share if share > 0 else np.float32(0)
     share = share if share < 1 else np.float32(1)

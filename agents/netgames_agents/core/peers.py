@@ -34,7 +34,7 @@ def peers_in(view: View, observed: int) -> Peers:
     observed = min(checks.integer("observed", observed, 0), view.n_agents - 1)
     candidates = 0 if network.complete else max(part.degrees.max() for part in network.parts)
     sample = Sample(np.zeros(observed + 1, np.uint32), np.zeros(candidates, np.uint32))
-    by_role = np.zeros((view.roles, view.lanes * network.complete), np.uint32)
+    by_role = np.zeros((view.roles, view.lanes if network.complete else 0), np.uint32)
     return Peers(sample, by_role, np.zeros((view.roles, view.replicas), np.int64))
 
 
@@ -60,21 +60,29 @@ def observe_peers(peers: Peers, turn: Turn, lane: Any) -> int:
     agent, replica = place_of(turn, lane)
     role = role_of(turn, lane)
     neighbors = topology_in(turn.neighbors, replica)
-    pool, first, stride, size = peers.by_role[role], replica, turn.replicas, peers.in_role[role, replica]
-    if not neighbors.complete:
-        pool, first, stride, size = peers.sample.candidates, np.uint64(0), 1, 0
+    # There are `size` candidates in `pool`, at every `stride`-th place from `first` on.
+    if neighbors.complete:
+        pool = peers.by_role[role]
+        first, stride = replica, turn.replicas
+        size = peers.in_role[role, replica]
+    else:
+        pool = peers.sample.candidates
+        first, stride = np.uint64(0), 1
+        size = 0
         for place in span(neighbors.start[agent], neighbors.start[agent + np.uint64(1)]):
             other = lane_of(neighbors.neighbor[place], replica, turn.replicas)
             pool[size] = other
             size += plays(turn, other) & (role_of(turn, other) == role)
-    key, sample = chance(turn, lane, SAMPLING, turn.updates), peers.sample.lanes
-    sample[0], count, drawn = lane, 1, 0
-    while count < len(sample) and drawn < size:  # a shuffle that stops early
-        here, there = (
-            lane_of(drawn, first, stride),
-            lane_of(drawn + below(draw(key, drawn), size - drawn), first, stride),
-        )
+    key = chance(turn, lane, SAMPLING, turn.updates)
+    sample = peers.sample.lanes
+    sample[0] = lane
+    count = 1
+    drawn = 0
+    while count < len(sample) and drawn < size:  # a Fisher-Yates shuffle that stops early
+        here = lane_of(drawn, first, stride)
+        there = lane_of(drawn + below(draw(key, drawn), size - drawn), first, stride)
         pool[here], pool[there] = pool[there], pool[here]
         sample[count] = pool[here]
-        count, drawn = count + (pool[here] != lane), drawn + 1
+        count += pool[here] != lane  # on a complete network, the agent is in the pool itself
+        drawn += 1
     return count

@@ -15,7 +15,7 @@ class Limits(NamedTuple):
     least: float = 0
     most: float = 1
     positive: bool = False
-    why: str = ""  # no more than `most`
+    why: str = ""  # the reason for `most`, which the message gives
 
 
 class OwnRate(NamedTuple):
@@ -80,7 +80,9 @@ def packed(rate: Rate, replicas: int) -> OwnRate:
     """Return a checked rate as kernels take it."""
     if isinstance(rate, np.ndarray):
         return OwnRate((math.nan, math.nan, 1.0, False), np.repeat(rate, replicas))
-    return OwnRate(rate.packed if isinstance(rate, Schedule) else (float(rate), float(rate), 1.0, False), None)
+    if isinstance(rate, Schedule):
+        return OwnRate(rate.packed, None)
+    return OwnRate((float(rate), float(rate), 1.0, False), None)  # a schedule that stays where it starts
 
 
 def with_rate(state: Any, name: str, rate: OwnRate) -> Any:

@@ -9,6 +9,8 @@ from netgames_agents.core.view import View
 
 
 class Rehearsal(NamedTuple):
+    """A copy of a policy, for one episode."""
+
     act: Callable[[Any], Any]  # from observations to greedy actions
     follow: Callable[..., None]  # takes each step, as `update` does
     by_chance: Callable[[], np.ndarray | bool]  # by replica: whether a random draw may have decided an action so far
@@ -16,7 +18,7 @@ class Rehearsal(NamedTuple):
 
 
 class Stage(NamedTuple):
-    """Where a rehearsal takes place."""
+    """The settings of one rehearsal."""
 
     seed: int = 0  # gives the copy random draws of its own
     view: View | None = None  # how a compiled learner is to take and give data, if not as it was made to

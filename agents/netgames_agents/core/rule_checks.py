@@ -13,6 +13,7 @@ from netgames_agents.core.turn import Turn
 from netgames_env import checks
 from netgames_env.kernels.compiler import result_type
 from netgames_env.kernels.lanes import SHARED, arrays_in, map_leaves
+from netgames_env.runner import read_only
 
 _HINTS = {
     r"NRT required|Only accept returning of array": "Rules cannot make arrays. Loop over actions_of(turn) instead.",
@@ -30,12 +31,13 @@ _HINTS = {
         "remember, and keep what choose needs in the state."
     ),
 }
-_NOT_YET = dict.fromkeys(["actions", "rewards", "next_observations", "terminated"])
+_NOT_YET = dict.fromkeys(["actions", "rewards", "next_observations", "terminated"])  # known only after the round
 
 
 def check_rules(learner: Any, rules: dict[str, Any], turn: Turn) -> None:
     """Compile each rule with only what it may use: shared tables are read-only, and `choose` has no round to see."""
-    state, name = getattr(learner, "state", None), type(learner).__name__
+    state = getattr(learner, "state", None)
+    name = type(learner).__name__
     if not isinstance(state, tuple):
         raise TypeError(
             f"{name}.__init__ must set self.state to a named tuple of numbers and arrays, not {state!r:.60}."
@@ -58,10 +60,7 @@ def check_rules(learner: Any, rules: dict[str, Any], turn: Turn) -> None:
 
 
 def _read_only_if_shared(path: str, leaf: Any, layout: str | None) -> Any:
-    if layout == SHARED and isinstance(leaf, np.ndarray):
-        leaf = leaf.view()
-        leaf.flags.writeable = False
-    return leaf
+    return read_only(leaf) if layout == SHARED else leaf
 
 
 @functools.cache

@@ -1,4 +1,4 @@
-"""Learners in which each agent follows a rule of its own, and the loops that apply the rule to every lane."""
+"""Learners in which each agent follows rules of its own. The loops that apply them are in `rule_kernels.py`."""
 
 import math
 from collections.abc import Callable, Iterable
@@ -56,7 +56,7 @@ class RuleLearner(Learner):
     _states_traits = False  # in its own class statement
 
     def __init_subclass__(cls, traits: Traits | None = None) -> None:
-        """Assume nothing of new rules: they may read observations and others' state, and act at random."""
+        """Drop inherited promises where a class has new rules, which may read anything and act at random."""
         super().__init_subclass__(traits)
         cls._states_traits = traits is not None
         if not _comes_with(cls, "_traits", RULES):
@@ -166,9 +166,10 @@ class RuleLearner(Learner):
     def table(self, *, rows: int | None = None) -> np.ndarray:
         """Return zeros of (rows, actions, lanes), with one row per role by default."""
         rows = self._view.roles if rows is None else rows
-        if rows * self.n_actions * self.lanes > MAX_TABLE_CELLS:
+        cells = rows * self.n_actions * self.lanes
+        if cells > MAX_TABLE_CELLS:
             raise ValueError(
-                f"{type(self).__name__} needs a table of {rows * self.n_actions * self.lanes:,} values, past the limit "
+                f"{type(self).__name__} needs a table of {cells:,} values, past the limit "
                 f"of {MAX_TABLE_CELLS:,}. Use fewer agents, replicas or actions."
             )
         return np.zeros((rows, self.n_actions, self.lanes))
@@ -190,7 +191,9 @@ class RuleLearner(Learner):
             number = view.description.action_number(action)
         else:
             number = checks.integer("action", action, 0, self.n_actions - 1)
-        for agent in np.flatnonzero(self._own & (view.sizes <= number)):
+        lacks_it = self._own & (view.sizes <= number)
+        if lacks_it.any():
+            agent = np.argmax(lacks_it)
             raise ValueError(
                 f"{view.names[agent]} lacks the action {action!r}, since it has only the first {view.sizes[agent]}. "
                 "Give another action, or leave that agent to another learner."
@@ -230,20 +233,30 @@ class RuleLearner(Learner):
     def _steps(self) -> Steps:
         return Steps()
 
+    def _check_new_rules(self) -> None:
+        if new_rules := self._new_rules():
+            experience = in_training(self._empty_round(), 0, False)
+            check_rules(self, new_rules, make_turn(self._mind(), experience, True))
+
+    def _empty_round(self) -> Round:
+        """Return a round without lanes, whose fields have the types that the rules will get."""
+        view = self._view
+        observations = np.zeros((0, 0), np.float32)
+        actions = np.zeros(0, np.uint8)
+        rewards = np.zeros(0)
+        ended = np.zeros(0, bool)
+        playing = np.zeros(0, bool) if view.roles > 1 or view.description is None else None
+        roles = np.zeros(0, np.uint8) if view.roles > 1 else None
+        return Round(*self._shape, observations, actions, rewards, observations, ended, playing, roles, roles)
+
     @property
     def _kernels(self) -> tuple[Kernel, Kernel]:
-        if new_rules := self._new_rules():
-            view, planes, lanes = self._view, np.zeros((0, 0), np.float32), np.zeros(0)
-            flags, numbers = lanes > 0, lanes.astype(np.uint8)
-            playing = flags if view.roles > 1 or view.description is None else None
-            roles = numbers if view.roles > 1 else None
-            blank = Round(*self._shape, planes, numbers, lanes, planes, flags, playing, roles, roles)
-            check_rules(self, new_rules, make_turn(self._mind(), in_training(blank, 0, False), True))
+        self._check_new_rules()
         return round_kernels(type(self), self._steps)
 
     @property
     def _event_rules(self) -> EventRules:
-        self._kernels  # noqa: B018  (it checks a user's rules)
+        self._check_new_rules()
         learns_first = self._traits.learns_first
         if learns_first is None and "learn" in self._new_rules() and self._calls(degree_of, ["learn"]):
             raise ValueError(
@@ -275,7 +288,7 @@ class RuleLearner(Learner):
 
 
 def _comes_with(kind: type, name: str, rules: Iterable[str]) -> bool:
-    """Whether a class has an attribute from where it has these rules, or from further down its line of descent."""
+    """Whether a class's attribute was set along with its rules or later, so that no subclass has changed them since."""
     for base in kind.__mro__:
         if name in vars(base):
             return True

@@ -17,6 +17,8 @@ from netgames_agents.core.schedules import SCHEDULES, Schedule
 from netgames_env.kernels.lanes import SHARED, map_leaves
 
 FORMAT = 2  # 1 lacks the shared tables and the numbers in a state, which the learner's options then give
+# What reading raises for a file that is damaged, or of another kind.
+_UNREADABLE = (zipfile.BadZipFile, zlib.error, EOFError, OSError, KeyError, ValueError, TypeError, NotImplementedError)
 
 
 def write(path: str | Path, header: dict[str, Any], arrays: dict[str, np.ndarray]) -> None:
@@ -77,16 +79,7 @@ def _read(path: str | Path) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
                 header = json.loads(archive["header"].item(), object_hook=_decode)
                 newer = header["format"] > FORMAT
                 arrays = {} if newer else {name: archive[name] for name in archive if name != "header"}
-        except (
-            zipfile.BadZipFile,
-            zlib.error,
-            EOFError,
-            OSError,
-            KeyError,
-            ValueError,
-            TypeError,
-            NotImplementedError,
-        ):
+        except _UNREADABLE:
             raise ValueError(f"{path} is not a saved learner, or is truncated or damaged. Use a whole copy.") from None
     if newer:
         raise ValueError(f"{path} has format {header['format']}, and this netgames reads up to {FORMAT}. Upgrade it.")
@@ -94,6 +87,7 @@ def _read(path: str | Path) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
 
 
 def _encode(value: Any) -> Any:
+    """Return a value as JSON can hold it. A type that JSON lacks becomes {"$": its name, "of": its parts}."""
     if isinstance(value, np.ndarray) and value.dtype.kind in "biuf":
         return {"$": "array", "of": [value.tolist(), value.dtype.name]}
     if isinstance(value, np.generic | np.ndarray):
@@ -101,10 +95,8 @@ def _encode(value: Any) -> Any:
     if value is None or isinstance(value, str | int | float):
         return value
     if isinstance(value, Schedule):
-        return {
-            "$": next(name for name, kind in SCHEDULES.items() if isinstance(value, kind)),
-            "of": dataclasses.astuple(value),
-        }
+        name = next(name for name, kind in SCHEDULES.items() if isinstance(value, kind))
+        return {"$": name, "of": dataclasses.astuple(value)}
     if isinstance(value, Group):
         return {"$": "group", "of": _encode([[*value.members], [[*scope] for scope in value.scopes]])}
     if isinstance(value, dict):
@@ -127,8 +119,9 @@ def _decode(table: dict[str, Any]) -> Any:
     if table["$"] == "graph":
         import networkx as nx
 
-        graph = nx.empty_graph(table["of"][0])
-        graph.add_edges_from(table["of"][1])
+        nodes, links = table["of"]
+        graph = nx.empty_graph(nodes)
+        graph.add_edges_from(links)
         return graph
     kinds: dict[str, Any] = {
         **SCHEDULES,

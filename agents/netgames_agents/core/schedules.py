@@ -50,7 +50,7 @@ Rate = float | Schedule | np.ndarray  # an array has a number for each agent
 
 @inline
 def value_at(schedule: Packed, step: int) -> float:
-    """It has no branch around its work, so that the compiler can lift it out of any loop."""
+    """Return the value after `step` updates. No branch skips the work, so the compiler can lift it out of any loop."""
     start, end, steps, exponential = schedule
     in_ratios = start * math.exp(math.log(end / start if exponential else 1.0) * min(step / steps, 1.0))
     in_steps = start + (end - start) * (step / steps)

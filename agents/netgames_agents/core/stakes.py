@@ -1,4 +1,4 @@
-"""What the evolutionary rules that need it may read of the payoffs. No other learner does."""
+"""What some evolutionary rules read of the payoffs: their range, and the reward of each reply."""
 
 from typing import Any, NamedTuple
 
@@ -13,27 +13,30 @@ from netgames_env.runner import Place, Replies, Runner, payoff_of_reply, replies
 
 
 class Stakes(NamedTuple):
-    """Each is (lanes,)."""
+    """The range of an agent's rewards. Each is (lanes,)."""
 
-    lowest: np.ndarray  # payoff of one game
+    lowest: np.ndarray  # the lowest payoff of one game
     highest: np.ndarray
-    games: np.ndarray  # the most that a reward sums, by their weight. A mean counts as one. Blended as rewards are.
+    games: np.ndarray  # the most games that a reward sums, by weight. A mean counts as one. Blended as rewards are.
 
 
 def stakes_of(env: Any) -> Stakes:
-    """Return how much is at stake for each agent."""
+    """Return each agent's lowest and highest payoff in one game, and the most games that its reward sums."""
     runner = Runner(env)
-    network, games = runner.description.network, runner.most_games
-    if runner.description.reward != "sum":
-        games[:] = 1.0 if runner.description.reward == "mean" else games.mean(axis=1, keepdims=True)
+    description = runner.description
+    games = runner.most_games
+    if description.reward == "mean":
+        games[:] = 1.0
+    elif description.reward == "team":
+        games[:] = games.mean(axis=1, keepdims=True)
     settings = list(zip(runner.games, runner.networks, strict=True))
     limits = {(game, part): limits_of_payoffs(game, part.degrees) for game, part in set(settings)}
-    lowest, highest = np.tile(np.transpose([limits[setting] for setting in settings]), network.n_agents)
+    lowest, highest = np.tile(np.transpose([limits[setting] for setting in settings]), description.network.n_agents)
     return Stakes(lowest, highest, in_lanes(runner.blended(games), runner.replicas))
 
 
 def rounding_of(env: Any) -> np.ndarray:
-    """Return (lanes,) by how much rounding can part two equal rewards, such as 3 × 0.1 and 0.3. Those are tied."""
+    """Return (lanes,) the most that rounding can put between equal rewards, such as 3 × 0.1 and 0.3."""
     lowest, highest, games = stakes_of(env)
     most_games = games.reshape(-1, Runner(env).replicas).max(axis=0)
     return 1e-14 * np.maximum(np.abs(lowest), np.abs(highest)) * np.resize(most_games, len(games))
@@ -47,7 +50,7 @@ class Rewards(NamedTuple):
 def replies_of(env: Any) -> Rewards:
     """Return what `reward_for` needs to know of the game."""
     runner = Runner(env)
-    description, games = runner.description, runner.most_games
+    description = runner.description
     if description.interaction != "all_neighbors" or description.reward == "team":
         raise ValueError(
             "A best response is to all the neighbors' actions, for the agent's own payoff. Use "
@@ -60,6 +63,7 @@ def replies_of(env: Any) -> Rewards:
             "A best response takes it that actions are played as chosen. Leave action_noise out, and give the learner "
             "an epsilon instead."
         )
+    games = runner.most_games
     scale = 1 / np.where((games > 0) & (description.reward == "mean"), games, 1)
     return Rewards(replies_in(description, runner.games), in_lanes(scale, runner.replicas))
 

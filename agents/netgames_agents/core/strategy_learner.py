@@ -17,6 +17,7 @@ from netgames_env.kernels.randomness import below, uniform
 Start = Sequence[int | str] | np.ndarray | None  # one action for each agent, by number or by name, or None
 T = TypeVar("T")
 
+# The traits of a rule by which an agent only copies its neighbors.
 COPIER = Traits(rounds_read=0, steady=True, divisible=True, only_copies=True, learns_first=True, uses_network=True)
 
 
@@ -86,20 +87,22 @@ class StrategyLearner(RuleLearner, traits=Traits(learns_first=True, uses_network
         if self._reader is None:
             super()._restore_state(arrays)
             return
-        game, self.state = self.state.game, self.state._replace(game=None)
+        game = self.state.game
+        self.state = self.state._replace(game=None)
         super()._restore_state(arrays)
         self.state = self.state._replace(game=game)
 
     def _numbers_of(self, start: Start) -> np.ndarray:
-        n_agents, given = self._view.n_agents, np.asarray(start, None if isinstance(start, np.ndarray) else object)
+        n_agents = self._view.n_agents
+        given = np.asarray(start, None if isinstance(start, np.ndarray) else object)
         if given.shape != (n_agents,):
             raise ValueError(
                 f"start has shape {given.shape}. Give one action for each of the environment's {n_agents:,} agents, "
                 "in their order. For a lattice, that is grid.ravel()."
             )
         if given.dtype.kind in "iu":
-            for extreme in (given.min(), given.max()):
-                self.action_number(extreme)
+            self.action_number(given.min())  # these two check them all
+            self.action_number(given.max())
             return given
         return np.array([self.action_number(action) for action in given.tolist()])
 

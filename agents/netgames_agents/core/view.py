@@ -15,7 +15,7 @@ from netgames_env.runner import (
     Rows,
     actions_from_array,
     actions_from_dict,
-    one_action,
+    out_of_range,
     values_for,
     with_values,
 )
@@ -25,10 +25,14 @@ _UNREAD = np.zeros((0, 0), np.float32)
 
 
 class View:
-    """Attributes:
-    description: None for another environment than ours.
-    n_states: Above 0 where the observation is the state: in our tasks, and in other environments than ours.
-    standard_observations: False where a wrapper has changed their layout.
+    """The part that dicts and arrays have in common.
+
+    Attributes:
+        description: None for another environment than ours.
+        depth: The numbers in one observation.
+        roles: 2 where an agent is a row or a column player, and otherwise 1.
+        n_states: Above 0 where the observation is the state: in our tasks, and in other environments than ours.
+        standard_observations: False where a wrapper has changed their layout.
     """
 
     description: Description | None
@@ -36,11 +40,15 @@ class View:
     n_states: int
 
     def __init__(self, description: Description, replicas: int, standard_observations: bool) -> None:
-        self.description, self.replicas, self.standard_observations = description, replicas, standard_observations
-        self.n_agents, self.n_actions = description.network.n_agents, description.n_actions
+        self.description = description
+        self.replicas = replicas
+        self.standard_observations = standard_observations
+        self.n_agents = description.network.n_agents
+        self.n_actions = description.n_actions
         self.action_counts = description.action_counts
         self.n_states = description.n_observations
-        self.depth, self.roles = description.observation_size, 1 + description.has_roles
+        self.depth = description.observation_size
+        self.roles = 2 if description.has_roles else 1
 
     @cached_property
     def lanes(self) -> int:
@@ -88,12 +96,15 @@ class View:
             return {}
         description = self.description
         facts = {"network": description.network.fingerprint, "interaction": description.interaction}
-        kind = [description.reach, description.pairwise, *["self_play"] * description.self_play]
+        kind: list[Any] = [description.reach, description.pairwise]
+        if description.self_play:
+            kind.append("self_play")
         reward = f"prosocial {description.reward}" if description.prosocial else description.reward
         return facts | {"reward": reward, "kind of game": kind}
 
     @property
     def identity(self) -> dict[str, Any]:
+        """What a saved learner notes of its environment."""
         return self.form | self.structure
 
     def indices(self, agents: Iterable[Any], what: str) -> list[int]:
@@ -127,7 +138,8 @@ class View:
         states = self._lanes(observations, "observations", np.float32)
         if not (states.min() >= 0 and states.max() < self.n_states and (states == np.floor(states)).all()):
             lane = int(np.argmin(np.isin(states[0], np.arange(self.n_states))))
-            one_action(self.names[lane // self.replicas], states[0, lane].item(), self.n_states, what="observation")
+            agent = self.names[lane // self.replicas]
+            raise out_of_range(agent, states[0, lane].item(), self.n_states, what="observation")
         return states
 
     @cached_property
@@ -161,6 +173,7 @@ class View:
         raise NotImplementedError
 
     def _lanes(self, values: Any, what: str, dtype: type, *depth: int) -> np.ndarray:
+        """Return a new array of (depth, lanes). Without `depth`, each agent has one number, and that is (1, lanes)."""
         self._check_kind(values, what)
         array = self._stack(values, what, dtype)
         if array.shape[2:] != depth:
@@ -171,6 +184,8 @@ class View:
 
 
 class ArrayView(View):
+    """The view of a vector env."""
+
     def terminated(self, terminations: Any) -> np.ndarray:
         if np.shape(terminations) != (self.replicas,):
             raise ValueError(f"terminations must have shape {(self.replicas,)}, not {np.shape(terminations)}.")
@@ -197,6 +212,8 @@ class ArrayView(View):
 
 
 class DictView(View):
+    """The view of a ParallelEnv."""
+
     def __init__(self, description: Description, standard_observations: bool, rows: Rows) -> None:
         super().__init__(description, 1, standard_observations)
         self._rows = rows

@@ -18,6 +18,7 @@ class WithEnvironment(WithRates):
     _compares_actions = False  # of different agents, so all must have the same
 
     def _start_in(self, env: Any) -> None:
+        """Take the view of this environment, unless it is of a kind that the learner is not made for."""
         self._view = view = view_of(env)
         if view.description is None and not self._traits.runs_anywhere:
             raise TypeError(
@@ -38,10 +39,12 @@ class WithEnvironment(WithRates):
 
     @property
     def _own(self) -> np.ndarray:
+        """(agents,) whether it controls each."""
         return self._control.own
 
     @property
     def _observes(self) -> bool:
+        """Whether it reads observations. If so, they must have the standard layout."""
         needed = self.rounds_read > 0 or self._view.roles > 1 or self._view.n_states > 0
         if needed and not self._view.standard_observations:
             raise ValueError(
@@ -53,8 +56,9 @@ class WithEnvironment(WithRates):
     def _check_can_play(self, env: Any) -> None:
         view = view_of(env)
         self._view.check_same_form(view)
-        is_elsewhere = self._traits.uses_network and not self._view.has_network_of(view)
-        if is_elsewhere or not self._traits.steady:  # it may then look at its neighbors in greedy play too
+        has_other_network = self._traits.uses_network and not self._view.has_network_of(view)
+        # One that is not steady may look at its neighbors in greedy play too.
+        if has_other_network or not self._traits.steady:
             self._check_can_learn(env)
 
     def _follow(self, env: Any) -> None:
@@ -66,7 +70,8 @@ class WithEnvironment(WithRates):
         """Whether it is tied to a network that its environment has since replaced."""
         if not self._traits.uses_network or self._in_use is None or self._view.description is None:
             return False
-        now, own = self._in_use.network, self._view.description.network
+        now = self._in_use.network
+        own = self._view.description.network
         return now is not own and now.fingerprint != own.fingerprint
 
     def _check_network_stands(self) -> None:
@@ -83,10 +88,14 @@ class WithEnvironment(WithRates):
             raise ValueError(f"No learner controls {agent}. Give every agent to one learner of a Population.")
 
     def _check_can_learn(self, env: Any) -> None:
-        if self._traits.uses_network and (view := view_of(env)).description is not self._view.description:
-            for what, value in view.structure.items():
-                if self._view.structure.get(what) != value:
-                    raise ValueError(
-                        f"This {type(self).__name__} was made for an environment with another {what}, and would "
-                        "learn wrongly here. Make a learner for this one."
-                    )
+        if not self._traits.uses_network:
+            return
+        view = view_of(env)
+        if view.description is self._view.description:
+            return
+        for what, value in view.structure.items():
+            if self._view.structure.get(what) != value:
+                raise ValueError(
+                    f"This {type(self).__name__} was made for an environment with another {what}, and would "
+                    "learn wrongly here. Make a learner for this one."
+                )

@@ -77,7 +77,9 @@ class WithRates(Controller):
         )
 
     def _put_in_turn(self, name: str, rate: Rate) -> None:
-        place, schedules, by_lane = RATES.index(name), list(self._schedules), list(self._by_lane or [None] * len(RATES))
+        place = RATES.index(name)
+        schedules = list(self._schedules)
+        by_lane = list(self._by_lane or [None] * len(RATES))
         was_by_agent = by_lane[place] is not None
         schedules[place], by_lane[place] = packed(rate, self._view.replicas)
         self._schedules = tuple(schedules)

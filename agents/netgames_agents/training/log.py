@@ -15,7 +15,7 @@ class Log(NamedTuple):
     record: Record
     samples: Samples | None
     stops: Stops
-    steps_before: int  # that `stops` counts too
+    steps_before: int  # taken in earlier pieces of the same training, which `stops` counts too
 
     def sample_after(self, step: int) -> int:
         """Return the number of the first sample that is taken after this step."""
@@ -63,6 +63,6 @@ class Log(NamedTuple):
 
 
 def _repeat(array: np.ndarray, steps: np.ndarray, last_step: np.ndarray, last: np.ndarray) -> None:
-    """`array` is (steps, ..., runs), `last_step` (runs,), and `last` one row."""
+    """Write the row `last` into `array` (steps, ..., runs) wherever a step is past its run's `last_step` (runs,)."""
     is_later = np.expand_dims(steps, tuple(range(1, array.ndim))) > last_step
     np.copyto(array, last, where=is_later, casting="unsafe")

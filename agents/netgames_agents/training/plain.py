@@ -1,7 +1,7 @@
 """The standard loop in Python, for wrapped and foreign environments and for plain Python learners."""
 
 import weakref
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from typing import Any
 
 import numpy as np
@@ -42,7 +42,7 @@ def run_plain(
             if log.stops.is_over:
                 break
     finally:
-        if type(env).__hash__ is not None:
+        if isinstance(env, Hashable):
             _left_at[env] = observations, runner and runner.position
 
 
@@ -71,6 +71,7 @@ def _take_step(env: Any, runner: Runner | None, learner: Any, log: Log, step: in
 
 
 def _of_those_present(observations: Any, agents: list[Any]) -> dict[Any, Any]:
+    """Return a new dict, since an environment may fill the same one again in its next step."""
     if list(observations) == agents:
         return dict(observations)
     return {agent: observations[agent] for agent in agents}
@@ -88,7 +89,8 @@ def _take_step_until_consensus(env: Any, runner: Any, learner: Any, log: Log, st
 
 
 def _stop_at_consensus(runner: Runner, log: Log, step: int) -> None:
-    agreed = np.flatnonzero((log.record.shares[step].max(axis=0) >= log.stops.consensus) & ~log.stops.stopped)
+    largest_shares = log.record.shares[step].max(axis=0)
+    agreed = np.flatnonzero((largest_shares >= log.stops.consensus) & ~log.stops.stopped)
     if len(agreed):
         runner.hold(agreed, runner.episode.clock)
         log.stop(agreed, step + 1, True)
@@ -96,16 +98,17 @@ def _stop_at_consensus(runner: Runner, log: Log, step: int) -> None:
 
 def _current_observations(env: Any, runner: Runner | None) -> Any:
     """Return None where the environment must be reset: it has no episode running, or they cannot be known."""
-    vector = isinstance(env, VectorEnv)
     if not _agents_at_play(env, runner):
         return None
-    observations, position = _left_at.get(env, (None, None)) if type(env).__hash__ is not None else (None, None)
+    observations, position = _left_at.get(env, (None, None)) if isinstance(env, Hashable) else (None, None)
     if runner is None or position == runner.position:
         return observations
     if not _passes_observations(env, runner.env):
         return None
     current = runner.observations()
-    return current if vector else dict(zip(runner.env.possible_agents, current[0], strict=True))
+    if isinstance(env, VectorEnv):
+        return current
+    return dict(zip(runner.env.possible_agents, current[0], strict=True))
 
 
 def _agents_at_play(env: Any, runner: Runner | None) -> Any:
