@@ -1,6 +1,5 @@
 """The shares of all the actions against the step."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import Any
@@ -10,7 +9,7 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
 from netgames_agents.reporting.against_step import has_curve, stopped_note
-from netgames_agents.reporting.arrangement import PANELS, PLAYED, grouped, is_env_column
+from netgames_agents.reporting.arrangement import PANELS, PLAYED, by_actions, grouped, is_env_column
 from netgames_agents.reporting.figures import (
     MOST_SINGLE_RUNS,
     add_legend,
@@ -29,18 +28,17 @@ from netgames_agents.studies.summaries import Summary
 from netgames_env.runner import palette
 
 _MOST_KEYS = 12  # in a legend
+_MOST_COLUMNS = 5
 _SPLIT = "Where runs end differently, each thin line is one run, and shows the share of the action that it ends on."
 
 
 def action_shares(store: Store, summaries: Sequence[Summary]) -> Iterator[Figure]:
-    """A panel has the mean shares as stacked areas, unless that would show a mix that none of its runs plays."""
+    """Draw each cell's mean shares as stacked areas, or its single runs where the mean is a mix that none plays."""
     keys = list(dict.fromkeys(["learner", *PLAYED, *varying(summaries)]))
-    by_actions = defaultdict(list)
-    for summary in summaries:
-        by_actions[tuple(summary.cell.actions)].append(summary)
-    for actions, group in by_actions.items():
-        lines = len(grouped(group, [key for key in keys if not is_env_column(key)]))
-        columns = lines if 1 < lines <= 5 and len(group) % lines == 0 else None  # a column for each learner
+    for actions, group in by_actions(summaries).items():
+        learners = len(grouped(group, [key for key in keys if not is_env_column(key)]))
+        has_a_column_each = 1 < learners <= _MOST_COLUMNS and len(group) % learners == 0
+        columns = learners if has_a_column_each else None
         for page in pages(group, PANELS - PANELS % (columns or 1)):
             figure, axes = panels(len(page), columns, extra_height=0.2)
             share_y(axes, [None] * len(axes), "Share of agents")

@@ -6,11 +6,18 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib.figure import Figure
-from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
 from netgames_agents.reporting.arrangement import Arrangement, arrange, other_keys
-from netgames_agents.reporting.figures import MARKERS, SINGLE_RUNS, add_legend, add_note, line_color
+from netgames_agents.reporting.figures import (
+    MARKERS,
+    SINGLE_RUNS,
+    add_legend,
+    add_note,
+    draw_dots,
+    key_of_single_dots,
+    line_color,
+)
 from netgames_agents.reporting.labels import title
 from netgames_agents.reporting.line_plots import fit_y, line_plots
 from netgames_agents.reporting.readings import Readings, far_apart
@@ -24,9 +31,11 @@ _POOLED = "Nearby degrees are pooled, at their mean."
 _RARE = "A hollow point rests on a single run, so it has no interval."
 _LABELS = {"payoff": "An agent's payoff in a round", "greedy_payoff": "An agent's greedy payoff in a round"}
 
+_Sample = tuple[float, float]  # the mean degree and the mean value of one run's agents in one class
+
 
 class Points(NamedTuple):
-    """(classes,) each, but for the last."""
+    """One line's points, one for each class of degrees. The arrays are (classes,) unless stated."""
 
     degree: np.ndarray  # the mean of the class's agents
     mean: np.ndarray
@@ -37,7 +46,7 @@ class Points(NamedTuple):
 
 
 def against_degree(readings: Readings, cells: Sequence[Summary]) -> Iterator[Figure]:
-    """Where there are mixes, each cell has a panel, with a line for each of its members."""
+    """Draw a quantity against the degree. With mixes, each cell has a panel, with a line for each of its members."""
     degrees = degrees_in(readings.store, cells)
     starts = degrees if len(degrees) <= _CLASSES else _class_starts(degrees)
     has_mix = any(summary.cell.members for summary in cells)
@@ -62,7 +71,7 @@ def against_degree(readings: Readings, cells: Sequence[Summary]) -> Iterator[Fig
         if has_mix:
             handles = {name: handles[name] for name in members if name in handles}
         if any_split:
-            handles[SINGLE_RUNS] = Line2D([], [], linestyle="", marker=".", color="0.6")
+            handles[SINGLE_RUNS] = key_of_single_dots()
         add_legend(plot.figure, handles)
         notes = [_POOLED if len(starts) < len(degrees) else "", _RARE if any_rare else ""]
         add_note(plot.figure, *notes, readings.stopped_note())
@@ -93,26 +102,34 @@ def _members(summary: Summary) -> list[str]:
     return [title(name) for name in summary.cell.members or [summary.cell.columns["learner"]]]
 
 
-def _points_by_member(readings: Readings, summary: Summary, starts: np.ndarray) -> dict[str, Points]:
-    """A run's agents are not independent, so each run gives one sample to each class that it has agents in."""
+def _samples(readings: Readings, summary: Summary, starts: np.ndarray) -> dict[tuple[int, int], list[_Sample]]:
+    """Return the samples by member and class. A run's agents are not independent, so it gives each class only one."""
     column = readings.quantity(summary).column
-    samples = defaultdict[tuple[int, int], list[tuple[float, float]]](list)
+    samples = defaultdict(list)
     for result in readings.store.results(summary.cell):
-        degree, value = result.agents["degree"], result.agents[column]
+        degree = result.agents["degree"]
+        value = result.agents[column]
         members = result.agents.get("member", np.zeros(len(degree))).astype(int)
         classes = np.searchsorted(starts, degree, side="right") - 1
         groups = members * len(starts) + classes
         for group in np.unique(groups).tolist():
             agents = groups == group
             samples[divmod(group, len(starts))].append((degree[agents].mean(), value[agents].mean()))
+    return samples
+
+
+def _points_by_member(readings: Readings, summary: Summary, starts: np.ndarray) -> dict[str, Points]:
+    samples = _samples(readings, summary, starts)
     possible = (0, 1) if readings.is_share else (-np.inf, np.inf)
     seen = [value for of_runs in samples.values() for _, value in of_runs]
     scale = (0, 1) if readings.is_share else (min(seen), max(seen))  # what an agent can earn depends on its degree
-    rows, dots = defaultdict(list), defaultdict[str, list[tuple[float, float]]](list)
+    rows = defaultdict(list)
+    dots: dict[str, list[_Sample]] = defaultdict(list)
     for (member, _), of_runs in sorted(samples.items()):
         degrees, values = zip(*of_runs, strict=True)
         moments = Moments.of(values)
-        name, is_rare = _members(summary)[member], len(values) == 1 < summary.figures["runs"]
+        name = _members(summary)[member]
+        is_rare = len(values) == 1 and summary.figures["runs"] > 1
         rows[name].append([np.mean(degrees), moments.mean, *moments.interval(*possible), is_rare])
         if far_apart(np.array(values), scale):
             dots[name] += of_runs
@@ -128,7 +145,7 @@ def _draw(panel: Any, points: Points, style: int, styles: int) -> Any:
     bars = [points.mean - points.low, points.high - points.mean]
     panel.errorbar(points.degree, points.mean, bars, fmt="none", ecolor=color, elinewidth=0.9, capsize=2)
     if len(points.split_runs):
-        panel.scatter(*points.split_runs.T, s=10, color=color, alpha=0.4, linewidths=0)
+        draw_dots(panel, points.split_runs, color)
     look = {"color": color, "marker": MARKERS[style % len(MARKERS)], "markersize": 4}
     rare = points.is_rare
     if rare.any():

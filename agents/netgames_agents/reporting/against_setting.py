@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
-from matplotlib.lines import Line2D
 
 from netgames_agents.reporting.arrangement import arrange, having, in_step_with, values_of
 from netgames_agents.reporting.figures import (
@@ -15,6 +14,9 @@ from netgames_agents.reporting.figures import (
     SINGLE_RUNS,
     add_legend,
     add_note,
+    draw_dots,
+    key_of_single_dots,
+    key_of_single_lines,
     line_color,
 )
 from netgames_agents.reporting.labels import setting_name
@@ -28,7 +30,7 @@ _CORNERS = ((-4, -4), (4, -4), (-4, 4), (4, 4))  # points from a marker. Lines t
 
 
 def against_setting(readings: Readings, cells: Sequence[Summary], key: str) -> Iterator[Figure]:
-    """A cell that lacks the setting, such as another learner's, is a level line."""
+    """Draw a quantity against the setting `key`. A cell that lacks it, such as another learner's, is a level line."""
     scale = Scale(key, values_of(cells, key))
     in_step = [setting_name(other) for other in in_step_with(cells, key)]
     for plot in line_plots(readings, cells, arrange(cells, [key]), readings.label, [key]):
@@ -70,12 +72,15 @@ def _draw_points(readings: Readings, line: Line, scale: Scale, key: str) -> dict
 
 
 def _mark_unfinished(readings: Readings, line: Line, place: float, summary: Summary, marker: dict[str, Any]) -> None:
-    unfinished, runs = readings.unfinished(summary), summary.figures["runs"]
+    """Write beside a point how many of its runs reached no consensus. If none did, it is a cross at the last step."""
+    unfinished = readings.unfinished(summary)
+    runs = summary.figures["runs"]
     if not unfinished:
         return
     color = line_color(line.style, line.styles)
     if unfinished == runs:
-        height, marker = summary.figures["steps"], {"marker": "x", "markersize": 5}
+        height = summary.figures["steps"]
+        marker = {"marker": "x", "markersize": 5}
     else:
         height = readings.estimate(summary).mean
     line.panel.plot(place, height, color=color, markerfacecolor="white", zorder=3, **marker)
@@ -103,7 +108,7 @@ def _draw_level(readings: Readings, line: Line, key: str) -> dict[Any, Any]:
                 line.panel.axhspan(low, high, color=color, alpha=0.2, linewidth=0)
             for final in readings.split_runs(summary)[:MOST_SINGLE_RUNS]:
                 line.panel.axhline(final, color=color, linewidth=0.5, alpha=0.4)
-                handles[SINGLE_RUNS] = Line2D([], [], color="0.6", linewidth=0.6)
+                handles[SINGLE_RUNS] = key_of_single_lines()
             label = (*line.label, f"no {setting_name(key)}")
             if unfinished := readings.unfinished(summary):
                 label += (f"{unfinished}/{summary.figures['runs']} without consensus",)
@@ -115,20 +120,25 @@ def _draw_split_runs(readings: Readings, line: Line, scale: Scale, key: str) -> 
     dots = [(place, final) for place, summary in _points(line, scale, key) for final in readings.split_runs(summary)]
     if not dots:
         return {}
-    color = line_color(line.style, line.styles)
-    line.panel.scatter(*np.transpose(dots), s=10, color=color, alpha=0.4, linewidths=0)
-    return {SINGLE_RUNS: Line2D([], [], linestyle="", marker=".", color="0.6")}
+    draw_dots(line.panel, np.array(dots), line_color(line.style, line.styles))
+    return {SINGLE_RUNS: key_of_single_dots()}
 
 
 def _set_axes(readings: Readings, plot: LinePlot, scale: Scale) -> None:
-    means = np.array([readings.estimate(summary).mean for summary in plot.cells])
+
     for panel in plot.figure.axes:
         scale.apply(panel)
         if not scale.is_numeric:
             panel.set_xlim(-0.5, len(scale.values) - 0.5)
-    if not readings.is_time:
+    if readings.is_time:
+        _fit_times(readings, plot)
+    else:
         fit_y(readings, plot)
-        return
+
+
+def _fit_times(readings: Readings, plot: LinePlot) -> None:
+    """Set the limits for times to consensus, on a log axis if they span decades."""
+    means = np.array([readings.estimate(summary).mean for summary in plot.cells])
     for panel in plot.figure.axes:
         panel.set_xmargin(0.1)  # for the fractions
     means = np.nan_to_num(means, nan=plot.cells[0].figures["steps"])  # where the crosses are

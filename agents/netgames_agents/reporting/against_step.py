@@ -5,10 +5,17 @@ from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
-from matplotlib.lines import Line2D
 
 from netgames_agents.reporting.arrangement import arrange
-from netgames_agents.reporting.figures import SINGLE_RUNS, add_legend, add_note, draw_band, draw_runs, whole_run
+from netgames_agents.reporting.figures import (
+    SINGLE_RUNS,
+    add_legend,
+    add_note,
+    draw_band,
+    draw_runs,
+    key_of_single_lines,
+    whole_run,
+)
 from netgames_agents.reporting.line_plots import fit_y, line_plots
 from netgames_agents.reporting.readings import Readings
 from netgames_agents.studies.summaries import Summary
@@ -31,7 +38,7 @@ def against_step(readings: Readings, cells: Sequence[Summary]) -> Iterator[Figur
 
 
 def stopped_note(summary: Summary) -> str:
-    """A curve that is level after its runs have stopped must not pass for a measurement."""
+    """Return a note if runs stop, so that a curve that is level from there does not pass for a measurement."""
     if summary.cell.protocol["until_consensus"] is None:
         return ""
     return "Each run stops at its consensus, and keeps its last values from there."
@@ -59,5 +66,5 @@ def draw_over_time(readings: Readings, panel: Any, summary: Summary, style: int,
 def single_runs_key(figure: Figure) -> dict[str, Any]:
     """Return the legend's entry for single runs, if the figure shows any."""
     if any(drawn.get_label() == SINGLE_RUNS for panel in figure.axes for drawn in panel.collections):
-        return {SINGLE_RUNS: Line2D([], [], color="0.6", linewidth=0.6)}
+        return {SINGLE_RUNS: key_of_single_lines()}
     return {}

@@ -12,7 +12,9 @@ from netgames_agents.reporting.labels import title
 from netgames_agents.training.train import train
 from netgames_env.runner import INK, LINK, Runner, font
 
-_SIZE, _CURVE_HEIGHT, _COLUMNS = 380, 120, 3  # pixels, pixels, panels
+_SIZE = 380  # pixels
+_CURVE_HEIGHT = 120  # pixels
+_COLUMNS = 3  # panels
 
 
 class Panel(NamedTuple):
@@ -22,7 +24,7 @@ class Panel(NamedTuple):
 
 
 class _Axis(NamedTuple):
-    """That of the curves."""
+    """The vertical axis of the curves."""
 
     quantity: str
     low: float
@@ -40,15 +42,23 @@ def frames_of(players: dict[str, Panel], steps: int, frames: int) -> Iterator[np
     done = 0
     for step in np.unique(np.linspace(1, steps, frames).round().astype(int)).tolist():
         for name, (env, learner, update) in players.items():
-            curves[name].append((step / steps, train(env, learner, step - done, update=update).mean_payoff()[0]))
+            history = train(env, learner, step - done, update=update)
+            curves[name].append((step / steps, history.mean_payoff()[0]))
         done = step
         axis = fixed_axis or _axis_around(curves.values())
         panels = [
             np.vstack([paint(f"{title(name)}, round {step:,}"), _curve(curves[name], axis)])
             for name, paint in painters.items()
         ]
-        panels += [np.full_like(panels[0], 255)] * (-len(panels) % _COLUMNS if len(panels) > _COLUMNS else 0)
-        yield np.vstack([np.hstack(panels[left : left + _COLUMNS]) for left in range(0, len(panels), _COLUMNS)])
+        yield _tiled(panels)
+
+
+def _tiled(panels: list[np.ndarray]) -> np.ndarray:
+    """Return one picture of the panels in rows. If there are several rows, blank panels fill up the last."""
+    if len(panels) > _COLUMNS:
+        blank = np.full_like(panels[0], 255)
+        panels = panels + [blank] * (-len(panels) % _COLUMNS)
+    return np.vstack([np.hstack(panels[left : left + _COLUMNS]) for left in range(0, len(panels), _COLUMNS)])
 
 
 def _axis_of_game(runner: Runner) -> _Axis:
@@ -66,7 +76,9 @@ def _axis_around(curves: Iterable[list[tuple[float, float]]]) -> _Axis:
 def _curve(points: list[tuple[float, float]], axis: _Axis) -> np.ndarray:
     quantity, low, high, label = axis
     image = Image.new("RGB", (_SIZE, _CURVE_HEIGHT), "white")
-    pen, (left, right, top, bottom) = ImageDraw.Draw(image), (44, _SIZE - 20, 26, _CURVE_HEIGHT - 14)
+    pen = ImageDraw.Draw(image)
+    left, right = 44, _SIZE - 20
+    top, bottom = 26, _CURVE_HEIGHT - 14
 
     def height(payoff: float) -> float:
         return float(np.clip(bottom - (bottom - top) * (payoff - low) / (high - low or 1), top - 6, bottom + 6))
@@ -84,8 +96,10 @@ def save_gif(frames: Iterable[np.ndarray], path: Path, fps: float) -> None:
     """All frames share one small palette, so the file holds only the pixels that change."""
     images: list[Image.Image] = []
     for frame in map(Image.fromarray, frames):
-        images.append(frame.quantize(palette=images[0] if images else frame.quantize(64), dither=Image.Dither.NONE))
-    colors, background = images[0].getpalette() or [], 3 * np.asarray(images[0])[0, 0].item()
+        palette = images[0] if images else frame.quantize(64)
+        images.append(frame.quantize(palette=palette, dither=Image.Dither.NONE))
+    colors = images[0].getpalette() or []
+    background = 3 * np.asarray(images[0])[0, 0].item()  # where the corner's color stands among them
     colors[background : background + 3] = 255, 255, 255  # Pillow matches colors coarsely, and may pick an off-white
     for image in images:
         image.putpalette(colors)

@@ -29,9 +29,18 @@ def is_env_column(key: str) -> bool:
 
 
 def grouped(summaries: Iterable[Summary], keys: Sequence[str]) -> dict[tuple[Any, ...], list[Summary]]:
+    """Group the cells by their values of these settings."""
     groups = defaultdict(list)
     for summary in summaries:
         groups[tuple(summary.cell.columns.get(key) for key in keys)].append(summary)
+    return groups
+
+
+def by_actions(summaries: Iterable[Summary]) -> dict[tuple[str, ...], list[Summary]]:
+    """Group the cells by their actions. Only those of one group can share a legend of colors."""
+    groups = defaultdict(list)
+    for summary in summaries:
+        groups[tuple(summary.cell.actions)].append(summary)
     return groups
 
 
@@ -106,6 +115,7 @@ def swept_numbers(summaries: Sequence[Summary]) -> dict[str, int]:
 
 
 def having(summaries: Iterable[Summary], keys: Sequence[str]) -> list[Summary]:
+    """Return the cells that have all these settings."""
     return [summary for summary in summaries if all(summary.cell.columns.get(key) is not None for key in keys)]
 
 
@@ -135,8 +145,10 @@ def sample_of(summaries: Sequence[Summary]) -> list[Summary]:
         kept = set()
         for line in grouped(sample, other_keys(sample, [key])).values():
             values = sorted(values_of(line, key))
-            places = np.linspace(0, len(values) - 1, 3 if len(numbers) == 1 else 2).astype(int)
-            chosen = [None, *(values[place] for place in places if values)]
+            chosen = [None]  # a cell that lacks the setting stays
+            if values:
+                places = np.linspace(0, len(values) - 1, 3 if len(numbers) == 1 else 2).astype(int)
+                chosen += [values[place] for place in places]
             kept |= {summary.cell.key for summary in line if summary.cell.columns.get(key) in chosen}
         sample = [summary for summary in sample if summary.cell.key in kept]
     return sample

@@ -32,7 +32,7 @@ class Section(NamedTuple):
 
 
 def sections(store: Store, cells: Sequence[Summary]) -> list[Section]:
-    """Return the main figure's section first."""
+    """Return a report's sections, with that of the main figure first."""
     leading = Readings(store, leading_quantity([summary.cell for summary in cells]).name, cells)
     sample = sample_of(cells)
     sweeps = _by_axes(cells, ["learner", *PLAYED], main_axes)
@@ -77,7 +77,7 @@ def _by_axes(
 
 
 def _heat_maps(readings: Readings) -> Iterator[Figure]:
-    """The game is an axis only for cells that have no other map."""
+    """Yield the heat maps. The game is an axis only for cells that have no other map."""
     within_games = _by_axes(readings.cells, ["learner", *PLAYED], crossed)
     across_games = _by_axes(within_games.get((), []), ["learner"], crossed)
     for axes, cells in [*within_games.items(), *across_games.items()]:
@@ -86,7 +86,10 @@ def _heat_maps(readings: Readings) -> Iterator[Figure]:
 
 
 def _curves(readings: Readings, sweeps: dict[Axes, list[Summary]]) -> Iterator[Figure]:
-    """Cells that sweep nothing stand beside the curves. A time has no course over the steps to show instead."""
+    """Yield the figures against one setting, in which cells that sweep nothing are level lines.
+
+    If no cell sweeps anything, times to consensus are drawn by learner, since they have no curve over the steps.
+    """
     unswept = sweeps.get((), [])
     if readings.is_time and len(unswept) == len(readings.cells):
         return against_setting(readings, unswept, "learner")

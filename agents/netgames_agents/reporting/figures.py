@@ -1,5 +1,6 @@
 """What all figures are made of. Users' labels are drawn as they are, and never read as mathematics."""
 
+import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 from pathlib import Path
@@ -9,6 +10,7 @@ import numpy as np
 from matplotlib import colormaps, rc_context
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 
 from netgames_agents.core.files import replacing
 from netgames_agents.reporting.arrangement import LINES
@@ -28,7 +30,7 @@ _KEY_WIDTH = 7  # characters, that a line or patch in a legend takes up
 
 
 def save(figure: Figure, path: Path, dpi: int = 300) -> None:
-    """Fonts are embedded as TrueType, which journals ask for."""
+    """Write a figure. Fonts are embedded as TrueType, which journals ask for."""
     with replacing(path) as temporary, rc_context({"pdf.fonttype": 42, "ps.fonttype": 42}):
         figure.savefig(temporary, dpi=dpi)
 
@@ -53,8 +55,9 @@ def pages(items: Iterable[T], size: int) -> Iterator[list[T]]:
 def panels(
     count: int, columns: int | None = None, extra_height: float = 0.0, **sharing: Any
 ) -> tuple[Figure, list[Any]]:
+    """Return a new figure and its `count` panels. `sharing` goes to Matplotlib's `subplots`."""
     columns = columns or (2 if count == 4 else min(count, 3))
-    rows = -(-count // columns)
+    rows = math.ceil(count / columns)
     figure = Figure(figsize=(max(4.8, 3.5 * columns), 2.4 * rows + 0.4 + extra_height), layout="constrained")
     grid = figure.subplots(rows, columns, squeeze=False, **sharing).ravel()
     for spare in grid[count:]:
@@ -128,7 +131,7 @@ def add_legend(figure: Figure, handles: Mapping[Any, Any]) -> None:
 def _legend_columns(labels: Sequence[str], room: int) -> list[list[str]]:
     """Return the lines of text in each column, for the fewest rows that fit into `room` characters."""
     for rows in range(1, len(labels) + 1):
-        parts = np.array_split(np.array(labels, object), -(-len(labels) // rows))  # as Matplotlib fills them
+        parts = np.array_split(np.array(labels, object), math.ceil(len(labels) / rows))  # as Matplotlib fills them
         columns = ["\n".join(part).split("\n") for part in parts]
         if sum(max(map(len, column)) + _KEY_WIDTH for column in columns) <= room:
             break
@@ -148,10 +151,6 @@ def line_color(style: int, lines: int = LINES) -> Any:
     return COLORS[style % LINES] if lines <= LINES else colormaps["viridis"](0.9 * style / (lines - 1))
 
 
-def draw_curve(panel: Any, steps: np.ndarray, mean: np.ndarray, margin: np.ndarray, style: int) -> Any:
-    return draw_band(panel, steps, (mean, mean - margin, mean + margin), style)
-
-
 def draw_band(panel: Any, steps: np.ndarray, curve: Sequence[np.ndarray], style: int, lines: int = LINES) -> Any:
     """Draw a (mean, low, high) against the step."""
     mean, low, high = curve
@@ -165,6 +164,21 @@ def draw_band(panel: Any, steps: np.ndarray, curve: Sequence[np.ndarray], style:
 def draw_runs(panel: Any, steps: np.ndarray, curves: Sequence[np.ndarray], colors: Any, alpha: float = 0.45) -> Any:
     lines = [np.column_stack([steps, curve]) for curve in curves]
     return panel.add_collection(LineCollection(lines, colors=colors, linewidths=0.5, alpha=alpha, zorder=1.8))
+
+
+def draw_dots(panel: Any, dots: np.ndarray, color: Any) -> None:
+    """Draw single runs as faint dots, at (dots, 2) places."""
+    panel.scatter(*dots.T, s=10, color=color, alpha=0.4, linewidths=0)
+
+
+def key_of_single_lines() -> Line2D:
+    """Return what stands in a legend for single runs that are drawn as lines."""
+    return Line2D([], [], color="0.6", linewidth=0.6)
+
+
+def key_of_single_dots() -> Line2D:
+    """Return what stands in a legend for single runs that are drawn as dots."""
+    return Line2D([], [], linestyle="", marker=".", color="0.6")
 
 
 def log_steps(panel: Any, steps: np.ndarray) -> None:

@@ -15,7 +15,8 @@ from netgames_agents.reporting.scales import Scale, log_ticks, spans_decades
 from netgames_agents.studies.summaries import Summary
 
 _NUMBERED = 6, 8  # cells across and up, to which each has room for its number
-_CHARACTERS = 44, 32  # in 8 points, that fit across a lone panel and across one of several
+_CHARACTERS_ALONE = 44  # in 8 points, that fit across a lone panel
+_CHARACTERS_AMONG_OTHERS = 32
 _SPLIT = "A dot marks a mean over runs that split."
 
 
@@ -34,7 +35,8 @@ def heat_maps(readings: Readings, cells: Sequence[Summary], across: str, up: str
         for place, (panel, group) in enumerate(zip(axes, page, strict=True)):
             mesh = _draw_colors(readings, panel, group, scales)
             any_split |= _mark_cells(readings, panel, group, scales, mesh, is_numbered)
-            _fit_numbers(panel, len(scales[across].values), _CHARACTERS[len(page) > 1])
+            room = _CHARACTERS_ALONE if len(page) == 1 else _CHARACTERS_AMONG_OTHERS
+            _fit_numbers(panel, len(scales[across].values), room)
             if not has_one_scale:
                 _add_color_bar(readings, mesh, [panel])
             _label_outer(panel, is_lowest=place + panel.get_gridspec().ncols >= len(axes))
@@ -83,7 +85,8 @@ def _mark_cells(
     readings: Readings, panel: Any, cells: Sequence[Summary], scales: dict[str, Scale], mesh: Any, is_numbered: bool
 ) -> bool:
     """Write the cells' numbers, and mark those whose mean does not tell all. Return whether any runs split."""
-    marks, colors = [], []
+    marks = []
+    colors = []
     any_split = False
     for summary in cells:
         place = [scale.place(summary.cell.columns[key]) for key, scale in scales.items()]
@@ -93,8 +96,11 @@ def _mark_cells(
         any_split |= is_split
         unfinished = readings.unfinished(summary)
         if is_numbered:
-            lines = [_number(mean, readings.is_share) + " •" * is_split] if np.isfinite(mean) else []
-            lines += [f"({unfinished}/{summary.figures['runs']})"] if unfinished else []
+            lines = []
+            if np.isfinite(mean):
+                lines.append(_number(mean, readings.is_share) + (" •" if is_split else ""))
+            if unfinished:
+                lines.append(f"({unfinished}/{summary.figures['runs']})")
             panel.text(*place, "\n".join(lines), ha="center", va="center", fontsize=8, color=color)
         elif is_split or unfinished:
             marks.append(place)

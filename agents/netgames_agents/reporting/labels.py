@@ -71,7 +71,8 @@ def _member_title(member: re.Match[str]) -> str:
     """Return "always cooperate (5 hubs)" for "constant(action=cooperate, hubs=5)"."""
     name = title(member["learner"])
     details = [f"member {member['place']}"] if member["place"] else []
-    for option in re.split(r", (?=\w+=)", member["options"]) if member["options"] else ():
+    options = re.split(r", (?=\w+=)", member["options"]) if member["options"] else []
+    for option in options:
         key, _, value = option.partition("=")
         if (member["learner"], key) == ("constant", "action"):
             name = f"always action {value}" if value.isdecimal() else f"always {value}"
@@ -104,7 +105,7 @@ def value_text(key: str, value: Any) -> str:
     return f"{value:.6g}" if isinstance(value, float) else str(value)
 
 
-class Setting(str):
+class _Unbroken(str):
     """One setting with its value. No line breaks inside it."""
 
 
@@ -113,15 +114,16 @@ def caption(columns: dict[str, Any], keys: Sequence[str]) -> Caption:
     parts: list[str] = []
     for key in keys:
         if columns.get(key) is None:
-            parts += ["unweighted"] if key == "weight" else []
+            if key == "weight":
+                parts.append("unweighted")
             continue
         value = value_text(key, columns[key])
         if key in NAMED:
             parts.append(value)
         elif key in _COUNTED:
-            parts.append(Setting(f"{value} {_COUNTED[key]}"))
+            parts.append(_Unbroken(f"{value} {_COUNTED[key]}"))
         else:
-            parts.append(Setting(f"{setting_name(key)} = {value}"))
+            parts.append(_Unbroken(f"{setting_name(key)} = {value}"))
     return tuple(parts)
 
 
@@ -133,7 +135,7 @@ def wrapped(label: str | Caption, width: int) -> str:
         comma = "," if place < len(parts) else ""
         if lines and len(lines[-1]) + 1 + len(part) <= width:
             lines[-1] += f" {part}{comma}"
-        elif isinstance(part, Setting) or len(part) <= width:
+        elif isinstance(part, _Unbroken) or len(part) <= width:
             lines.append(_shortened(part, round(_OVERHANG * width)) + comma)
         else:
             lines += textwrap.wrap(part + comma, width, max_lines=_MOST_LINES, placeholder="…")

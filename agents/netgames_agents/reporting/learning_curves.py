@@ -1,5 +1,6 @@
 """The payoff against the step: what was learned, above what was played."""
 
+import math
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -56,19 +57,19 @@ def learning_curves(store: Store, summaries: Sequence[Summary]) -> Iterator[Figu
 
 def _stacks(games: list[Any], depth: int) -> tuple[Figure, list[list[Any]]]:
     """Return a stack of `depth` panels for each environment, given its game. The panels of a game have one scale."""
-    bands = -(-len(games) // _STACKS_ACROSS)
-    columns = -(-len(games) // bands)
+    bands = math.ceil(len(games) / _STACKS_ACROSS)
+    columns = math.ceil(len(games) / bands)
     size = max(4.8, 2.7 * columns), (1.9 * depth + 0.7) * bands + 0.2
     figure = Figure(figsize=size, layout="constrained")
     grid = figure.add_gridspec(depth * bands, columns)
-    stacks, first_of_game = [], dict[Any, Any]()
+    stacks = []
+    first_of_game: dict[Any, Any] = {}
     for place, game in enumerate(games):
         band, column = divmod(place, columns)
         stack: list[Any] = []
         for row in range(depth * band, depth * (band + 1)):
-            panel = figure.add_subplot(
-                grid[row, column], sharex=next(iter(stack), None), sharey=first_of_game.get(game)
-            )
+            top = stack[0] if stack else None
+            panel = figure.add_subplot(grid[row, column], sharex=top, sharey=first_of_game.get(game))
             panel.spines[["top", "right"]].set_visible(False)
             panel.tick_params(labelleft=column == 0 or game != games[place - 1])
             first_of_game.setdefault(game, panel)
@@ -87,5 +88,7 @@ def _label_row(panel: Any, column: str, summary: Summary) -> None:
 def _draw_optimum(panel: Any, summary: Summary) -> dict[str, Any]:
     if not summary.cell.has_game:
         return {}
-    label, dots = ("optimum", ":") if summary.figures["optimum_proved"] else ("best found", (0, (1, 4)))
+    is_proved = summary.figures["optimum_proved"]
+    label = "optimum" if is_proved else "best found"
+    dots = ":" if is_proved else (0, (1, 4))
     return {label: panel.axhline(summary.figures["optimum"], color="0.35", linestyle=dots, linewidth=1.1, zorder=1.5)}

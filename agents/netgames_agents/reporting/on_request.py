@@ -20,7 +20,9 @@ from netgames_agents.studies.quantities import leading_quantity, quantities, qua
 from netgames_agents.studies.store import Store
 from netgames_agents.studies.summaries import Summary, summaries
 
-STEP, DEGREE, SNAPSHOTS = "step", "degree", "snapshots"
+STEP = "step"
+DEGREE = "degree"
+SNAPSHOTS = "snapshots"
 _MOST_LISTED = 30
 
 
@@ -40,11 +42,11 @@ def _figures(store: Store, cells: list[Summary], y: str | None, x: Sequence[str]
     y = leading_quantity([summary.cell for summary in cells]).name if y is None else y
     _check_quantity(y, cells)
     readings = Readings(store, y, cells)
-    axes = _axes(cells, x) or main_axes(cells) or ("learner" if readings.is_time else STEP,)
+    last_resort = "learner" if readings.is_time else STEP
+    axes = _axes(cells, x) or main_axes(cells) or (last_resort,)
     if axes == (STEP,):
-        _check_among(
-            readings, STEP, [one.column for one in quantities(cells[0].cell) if has_curve(cells[0], one.column)]
-        )
+        with_curves = [one.column for one in quantities(cells[0].cell) if has_curve(cells[0], one.column)]
+        _check_among(readings, STEP, with_curves)
         return against_step(readings, cells)
     if axes == (DEGREE,):
         if not cells[0].cell.protocol["per_agent"]:
@@ -72,7 +74,8 @@ def _check_quantity(name: str, cells: Sequence[Summary]) -> None:
     lacking = [summary for summary in cells if not _has(summary, name)]
     if len(lacking) == len(cells):
         names = [one.name for summary in cells for one in quantities(summary.cell) if one.column in summary.figures]
-        names += [SNAPSHOTS] if cells[0].cell.protocol["snapshots"] else []
+        if cells[0].cell.protocol["snapshots"]:
+            names.append(SNAPSHOTS)
         raise ValueError(f"The study has no quantity {name!r}. For y, choose from: {_listed(names)}.")
     if lacking:
         raise ValueError(
@@ -124,8 +127,9 @@ def _selected(cells: list[Summary], where: Mapping[str, Any]) -> list[Summary]:
         if name not in columns:
             raise ValueError(f"The study has no setting {name!r}. For where, choose from: {_listed(_names(keys))}.")
         values = values_of(cells, columns[name])
+        alternatives = given if isinstance(given, list | tuple) and given else [given]
         chosen = []
-        for wanted in given if isinstance(given, list | tuple) and given else [given]:
+        for wanted in alternatives:
             matching = [value for value in values if _is_same(value, wanted)]
             if not matching:
                 raise ValueError(f"No cell has {name} = {wanted}. Choose from: {_listed(values) or 'nothing'}.")
@@ -143,7 +147,7 @@ def _is_same(value: Any, wanted: Any) -> bool:
 
 
 def _by_name(keys: Sequence[str]) -> dict[str, str]:
-    """A game's parameter goes without "game." too, unless another setting has that name."""
+    """Return the columns by every name for them. "game." may be left out, unless another setting has that name."""
     return {setting_name(key): key for key in keys} | {key: key for key in keys}
 
 
@@ -157,4 +161,6 @@ def _settings(cells: Sequence[Summary]) -> str:
 
 def _listed(items: Sequence[Any]) -> str:
     texts = list(dict.fromkeys(f"{item:.12g}" if isinstance(item, float) else str(item) for item in items))
-    return ", ".join(texts if len(texts) <= _MOST_LISTED else [*texts[: _MOST_LISTED - 5], "…", *texts[-5:]])
+    if len(texts) > _MOST_LISTED:
+        texts = [*texts[: _MOST_LISTED - 5], "…", *texts[-5:]]
+    return ", ".join(texts)

@@ -55,10 +55,8 @@ def write_report(
     cells = list(summaries(store))
     if not cells:
         raise ValueError(f"{folder} has no finished run yet. Run the study first.")
-    tabled = [
-        part for heading, table in [*tables, ("Summary", summary_table(cells))] for part in _table(heading, table)
-    ]
-    gallery = _Gallery(folder / "figures", _PAGE_BYTES - sum(len(part.encode()) for part in tabled))
+    tabled = _tables([*tables, ("Summary", summary_table(cells))])
+    gallery = _Gallery(folder, beside=tabled)
     if figures is None:
         main, *others = filter(None, map(gallery.section, sections(store, cells)))
         parts = [*main, _about(cells), *tabled, *(part for section in others for part in section)]
@@ -71,8 +69,8 @@ def write_report(
 
 def write_findings(name: str, folder: Path, tables: Sequence[tuple[str, TextTable]], figures: Iterable[Titled]) -> Path:
     """Write a page of tables and figures that come from no study."""
-    parts = [part for heading, table in tables for part in _table(heading, table)]
-    gallery = _Gallery(folder / "figures", _PAGE_BYTES - sum(len(part.encode()) for part in parts))
+    parts = _tables(tables)
+    gallery = _Gallery(folder, beside=parts)
     return _write_page(folder, name, [*parts, *gallery.titled(figures)], [versions()])
 
 
@@ -88,14 +86,15 @@ def _write_page(folder: Path, name: str, parts: list[str], made_with: Iterable[d
 class _Gallery:
     """Writes figures into a folder, and shows them on the page for as long as there is room."""
 
-    def __init__(self, folder: Path, room: int) -> None:
-        folder.mkdir(exist_ok=True)
-        self._folder = folder
-        self._room = room  # bytes
+    def __init__(self, folder: Path, beside: Sequence[str]) -> None:
+        """`folder` is that of the page, and `beside` its other parts."""
+        self._folder = folder / "figures"
+        self._folder.mkdir(exist_ok=True)
+        self._room = _PAGE_BYTES - sum(len(part.encode()) for part in beside)
         self._written: set[str] = set()
 
     def section(self, section: Section) -> list[str]:
-        """Return nothing for a section without figures."""
+        """Return a section's parts of the page, which are none if it has no figures."""
         drawn = iter(section.figures)
         shown = enumerate(islice(drawn, _MOST_OF_A_KIND), 1)
         parts = [self._figure(figure, f"{section.name}-{number}", section.heading) for number, figure in shown]
@@ -160,6 +159,10 @@ def _heading(text: str) -> str:
 
 def _paragraph(text: str, kind: str) -> str:
     return f'<p class="{kind}">{escape(text)}</p>'
+
+
+def _tables(tables: Sequence[tuple[str, TextTable]]) -> list[str]:
+    return [part for heading, table in tables for part in _table(heading, table)]
 
 
 def _table(heading: str, table: TextTable) -> list[str]:

@@ -35,7 +35,9 @@ def plot_study(
     from netgames_agents.reporting.figures import save
     from netgames_agents.reporting.on_request import requested_figure
 
-    axes = [] if x is None else [x] if isinstance(x, str) else x
+    if x is None:
+        x = []
+    axes = [x] if isinstance(x, str) else x
     if not isinstance(y, str | None):
         raise TypeError(f"y must be the name of a quantity, such as 'share:cooperate', not {y!r}.")
     if not (isinstance(axes, Sequence) and all(isinstance(name, str) for name in axes)):

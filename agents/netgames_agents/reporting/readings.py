@@ -13,7 +13,8 @@ from netgames_agents.studies.quantities import Quantity, quantity
 from netgames_agents.studies.store import Store
 from netgames_agents.studies.summaries import Summary
 
-_GAP, _SPREAD = 0.25, 0.5  # of the possible range
+_GAP = 0.25  # of the possible range, between two camps of runs
+_SPREAD = 0.5  # likewise, between the lowest run and the highest
 
 
 class Estimate(NamedTuple):
@@ -82,7 +83,7 @@ class Readings:
         return f"{count}, and are left out of the means. {marked}"
 
     def stopped_note(self) -> str:
-        """Final values that only reflect the stopping rule must not pass for a result."""
+        """Return a note if runs stop, so that final values that only reflect that rule do not pass for a result."""
         share = self.cells[0].cell.protocol["until_consensus"]
         if share is None or self.is_time:
             return ""

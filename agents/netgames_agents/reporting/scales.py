@@ -20,7 +20,7 @@ def is_number(value: Any) -> bool:
 
 
 def is_quantitative(key: str, values: Iterable[Any]) -> bool:
-    """A seed is only a name."""
+    """Whether a setting's values belong on a numeric axis. A seed is only a name."""
     return key != "network_seed" and all(map(is_number, values))
 
 
@@ -64,26 +64,28 @@ class Scale:
 
     def space_evenly(self) -> None:
         """Give each value as much room as the next, if their own spacing does not."""
-        if self.is_numeric and len(self.values) > 2:
-            places = np.log([value for value in self.values if value > 0]) if self.is_log else np.array(self.values)
-            if _unevenness(places) > _EVEN:
-                self.is_numeric = False
-                self.is_log = False
+        if self.is_numeric and len(self.values) > 2 and _unevenness(self._along_the_axis()) > _EVEN:
+            self.is_numeric = False
+            self.is_log = False
 
     def edges(self) -> np.ndarray:
         """Return the (values + 1,) edges of a heat map's cells, which lie halfway between the values."""
         if not self.is_log:
             return _halfway(np.array([self.place(value) for value in self.values], float))
-        edges = np.exp(_halfway(np.log([value for value in self.values if value > 0])))
+        edges = np.exp(_halfway(self._along_the_axis()))
         if self.values[0] == 0:
             return np.concatenate([[-self.values[1] / 2, self.values[1] / 2], edges[1:]])
         return edges
+
+    def _along_the_axis(self) -> np.ndarray:
+        """Return the numbers, or on a log axis the logarithms of those above 0."""
+        return np.log([value for value in self.values if value > 0]) if self.is_log else np.array(self.values)
 
     def _ticks_at_values(self) -> bool:
         """Whether the values are few and round, and far enough apart to label."""
         if len(self.values) > _FEW or any(not math.isclose(value, float(f"{value:.3g}")) for value in self.values):
             return False
-        gaps = np.diff(np.log([value for value in self.values if value > 0]) if self.is_log else self.values)
+        gaps = np.diff(self._along_the_axis())
         return not len(gaps) or gaps.min() >= gaps.sum() / 10
 
     def _name_ticks(self, axis: Any, side: str) -> None:

@@ -1,5 +1,6 @@
 """A cell's first run at a few steps, as a row of pictures."""
 
+import math
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -8,6 +9,7 @@ from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 
 from netgames_agents.reporting.action_shares import action_keys
+from netgames_agents.reporting.arrangement import by_actions
 from netgames_agents.reporting.figures import add_legend, pages
 from netgames_agents.reporting.labels import TEXT, caption, varying, wrapped
 from netgames_agents.studies.snapshots import Snapshots
@@ -15,22 +17,22 @@ from netgames_agents.studies.store import Store
 from netgames_agents.studies.summaries import Summary
 from netgames_env.runner import Network, free_layout, palette
 
-_ACROSS, _ROWS = 6, 6  # pictures, at most. A cell with more steps takes several rows
+_ACROSS = 6  # pictures, at most. A cell with more steps takes several rows
+_ROWS = 6  # at most, in one figure
 _SIDE = 1.7  # inches
 _MOST_LINKS = 5_000  # beyond which they are only a grey haze
 _MOST_SHAPES = 1_000  # nodes, beyond which a PDF holds them as a picture
 
 
 def snapshot_rows(store: Store, summaries: Sequence[Summary]) -> Iterator[Figure]:
-    """Cells whose games have other actions get another figure, since the colors mean something else."""
+    """Draw a row for each cell. Cells with other actions get another figure, since the colors mean something else."""
     keys = varying(summaries)
     headings = {summary.cell.key: _headings(store, summary) for summary in summaries}
-    for actions in dict.fromkeys(tuple(summary.cell.actions) for summary in summaries):
-        alike = (summary for summary in summaries if tuple(summary.cell.actions) == actions)
+    for actions, alike in by_actions(summaries).items():
         taken = ((summary, found) for summary in alike if (found := store.snapshots(summary.cell)))
         count = max(map(len, headings.values()))
-        rows = -(-count // _ACROSS)
-        columns = -(-count // rows)
+        rows = math.ceil(count / _ACROSS)
+        columns = math.ceil(count / rows)
         for page in pages(taken, max(1, _ROWS // rows)):
             width = max(3.4, _SIDE * columns)
             titles = [wrapped(caption(summary.cell.columns, keys), int(10 * width)) for summary, _ in page]

@@ -114,7 +114,11 @@ def _payoff_note(figures: Sequence[Row], is_stopped: bool, what: str = "payoff: 
 
 def _score_columns(figures: Sequence[Row]) -> list[_Column]:
     def scored(column: str) -> Callable[[Summary], str]:
-        return lambda s: "~" * s.figures["estimated"] + _number(s.figures[column], s.figures["greedy_payoff"])
+        def text(summary: Summary) -> str:
+            row = summary.figures
+            return ("~" if row["estimated"] else "") + _number(row[column], row["greedy_payoff"])
+
+        return text
 
     def optimum(summary: Summary) -> str:
         row = summary.figures
@@ -142,11 +146,16 @@ def _convergence_note(figures: Sequence[Row]) -> str:
 
 
 def _convergence(row: Row) -> str:
-    step, actions = row["steps_to_converge"], row["steps_to_converge_actions"]
+    step = row["steps_to_converge"]
+    actions = row["steps_to_converge_actions"]
     if step is None:
         text = "not yet" if row["steps"] >= SHORTEST else "too short"
         return f"{text}, runs split" if row["runs_split"] else text
-    later = " (actions not yet)" if actions is None else f" (actions {actions:,})" if actions > 2 * step else ""
+    later = ""
+    if actions is None:
+        later = " (actions not yet)"
+    elif actions > 2 * step:
+        later = f" (actions {actions:,})"
     if row["runs_split"]:
         return (f"{step:,}, runs split" if step else "runs split") + later
     return (f"{step:,}" if step else "flat") + later

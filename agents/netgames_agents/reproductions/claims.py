@@ -6,10 +6,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from netgames_agents.evaluation.intervals import t_quantile
-from netgames_agents.reporting.figures import draw_curve
+from netgames_agents.reporting.figures import draw_band
+from netgames_agents.training.wilson import wilson_interval
 
-HOLDS, FAILS, OPEN = "holds", "does not hold", "not shown"
-_Z = 1.959964
+HOLDS = "holds"
+FAILS = "does not hold"
+OPEN = "not shown"
 
 
 class Estimate(NamedTuple):
@@ -29,7 +31,8 @@ def contrast(*weighted: tuple[float, Any]) -> Estimate:
     variances = np.array([weight**2 * values.var(ddof=1) / len(values) for weight, values in samples])
     spread = sum(variance**2 / (len(values) - 1) for variance, (_, values) in zip(variances, samples, strict=True))
     value = sum(weight * values.mean() for weight, values in samples)
-    return _around(value, variances.sum(), variances.sum() ** 2 / spread if spread else 1)
+    freedom = variances.sum() ** 2 / spread if spread else 1
+    return _around(value, variances.sum(), freedom)
 
 
 def difference(first: Any, second: Any) -> Estimate:
@@ -38,9 +41,8 @@ def difference(first: Any, second: Any) -> Estimate:
 
 def proportion(successes: Any) -> Estimate:
     """Return the share of successes, with Wilson's interval."""
-    share, n = float(np.mean(successes)), len(successes)
-    centre, margin = share + _Z**2 / (2 * n), _Z * math.sqrt(share * (1 - share) / n + _Z**2 / (4 * n * n))
-    return Estimate(share, max(0, (centre - margin) / (1 + _Z**2 / n)), min(1, (centre + margin) / (1 + _Z**2 / n)))
+    count = int(np.sum(successes))
+    return Estimate(count / len(successes), *wilson_interval(count, len(successes)))
 
 
 def _around(value: float, variance: float, freedom: float) -> Estimate:
@@ -68,19 +70,32 @@ class Claim(NamedTuple):
 
     @property
     def needs(self) -> str:
-        bounds = [f"> {self.above:g}"] * (self.above > -math.inf) + [f"< {self.below:g}"] * (self.below < math.inf)
+        bounds = []
+        if self.above > -math.inf:
+            bounds.append(f"> {self.above:g}")
+        if self.below < math.inf:
+            bounds.append(f"< {self.below:g}")
         return " and ".join(bounds)
 
     @property
     def row(self) -> dict[str, Any]:
-        said = {"where": self.where, "claim": self.claim, "reading": self.reading, "measure": self.measure}
-        said |= self.estimate._asdict()
-        return said | {"needs": self.needs, "verdict": self.verdict, "reason": self.reason * (self.verdict == FAILS)}
+        return {
+            "where": self.where,
+            "claim": self.claim,
+            "reading": self.reading,
+            "measure": self.measure,
+            **self.estimate._asdict(),
+            "needs": self.needs,
+            "verdict": self.verdict,
+            "reason": self.reason if self.verdict == FAILS else "",
+        }
 
 
 def draw_pooled(panel: Any, curves: Any, style: int, column: str = "payoff") -> Any:
     """Draw the mean of all the runs in a table of curves, with its band."""
     by_step = curves.groupby("step")[column]
-    means, runs = by_step.mean(), int(by_step.size().min())
+    means = by_step.mean()
+    runs = int(by_step.size().min())
     margin = t_quantile(runs - 1) * by_step.sem().to_numpy()
-    return draw_curve(panel, means.index.to_numpy(), means.to_numpy(), margin, style)
+    middle = means.to_numpy()
+    return draw_band(panel, means.index.to_numpy(), (middle, middle - margin, middle + margin), style)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -29,32 +29,48 @@ BENEFITS = [1, 2, 3, 4, 5, 6, 7]
 INVADED = 100  # agents
 REGULAR = {"network": "regular", "n_agents": INVADED, "mean_degree": 4}
 
-_SZABO, _SZOLNOKI = "Szabó and Tőke 1998", "Szolnoki, Perc and Szabó 2009"
+_SZABO = "Szabó and Tőke 1998"
+_SZOLNOKI = "Szolnoki, Perc and Szabó 2009"
 _EXTINCT = 0.001
-_ALL, _BOTH, _NONE = (1 - _EXTINCT, np.inf), (_EXTINCT, 1 - _EXTINCT), (-np.inf, _EXTINCT)
-_BRACKETS = [  # where, the claim, the model, its number's name, and the share that each value must give
-    (
+# The bounds on the share of cooperators where all cooperate, both actions survive, or none cooperates.
+_ALL = 1 - _EXTINCT, np.inf
+_BOTH = _EXTINCT, 1 - _EXTINCT
+_NONE = -np.inf, _EXTINCT
+
+
+class _Bracket(NamedTuple):
+    """Published thresholds, which are checked from both sides."""
+
+    where: str
+    claim: str
+    model: runs.Model
+    number: str  # the name of the model's free number
+    needs: dict[float, tuple[float, float]]  # for each of its values, the bounds on the share of cooperators
+
+
+_BRACKETS = [
+    _Bracket(
         _SZABO,
         "with self-play and K = 0.1, cooperators die out at b = 1.847",
         runs.COLD_SELF_PLAY,
         "b",
         {1.82: _BOTH, 1.87: _NONE},
     ),
-    (
+    _Bracket(
         _SZABO,
         "at K = 0.5, both survive from b = 1.269 to 1.664",
         runs.WARM_SELF_PLAY,
         "b",
         {1.24: _ALL, 1.3: _BOTH, 1.63: _BOTH, 1.69: _NONE},
     ),
-    (
+    _Bracket(
         _SZABO,
         "without self-play and at K = 0.1, cooperators die out near b = 1.035",
         runs.COLD,
         "b",
         {1.03: _BOTH, 1.045: _NONE},
     ),
-    (
+    _Bracket(
         _SZOLNOKI,
         "in public goods at K = 0.5, both survive from r = 3.74 to 5.49",
         runs.POOLS,
@@ -79,9 +95,9 @@ def experiments(scale: float = 1) -> dict[Any, Callable[[], Any]]:
     return {
         "fixation": partial(runs.invasions, BENEFITS, 0.01, steps(300_000), **REGULAR),
         **{
-            (model, value): shares(model, [value], 200**2, 8_000, 3)
-            for _, _, model, _, needs in reversed(_BRACKETS)
-            for value in needs
+            (bracket.model, value): shares(bracket.model, [value], 200**2, 8_000, 3)
+            for bracket in reversed(_BRACKETS)
+            for value in bracket.needs
         },
         **{model: shares(model, FACTORS, 100**2, 2_000, 3) for model in (runs.POOLS, runs.POOLS_SYNCHRONOUS)},
         **{model: shares(model, TEMPTATIONS, 100**2, 2_000, 3) for model in (runs.COLD_SELF_PLAY, runs.WARM_SELF_PLAY)},
@@ -102,8 +118,11 @@ def experiments(scale: float = 1) -> dict[Any, Callable[[], Any]]:
 def _ratios() -> dict[str, float]:
     import networkx as nx
 
-    ring, karate = runs.ratio(network="ring", n_agents=10), runs.ratio(network=nx.karate_club_graph())
-    return {"ring": ring, "karate": karate, "regular": runs.ratio(**REGULAR)}
+    return {
+        "ring": runs.ratio(network="ring", n_agents=10),
+        "karate": runs.ratio(network=nx.karate_club_graph()),
+        "regular": runs.ratio(**REGULAR),
+    }
 
 
 def measure(wanted: dict[Any, Callable[[], Any]], threads: int, progress: Callable[[int], Any]) -> dict[Any, Any]:
@@ -142,8 +161,10 @@ def claims(results: dict[Any, Any]) -> Iterator[Claim]:
 
 
 def _on_fixation(results: dict[Any, Any]) -> Iterator[Claim]:
-    ratios, fixed = results["ratios"], dict(zip(BENEFITS, results["fixation"], strict=True))
-    where, said = "Ohtsuki et al. 2006", "(b/c)* is (N − 2) / (N/k − 2) on a regular network"
+    ratios = results["ratios"]
+    fixed = dict(zip(BENEFITS, results["fixation"], strict=True))
+    where = "Ohtsuki et al. 2006"
+    said = "(b/c)* is (N − 2) / (N/k − 2) on a regular network"
     yield _near(where, said, "critical_ratio of a ring of 10", _exactly(ratios["ring"]), 8 / 3, 1e-5)
     yield _near(where, said, "the same of 100 agents of degree 4", _exactly(ratios["regular"]), 98 / 23, 1e-5)
     said = "a cooperator beats a neutral mutant only above that ratio"

@@ -49,7 +49,8 @@ def _donation(benefit: float) -> Any:
 
 _SELF_PLAY = ("network", "lattice"), ("self_play", True)
 _SCALE_FREE = (("network", "scale_free"),)
-_COLD, _WARM = partial(FermiImitation, noise=0.1), partial(FermiImitation, noise=0.5)
+_COLD = partial(FermiImitation, noise=0.1)
+_WARM = partial(FermiImitation, noise=0.5)
 
 NOWAK_MAY = Model(
     "Nowak and May",
@@ -78,14 +79,14 @@ def cooperators(model: Model, points: Sequence[Any], n_agents: int, steps: int, 
     shares = np.empty((len(points), runs))
     for run in range(runs):
         seeds = [zlib.crc32(f"{model.name} {n_agents} {run}".encode())] * len(played)
-        env = netgames_v0.vector_env(len(played), game=played, max_cycles=None, **_where(model, n_agents, run))
+        env = netgames_v0.vector_env(len(played), game=played, max_cycles=None, **_arguments(model, n_agents, run))
         history = train(env, model.learner(env, seed=seeds), steps, seed=seeds, update=model.update, threads=1)
         assert history.action_shares is not None
         shares[:, run] = history.action_shares[:, -steps // 5 :, 0].mean(axis=1)
     return shares
 
 
-def _where(model: Model, n_agents: int, run: int) -> dict[str, Any]:
+def _arguments(model: Model, n_agents: int, run: int) -> dict[str, Any]:
     import networkx as nx
 
     arguments = dict(model.env, n_agents=n_agents)

@@ -17,7 +17,8 @@ OUR_CHOICES = (
     "paper's count."
 )
 LEARNERS = {"individual_action": "IAL", "joint_action": "JAL"}
-_PARTIAL, _FULL = "partially_stochastic_climbing", "fully_stochastic_climbing"
+_PARTIAL = "partially_stochastic_climbing"
+_FULL = "fully_stochastic_climbing"
 _SCHEDULE = (
     "The paper gives no schedule of exploration. Our payoff reaches the optimum near round 2,000 only because ε ends "
     "there, which confirms nothing. The learned policy settles much sooner."
@@ -43,7 +44,8 @@ def claims(runs: Any, curves: Any) -> Iterator[Claim]:
             said = f"{title(game)}: both learners reach an optimum"
             yield Claim(where, said, f"{name}: share of runs coordinated", coordinated(game, learner), above=0.9)
         for learner, name in LEARNERS.items():
-            said, measure = f"{title(game)}: after about {rounds:,} rounds", f"{name}: rounds until the policy settles"
+            said = f"{title(game)}: after about {rounds:,} rounds"
+            measure = f"{name}: rounds until the policy settles"
             yield Claim(where, said, measure, mean(settled(game, learner)), 0.75 * rounds, 1.25 * rounds, _SCHEDULE)
         lead = difference(*(settled(game, learner) for learner in LEARNERS))
         measure = "rounds until settled, IAL − JAL"
@@ -51,11 +53,11 @@ def claims(runs: Any, curves: Any) -> Iterator[Claim]:
             yield Claim(where, f"{title(game)}: JALs converge faster", measure, lead, above=0)
         else:
             yield Claim(where, f"{title(game)}: no significant difference", measure, lead, -200, 200, _PARTNER)
-        for learner, name in LEARNERS.items() if game == "penalty" else ():
-            share = proportion(of(game, learner).share_0 >= 0.975)
-            yield Claim(
-                where, "penalty: each optimum half of the time", f"{name}: share of runs on (a, a)", share, 0.3, 0.7
-            )
+        if game == "penalty":
+            said = "penalty: each optimum half of the time"
+            for learner, name in LEARNERS.items():
+                share = proportion(of(game, learner).share_0 >= 0.975)
+                yield Claim(where, said, f"{name}: share of runs on (a, a)", share, 0.3, 0.7)
     said = f"{title(_FULL)}: JALs always succeed, and IALs fail"
     yield Claim("§3.2", said, "JAL: share of runs coordinated", coordinated(_FULL, "joint_action"), above=0.9)
     yield Claim("§3.2", said, "IAL: share of runs coordinated", coordinated(_FULL, "individual_action"), below=0.1)
@@ -67,7 +69,8 @@ def sections(judged: Sequence[Claim]) -> list[Section]:
 
 def figures(runs: Any, curves: Any) -> Iterator[Titled]:
     for column, heading in [("payoff", "Payoff per game"), ("greedy_payoff", "Greedy payoff per game")]:
-        (figure, axes), handles = panels(4), {}
+        figure, axes = panels(4)
+        handles = {}
         for panel, (game, of_game) in zip(axes, curves.groupby("game", sort=False), strict=True):
             for style, (learner, name) in enumerate(LEARNERS.items()):
                 handles[name] = draw_pooled(panel, of_game[of_game.learner == learner], style, column)

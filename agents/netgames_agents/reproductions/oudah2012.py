@@ -105,7 +105,12 @@ def _in_short(judged: Sequence[Claim]) -> str:
     own = [claim for claim in judged if claim.reading in ("", "unanimous")]
     counts = Counter(claim.verdict for claim in own)
     parts = {claim.verdict for claim in own if claim.claim in (_ALL_DEFECT, _ALL_COOPERATE)}
-    headline = FAILS if FAILS in parts else f"is {OPEN}" if OPEN in parts else HOLDS
+    if FAILS in parts:
+        headline = FAILS
+    elif OPEN in parts:
+        headline = f"is {OPEN}"
+    else:
+        headline = HOLDS
     return (
         "Its headline is that coordinated learners cooperate in the dilemma, where independent ones defect. With the "
         f"learner as its text has it, that {headline}. Of its {len(own)} claims, {counts[HOLDS]} hold, {counts[FAILS]} "
@@ -198,7 +203,12 @@ def _leads(runs: Any, reading: str) -> Iterator[Claim]:
     for where, epsilon in (("4.8", 0.01), ("4.9", 0.001)):
         said = f"coordination: their lead is larger at ε = {epsilon}"
         growth = contrast(*lead(COORDINATION, epsilon), *lead(COORDINATION, 0.1, -1))
-        reason = _STUCK if reading in OTHER_READINGS else _CEILING if epsilon == 0.01 else _REVERSED
+        if reading in OTHER_READINGS:
+            reason = _STUCK
+        elif epsilon == 0.01:
+            reason = _CEILING
+        else:
+            reason = _REVERSED
         yield Claim(where, said, "lead, less that at ε = 0.1", growth, above=0, reason=reason, reading=reading)
     said = "dilemma: coordinated learners earn much more"
     yield Claim("4.10", said, measure, contrast(*lead(DILEMMA, 0.1)), above=0.5, reading=reading)
@@ -206,7 +216,8 @@ def _leads(runs: Any, reading: str) -> Iterator[Claim]:
 
 def _gradient_learners(runs: Any) -> Iterator[Claim]:
     for name in GRADIENT_LEARNERS:
-        alone, inside = chosen(runs, DILEMMA, name), chosen(runs, DILEMMA, INSIDE, policy=name)
+        alone = chosen(runs, DILEMMA, name)
+        inside = chosen(runs, DILEMMA, INSIDE, policy=name)
         said = f"{title(name)} defects alone, and cooperates when coordinated"
         yield Claim(_BEYOND, said, "greedy payoff, alone", mean(alone.greedy_payoff), below=1.05)
         yield Claim(_BEYOND, said, "greedy payoff, coordinated", mean(inside.greedy_payoff), above=2.95)

@@ -5,7 +5,8 @@ from typing import Any
 from netgames_agents.core.schedules import Linear
 from netgames_agents.studies.values import shown
 
-COORDINATION, DILEMMA = "coordination", "prisoners_dilemma"
+COORDINATION = "coordination"
+DILEMMA = "prisoners_dilemma"
 FIRST_READINGS = ("unanimous", "default")
 OTHER_READINGS = ("acyclic", "acyclic, delegates explore", "covering")
 READINGS = (*FIRST_READINGS, *OTHER_READINGS)
@@ -17,7 +18,10 @@ _FINAL_EPSILON = {shown(Linear(1, end, 1_200)): end for end in (0.01, 0.001)}
 
 
 def chosen(table: Any, game: str, learner: str, epsilon: float = 0.1, **settings: Any) -> Any:
-    """`epsilon` is where exploration ends. The default learner is taken at horizon 1, unless one is asked for."""
+    """Return the rows of a table of runs or curves that have these settings.
+
+    `epsilon` is where exploration ends. The default learner is taken at horizon 1, unless one is asked for.
+    """
     final = table.epsilon.map({value: _FINAL_EPSILON.get(value, value) for value in table.epsilon.unique()})
     kept = (table.game == game) & (table.learner == learner) & (final.fillna(0.1) == epsilon)
     if learner == "default":

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from netgames_agents.reporting.summary import TextTable
-from netgames_agents.reproductions.claims import FAILS, OPEN, Claim
+from netgames_agents.reproductions.claims import FAILS, OPEN, Claim, Estimate
 
 RULE = f'A claim holds if the whole 95% interval meets what it needs, and is "{OPEN}" if it is too wide to tell.'
 
@@ -24,7 +24,8 @@ def verdict_table(claims: Sequence[Claim], readings: Mapping[str, str], *notes: 
     rows: dict[tuple[str, str], dict[str, str]] = {}
     for claim in claims:
         verdicts = rows.setdefault((claim.where, claim.claim), dict.fromkeys(readings, "does not apply"))
-        for reading in [claim.reading] if claim.reading else readings:
+        applies_to = [claim.reading] if claim.reading else list(readings)
+        for reading in applies_to:
             verdicts[reading] = _verdict(claim, reasons)
     body = [[*said, *verdicts.values()] for said, verdicts in rows.items()]
     return TextTable(["where", "claim", *readings.values()], body, 0, [*_footnotes(reasons), *notes])
@@ -33,15 +34,21 @@ def verdict_table(claims: Sequence[Claim], readings: Mapping[str, str], *notes: 
 def claims_table(claims: Sequence[Claim], *notes: str) -> TextTable:
     """Return a row for each measurement."""
     reasons = _reasons(claims)
-    rows, last = [], None
+    rows = []
+    last = None
     for claim in claims:
-        value, low, high = (f"{x:,.0f}" if max(map(abs, claim.estimate)) >= 10 else f"{x:.3f}" for x in claim.estimate)
-        said = ["", ""] if claim[:2] == last else [claim.where, claim.claim]
+        said = [claim.where, claim.claim]
+        shown = ["", ""] if said == last else said
         measure = f"{claim.reading}: {claim.measure}" if claim.reading else claim.measure
-        rows.append([*said, measure, f"{value} [{low}, {high}]", claim.needs, _verdict(claim, reasons)])
-        last = claim[:2]
+        rows.append([*shown, measure, _measured(claim.estimate), claim.needs, _verdict(claim, reasons)])
+        last = said
     header = ["where", "claim", "what we measure", "measured", "needs", "verdict"]
     return TextTable(header, rows, 3, [*_footnotes(reasons), *notes])
+
+
+def _measured(estimate: Estimate) -> str:
+    style = ",.0f" if max(map(abs, estimate)) >= 10 else ".3f"
+    return f"{estimate.value:{style}} [{estimate.low:{style}}, {estimate.high:{style}}]"
 
 
 def _reasons(claims: Sequence[Claim]) -> list[str]:

@@ -13,6 +13,7 @@ from netgames_agents.core.strategy_learner import StrategyLearner
 from netgames_agents.training.fixation_loop import ENDLESS, FIXED, FROZEN, RUN, Invasion, invade
 from netgames_agents.training.sequential import check_sequential, event_kernel, sequential
 from netgames_agents.training.training import pair_up
+from netgames_agents.training.wilson import wilson_interval
 from netgames_env import checks
 from netgames_env.kernels.compiler import bind, kernel
 from netgames_env.kernels.cores import cores
@@ -22,7 +23,7 @@ from netgames_env.runner import Network, Runner
 
 MAX_RUNS = 10**12
 _EVENTS_BETWEEN_LOOKS = 3_000_000  # for Ctrl-C
-_ONLY = np.zeros(1, int)  # replica
+_THE_REPLICA = np.zeros(1, int)  # the only one, as a list of replicas
 
 
 @dataclass(frozen=True)
@@ -81,7 +82,8 @@ def fixation(
     threads = min(runs, cores() if threads is None else checks.integer("threads", threads, 1, 1024))
     runner = _checked(env, learner)
     mutant, resident = _actions(runner, mutant, resident)
-    n_agents, key = runner.description.network.n_agents, replica_keys(seed, 1, ENVIRONMENT)[0]
+    n_agents = runner.description.network.n_agents
+    key = replica_keys(seed, 1, ENVIRONMENT)[0]
 
     residents = Runner(runner.copy({}, as_vector=True))
     residents.stand(np.full(n_agents, resident))
@@ -93,11 +95,14 @@ def fixation(
     loop = kernel(bind(invade, take_event=event_kernel(residents, rule), **callees))
 
     def arguments_of(thread: int) -> tuple[Any, ...]:
-        counts, lists = np.zeros(7, np.int64), np.zeros((3, n_agents + 32), np.uint32)
-        counts[RUN], last_run = runs * thread // threads, runs * (thread + 1) // threads
-        invasion = Invasion(key, mutant, resident, last_run, max_events, counts, *lists)
-        job, mind = residents.take(_ONLY, 0), take_replicas(rule._mind(), _ONLY, 1)
-        return job.setup, job.world, mind, schedule.make_own(_ONLY), invasion
+        counts = np.zeros(7, np.int64)
+        counts[RUN] = runs * thread // threads
+        last_run = runs * (thread + 1) // threads
+        differing, border, place = np.zeros((3, n_agents + 32), np.uint32)
+        invasion = Invasion(key, mutant, resident, last_run, max_events, counts, differing, border, place)
+        job = residents.take(_THE_REPLICA, 0)
+        mind = take_replicas(rule._mind(), _THE_REPLICA, 1)
+        return job.setup, job.world, mind, schedule.make_own(_THE_REPLICA), invasion
 
     jobs = [arguments_of(thread) for thread in range(threads)]
     invasions = [job[-1] for job in jobs]
@@ -113,7 +118,9 @@ def fixation(
             for _, _, mind, *_ in jobs:
                 _check_has_no_memory(rule, mind.state)
     counts = np.sum([invasion.counts for invasion in invasions], axis=0)
-    return _summed_up(int(counts[FIXED]), int(counts[FROZEN]), runs)
+    fixed = int(counts[FIXED])
+    low, high = wilson_interval(fixed, runs)
+    return Fixation(fixed / runs, low, high, fixed, int(counts[FROZEN]), runs)
 
 
 def _checked(env: Any, learner: Any) -> Runner:
@@ -161,18 +168,10 @@ def _actions(runner: Runner, mutant: int | str, resident: int | str | None) -> t
 
 
 def _check_has_no_memory(rule: StrategyLearner, state: Any) -> None:
-    """Only the strategies are reset between runs."""
+    """Refuse a rule that has changed more than its strategies, since only those are reset between runs."""
     for (path, before, _), (_, after, _) in zip(arrays_in(rule.state), arrays_in(state), strict=True):
         if path != "/strategy" and not np.array_equal(before, after, equal_nan=True):
             raise ValueError(
                 f"{type(rule).__name__} changes state{path.replace('/', '.')}, which would carry over from one run to "
                 "the next. Use train(update='sequential', until_consensus=1) with start=."
             )
-
-
-def _summed_up(fixed: int, frozen: int, runs: int) -> Fixation:
-    z = 1.959963984540054
-    middle = (fixed + z**2 / 2) / (runs + z**2)
-    half = z * (fixed * (runs - fixed) / runs + z**2 / 4) ** 0.5 / (runs + z**2)
-    low, high = middle - half if fixed else 0.0, middle + half if fixed < runs else 1.0
-    return Fixation(fixed / runs, low, high, fixed, frozen, runs)
