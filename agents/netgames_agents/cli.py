@@ -5,7 +5,7 @@ import importlib.metadata
 import io
 import re
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +17,8 @@ _LEARNERS = ["independent_q", "coordinated_q"]
 _SEQUENTIAL_LEARNERS = ["independent_q", "fermi"]  # coordinated agents cannot revise one at a time
 _DEFAULT = "(default: %(default)s)"
 
+AddArgument = Callable[..., Any]  # a subcommand's `add_argument`
+
 
 class _Names(argparse.Action):
     """Collects names that come with spaces or commas between them, or with the option repeated."""
@@ -24,8 +26,10 @@ class _Names(argparse.Action):
     def __call__(self, parser: Any, namespace: Any, values: Any, option_string: str | None = None) -> None:
         earlier = getattr(namespace, self.dest)
         # Commas also stand inside brackets, matrices and paths, so only a list of bare words is split at them.
-        lists = [value.split(",") if re.fullmatch(r"[\w\s,-]+", value) else [value] for value in values]
-        names = [name.strip() for names in lists for name in names if name.strip()]
+        names = []
+        for value in values:
+            parts = value.split(",") if re.fullmatch(r"[\w\s,-]+", value) else [value]
+            names += [part.strip() for part in parts if part.strip()]
         if not names:
             raise argparse.ArgumentError(self, "give at least one name")
         setattr(namespace, self.dest, names if earlier is self.default else earlier + names)
@@ -36,10 +40,22 @@ def make_parser() -> argparse.ArgumentParser:
     parser.add_argument("--version", action="store_true", help="print the installed version")
     commands = parser.add_subparsers(dest="command", metavar="COMMAND")
 
-    def command(name: str, about: str) -> Any:
+    def command(name: str, about: str) -> AddArgument:
         return commands.add_parser(name, help=about, description=about).add_argument
 
-    add = command("compare", "Train learners side by side, print a table, and write curves.png and summary.csv.")
+    _add_compare(
+        command("compare", "Train learners side by side, print a table, and write curves.png and summary.csv.")
+    )
+    _add_run(command("run", "Run a study, or the part of it that --out does not hold yet."))
+    _add_report(
+        command("report", "Write a study's page with its figures, or with any option one figure, as PNG and PDF.")
+    )
+    _add_reproduce(command("reproduce", "Run published experiments, and check their claims."))
+    _add_watch(command("watch", "Show learners side by side as they learn, in a window or as a GIF."))
+    return parser
+
+
+def _add_compare(add: AddArgument) -> None:
     for option, names in (("--game", defaults.COMPARED_GAMES), ("--network", defaults.COMPARED_NETWORKS)):
         add(option, nargs="+", action=_Names, metavar="NAME", help=f"one or more (default: {' '.join(names)})")
     _add_settings(add, agents=10, steps=defaults.STEPS)
@@ -51,12 +67,14 @@ def make_parser() -> argparse.ArgumentParser:
     add("--per-agent", action="store_true", help="also write agents.csv, under the network's own labels")
     _add_output(add)
 
-    add = command("run", "Run a study, or the part of it that --out does not hold yet.")
+
+def _add_run(add: AddArgument) -> None:
     add("study", type=Path, help="a TOML file")
     add("--learner", action="append", default=[], metavar="[NAME=]MODULE:CLASS", help="a learner of your own to import")
     _add_output(add, required=True)
 
-    add = command("report", "Write a study's page with its figures, or with any option one figure, as PNG and PDF.")
+
+def _add_report(add: AddArgument) -> None:
     add("folder", type=Path, metavar="DIR", help="where the study was run")
     quantities = "payoff, greedy_payoff, share:ACTION, majority, time_to_consensus, nash_gap or snapshots"
     quantities += ", and in a task reward or greedy_reward"
@@ -66,28 +84,29 @@ def make_parser() -> argparse.ArgumentParser:
     add("--where", nargs="+", action="extend", default=[], metavar="SETTING=VALUE", help="draw only these cells")
     add("--out", type=Path, metavar="FILE", help="a .png, .pdf or .svg (default: a PNG and a PDF in DIR/figures)")
 
-    add = command("reproduce", "Run published experiments, and check their claims.")
+
+def _add_reproduce(add: AddArgument) -> None:
     add("paper", metavar="PAPER", help="oudah2012, hao2013 or classics")
     _add_output(add)
 
-    add = command("watch", "Show learners side by side as they learn, in a window or as a GIF.")
+
+def _add_watch(add: AddArgument) -> None:
     add("--game", metavar="NAME", help="(default: prisoners_dilemma)")
     add("--network", metavar="NAME", help="(default: scale_free)")
     _add_settings(add, agents=defaults.WATCHED_AGENTS, steps=2_000)
     frames = f"{defaults.WINDOW_FRAMES} in a window, {defaults.GIF_FRAMES} in a GIF"
     add("--frames", type=int, metavar="N", help=f"spread over the steps (default: {frames})")
     add("--out", type=Path, metavar="FILE", help="a GIF to write, instead of opening a window")
-    return parser
 
 
-def _add_output(add: Any, required: bool = False) -> None:
+def _add_output(add: AddArgument, required: bool = False) -> None:
     default = "" if required else " (default: a new folder under results/)"
     add("--out", type=Path, required=required, metavar="DIR", help=f"where to keep the results{default}")
     add("--workers", type=int, metavar="N", help="runs at a time (default: all cores)")
     add("--scheduler", metavar="ADDRESS", help="a Dask scheduler to run on instead")
 
 
-def _add_settings(add: Any, agents: int, steps: int) -> None:
+def _add_settings(add: AddArgument, agents: int, steps: int) -> None:
     tasks = "netgames (default), or the task sensors or sysadmin, which has its own default network and size"
     add("--env", default="netgames", metavar="NAME", help=tasks)
     learners = f"one or more (default: {' '.join(_LEARNERS)})"

@@ -31,7 +31,10 @@ def default_network(options: Namespace) -> str:
 
 
 def env_table(options: Namespace, game: str | None, network: str, networks: list[str]) -> dict[str, Any]:
-    """An option goes to the networks that it means something for. If there is none, the environment judges it."""
+    """Return a study's `env` table for one game and one of the `networks`.
+
+    An option goes to the networks that it means something for. If there is none, the environment judges it.
+    """
 
     def applies(argument: str) -> bool:
         is_for = _NETWORKS_OF.get(argument)
@@ -40,11 +43,10 @@ def env_table(options: Namespace, game: str | None, network: str, networks: list
     reading = _file_options(options)
     if reading and not any(map(_is_file, networks)):
         raise ValueError(f"--{next(iter(reading))} applies only to a network file. Leave it out.")
-    table = {
-        "name": options.env,
-        **({} if game is None else {"game": game_from(game)}),
-        "network": {"file": network, **reading} if reading and _is_file(network) else network,
-    }
+    table: dict[str, Any] = {"name": options.env}
+    if game is not None:
+        table["game"] = game_from(game)
+    table["network"] = {"file": network, **reading} if reading and _is_file(network) else network
     for argument, option in (ENV_OPTIONS | TASK_OPTIONS).items():
         texts = getattr(options, argument)
         if texts is not None and applies(argument):
@@ -59,7 +61,9 @@ def _value(text: str, option: EnvOption) -> Any:
     for read in (option.number, float):
         with suppress(ValueError):
             return read(text)
-    return _toml(text) if text.lstrip().startswith("{") else {"true": True, "false": False}.get(text.lower(), text)
+    if text.lstrip().startswith("{"):
+        return _toml(text)
+    return {"true": True, "false": False}.get(text.lower(), text)
 
 
 def _toml(text: str) -> Any:
@@ -94,8 +98,12 @@ def as_flags(choice: dict[str, Any]) -> str:
     """Write options of `read_network` as they are typed on the command line."""
     words = []
     for key, value in choice.items():
-        words.append("--no-header" if value is False else f"--{key}")
-        for item in value if isinstance(value, tuple) else [] if key == "header" else [value]:
+        if key == "header":
+            words.append("--header" if value else "--no-header")
+            continue
+        words.append(f"--{key}")
+        items = value if isinstance(value, tuple) else [value]
+        for item in items:
             is_digits = key != "weight" and isinstance(item, str) and item.isdecimal()
             words.append(f"\"'{item}'\"" if is_digits else shlex.quote(str(item)))
     return " ".join(words)
@@ -113,7 +121,10 @@ def game_from(text: str) -> Any:
 
 
 def _rows(text: str) -> list[list[Any]]:
-    rows = [row.split() for row in re.sub(r"\s*,\s*", ",", re.sub(r"\)\s*,|[()]", " ", text)).split(";") if row.strip()]
+    """Read a matrix whose rows end at semicolons. A cell is a number, or a pair with a comma, perhaps in brackets."""
+    without_brackets = re.sub(r"\)\s*,|[()]", " ", text)
+    with_tight_commas = re.sub(r"\s*,\s*", ",", without_brackets)
+    rows = [row.split() for row in with_tight_commas.split(";") if row.strip()]
     try:
         cells = [[[float(part) for part in cell.split(",")] for cell in row] for row in rows]
     except ValueError as error:
@@ -147,6 +158,7 @@ def _member_from(text: str) -> dict[str, Any]:
 
 
 def _call(text: str) -> tuple[str, dict[str, Any]]:
+    """Read `name` or `name(option=value, ...)`. A bare word among the values is text."""
     name, bracket, _ = text.strip().partition("(")
     if not bracket:
         return name, {}
@@ -158,9 +170,11 @@ def _call(text: str) -> tuple[str, dict[str, Any]]:
         call = None
     if not isinstance(call, ast.Call) or call.args or not all(keyword.arg for keyword in call.keywords):
         raise ValueError(f"Cannot read {text!r}. Write it as {name}(option=value, ...).")
-    return name.strip(), {
-        str(k.arg): getattr(k.value, "id", None) or _literal(ast.unparse(k.value)) for k in call.keywords
-    }
+    options = {}
+    for keyword in call.keywords:
+        value = keyword.value
+        options[str(keyword.arg)] = value.id if isinstance(value, ast.Name) else _literal(ast.unparse(value))
+    return name.strip(), options
 
 
 def _literal(text: str) -> Any:

@@ -39,7 +39,7 @@ def _one_figure(options: Namespace) -> int:
 
 
 def _where(conditions: list[str]) -> dict[str, list[str]]:
-    """A setting that is given several times may have any of those values."""
+    """Return the values of each setting in --where. One that is given several times may have any of them."""
     where: dict[str, list[str]] = {}
     for condition in conditions:
         name, equals, value = condition.partition("=")
@@ -51,6 +51,7 @@ def _where(conditions: list[str]) -> dict[str, list[str]]:
 
 def _named_after(options: Namespace) -> Path:
     """Return a file such as figures/share-cooperate-by-temptation.png."""
-    words = [options.y or "result", *(["by", *options.x] if options.x else []), *options.where]
+    axes = ["by", *options.x] if options.x else []
+    words = [options.y or "result", *axes, *options.where]
     name = re.sub(r"[^\w.-]+", "-", "-".join(words).replace("=", "_"))
     return options.folder / "figures" / f"{name[:_LONGEST_NAME]}.png"

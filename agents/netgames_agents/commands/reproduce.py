@@ -11,6 +11,7 @@ from netgames_agents.reporting.summary import TextTable
 from netgames_agents.reproductions import classics, classics_figures, hao2013, oudah2012
 from netgames_agents.reproductions.claims import Claim
 from netgames_agents.reproductions.tables import Section
+from netgames_agents.studies.execution import check_workers
 from netgames_agents.studies.export import write_csv
 from netgames_agents.studies.source import Source
 from netgames_agents.studies.store import open_store
@@ -26,10 +27,12 @@ def run(options: Namespace) -> int:
     if checks.one_of("paper", options.paper, [*PAPERS, "classics"]) == "classics":
         return _run_classics(options)
     paper = PAPERS[options.paper]
-    out, status = carry_out(Source(Path(str(paper.__file__)).with_suffix(".toml")), options)
+    study = Path(str(paper.__file__)).with_suffix(".toml")
+    out, status = carry_out(Source(study), options)
     if status:
         return status
-    runs, curves = read_study(out), read_study(out, "curves")
+    runs = read_study(out)
+    curves = read_study(out, "curves")
     claims = list(paper.claims(runs, curves))
     sections = paper.sections(claims)
     with open_store(out) as store:
@@ -39,10 +42,11 @@ def run(options: Namespace) -> int:
 
 
 def _run_classics(options: Namespace) -> int:
-    """These are no study, since their experiments differ in length and in kind."""
+    """Run the classics. They are no study, since their experiments differ in length and in kind."""
     if options.scheduler is not None:
         raise ValueError("The classics run on this machine. Leave out --scheduler.")
-    threads = cores() if options.workers is None else checks.integer("workers", options.workers, 1, 4096)
+    check_workers(options.workers, scheduler=None)
+    threads = options.workers or cores()
     out = options.out or unused_folder(options.command)
     for name in ("claims.csv", "report.html", "figures", _GIF):
         if (out / name).exists():
@@ -64,7 +68,8 @@ def _tables(sections: Sequence[Section]) -> list[tuple[str, TextTable]]:
 
 
 def _conclude(page: Path, claims: Sequence[Claim], sections: Sequence[Section]) -> None:
-    out, rows = page.parent, [claim.row for claim in claims]
+    out = page.parent
+    rows = [claim.row for claim in claims]
     write_csv(rows, list(rows[0]), out / "claims.csv")
     print(f"Wrote {page}, {out / 'claims.csv'} and {out / 'figures'}")
     for section in sections:

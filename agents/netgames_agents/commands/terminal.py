@@ -40,5 +40,8 @@ def print_table(text: TextTable) -> None:
     for row in text.rows[:MOST_ROWS]:
         table.add_row(*map(Text, row))
     Console(width=10_000).print(table)
-    hidden = len(text.rows) - MOST_ROWS
-    print("", *[f"{hidden:,} more rows are in summary.csv."] * (hidden > 0), *text.notes, sep="\n")
+    print()
+    if len(text.rows) > MOST_ROWS:
+        print(f"{len(text.rows) - MOST_ROWS:,} more rows are in summary.csv.")
+    for note in text.notes:
+        print(note)
