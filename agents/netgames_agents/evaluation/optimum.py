@@ -32,7 +32,11 @@ def optima_by_replica(expectation: Expectation, seen: Sequence[float]) -> list[O
     networks = {part: expectation.network_of(replica) for replica, part in enumerate(parts)}
     searched: dict[int, dict[bytes, _Found]] = {network: {} for network in networks.values()}
     optima = {part: optimum_of(part, searched[network]) for part, network in networks.items()}
-    return [optima[part].given(own, ROUNDING * part.scale / part.seats) for part, own in zip(parts, seen, strict=True)]
+    by_replica = []
+    for part, own in zip(parts, seen, strict=True):
+        rounding = ROUNDING * part.scale / part.seats
+        by_replica.append(optima[part].given(own, rounding))
+    return by_replica
 
 
 class _Found(NamedTuple):
@@ -56,7 +60,7 @@ def optimum_of(expectation: Expectation, searched: dict[bytes, _Found] | None = 
         found = searched[expectation.totals_key]
         value = max(value, found.value)
         bound = min(bound, found.bound)
-    bound = bound if bound - value > rounding else value
+    bound = bound if bound - value > rounding else value  # a gap that rounding explains is none
     return Optimum(float(value / expectation.seats), float(bound / expectation.seats))
 
 

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from gymnasium.vector import VectorEnv
 
-from netgames_agents.evaluation.optimum import optima_by_replica
+from netgames_agents.evaluation.optimum import Optimum, optima_by_replica
 from netgames_agents.evaluation.rollout import Rollout, usual_rounds
 from netgames_agents.evaluation.score import Score
 from netgames_agents.evaluation.tallies import add_round
@@ -20,34 +20,48 @@ class GameScorer:
     """Scores a policy as it stands at each call, in one copy of the environment."""
 
     def __init__(self, env: Any, policy: Any, rounds: int | None = None) -> None:
-        self._runner = runner = Runner(env)
+        runner = Runner(env)
+        self._runner = runner
         self._is_vector = isinstance(env, VectorEnv)
         self._expectation = runner.expectation()
         self._rollout = Rollout(runner, policy, rounds or usual_rounds(runner.env.max_cycles))
 
     def payoff_and_gap(self, episodes: int, seed: int) -> tuple[np.ndarray, np.ndarray]:
-        """Return those of `score` by replica, with no search for the optimum."""
+        """Return each replica's payoff and Nash gap, with no search for the optimum."""
         sample, _ = _sample_means(self._expectation, self._rollout, episodes, seed)
         return sample.by_agent.sum(axis=1) / self._expectation.seats, sample.gaps
 
     def score(self, episodes: int | None, seed: int) -> Score:
-        runner, expectation = self._runner, self._expectation
+        expectation = self._expectation
         self._rollout.forget_chance()
         sample, estimated = _sample_means(expectation, self._rollout, episodes, seed)
         estimated |= np.logical_not(expectation.exact)
         optima = optima_by_replica(expectation, (sample.best / expectation.seats).tolist())
         # Only rounding can put a payoff above its optimum.
         payoff = np.minimum(sample.by_agent.sum(axis=1) / expectation.seats, [own.value for own in optima])
+        optimum, proved, upper_bound = self._to_report(optima)
+        return Score(
+            payoff=payoff if self._is_vector else payoff.item(),
+            optimum=optimum,
+            nash_gap=sample.gaps if self._is_vector else sample.gaps.item(),
+            proved=proved,
+            upper_bound=upper_bound,
+            estimated=bool(estimated.any()),
+            agent_payoffs=sample.by_agent if self._is_vector else sample.by_agent[0],
+            agent_actions=sample.shares if self._is_vector else sample.shares[0],
+            _estimated=estimated,
+            _optima=optima,
+        )
+
+    def _to_report(self, optima: list[Optimum]) -> tuple[Any, Any, Any]:
+        """Return the optimum, whether it is proved, and its bound. They are arrays only if the replicas can differ."""
+        if self._runner.has_own_games or self._runner.has_own_networks:
+            values = np.array([own.value for own in optima])
+            proved = np.array([own.proved for own in optima])
+            bounds = np.array([own.bound for own in optima])
+            return values, proved, bounds
         best = max(optima)
-        optimum: Any = best.value, best.proved, best.bound
-        if runner.has_own_games or runner.has_own_networks:
-            optimum = map(np.array, zip(*[(own.value, own.proved, own.bound) for own in optima], strict=True))
-        value, proved, bound = optimum
-        gaps, by_agent, shares = sample.gaps, sample.by_agent, sample.shares
-        if not self._is_vector:
-            payoff, gaps, by_agent, shares = payoff.item(), gaps.item(), by_agent[0], shares[0]
-        is_estimate = bool(estimated.any())
-        return Score(payoff, value, gaps, proved, bound, is_estimate, by_agent, shares, estimated, optima)
+        return best.value, best.proved, best.bound
 
 
 class _Means(NamedTuple):
@@ -58,6 +72,14 @@ class _Means(NamedTuple):
     shares: np.ndarray  # (replicas, agents, A) of each agent's actions
     best: np.ndarray  # (replicas,) the highest total payoff in one round
 
+    def plus(self, other: "_Means") -> "_Means":
+        best = np.maximum(self.best, other.best)
+        return _Means(self.by_agent + other.by_agent, self.gaps + other.gaps, self.shares + other.shares, best)
+
+    def divided_by(self, count: int) -> "_Means":
+        """Turn sums into means."""
+        return _Means(self.by_agent / count, self.gaps / count, self.shares / count, self.best)
+
 
 def _sample_means(
     expectation: Expectation, rollout: Rollout, episodes: int | None, seed: int
@@ -67,20 +89,28 @@ def _sample_means(
     if rollout.is_compiled and not rollout.by_chance.any():
         return first, rollout.by_chance
     affordable = min(max(_AGENT_ROUNDS // (first.by_agent.shape[1] * rollout.rounds), 2), _MOST_EPISODES)
-    sums, best, done = list(first[:3]), first.best, 1
+    total = first
+    done = 1
     differed = np.zeros_like(rollout.by_chance)  # as they can for a function with a memory of its own
-    while done < (episodes or (affordable if (rollout.by_chance | differed).any() else 2)):
+
+    def episodes_wanted() -> int:
+        """Two episodes tell whether they differ at all. Only then are more worth their time."""
+        can_differ = (rollout.by_chance | differed).any()
+        return episodes or (affordable if can_differ else 2)
+
+    while done < episodes_wanted():
         episode = _average(expectation, rollout.episode(seed + done))
         differed |= (episode.by_agent != first.by_agent).any(axis=1) | (episode.gaps != first.gaps)
-        sums = [total + mean for total, mean in zip(sums, episode[:3], strict=True)]
-        best = np.maximum(best, episode.best)
+        total = total.plus(episode)
         done += 1
-    by_agent, gaps, shares = (total / done for total in sums)
-    return _Means(by_agent, gaps, shares, best), rollout.by_chance | differed
+    return total.divided_by(done), rollout.by_chance | differed
 
 
 def _average(expectation: Expectation, episode: Iterable[np.ndarray]) -> _Means:
-    sums, previous, rounds = None, None, 0
+    """Return the means over the rounds of one episode."""
+    sums = None
+    previous = None
+    rounds = 0
     for actions in episode:
         if previous is None or not np.array_equal(actions, previous):
             values = expectation.action_values(actions)
@@ -93,4 +123,4 @@ def _average(expectation: Expectation, episode: Iterable[np.ndarray]) -> _Means:
         rounds += 1
     if sums is None:
         raise ValueError("The episode ended before any round was played, so there is nothing to score.")
-    return _Means(sums.by_agent / rounds, sums.gaps / rounds, sums.shares / rounds, sums.best)
+    return sums.divided_by(rounds)

@@ -14,7 +14,8 @@ from netgames_agents.evaluation.rollout import MOST_ROUNDS, Earnings, Rollout, u
 from netgames_agents.evaluation.score import Score
 from netgames_env.runner import Runner
 
-_FEWEST_EPISODES, _MOST_EPISODES = 5, 30
+_FEWEST_EPISODES = 5
+_MOST_EPISODES = 30
 _AGENT_ROUNDS = 1_000_000  # to spend on the episodes, within those bounds
 
 
@@ -42,8 +43,11 @@ class RewardSampler:
         """With `env_seeds`, each replica's environment draws from its own, in place of `seed`."""
         episodes = episodes or min(max(_AGENT_ROUNDS // self._agent_rounds, _FEWEST_EPISODES), _MOST_EPISODES)
         by_replica = np.array([_episode_seeds(own, episodes) for own in env_seeds or [seed]])
-        earned, present = np.zeros(()), np.zeros(())  # by agent, over all the episodes
-        totals, counts, were_cut = [], [], False  # by episode
+        earned = np.zeros(())  # each agent's rewards, over all the episodes
+        present = np.zeros(())  # and its rounds
+        totals = []  # each episode's rewards
+        counts = []  # and its agent-rounds
+        were_cut = False
         with nullcontext() if self._rollout.is_compiled else global_generators_kept():
             for own, of_envs in zip(_episode_seeds(seed, episodes), by_replica.T.tolist(), strict=True):
                 episode = self._episode(own, of_envs)
@@ -73,7 +77,9 @@ class RewardSampler:
         mean = totals.sum(axis=1) / counts.sum()
         margin = np.array([margin_of_ratio(own, counts) for own in totals])
         if not self._is_vector:
-            mean, margin, by_agent = mean.item(), margin.item(), by_agent[0]
+            mean = mean.item()
+            margin = margin.item()
+            by_agent = by_agent[0]
         return Score(
             payoff=mean,
             optimum=None,

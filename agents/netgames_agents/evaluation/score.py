@@ -50,9 +50,11 @@ class Score:
 
     def __str__(self) -> str:
         if self.optimum is None:
-            interval = "" if math.isnan(self._margin) else f" ± {self._margin:.2g}"
-            over = self._sample if math.isnan(self._margin) else f"95% interval over {self._sample}"
-            return f"reward per agent and round {np.mean(self.payoff):.4g}{interval} ({over}), no optimum is known"
+            if math.isnan(self._margin):
+                interval = f" ({self._sample})"
+            else:
+                interval = f" ± {self._margin:.2g} (95% interval over {self._sample})"
+            return f"reward per agent and round {np.mean(self.payoff):.4g}{interval}, no optimum is known"
         caveat = "" if np.all(self.proved) else f" (not proved: at most {np.mean(self.upper_bound):.4g})"
         about = "about " if self.estimated else ""
         return (

@@ -10,9 +10,15 @@ from netgames_env.kernels.lanes import span
 def add_round(
     actions: np.ndarray, values: np.ndarray, earned: np.ndarray, gaps: np.ndarray, taken: np.ndarray, most: np.ndarray
 ) -> None:
-    """Add each agent's payoff (replicas, agents), the best gain (replicas,) and its actions (replicas, agents, A).
+    """Add one round to the sums.
 
-    `most` (replicas,) keeps the highest total payoff of any round.
+    Args:
+        actions: (replicas, roles, agents) what was played.
+        values: (replicas, roles, agents, A) what each action would have paid, given the others' actions.
+        earned: (replicas, agents) the sum of each agent's payoffs.
+        gaps: (replicas,) the sum of the most that one agent could have gained.
+        taken: (replicas, agents, A) how often each agent took each action.
+        most: (replicas,) the highest total payoff of any round.
     """
     for replica in span(0, len(actions)):
         gap = total = 0.0
@@ -22,7 +28,8 @@ def add_round(
                 own = best = values[replica, role, agent, actions[replica, role, agent]]
                 for action in span(0, values.shape[3]):
                     best = max(best, values[replica, role, agent, action])
-                payoff, gain = payoff + own, gain + (best - own)
+                payoff += own
+                gain += best - own
                 taken[replica, agent, actions[replica, role, agent]] += 1 / actions.shape[1]
             earned[replica, agent] += payoff
             total += payoff

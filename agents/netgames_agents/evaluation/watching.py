@@ -31,12 +31,14 @@ def layers_of(env: Any) -> list[Any]:
 
 
 def check_not_watching(policy: Any, env: Any) -> None:
+    """Refuse a policy that reads the play from `env` itself, since it is scored in a copy."""
     if isinstance(policy, Controller):
         if policy._is_compiled:
             return
         for member in getattr(policy, "learners", ()):
             check_not_watching(member, env)
-    if (game := game_in(env)) is not None:
+    game = game_in(env)
+    if game is not None:
         if name := watcher_in(policy, lambda value: game_in(value) is game, is_ours=True):
             raise ValueError(
                 f"{name} reads the last round from the environment, but evaluate plays in a copy of "

@@ -26,7 +26,10 @@ class Batch:
     def __init__(
         self, runner: Runner, mind: Any, log: Log, schedule: Schedule, runs: range, job: Job | None = None
     ) -> None:
-        self._runner, self._whole_mind, self._whole_log, self._schedule = runner, mind, log, schedule
+        self._runner = runner
+        self._whole_mind = mind
+        self._whole_log = log
+        self._schedule = schedule
         self._is_picked = False
         self._is_copy = job is None
         numbers = np.arange(runs.start, runs.stop)
@@ -45,14 +48,16 @@ class Batch:
     def run(self, loop: Any, stretch: Stretch) -> tuple[int, int, int]:
         """Take the stretch, or stop with the last run. Return the next step, the clock and the round."""
         while True:
-            log, verdict = self._log, self._endings.verdict
+            log = self._log
+            verdict = self._endings.verdict
             running = np.flatnonzero(verdict == GOES_ON)
             reached, clock, rounds = loop(
                 *self._job, self.mind, self._own, log.record, log.samples, stretch, self._endings
             )
             if self._is_picked:
                 self._whole_log.copy_from(log, range(stretch.first, reached), running, self._runs[running])
-            if len(ended := running[verdict[running] != GOES_ON]):
+            ended = running[verdict[running] != GOES_ON]
+            if len(ended):
                 self._stop(ended, reached, clock)
             if reached == stretch.last or not self.is_running:
                 return reached, clock, rounds
@@ -82,11 +87,14 @@ class Batch:
             self._pick(running)
 
     def _width_for(self, runs: int) -> int:
+        """Return the replicas to step for so many runs: whole vectors, unless they fill less than a quarter of one."""
         unit = self._schedule.width_unit
         return runs if 4 * runs < unit else unit * math.ceil(runs / unit)
 
     def _pick(self, running: np.ndarray) -> None:
-        self._is_picked = self._is_copy = True
+        """Go on with a new copy of these runs, filled up with idle repeats of them."""
+        self._is_picked = True
+        self._is_copy = True
         if not len(running):
             self._endings = Endings(np.zeros(0, np.int8), np.zeros(0, np.int64))
             return
@@ -98,13 +106,16 @@ class Batch:
         return self._runner.take(chosen, first_run), take_replicas(self._whole_mind, chosen, self._runner.replicas)
 
     def _begin(self, runs: np.ndarray, job: Job, mind: Any, log: Log) -> None:
-        self._runs, self._job, self.mind, self._log = runs, job, mind, log
+        self._runs = runs
+        self._job = job
+        self.mind = mind
+        self._log = log
         self._own = self._schedule.make_own(runs)
         self._endings = Endings(np.full(len(runs), GOES_ON, np.int8), np.zeros(len(runs), np.int64))
 
     def _put(self, places: np.ndarray) -> None:
         """Write the replicas at these places of the copy into the whole."""
         if len(places):
-            runs, replicas = self._runs[places], self._runner.replicas
+            runs = self._runs[places]
             self._runner.put(runs, self._job, places)
-            put_replicas(self._whole_mind, runs, replicas, self.mind, places, len(self._runs))
+            put_replicas(self._whole_mind, runs, self._runner.replicas, self.mind, places, len(self._runs))

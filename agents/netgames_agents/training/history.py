@@ -33,5 +33,6 @@ class History:
         """Return each run's payoff per game over its `last` steps, or all. Steps count by their games."""
         start = 0 if last is None else -checks.integer("last", last, 1, self.payoff.shape[1])
         # Summing along contiguous rows keeps a run's figure the same to the bit, whatever the other runs.
-        payoff, games = (np.ascontiguousarray(array[:, start:]) for array in (self.payoff, self.games))
+        payoff = np.ascontiguousarray(self.payoff[:, start:])
+        games = np.ascontiguousarray(self.games[:, start:])
         return (payoff * games).sum(axis=1) / games.sum(axis=1)

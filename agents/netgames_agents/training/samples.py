@@ -29,8 +29,8 @@ def checked_steps(at: Any, steps: int) -> np.ndarray:
     """Return the steps to look at, which are all of them by default."""
     if at is None:
         return np.arange(1, steps + 1, dtype=np.int64)
-    for end in (at[0], at[-1]) if isinstance(at, range) and at else ():  # before a huge one is listed
-        checks.integer("Each step in at", end, 1, steps)
+    if isinstance(at, range) and at:
+        _check_ends(at, steps)  # before a huge one is listed
     if isinstance(at, Set):
         at = sorted(at)
     elif isinstance(at, Iterator):
@@ -42,9 +42,13 @@ def checked_steps(at: Any, steps: int) -> np.ndarray:
     if (np.diff(chosen) <= 0).any():
         raise ValueError("The steps in at must increase. Sort them, and list each once.")
     if chosen.size:
-        checks.integer("Each step in at", chosen[0], 1, steps)
-        checks.integer("Each step in at", chosen[-1], 1, steps)
+        _check_ends(chosen, steps)
     return chosen
+
+
+def _check_ends(at: range | np.ndarray, steps: int) -> None:
+    checks.integer("Each step in at", at[0], 1, steps)
+    checks.integer("Each step in at", at[-1], 1, steps)
 
 
 def checked_names(record: Any) -> list[str]:
@@ -55,8 +59,11 @@ def checked_names(record: Any) -> list[str]:
 def room_for_samples(names: list[str], steps: np.ndarray, n_agents: int, runs: int) -> Samples:
     size = len(steps) * n_agents * runs * sum(np.dtype(PROBES[name]).itemsize for name in set(names))
     checks.fits(f"The records of {len(steps):,} steps", size, "Choose fewer steps with at=, or record less.")
-    arrays = (np.zeros((len(steps) * (name in names), n_agents, runs), kind) for name, kind in PROBES.items())
-    return Samples(steps, *arrays)
+    arrays = {}
+    for name, kind in PROBES.items():
+        samples = len(steps) if name in names else 0
+        arrays[name] = np.zeros((samples, n_agents, runs), kind)
+    return Samples(steps, **arrays)
 
 
 def sample_stats(samples: Samples, step: int, runner: Runner) -> None:
@@ -66,7 +73,8 @@ def sample_stats(samples: Samples, step: int, runner: Runner) -> None:
         return
     stats = runner.stats
     for name in PROBES:
-        if len(recorded := getattr(samples, name)):
+        recorded = getattr(samples, name)
+        if len(recorded):
             recorded[sample] = np.atleast_2d(getattr(stats, name)).T
 
 
