@@ -4,7 +4,7 @@ from functools import partial
 
 import numpy as np
 
-from measuring import Row, rate, side_by_side
+from measuring import cost_row, side_by_side
 from netgames_env import Game, games, netgames_v0
 from q_options import SETTINGS, training_time
 
@@ -30,14 +30,13 @@ def cost_of_env_options():
     for network, agents, replicas, steps in SETTINGS:
         make = partial(netgames_v0.vector_env, replicas, network=network, n_agents=agents, max_cycles=None)
         timed = partial(training_time, steps=steps, threads=1)
-        unequal = ("game", unequal_polymatrix(make().graph), "climbing")
-        for option, value, plain in [*OPTIONS, unequal]:
+        unequal = unequal_polymatrix(make().graph)
+        for option, value, plain in [*OPTIONS, ("game", unequal, "climbing")]:
             taken, usual = side_by_side(partial(timed, make(**{option: value})), partial(timed, make(game=plain)))
-            rates = [rate(agents * replicas * steps / time) for time in (taken, usual)]
             name = getattr(plain, "name", plain)
-            shown = "a polymatrix of 2 or 3 actions" if value is unequal[1] else value
+            shown = "a polymatrix of 2 or 3 actions" if value is unequal else value
             what = f"{option}={shown}, {network} of {agents:,} × {replicas}, against {name}"
-            yield Row(what, *rates, f"{taken / usual:.2f}× the time", f"≤ {MOST}×", taken <= MOST * usual)
+            yield cost_row(what, agents * replicas * steps, taken, usual, MOST)
 
 
 BENCHMARKS = [cost_of_env_options]

@@ -15,7 +15,9 @@ from netgames_agents import DeathBirth, FermiImitation, critical_ratio, fixation
 from netgames_agents.learners.registry import LEARNERS
 from netgames_env import games, netgames_v0
 
-SIDE, NOISE, SWEEPS = 100, 0.1, 10_000
+SIDE = 100
+NOISE = 0.1
+SWEEPS = 10_000
 LOWEST, HIGHEST = 1.0, 1.03  # temptations at which both actions survive
 
 STUDY = """
@@ -58,7 +60,8 @@ def on_the_processor(function, *arguments):
 def our_sweep(temptations, steps):
     """Return each cell's share of cooperators over the last half of its run, as the C program does."""
     with tempfile.TemporaryDirectory() as folder:
-        study, out = Path(folder) / "sweep.toml", Path(folder) / "out"
+        study = Path(folder) / "sweep.toml"
+        out = Path(folder) / "out"
         text = STUDY.format(sweeps=steps, half=steps // 2, noise=NOISE, agents=SIDE**2, temptations=temptations)
         study.write_text(text)
         run_python("-m", "netgames_agents", "run", study, "--out", out, "--workers", "1")
@@ -98,6 +101,12 @@ def one_run(env, make, steps):
     return taken / (steps * env.n_agents)
 
 
+def one_run_in_c(monte_carlo, *arguments):
+    """Return the seconds for each attempt."""
+    _, attempts_a_second = monte_carlo(*arguments)
+    return 1 / attempts_a_second
+
+
 def single_runs(side=200, steps=2_000):
     cases = [
         ("dilemma", games.weak_dilemma(temptation=1.02), 1.02, 0.1),
@@ -107,7 +116,7 @@ def single_runs(side=200, steps=2_000):
         for model, game, number, noise in cases:
             env = netgames_v0.parallel_env(game=game, network="lattice", n_agents=side**2, max_cycles=None)
             ours = partial(one_run, env, partial(FermiImitation, noise=noise), steps)
-            rival = partial(lambda *arguments: 1 / monte_carlo(*arguments)[1], model, side, number, noise, steps, 1)
+            rival = partial(one_run_in_c, monte_carlo, model, side, number, noise, steps, 1)
             rates = 1 / np.array(side_by_side(ours, rival, 7))
             yield speed_row(f"One run of sequential Fermi, {model}, {side} × {side}, against C", *rates, 0.6)
 
@@ -152,9 +161,8 @@ def critical_ratios():
 def every_rule(n_agents=10_000, steps=200):
     """Mutation keeps all the actions alive, so that no run stops by itself."""
     weighted = netgames_v0.parallel_env(n_agents=n_agents).graph.copy()
-    nx.set_edge_attributes(
-        weighted, dict(zip(weighted.edges, np.random.default_rng(0).random(2 * n_agents) + 0.5, strict=False)), "w"
-    )
+    weights = np.random.default_rng(0).random(weighted.number_of_edges()) + 0.5
+    nx.set_edge_attributes(weighted, dict(zip(weighted.edges, weights, strict=True)), "w")
     settings = {
         "lattice": {"network": "lattice"},
         "scale-free": {},
@@ -169,7 +177,7 @@ def every_rule(n_agents=10_000, steps=200):
                 **{"game": "snowdrift", "n_agents": n_agents, "max_cycles": None} | arguments
             )
             each = min(one_run(env, partial(LEARNERS[name], epsilon=0.05), steps) for _ in range(3))
-            yield Row(f"Sequential {name}, {setting}", rate(1 / each), "", "", "", None)
+            yield Row(f"Sequential {name}, {setting}", rate(1 / each))
 
 
 BENCHMARKS = [single_runs, against_egttools, sweeps, fixations, critical_ratios, every_rule]

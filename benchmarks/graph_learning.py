@@ -9,7 +9,8 @@ from netgames_env import netgames_v0
 
 def _shares(seeds, steps=2_000, **arguments):
     """Return the least share of the links found, and the highest share of false ones, over the seeds."""
-    found, false = [], []
+    found = []
+    false = []
     for seed in range(seeds):
         network_seed = 0 if arguments.get("network") == "lattice" else seed
         env = netgames_v0.parallel_env(n_agents=100, network_seed=network_seed, **arguments)
@@ -29,12 +30,18 @@ def links_found():
 
 
 def weaker_links_found():
-    settings = {"mean_degree": 30, "game": "fully_stochastic_climbing", "reward": "team"}
-    for key, value in [*settings.items(), ("interaction", "random_neighbor"), ("interaction", "matching")]:
+    settings = [
+        ("mean_degree", 30),
+        ("game", "fully_stochastic_climbing"),
+        ("reward", "team"),
+        ("interaction", "random_neighbor"),
+        ("interaction", "matching"),
+    ]
+    for key, value in settings:
         for steps in (2_000, 20_000):
             found, false = _shares(3, steps, **{key: value})
             what = f"learn_graph, 100 agents, {steps:,} steps, {key} = {value}: the worst of 3 seeds"
-            yield Row(what, f"{found:.1%} found", "", f"{false:.1%} false", "", None)
+            yield Row(what, f"{found:.1%} found", "", f"{false:.1%} false")
 
 
 def time_to_learn_a_graph():
@@ -42,7 +49,7 @@ def time_to_learn_a_graph():
     for n_agents in (10, 100, 1_000):
         env = netgames_v0.parallel_env(n_agents=n_agents)
         taken = seconds(lambda env=env: learn_graph(env))
-        yield Row(f"learn_graph, {n_agents:,} agents, 2,000 steps", duration(taken), "", "", "", None)
+        yield Row(f"learn_graph, {n_agents:,} agents, 2,000 steps", duration(taken))
 
 
 BENCHMARKS = [links_found, weaker_links_found, time_to_learn_a_graph]

@@ -32,21 +32,28 @@ def large_file():
             yield limit_row(f"A file of 1,000,000 links, {what}, ready to step", taken, 2)
 
 
+def measured(n_agents, mean_degree, steps):
+    """Return the seconds for each agent-step, and the peak memory in bytes."""
+    printed, memory = peak_memory(TRAIN.format(n_agents, mean_degree, steps))
+    return float(printed), memory
+
+
 def scaling():
-    (_, empty), (small, small_memory), (large, large_memory) = (
-        peak_memory(TRAIN.format(n, 4, steps)) for n, steps in ((10, 1), (100_000, 300), (1_000_000, 30))
-    )
-    growth = float(large) / float(small)
+    _, empty = measured(10, 4, 1)
+    small, small_memory = measured(100_000, 4, 300)
+    large, large_memory = measured(1_000_000, 4, 30)
+    growth = large / small
     what = "from 100,000 to 1,000,000 agents"
     yield Row(
         f"Time per agent-step, {what}",
-        rate(1 / float(large)),
-        rate(1 / float(small)),
+        rate(1 / large),
+        rate(1 / small),
         f"{growth:.2f}×",
         "2× at most",
         growth <= 2,
     )
-    before, after = (small_memory - empty) / 1e5, (large_memory - empty) / 1e6
+    before = (small_memory - empty) / 1e5
+    after = (large_memory - empty) / 1e6
     yield Row(
         f"Memory per agent, {what}",
         f"{after:.0f} B",
@@ -55,8 +62,8 @@ def scaling():
         "flat",
         after < 1.25 * before,
     )
-    each, memory = peak_memory(TRAIN.format(1_000_000, 20, 5))
-    yield Row("1,000,000 agents and 10,000,000 links", rate(1 / float(each)), "", f"{memory / 1e9:.2f} GB", "", None)
+    each, memory = measured(1_000_000, 20, 5)
+    yield Row("1,000,000 agents and 10,000,000 links", rate(1 / each), "", f"{memory / 1e9:.2f} GB")
 
 
 BENCHMARKS = [large_file, scaling]

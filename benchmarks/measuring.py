@@ -16,10 +16,10 @@ RIVAL_PYTHONS = HERE / ".venvs"
 class Row(NamedTuple):
     what: str
     ours: str
-    rival: str
-    result: str
-    target: str
-    met: bool | None  # None where there is no target
+    rival: str = ""
+    result: str = ""
+    target: str = ""
+    met: bool | None = None  # None where there is no target
 
 
 def seconds(function):
@@ -31,7 +31,8 @@ def seconds(function):
 def each_call(function, budget=0.05):
     """Return the seconds per call, after one to warm up."""
     function()
-    calls, start = 0, time.perf_counter()
+    calls = 0
+    start = time.perf_counter()
     while not calls or time.perf_counter() - start < budget:
         function()
         calls += 1
@@ -40,20 +41,22 @@ def each_call(function, budget=0.05):
 
 def standard_step(env, learner):
     """Return a function that acts, steps and learns once."""
-    state = [env.reset(seed=0)[0]]
+    observations, _ = env.reset(seed=0)
 
     def step():
-        actions = learner.act(state[0])
+        nonlocal observations
+        actions = learner.act(observations)
         after, rewards, terminations, truncations, _ = env.step(actions)
-        learner.update(state[0], actions, rewards, after, terminations, truncations)
-        state[0] = after
+        learner.update(observations, actions, rewards, after, terminations, truncations)
+        observations = after
 
     return step
 
 
 def side_by_side(ours, rival, repeats=9):
     """Call two functions that return seconds in turn, after a warm-up, and return each one's median."""
-    ours(), rival()
+    ours()
+    rival()
     pairs = [(_at_rest(ours), _at_rest(rival)) for _ in range(repeats)]
     return tuple(statistics.median(times) for times in zip(*pairs, strict=True))
 
@@ -72,6 +75,12 @@ def time_row(what, ours, rival, target):
     return Row(what, duration(ours), duration(rival), f"{rival / ours:.2f}×", f"{target:g}×", rival / ours >= target)
 
 
+def cost_row(what, agent_steps, taken, usual, most):
+    """Compare the seconds with an option to the `usual` ones. It may take `most` times as long, or any time if None."""
+    row = Row(what, rate(agent_steps / taken), rate(agent_steps / usual), f"{taken / usual:.2f}× the time")
+    return row if most is None else row._replace(target=f"≤ {most}×", met=taken <= most * usual)
+
+
 def limit_row(what, taken, limit):
     return Row(what, duration(taken), "", f"{limit / taken:.2f}×", duration(limit), taken <= limit)
 
@@ -81,8 +90,11 @@ def rate(per_second):
 
 
 def duration(taken):
-    unit, scale = ("s", 1) if taken >= 1 else ("ms", 1e3) if taken >= 1e-3 else ("µs", 1e6)
-    return f"{taken * scale:.3g} {unit}"
+    if taken >= 1:
+        return f"{taken:.3g} s"
+    if taken >= 1e-3:
+        return f"{taken * 1e3:.3g} ms"
+    return f"{taken * 1e6:.3g} µs"
 
 
 def run_python(*arguments, **options):

@@ -4,7 +4,7 @@ import tempfile
 from functools import partial
 from unittest import mock
 
-from measuring import Row, duration, rate, seconds, side_by_side
+from measuring import Row, cost_row, duration, seconds, side_by_side
 from netgames_agents import run_study
 from netgames_agents.studies import joining
 from netgames_env import netgames_v0
@@ -19,9 +19,8 @@ def cost_of_own_networks():
         make = partial(netgames_v0.vector_env, replicas, network="scale_free", n_agents=agents, max_cycles=None)
         timed = partial(training_time, steps=steps, threads=1)
         taken, usual = side_by_side(partial(timed, make(network_seed=range(replicas))), partial(timed, make()))
-        rates = [rate(agents * replicas * steps / time) for time in (taken, usual)]
         what = f"a network for each replica, scale_free of {agents:,} × {replicas}, against one for all"
-        yield Row(what, *rates, f"{taken / usual:.2f}× the time", f"≤ {MOST}×", taken <= MOST * usual)
+        yield cost_row(what, agents * replicas * steps, taken, usual, MOST)
 
 
 def study_time(steps, most_agents):
@@ -33,7 +32,7 @@ def study_time(steps, most_agents):
 def studies_on_random_networks():
     for steps in (1_000, 10_000):
         together, apart = side_by_side(partial(study_time, steps, joining.MOST_AGENTS), partial(study_time, steps, 0))
-        what = f"A study of 200 runs of {steps:,} steps on random networks of 100, against one task for each run"
+        what = f"A study of 200 runs of {steps:,} steps on random networks of 100, against one batch for each run"
         yield Row(what, duration(together), duration(apart), f"{apart / together:.2f}×", "≥ 1×", together <= apart)
 
 

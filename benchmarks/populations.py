@@ -2,6 +2,7 @@
 
 import shutil
 import tempfile
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -37,19 +38,14 @@ def social_learners():
 
 def million_matched():
     env = netgames_v0.vector_env(network="complete", interaction="matching", n_agents=1_000_000)
-    yield Row(
-        "IndependentQ, matching on complete, 1,000,000 agents",
-        rate(2e7 / training(env, IndependentQ, 20)()),
-        "",
-        "",
-        "",
-        None,
-    )
+    taken = training(env, IndependentQ, 20)()
+    yield Row("IndependentQ, matching on complete, 1,000,000 agents", rate(20 * 1_000_000 / taken))
 
 
 def independent_learners():
     for game in ("prisoners_dilemma", "climbing"):
-        env, slowdowns = netgames_v0.vector_env(16, game=game, n_agents=1_000), {}
+        env = netgames_v0.vector_env(16, game=game, n_agents=1_000)
+        slowdowns = {}
         for name in INDEPENDENT:
             theirs, baseline = side_by_side(training(env, LEARNERS[name], 500), training(env, IndependentQ, 500), 5)
             slowdowns[name] = theirs / baseline
@@ -73,15 +69,14 @@ def imitation():
         "graph-tool", lambda folder: [[installer, "create", "-y", "-p", folder, "-c", "conda-forge", "graph-tool"]]
     )
     with worker(python, "potts_worker.py") as ask, tempfile.TemporaryDirectory() as folder:
-
-        def compare(n, steps):
+        for n, steps in ((1_000, 300), (100_000, 30)):
             # Payoffs so small against the noise that both actions live on, which is imitation's slowest case.
-            env, path = netgames_v0.vector_env(game=1e-4 * np.eye(2), n_agents=n), str(Path(folder) / f"{n}.npy")
+            env = netgames_v0.vector_env(game=1e-4 * np.eye(2), n_agents=n)
+            path = str(Path(folder) / f"{n}.npy")
             np.save(path, np.array(env.graph.edges))
-            times = side_by_side(training(env, FermiImitation, steps), lambda: ask(path, steps))
-            return speed_row(f"FermiImitation, {n:,} agents, against graph-tool", *n * steps / np.array(times), 2)
-
-        yield from map(compare, (1_000, 100_000), (300, 30))
+            times = side_by_side(training(env, FermiImitation, steps), partial(ask, path, steps))
+            rates = n * steps / np.array(times)
+            yield speed_row(f"FermiImitation, {n:,} agents, against graph-tool", *rates, 2)
 
 
 BENCHMARKS = [social_learners, million_matched, independent_learners, imitation]

@@ -4,7 +4,7 @@ from functools import partial
 
 import numpy as np
 
-from measuring import Row, rate, seconds, side_by_side, speed_row
+from measuring import cost_row, seconds, side_by_side, speed_row
 from netgames_agents import IndependentQ, train
 from netgames_env import games, netgames_v0
 
@@ -35,11 +35,9 @@ def cost_of_options():
         plain = partial(training_time, env, steps, threads=1)  # threads that wait for each other would blur the cost
         for options, most in OPTIONS:
             taken, usual = side_by_side(partial(plain, **options), plain)
-            rates = [rate(agents * replicas * steps / time) for time in (taken, usual)]
             ((option, value),) = options.items()
             what = f"{option}={value!r}, {network} of {agents:,} × {replicas}, against plain IndependentQ"
-            target = f"≤ {most}×" if most else ""
-            yield Row(what, *rates, f"{taken / usual:.2f}× the time", target, most and taken <= most * usual)
+            yield cost_row(what, agents * replicas * steps, taken, usual, most)
 
 
 def lattice_q():

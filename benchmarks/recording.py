@@ -27,7 +27,7 @@ def stopping():
     ours, without = side_by_side(stopped, partial(_trained, env, 2_000), 3)
     last = train(env, IndependentQ(env, gamma=0, seed=0), 2_000, seed=0, until_consensus=0.9).stopped_at.mean()
     what = f"Stopping after {last:.0f} of 2,000 steps on average"
-    yield Row(what, duration(ours), duration(without), f"{ours / without:.1%}", "", None)
+    yield Row(what, duration(ours), duration(without), f"{ours / without:.1%}")
 
 
 BENCHMARKS = [recording, stopping]

@@ -26,16 +26,25 @@ MODULES = [
 ]
 
 
-def main(wanted):
-    table, missed = Table("What", "Ours", "Rival", "Result", "Target", "Met", box=box.MARKDOWN), False
+def chosen_benchmarks(wanted):
     for module in MODULES:
         for benchmark in importlib.import_module(module).BENCHMARKS:
             if not wanted or wanted & {module, benchmark.__name__}:
-                print(f"Running {benchmark.__name__}", file=sys.stderr)
-                for *cells, met in benchmark():
-                    print("  " + "  ".join(cells), file=sys.stderr)
-                    table.add_row(*cells, "" if met is None else "yes" if met else "NO")
-                    missed |= met is not None and not met
+                yield benchmark
+
+
+def main(wanted):
+    table = Table("What", "Ours", "Rival", "Result", "Target", "Met", box=box.MARKDOWN)
+    missed = False
+    for benchmark in chosen_benchmarks(wanted):
+        print(f"Running {benchmark.__name__}", file=sys.stderr)
+        for *cells, met in benchmark():
+            print("  " + "  ".join(cells), file=sys.stderr)
+            if met is None:
+                table.add_row(*cells, "")
+            else:
+                table.add_row(*cells, "yes" if met else "NO")
+                missed |= not met
     if not table.row_count:
         sys.exit(f"There is no benchmark called {' or '.join(wanted)}. The files are {', '.join(MODULES)}.")
     Console(width=200, markup=False).print(table)

@@ -28,8 +28,10 @@ def steps_of_tasks():
         env.reset(seed=0)
         actions = np.random.default_rng(0).integers(env.description.n_actions, size=(100, 64, 1_000), dtype=np.int32)
         rival = make_rival(env.graph, 64)
-        stepping, scanning = jax_tasks.stepping(*rival, actions), jax_tasks.scanning(*rival, actions)
-        ours, theirs = np.mean([env.step(joint)[1].mean() for joint in actions]), float(scanning()[1].mean())
+        stepping = jax_tasks.stepping(*rival, actions)
+        scanning = jax_tasks.scanning(*rival, actions)
+        ours = np.mean([env.step(joint)[1].mean() for joint in actions])
+        theirs = float(scanning()[1].mean())
         assert abs(ours - theirs) < 0.002, f"The rival plays another task: it pays {theirs}, and ours {ours}."
 
         def play(env=env, actions=actions):
@@ -72,7 +74,8 @@ def learning_sysadmin():
         env = sysadmin_v0.vector_env(runs, n_agents=agents)
         ours, alone = (learned_rewards(env, kind, rounds) for kind in (CoordinatedQ, IndependentQ))
         yield ratio_row(f"CoordinatedQ, {agents:,} machines, {STEPS:,} steps, against IndependentQ", ours, alone, 1)
-    env, ring = sysadmin_v0.vector_env(10, n_agents=3), RingOfThree()
+    env = sysadmin_v0.vector_env(10, n_agents=3)
+    ring = RingOfThree()
     learner = CoordinatedQ(env, seed=1)
     train(env, learner, STEPS, seed=1)
     values = ring.shares_of_optimum(learner, 10) * ring.optimum

@@ -24,16 +24,19 @@ def _padded(lists, filler):
 
 def sensors(graph, replicas, n_targets):
     """Return the first state and the step function."""
-    n, links = len(graph), [tuple(sorted(link)) for link in graph.edges]
+    n = len(graph)
+    links = [tuple(sorted(link)) for link in graph.edges]
     number = {link: k for k, link in enumerate(links)}
     own = [[number[min(i, j), max(i, j)] for j in sorted(graph[i])] for i in range(n)]
     adjacent = [[other for end in link for other in own[end] if other != k] or [k] for k, link in enumerate(links)]
-    n_adjacent, adjacent = jnp.array([len(one) for one in adjacent], jnp.uint32), jnp.asarray(_padded(adjacent, 0))
+    n_adjacent = jnp.array([len(one) for one in adjacent], jnp.uint32)
+    adjacent = jnp.asarray(_padded(adjacent, 0))
     # One word holds a link's end and the action that scans it, so that one gather finds both.
     ends = jnp.array(
         [[link[side] << 8 | 1 + own[link[side]].index(k) for k, link in enumerate(links)] for side in (0, 1)]
     )
-    first_lane, fast = n * jnp.arange(replicas)[:, None], {"mode": "promise_in_bounds"}
+    first_lane = n * jnp.arange(replicas)[:, None]
+    fast = {"mode": "promise_in_bounds"}
 
     def lanes_and_scans(targets):
         words = ends.at[:, targets].get(**fast)
@@ -80,7 +83,8 @@ def sysadmin(graph, replicas):
 
 def stepping(state, step, actions):
     """Return a function that plays (steps, replicas, agents) actions with one call for each step."""
-    compiled, actions = jax.jit(step), [jnp.asarray(joint, jnp.int32) for joint in actions]
+    compiled = jax.jit(step)
+    actions = [jnp.asarray(joint, jnp.int32) for joint in actions]
 
     def play():
         now = state
@@ -93,5 +97,6 @@ def stepping(state, step, actions):
 
 def scanning(state, step, actions):
     """Return a function that plays them in one compiled scan, and returns the observations and the rewards."""
-    compiled, actions = jax.jit(partial(jax.lax.scan, step)), jnp.asarray(actions, jnp.int32)
+    compiled = jax.jit(partial(jax.lax.scan, step))
+    actions = jnp.asarray(actions, jnp.int32)
     return lambda: jax.block_until_ready(compiled(state, actions)[1])

@@ -34,7 +34,8 @@ def sb3_env(ours):
 
 
 def sb3_steps(ours):
-    env, actions = sb3_env(ours), np.random.default_rng(0).integers(2, size=(EPISODE, REPLICAS * AGENTS))
+    env = sb3_env(ours)
+    actions = np.random.default_rng(0).integers(2, size=(EPISODE, REPLICAS * AGENTS))
     env.reset()
 
     def play():
@@ -66,7 +67,8 @@ def torchrl(ours):
 
     from netgames_env.adapters.torchrl import TorchRLEnv
 
-    env, rounds = (TorchRLEnv(REPLICAS, **ARGUMENTS), EPISODE) if ours else (SerialEnv(REPLICAS, wrapped), FEW_ROUNDS)
+    env = TorchRLEnv(REPLICAS, **ARGUMENTS) if ours else SerialEnv(REPLICAS, wrapped)
+    rounds = EPISODE if ours else FEW_ROUNDS
     actor = ProbabilisticActor(
         TensorDictModule(MLP(4, 2, num_cells=[64, 64]), [("agent", "observation")], [("agent", "logits")]),
         in_keys=[("agent", "logits")],
@@ -93,7 +95,8 @@ def benchmarl(ours):
         def supports_discrete_actions(self):
             return True
 
-    task, rounds = (BenchMARLTask(**ARGUMENTS), EPISODE) if ours else (WrappedTask("wrapped", ARGUMENTS), FEW_ROUNDS)
+    task = BenchMARLTask(**ARGUMENTS) if ours else WrappedTask("wrapped", ARGUMENTS)
+    rounds = EPISODE if ours else FEW_ROUNDS
     with tempfile.TemporaryDirectory() as folder:
         config = dataclasses.replace(
             ExperimentConfig.get_from_yaml(),
@@ -115,7 +118,8 @@ def prepared(job, ours):
 
 torch.set_num_threads(1)  # on both sides: with more, any other work on the machine stalls the policy
 warnings.simplefilter("ignore")
-answers, sys.stdout = sys.stdout, sys.stderr  # the libraries may print
+answers = sys.stdout
+sys.stdout = sys.stderr  # the libraries may print
 for line in sys.stdin:
     collect, rounds = prepared(*json.loads(line))
     start = time.perf_counter()
