@@ -74,7 +74,7 @@ def _axis_around(curves: Iterable[list[tuple[float, float]]]) -> _Axis:
 
 
 def _curve(points: list[tuple[float, float]], axis: _Axis) -> np.ndarray:
-    quantity, low, high, label = axis
+    low, high = axis.low, axis.high
     image = Image.new("RGB", (_SIZE, _CURVE_HEIGHT), "white")
     pen = ImageDraw.Draw(image)
     left, right = 44, _SIZE - 20
@@ -86,8 +86,8 @@ def _curve(points: list[tuple[float, float]], axis: _Axis) -> np.ndarray:
     for payoff in (low, high):
         pen.line([left, height(payoff), right, height(payoff)], LINK)
         pen.text((left - 6, height(payoff)), f"{payoff:.3g}", INK, font(12), anchor="rm")
-    pen.text((right, top - 6), label, (120, 120, 120), font(12), anchor="rs")
-    pen.text((left, top - 8), f"{quantity} {points[-1][1]:.3g}", INK, font(14), anchor="ls")
+    pen.text((right, top - 6), axis.high_label, (120, 120, 120), font(12), anchor="rs")
+    pen.text((left, top - 8), f"{axis.quantity} {points[-1][1]:.3g}", INK, font(14), anchor="ls")
     pen.line([(left + (right - left) * share, height(payoff)) for share, payoff in points], INK, 2, joint="curve")
     return np.asarray(image)
 

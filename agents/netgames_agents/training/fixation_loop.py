@@ -40,39 +40,54 @@ stays: Any = None
 
 def invade(setup: Setup, world: World, mind: Any, own: Sweep, invasion: Invasion, budget: int) -> None:
     """Go on with the runs, for about `budget` events. Between runs, everyone is a resident."""
-    seen, counts, n_agents = in_training(round_at(setup, world, 0), 0, False), invasion.counts, setup.n_agents
+    seen = in_training(round_at(setup, world, 0), 0, False)
+    counts = invasion.counts
+    n_agents = setup.n_agents
     if len(world.keys) != 1:  # it never is, but past here the compiler knows that
         return
     while budget > 0 and counts[RUN] < invasion.last_run:
         key = draw(invasion.key, counts[RUN])
-        if counts[MUTANTS] == 0:
+        if counts[MUTANTS] == 0:  # a run begins
             agent = np.uint64(below(key, n_agents))
-            mind.state.strategy[agent] = own.queue.chosen[0] = invasion.mutant
+            mind.state.strategy[agent] = invasion.mutant
+            own.queue.chosen[0] = invasion.mutant
             switch(setup, world, own.topology, agent, np.uint64(0), 1, own.queue.chosen)
             counts[BORDER] = _note_change(own.topology, world.actions, invasion, agent, 0)
-            counts[MUTANTS], counts[EVENTS] = 1, 0
-        mutants, size, first = counts[MUTANTS], counts[BORDER], counts[EVENTS]
-        event, has_changed = first, False
+            counts[MUTANTS] = 1
+            counts[EVENTS] = 0
+
+        mutants = counts[MUTANTS]
+        size = counts[BORDER]
+        first = counts[EVENTS]
+        event = first
+        has_changed = False
         while size and event < first + _events_at_a_time(n_agents):
             event += 1
             bits = draw(key, 2 * event)
             agent = np.uint64(invasion.border[below(bits, size)])
             neighbor = any_neighbor(own.topology, agent, bits << np.uint64(32))
-            drawn, before = (agent, neighbor, logistic(draw(key, 2 * event + 1))), world.actions[agent]
-            take_event(setup, world, mind, seen, own, np.int64(key >> np.uint64(2)) + event, drawn, 0, False)
+            drawn = agent, neighbor, logistic(draw(key, 2 * event + 1))
+            before = world.actions[agent]
+            number = np.int64(key >> np.uint64(2)) + event
+            take_event(setup, world, mind, seen, own, number, drawn, 0, False)
             if world.actions[agent] != before:
                 size = _note_change(own.topology, world.actions, invasion, agent, size)
                 mutants += 1 if before == invasion.resident else -1
                 has_changed = True
         budget -= event - first + 1
-        counts[MUTANTS], counts[BORDER], counts[EVENTS] = mutants, size, event
+        counts[MUTANTS] = mutants
+        counts[BORDER] = size
+        counts[EVENTS] = event
 
         is_frozen = size > 0 and not has_changed
         now = seen_in(setup, world, seen, own, np.uint64(0))
-        for place in range(size if is_frozen else 0):
-            is_frozen &= stays(mind, now, np.int64(invasion.border[place]), np.uint64(invasion.border[place]))
+        if is_frozen:
+            for place in range(size):
+                is_frozen &= stays(mind, now, np.int64(invasion.border[place]), np.uint64(invasion.border[place]))
         if size and not is_frozen and event < invasion.most_events:
             continue
+
+        # The run is over. Count how it ended, and make everyone a resident again.
         counts[FIXED] += mutants == n_agents
         counts[FROZEN] += is_frozen
         counts[ENDLESS] += size > 0 and not is_frozen
@@ -94,7 +109,8 @@ def _events_at_a_time(n_agents: int) -> int:
 @inline
 def _note_change(topology: Topology, actions: np.ndarray, invasion: Invasion, agent: Any, size: int) -> int:
     """Bring the border up to date after the agent has changed its action, and return its new size."""
-    first, last = topology.start[agent], topology.start[agent + np.uint64(1)]
+    first = topology.start[agent]
+    last = topology.start[agent + np.uint64(1)]
     size = _set_differing(invasion, agent, last - first - invasion.differing[agent], size)
     for end in span(first, last):
         neighbor = np.uint64(topology.neighbor[end])
@@ -105,8 +121,14 @@ def _note_change(topology: Topology, actions: np.ndarray, invasion: Invasion, ag
 
 @inline
 def _set_differing(invasion: Invasion, agent: Any, count: int, size: int) -> int:
-    """The agent is on the border before or after. This has no branch, since no processor could predict one."""
-    border, place, was = invasion.border, invasion.place, invasion.differing[agent]
+    """Set an agent's count of differing neighbors, add it to the border or take it off, and return the border's size.
+
+    The agent must be on the border before or after. One that joins goes to the end of the list, and the last in the
+    list takes the place of one that leaves. This has no branch, since no processor could predict one.
+    """
+    border = invasion.border
+    place = invasion.place
+    was = invasion.differing[agent]
     invasion.differing[agent] = count
     here = np.uint64(size if was == 0 else place[agent])
     size += int(was == 0) - int(count == 0)

@@ -34,7 +34,7 @@ _MANY_AGENTS = 100  # from which it pays to copy each independent run apart
 
 
 class Sweep(NamedTuple):
-    """One thread's own. The tuples of integers are compile-time flags."""
+    """What one thread needs for its sweeps. The tuples of integers are compile-time flags: empty means false."""
 
     topology: Topology
     queue: Queue
@@ -61,7 +61,10 @@ complete: Any = None
 def _take_sweep(
     setup: Setup, world: World, portion: Portion, mind: Any, seen: Experience, clock: int, own: Sweep, needs: Any
 ) -> None:
-    replicas, n_agents, queue = len(world.keys), setup.n_agents, own.queue
+    """Take as many events as there are agents, in each replica. Replicas that go `together` take the same events."""
+    replicas = len(world.keys)
+    n_agents = setup.n_agents
+    queue = own.queue
     if len(own.single) and replicas != 1:  # it never is, but past here the compiler knows that
         return
     width = replicas if len(own.together) else 1
@@ -108,7 +111,8 @@ def _take_event(
     now = setup, world, own.topology
     agent, neighbor, logistic = drawn
     event = Event(number, agent, neighbor, logistic, replica, width, own.in_vectors, opens, reward, now)
-    before, after = seen.round.observations, seen.round.next_observations
+    before = seen.round.observations
+    after = seen.round.next_observations
     first_lane = lane_of(agent, replica, replicas)
     last_lane = first_lane + np.uint64(width)
     if len(own.observing) and not opens:
@@ -127,7 +131,8 @@ def _take_event(
 
 def _complete(setup: Setup, world: World, portion: Portion, clock: int, own: Sweep) -> None:
     """Write the rewards and the observations that the current actions give, as if a round had been played."""
-    before, after = world.observations[clock & 1], world.observations[(clock + 1) & 1]
+    before = world.observations[clock & 1]
+    after = world.observations[(clock + 1) & 1]
     pay_everyone(setup, world, own.topology, clock, portion)
     show_newest(setup, world, after, 0, len(world.actions))
     copy_older(setup, before, after, 0, 0, len(world.actions))
@@ -139,7 +144,9 @@ def _leave_for_later(setup: Setup, world: World, clock: int, first: int, last: i
 
 
 def _seen_in(setup: Setup, world: World, seen: Experience, own: Sweep, replica: Any) -> Experience:
-    played, rewards = seen.round, computed(reward, (setup, world, own.topology, replica))
+    """Return `seen` for one replica, with rewards that are worked out from the current actions when they are read."""
+    played = seen.round
+    rewards = computed(reward, (setup, world, own.topology, replica))
     return in_training(Round(*(played[:5] + (rewards,) + played[6:])), seen.elapsed, False)  # noqa: RUF005
 
 
@@ -149,16 +156,21 @@ def keeps_observing(runner: Runner, learner: Controller) -> bool:
 
 
 def event_kernel(runner: Runner, learner: Controller) -> Any:
-    phases, rules = runner.event_phases, learner._event_rules
+    phases = runner.event_phases
+    rules = learner._event_rules
     return bind(_take_event, revise=rules.revise, follow=rules.follow, switch=phases["switch"], reward=phases["reward"])
 
 
 def sequential(runner: Runner, learner: Controller) -> Schedule:
-    phases, rules, n_agents = runner.event_phases, learner._event_rules, runner.description.network.n_agents
-    event = event_kernel(runner, learner)
-    completing = bind(_complete, pay_everyone=phases["pay_everyone"])
+    """Return the schedule whose step is a sweep."""
+    phases = runner.event_phases
+    n_agents = runner.description.network.n_agents
     sweep = bind(
-        _take_sweep, take_event=event, prepare=rules.prepare, tally_now=phases["tally_now"], complete=completing
+        _take_sweep,
+        take_event=event_kernel(runner, learner),
+        prepare=learner._event_rules.prepare,
+        tally_now=phases["tally_now"],
+        complete=bind(_complete, pay_everyone=phases["pay_everyone"]),
     )
     share_network = runner.replicas > 1 and not runner.has_own_networks
     together = share_network and runner.has_one_key and learner._has_one_key
@@ -173,14 +185,13 @@ def sequential(runner: Runner, learner: Controller) -> Schedule:
         topology = runner.topology_for_events(runs[0] if len(runs) else 0)
         return Sweep(topology, queue, keys[runs], *map(constant, flags))
 
-    seen_in, unit = bind(_seen_in, reward=phases["reward"]), VECTOR if together else 1
     return Schedule(
         sweep,
         _leave_for_later,
-        seen_in,
+        bind(_seen_in, reward=phases["reward"]),
         own,
         can_share=False,
-        width_unit=unit,
+        width_unit=VECTOR if together else 1,
         is_single=single,
         most_updates=_MOST_EVENTS,
     )
@@ -199,4 +210,4 @@ def check_sequential(runner: Runner | None, learner: Any) -> None:
             "update='sequential' needs rules for one agent, and this learner has act and update for all at once. "
             "Write it as a RuleLearner, or use update='synchronous'."
         )
-    sequential(runner, learner)
+    sequential(runner, learner)  # the mechanism and the learner refuse what they cannot do in events
