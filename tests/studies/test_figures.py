@@ -18,7 +18,7 @@ from netgames_agents.reporting.action_shares import action_shares
 from netgames_agents.reporting.contents import NAMES, sections
 from netgames_agents.reporting.figures import save_with_pdf
 from netgames_agents.reporting.labels import caption, title, wrapped
-from netgames_agents.reporting.readings import far_apart
+from netgames_agents.reporting.readings import Readings, far_apart
 from netgames_agents.reporting.scales import Scale
 from netgames_agents.reporting.summary import summary_table
 from netgames_agents.studies.store import open_store
@@ -421,3 +421,20 @@ def test_a_figure_is_drawn_once_for_each_file_and_laid_out_as_usual(plane, tmp_p
     usual.savefig(tmp_path / "usual.png", dpi=300)
     assert len(draws) == 2
     assert figure.axes[0].get_position().bounds == pytest.approx(usual.axes[0].get_position().bounds)
+
+
+def test_a_share_that_leaves_out_the_punishers_is_not_called_the_cooperators(tmp_path):
+    study = {"steps": 2, "runs": 1, "env": {"game": ["public_goods", "public_goods_with_punishers"]}}
+    run_study(study | {"learners": "constant"}, tmp_path, workers=1)
+    with open_store(tmp_path) as store:
+        plain, punishers = summaries(store)
+        for cells, label, header in [
+            ([plain], "Share of cooperators", "cooperators"),
+            ([punishers], "Share playing cooperate", "playing\ncooperate"),
+            ([plain, punishers], "Share playing cooperate", "playing\ncooperate"),
+        ]:
+            assert Readings(store, "share:cooperate", cells).label == label
+            table = summary_table(cells)
+            assert table.header[-table.numeric] == header
+            assert ("such as punish" in table.notes[0]) == (header != "cooperators")
+        assert Readings(store, "share:1", [plain, punishers]).label == "Share playing action 1"

@@ -31,6 +31,13 @@ def far_apart(finals: np.ndarray, possible: tuple[float, float]) -> bool:
     return bool(np.diff(np.sort(finals)).max() >= _GAP * width or np.ptp(finals) > _SPREAD * width)
 
 
+def _label_across_games(name: str, cells: Sequence[Summary]) -> str:
+    """Return one label for a share that the cells' games word differently. It was asked for by name or by number."""
+    action = name.removeprefix("share").removeprefix(":").removeprefix("_")
+    is_named = all(action in summary.cell.actions for summary in cells)
+    return f"Share playing {action}" if is_named else f"Share playing action {action}"
+
+
 class Readings:
     """A quantity of these cells. Each must have it, though an action's number may differ between their games."""
 
@@ -41,7 +48,7 @@ class Readings:
         self._varying = varying(cells)
         first = self.quantity(cells[0])
         labels = {self.quantity(summary).label for summary in cells}
-        self.label = first.label if len(labels) == 1 else f"Share playing action {first.column.removeprefix('share_')}"
+        self.label = first.label if len(labels) == 1 else _label_across_games(name, cells)
         self.is_time = first.column == "time_to_consensus"
         self.is_share = "share" in first.column
 

@@ -60,9 +60,8 @@ def _columns(summaries: Sequence[Summary]) -> list[_Column]:
     columns = []
     if is_stopped:
         columns += _consensus_columns(summaries[0].cell.consensus, figures[0]["steps"])
-    elif leading.column != "payoff":  # the action may have another number in each game
-        note = "cooperators: their share of the agents, over the same steps as the payoff."
-        columns.append(_Column("cooperators", lambda s: _share(s.figures, quantity(leading.name, s.cell).column), note))
+    elif leading.column != "payoff":
+        columns.append(_cooperation_column(leading.name, summaries))
     columns.append(_Column("payoff", lambda s: _with_interval(s.figures, "payoff"), _payoff_note(figures, is_stopped)))
     if not is_stopped and any(row["runs_split"] and "majority_share" in row for row in figures):
         note = "majority: the share of the agents on a run's most common action, whichever that is."
@@ -71,6 +70,22 @@ def _columns(summaries: Sequence[Summary]) -> list[_Column]:
     if not is_stopped:
         columns.append(_Column("steps to\nconverge", lambda s: _convergence(s.figures), _convergence_note(figures)))
     return columns
+
+
+def _cooperation_column(name: str, summaries: Sequence[Summary]) -> _Column:
+    """Return the share of the action "cooperate". With more than two actions, others may cooperate too."""
+
+    def text(summary: Summary) -> str:  # the action may have another number in each game
+        return _share(summary.figures, quantity(name, summary.cell).column)
+
+    if all(len(summary.cell.actions) == 2 for summary in summaries):
+        note = "cooperators: their share of the agents, over the same steps as the payoff."
+        return _Column("cooperators", text, note)
+    note = (
+        "playing cooperate: the share of the agents on that one action, over the same steps as the payoff. "
+        "Other actions that contribute, such as punish, are not counted."
+    )
+    return _Column("playing\ncooperate", text, note)
 
 
 def _reward_columns(figures: Sequence[Row]) -> list[_Column]:

@@ -9,6 +9,7 @@ from netgames_env import checks
 
 NAMES = ("payoff", "greedy_payoff", "share:ACTION", "majority", "time_to_consensus", "nash_gap")
 _COOPERATE = "cooperate"
+_PLAYERS = {_COOPERATE: "cooperators", "defect": "defectors"}
 
 
 class Quantity(NamedTuple):
@@ -35,7 +36,7 @@ def quantities(cell: StoredCell) -> list[Quantity]:
             Quantity("greedy_reward", "greedy_payoff", "Greedy reward per agent and round", cell.payoff_limits),
         ]
     shares = [
-        Quantity(f"share:{action}", f"share_{number}", _share_label(action), (0.0, 1.0))
+        Quantity(f"share:{action}", f"share_{number}", _share_label(action, cell.actions), (0.0, 1.0))
         for number, action in enumerate(cell.actions)
     ]
     consensus = f"Steps to {100 * cell.consensus:.10g}% consensus, in runs that reach it"
@@ -85,5 +86,8 @@ def leading_quantity(cells: Sequence[StoredCell]) -> Quantity:
     return quantity("payoff", cells[0])
 
 
-def _share_label(action: str) -> str:
-    return {_COOPERATE: "Share of cooperators", "defect": "Share of defectors"}.get(action, f"Share playing {action}")
+def _share_label(action: str, actions: Sequence[str]) -> str:
+    """Speak of cooperators and defectors only in a game of two actions. A third, as a punisher's, may cooperate too."""
+    if len(actions) == 2 and action in _PLAYERS:
+        return f"Share of {_PLAYERS[action]}"
+    return f"Share playing {action}"
