@@ -8,6 +8,7 @@ import inspect
 from collections import Counter
 from typing import Any
 
+from llvmlite import ir as llvm
 from numba.core import compiler, compiler_machinery, ir, lowering, typed_passes, untyped_passes
 
 from netgames_env.kernels.entry import add_entry
@@ -31,6 +32,13 @@ class _Lower(lowering.Lower):
         times = Counter(name for names in assigned.values() for name in names)
         self._singly_assigned_vars |= {name for name in assigned[self.firstblk] if times[name] == 1}
 
+    def extract_function_arguments(self) -> Any:
+        """LLVM knows two readings of a field to be the same only if it has seen the tuple being put together."""
+        arguments = super().extract_function_arguments()
+        if not self.fndesc.inline:
+            self.fnargs = arguments = [_rebuilt(self.builder, argument) for argument in arguments]
+        return arguments
+
     def emit_environment_object(self) -> None:
         """Code that calls Python, as `print` does, declares its environment itself. No other helper needs one."""
         if not self.flags.no_cpython_wrapper:
@@ -38,6 +46,16 @@ class _Lower(lowering.Lower):
 
     def create_cpython_wrapper(self, release_gil: bool = False) -> None:
         add_entry(self, release_gil)
+
+
+def _rebuilt(builder: Any, value: Any) -> Any:
+    """Take a nested value apart, and put it together again."""
+    if not isinstance(value.type, llvm.Aggregate):
+        return value
+    whole = value.type(llvm.Undefined)
+    for place in range(len(value.type.elements)):
+        whole = builder.insert_value(whole, _rebuilt(builder, builder.extract_value(value, place)), place)
+    return whole
 
 
 @compiler_machinery.register_pass(mutates_CFG=True, analysis_only=False)
