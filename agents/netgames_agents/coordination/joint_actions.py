@@ -20,28 +20,43 @@ _SWEEPS_FROM_SCRATCH = 4
 
 
 @inline
-def solve(
-    histories: Histories | None, state: CoordinatedState, turn: Turn, replica: Any, when: Any, step: int, goes_on: bool
-) -> None:
+def solve(state: CoordinatedState, turn: Turn, replica: Any, when: Any, step: int, goes_on: bool) -> None:
     """Run Max-Sum on the tables in force `when`: for `learned.best` after a round, and before one for `scratch.greedy`.
 
     Where the state is that of the last solve, one sweep `goes_on` from its messages and its answer.
     """
-    structure, learned, scratch = state.structure, state.learned, state.scratch
-    tables = learned.tables[replica, 0]
-    if histories is not None or len(turn.role_set) > 1:
-        tables = scratch.tables
-        for scope in span(0, len(structure.group)):
-            row = row_of(histories, state, turn, replica, scope, when, False)
-            # Under matching, a table counts as often as it is in play.
-            weight = learned.rounds[replica, scope] / max(step, 1) if len(turn.role_set) > 1 else 1.0
-            for cell in span(structure.table_start[scope], structure.table_start[scope + ONE]):
-                tables[cell] = weight * learned.tables[replica, row, cell]
-    first, sweeps = (step, 1) if goes_on else (0, _SWEEPS_FROM_SCRATCH)
+    learned, scratch = state.learned, state.scratch
+    tables = tables_in_force(scratch.tables, learned.tables[replica, 0])
+    _gather_rows(scratch.tables, state, turn, replica, when, step)
+    first_sweep = step if goes_on else 0
+    sweeps = 1 if goes_on else _SWEEPS_FROM_SCRATCH
     messages = learned.messages[replica] if when == AFTER else scratch.messages
     values = learned.best[replica] if when == AFTER else scratch.greedy
     key = chance(turn, replica, SOLVING, step)
-    _search(structure.plan, scratch.solver, tables, messages, values, key, first, sweeps)
+    _search(state.structure.plan, scratch.solver, tables, messages, values, key, first_sweep, sweeps)
+
+
+@inline
+def tables_in_force(gathered: np.ndarray | None, only_row: np.ndarray) -> np.ndarray:
+    """Return the flat tables that Max-Sum maximises: `scratch.tables` if there is one, else those that are learned."""
+    if gathered is None:
+        return only_row
+    return gathered
+
+
+@inline
+def _gather_rows(
+    gathered: np.ndarray | None, state: CoordinatedState, turn: Turn, replica: Any, when: Any, step: int
+) -> None:
+    """Copy each table's row for the present histories. Under matching, a table counts as often as it is in play."""
+    if gathered is None:
+        return
+    structure, learned = state.structure, state.learned
+    for scope in span(0, len(structure.group)):
+        row = row_of(state.histories, state, turn, replica, scope, when, False)
+        weight = learned.rounds[replica, scope] / max(step, 1) if len(turn.role_set) > 1 else 1.0
+        for cell in span(structure.table_start[scope], structure.table_start[scope + ONE]):
+            gathered[cell] = weight * learned.tables[replica, row, cell]
 
 
 @routine
@@ -111,7 +126,7 @@ def choose_actions(histories: Histories | None, state: CoordinatedState, turn: T
                 size = size_of(state.structure.plan, variable)
                 greedy[variable] = best_value(state.scratch.tied, 0, size, key, variable)
         else:
-            solve(histories, state, turn, replica, BEFORE, turn.updates, False)
+            solve(state, turn, replica, BEFORE, turn.updates, False)
         for agent in span(0, len(turn.own)):  # Max-Sum breaks its ties at random
             note_chance(turn, lane_of(agent, replica, turn.replicas), True)
     explore(state.structure.delegates, state, turn, replica, greedy, CHOICE, turn.acts)

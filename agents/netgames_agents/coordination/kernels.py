@@ -46,12 +46,12 @@ def _learn_tables(histories: Histories | None, state: CoordinatedState, turn: Tu
     read_actions(histories, state, turn, replica)
     if histories is None:  # the last a* serves for the update, and the new one can already reflect it
         update(histories, state, turn, replica)
-        solve(histories, state, turn, replica, AFTER, turn.updates, True)
+        solve(state, turn, replica, AFTER, turn.updates, True)
     else:  # a* for the next history comes first, as in the thesis
         solved_for, following = state.learned.solved_for[replica], state.scratch.history[AFTER]
         is_same = True
         for agent in span(0, len(solved_for)):
             is_same &= solved_for[agent] == following[agent]
             solved_for[agent] = following[agent]
-        solve(histories, state, turn, replica, AFTER, turn.updates + 1, is_same)
+        solve(state, turn, replica, AFTER, turn.updates + 1, is_same)
         update(histories, state, turn, replica)

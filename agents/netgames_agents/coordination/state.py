@@ -64,7 +64,7 @@ class Critic(NamedTuple):
 @laid_out(SCRATCH)
 class Scratch(NamedTuple):
     solver: Workspace
-    tables: np.ndarray  # (cells,) the rows in force
+    tables: np.ndarray | None  # (cells,) the rows in force, where they differ from round to round
     messages: np.ndarray  # Max-Sum's, for a solve that must change nothing
     history: np.ndarray  # (2, agents) before and after the round
     tied: np.ndarray  # (most actions,) zeros
@@ -149,7 +149,7 @@ def make_state(
         )
     scratch = Scratch(
         solver=workspace,
-        tables=np.zeros(width if varies else 0),
+        tables=np.zeros(width) if varies else None,
         messages=blank_messages(plan),
         history=np.zeros((2, view.n_agents), np.int64),
         tied=np.zeros(sizes.max()),

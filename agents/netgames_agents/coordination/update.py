@@ -40,7 +40,8 @@ def _update(histories: Histories | None, state: CoordinatedState, turn: Turn, re
     for group in span(0, len(structure.share)):
         error = target_of(state, turn, replica, group) - scratch.estimate[group]
         scratch.change[group] = turn.alpha * structure.share[group] * error if scratch.learns[group] else 0.0
-    for scope in span(0, len(structure.group)):
+    for back in span(0, len(structure.group)):  # from the last tables, which are still in the processor's cache
+        scope = np.uint64(len(structure.group) - 1) - back
         row = np.uint32(0) if histories is None else scratch.row[scope]
         tables[row, scratch.cell[scope]] += scratch.change[structure.group[scope]]
 

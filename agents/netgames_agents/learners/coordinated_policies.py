@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from netgames_agents.coordination.joint_actions import agent_of
+from netgames_agents.coordination.joint_actions import agent_of, tables_in_force
 from netgames_agents.coordination.kernels import learning_kernel
 from netgames_agents.coordination.state import CoordinatedState
 from netgames_agents.core.controller import Kernel
@@ -59,7 +59,7 @@ def _find_gradients(state: CoordinatedState, turn: Turn, replica: Any) -> None:
     """Fill this replica's part of `mixed.values` (roles, actions, lanes)."""
     structure, gradients = state.structure, state.mixed.values
     scopes, best = structure.scopes, state.learned.best[replica]
-    tables = state.scratch.tables if len(turn.role_set) > 1 else state.learned.tables[replica, 0]  # as Max-Sum had them
+    tables = tables_in_force(state.scratch.tables, state.learned.tables[replica, 0])
     for agent in span(0, len(turn.own)):
         gradients[:, :, lane_of(agent, replica, turn.replicas)] = 0
     for scope in span(0, len(structure.group)):

@@ -11,7 +11,7 @@ from netgames_env.kernels.lanes import span
 from netgames_env.kernels.randomness import draw, uniform
 
 _BELIEF, _GIVEN, _MESSAGE = range(3)  # the rows of `Workspace.scores`
-_NOTHING = -0.0  # the compiler can leave out an addition of this, but not of 0.0
+_NO_VARIABLES = np.uint64(0)
 
 
 @inline
@@ -19,6 +19,7 @@ def sweep(core: Core, work: Workspace, messages: np.ndarray, key: Any, damping: 
     """Update each variable's messages in turn, and decode it into `work.candidate` given those before it.
 
     With `bounding`, a variable divides its belief among its factors, which never raises `upper_bound`.
+    A variable's `belief` sums its factors' messages. `given` does too, with the variables before it held as decoded.
     """
     belief = local_floats(core.uniform_size, work.scores[_BELIEF])
     given = local_floats(core.uniform_size, work.scores[_GIVEN])
@@ -27,15 +28,23 @@ def sweep(core: Core, work: Workspace, messages: np.ndarray, key: Any, damping: 
         size = size_of(core, variable)
         first, last = core.edge_start[variable], core.edge_start[variable + ONE]
 
-        # Hear from each factor. A message is finished before it is stored, so that an edge's indices are read once.
         for value in span(0, size):
             belief[value] = given[value] = work.merged[core.prior[variable] + value]
         for edge in span(first, last):
+            decoded, undecoded = _count_decoded(core, edge, variable)
             for value in span(0, size):
-                message[value], message_given = _from_factor(core, work, messages, variable, edge, value)
+                message[value] = _from_factor(core, work, messages, edge, value, _NO_VARIABLES)
                 belief[value] += message[value]
-                given[value] += message_given
-            for value in span(0, size):
+            if not decoded:
+                for value in span(0, size):
+                    given[value] += message[value]
+            elif not undecoded:
+                for value in span(0, size):
+                    given[value] += work.merged[cell_at(core, work.candidate, edge, value)]
+            else:
+                for value in span(0, size):
+                    given[value] += _from_factor(core, work, messages, edge, value, variable)
+            for value in span(0, size):  # last, since after a store the edge's indices would be read again
                 work.heard[(edge - first) * size + value] = message[value]
         work.candidate[variable] = best_value(given, 0, size, key, variable)
         if bounding:
@@ -55,34 +64,40 @@ def sweep(core: Core, work: Workspace, messages: np.ndarray, key: Any, damping: 
 
 
 @inline
-def _from_factor(
-    core: Core, work: Workspace, messages: np.ndarray, variable: Any, edge: Any, value: Any
-) -> tuple[float, float]:
-    """Rule 6 for one value, and the same with the variables before this one held at their decoded values."""
+def _count_decoded(core: Core, edge: Any, variable: Any) -> tuple[Any, Any]:
+    """Return how many of a factor's other variables come before this one in a sweep, and how many after."""
+    first, last = others_of(core, edge)
+    before = np.uint64(0)
+    for other in span(first, last):
+        before += np.uint64(core.other_variable[other] < variable)
+    return before, last - first - before
+
+
+@inline
+def _from_factor(core: Core, work: Workspace, messages: np.ndarray, edge: Any, value: Any, held: Any) -> float:
+    """Rule 6 for one value, with the first `held` variables of the sweep held at their decoded values."""
     first, last = others_of(core, edge)
     joint_values = ONE
     for other in span(first, last):
         joint_values *= size_of(core, core.other_variable[other])
-    best = best_given = -np.inf
+    best = -np.inf
     for joint in span(0, joint_values):
         cell = core.table[edge] + value * core.stride[edge]
         rest = joint
-        heard = heard_given = _NOTHING
+        heard = -0.0  # the compiler can leave out an addition to this, but not one to 0.0
         for other in span(first, last):
             neighbor = core.other_variable[other]
             size = size_of(core, neighbor)
             its_value = rest % size
             rest //= size
             cell += its_value * core.other_stride[other]
-            message = messages[core.other_message[other] + its_value]
-            held = _NOTHING if its_value == work.candidate[neighbor] else -np.inf
-            heard += message
-            heard_given += held if neighbor < variable else message
+            if neighbor >= held:
+                heard += messages[core.other_message[other] + its_value]
+            elif its_value != work.candidate[neighbor]:
+                heard = -np.inf
         score = work.merged[cell] + heard
-        score_given = work.merged[cell] + heard_given
         best = max(best, score) if joint else score
-        best_given = max(best_given, score_given) if joint else score_given
-    return best, best_given
+    return best
 
 
 @inline
@@ -180,7 +195,7 @@ def upper_bound(core: Core, work: Workspace, messages: np.ndarray) -> float:
         for edge in span(core.edge_start[variable], core.edge_start[variable + ONE]):
             best = -np.inf
             for value in span(0, size):
-                message = _from_factor(core, work, messages, variable, edge, value)[0]
+                message = _from_factor(core, work, messages, edge, value, _NO_VARIABLES)
                 best = max(best, message + messages[core.message[edge] + value])
             first, last = others_of(core, edge)
             bound += best / (last - first + ONE)  # each of the factor's edges finds the same maximum
