@@ -149,6 +149,13 @@ def test_all_cooperate_under_random_pairings(network, interaction, game):
 
 
 @pytest.mark.slow
+def test_before_any_update_each_agent_breaks_its_ties_at_random():
+    env = netgames_v0.vector_env(4, network="lattice", n_agents=400)
+    actions = CoordinatedQ(env, seed=0).act(env.reset(seed=0)[0], explore=False)
+    assert np.abs(actions.mean(axis=1) - 0.5).max() < 0.15
+    assert len(np.unique(actions, axis=0)) == 4
+
+
 def test_each_role_gets_its_own_action():
     env = netgames_v0.vector_env(4, game=[[(0, 0), (5, 4)], [(1, 1), (0, 0)]], interaction="matching")
     assert greedy_payoffs(env, 5_000) == pytest.approx([4.5] * 4)

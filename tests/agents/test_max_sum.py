@@ -58,6 +58,17 @@ def test_a_large_clique_with_mixed_sizes():
     assert MaxSum(scopes, sizes).solve(tables).value == pytest.approx(brute_force(scopes, sizes, tables))
 
 
+@pytest.mark.parametrize("seed", range(5))
+def test_a_plan_is_the_same_whether_or_not_the_planner_is_compiled(seed, monkeypatch):
+    scopes, sizes, _ = random_problem(np.random.default_rng(seed), 0)
+    plans = []
+    for worth_compiling in (0, 10**9):
+        monkeypatch.setattr("netgames_agents.maxsum.ordering._WORTH_COMPILING", worth_compiling)
+        monkeypatch.setattr("netgames_agents.maxsum.planner._WORTH_COMPILING", worth_compiling)
+        plans.append(MaxSum(scopes, sizes)._plan)
+    np.testing.assert_equal(*plans)
+
+
 def test_the_anytime_search_nearly_always_finds_what_the_junction_tree_finds():
     found = []
     for seed in range(40):

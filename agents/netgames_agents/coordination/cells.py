@@ -16,7 +16,8 @@ from netgames_env.kernels.lanes import lane_of, span
 @inline
 def read_rewards(state: CoordinatedState, turn: Turn, replica: Any) -> bool:
     """Credit each group with its members' rewards, and return whether any group has something to learn."""
-    members, scratch = state.structure.members, state.scratch
+    members = state.structure.members
+    scratch = state.scratch
     anyone = False
     for group in span(0, len(scratch.reward)):
         reward = 0.0

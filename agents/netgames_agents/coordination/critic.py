@@ -24,15 +24,18 @@ def update_by_advantage(histories: Histories | None, state: CoordinatedState, tu
     """V(s) += step × δ, and each cell that counts += its step × (δ − the sum of those cells)."""
     structure, scratch = state.structure, state.scratch
     critic: Any = state.critic
-    work, tables = critic.work, state.learned.tables[replica]
+    work = critic.work
+    tables = state.learned.tables[replica]
     find_cells(structure, scratch.joint, scratch.cell)
     _sum_cells_that_count(critic, state, turn, replica)
     _find_advantages(critic, state, turn, replica)
     for scope in span(0, len(structure.group)):
         if not work.used[scope]:
             continue
-        group, kind = structure.group[scope], _kind(structure, scope)
-        row, cell = scratch.row[scope], scratch.cell[scope]
+        group = structure.group[scope]
+        kind = _kind(structure, scope)
+        row = scratch.row[scope]
+        cell = scratch.cell[scope]
         if histories is not None:  # V is the value of the policy that is played, which makes it stable
             value_step = _visit(critic.value_visits[replica], row, scope, critic.steps.of_values[kind])
             critic.values[replica, row, scope] += value_step / work.counts[group, kind] * work.advantage[group]
@@ -46,7 +49,9 @@ def update_by_advantage(histories: Histories | None, state: CoordinatedState, tu
 @inline
 def _sum_cells_that_count(critic: Critic, state: CoordinatedState, turn: Turn, replica: Any) -> None:
     """Find each table's row and whether it counts in this round, and sum those that do into their groups' estimates."""
-    structure, scratch, work = state.structure, state.scratch, critic.work
+    structure = state.structure
+    scratch = state.scratch
+    work = critic.work
     scratch.estimate[:] = 0
     work.counts[:] = 0
     for scope in span(0, len(structure.group)):
@@ -75,7 +80,8 @@ def _is_in_play(state: CoordinatedState, turn: Turn, replica: Any, scope: Any) -
 @inline
 def _find_advantages(critic: Critic, state: CoordinatedState, turn: Turn, replica: Any) -> None:
     """Fill `work.advantage` with each group's δ, and let its level learn."""
-    scratch, advantage = state.scratch, critic.work.advantage
+    scratch = state.scratch
+    advantage = critic.work.advantage
     for group in span(0, len(advantage)):
         advantage[group] = scratch.reward[group]
     for scope in span(0, len(scratch.cell)):

@@ -30,7 +30,7 @@ def steps_by_visits(n_states: int = 0) -> Steps:
     Where the environment has several states, the luck of the next is noise in every target. The tables over scopes
     then take steps of 1 / visits, which average it out fastest.
     """
-    own = np.arange(1.0, 3_000)
+    own = np.arange(1.0, 3_000)  # the visits that each kind of table is taken to have had
     shared = own + _HEAD_START
     of_scopes = 1.5 / (own + 20) if n_states > 1 else 2 * shared**-0.9
     of_tables = np.maximum([of_scopes, own**-0.8], _LEAST_STEP)

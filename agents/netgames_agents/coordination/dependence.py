@@ -25,7 +25,8 @@ class Contrasts(NamedTuple):
 
 def contrasts_of(play: Play) -> Contrasts:
     """Column k of an agent says whether it took action k, less the chance of that, given that it took no lower one."""
-    values, variances = [], []
+    values = []
+    variances = []
     for actions, allowed in zip(play.actions, play.allowed, strict=True):
         levels = np.arange(allowed.shape[1] - 1)
         allowed_from = allowed[:, ::-1].cumsum(axis=1)[:, :0:-1]

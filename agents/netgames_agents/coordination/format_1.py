@@ -16,7 +16,8 @@ def upgraded(
     saved: dict[str, np.ndarray], blank: CoordinatedState, gamma: float, tabular: bool
 ) -> dict[str, np.ndarray]:
     """Return the arrays of today's format. `blank` is a new learner's state, with as many rows as were saved."""
-    structure, new = blank.structure, {name: array for name, array, _ in arrays_in(blank, "state")}
+    structure = blank.structure
+    new = {name: array for name, array, _ in arrays_in(blank, "state")}
     arrays = {name: array.copy() for name, array in new.items()} | saved
     for name in ("state/learned/tables", "state/store/keys", "state/store/rows", "state/store/used"):
         if name in saved:  # the members' own tables are new, and come last

@@ -24,10 +24,10 @@ class Grouping(NamedTuple):
     group: np.ndarray  # (scopes,) whose each is
 
     def as_groups(self, agents: Sequence[Any]) -> list[Group]:
-        members, scopes = ([tuple(agents[i] for i in one) for one in ragged.to_lists(lists)] for lists in self[:2])
-        owned = ragged.from_owners(self.group, np.arange(len(scopes)), ragged.count(self.members))
-        pairs = zip(members, ragged.to_lists(owned), strict=True)
-        return [Group(own, tuple(scopes[scope] for scope in chosen)) for own, chosen in pairs]
+        members = [tuple(agents[i] for i in one) for one in ragged.to_lists(self.members)]
+        scopes = [tuple(agents[i] for i in one) for one in ragged.to_lists(self.scopes)]
+        owned = ragged.to_lists(ragged.from_owners(self.group, np.arange(len(scopes)), len(members)))
+        return [Group(members[group], tuple(scopes[scope] for scope in owned[group])) for group in range(len(members))]
 
     def with_own_tables(self) -> "Grouping":
         """Add, after all the others, a scope for each member alone that is in one of its group's scopes."""
@@ -52,8 +52,9 @@ def make_grouping(
     if not isinstance(grouping, str):
         if graph is not None:
             raise ValueError("Your own groups already say who coordinates with whom. Leave graph out.")
-        return _users(view, own, grouping)
-    neighbors, agents = _neighbors(_network(view, graph), max_cells), np.flatnonzero(own)
+        return _given_groups(view, own, grouping)
+    neighbors = _neighbors(_network(view, graph), max_cells)
+    agents = np.flatnonzero(own)
     description = view.description
     reach = 1 if description is None or graph is not None else description.reach
     is_blended = description is not None and graph is None and description.prosocial > 0
@@ -64,9 +65,9 @@ def make_grouping(
         if is_blended:
             return _with_neighbors_scopes(found, neighbors, own, max_cells)
         return _as_team(found) if description is not None and description.reward == "team" else found
-    count = (
-        min(DEFAULT_GROUPS, len(agents)) if n_groups is None else checks.integer("n_groups", n_groups, 1, len(agents))
-    )
+    if n_groups is None:
+        n_groups = min(DEFAULT_GROUPS, len(agents))
+    count = checks.integer("n_groups", n_groups, 1, len(agents))
     block = np.minimum(np.arange(len(agents)) // (len(agents) // count), count - 1)
     members = ragged.from_owners(block, agents, count)
     if grouping == "unanimous":
@@ -101,14 +102,16 @@ def _network(view: View, graph: Any) -> Network:
 def _neighbors(network: Network, max_cells: int) -> Ragged:
     """Return each agent, with its neighbors."""
     _check_scopes(2 * network.n_links, max_cells)
-    topology, agents = topology_of(network, listed=True), np.arange(network.n_agents)
+    topology = topology_of(network, listed=True)
+    agents = np.arange(network.n_agents)
     with_itself = np.insert(topology.neighbor.astype(np.int64), topology.start[1:], agents)
     return ragged.sort_each(Ragged(topology.start + np.arange(network.n_agents + 1), with_itself))
 
 
 def _within(neighbors: Ragged, reach: int, max_cells: int) -> Ragged:
     """Return the agents on whose actions each one's reward depends."""
-    within, everyone = neighbors, np.ones(ragged.count(neighbors), bool)
+    within = neighbors
+    everyone = np.ones(ragged.count(neighbors), bool)
     for _ in range(reach - 1):
         within = _reached(within, neighbors, everyone, max_cells)
     return within
@@ -124,7 +127,9 @@ def _reached(lists: Ragged, neighbors: Ragged, own: np.ndarray, max_cells: int) 
 
 
 def _pairs(depends_on: Ragged, own: np.ndarray) -> Grouping:
-    agent, other = ragged.owners(depends_on), depends_on.items
+    """Give each agent a table with each other that its reward depends on, or one of its own if there is none."""
+    agent = ragged.owners(depends_on)
+    other = depends_on.items
     paired = own[agent] & own[other] & (agent != other)
     alone = np.flatnonzero(own & (np.bincount(agent[paired], minlength=len(own)) == 0))
     scopes = ragged.join(ragged.from_rows(np.stack([agent, other], axis=1)[paired]), ragged.from_rows(alone[:, None]))
@@ -155,10 +160,12 @@ def _with_neighbors_scopes(of_payoffs: Grouping, neighbors: Ragged, own: np.ndar
 
 
 def _each_alone(own: np.ndarray, scopes: Ragged, agent: np.ndarray) -> Grouping:
+    """Make a group of each agent in `own`. `agent` (scopes,) says whose each scope is."""
     return Grouping(ragged.from_rows(np.flatnonzero(own)[:, None]), scopes, (np.cumsum(own) - 1)[agent])
 
 
 def _as_team(grouping: Grouping) -> Grouping:
+    """Make one group of everyone, with one table for each distinct scope."""
     scopes = ragged.distinct(ragged.sort_each(grouping.scopes))[0]
     return Grouping(ragged.from_rows(grouping.members.items[None]), scopes, np.zeros(ragged.count(scopes), np.int64))
 
@@ -183,7 +190,8 @@ def _take_in(blocks: Ragged, reached: Ragged) -> Ragged:
 def _join_neighbors(blocks: Ragged, neighbors: Ragged) -> Ragged:
     """As in the thesis (§3.2), an agent joins each neighbor's group, unless that group has an agent in its own."""
     home = dict(zip(blocks.items.tolist(), ragged.owners(blocks).tolist(), strict=True))
-    members, around = list(map(set, ragged.to_lists(blocks))), ragged.to_lists(neighbors)
+    members = list(map(set, ragged.to_lists(blocks)))
+    around = ragged.to_lists(neighbors)
     has_joined: set[tuple[int, int]] = set()  # (a block, the group that one of its agents has joined)
     for agent, own_group in home.items():
         for other_group in (home[neighbor] for neighbor in around[agent]):
@@ -193,10 +201,13 @@ def _join_neighbors(blocks: Ragged, neighbors: Ragged) -> Ragged:
     return ragged.from_lists(list(map(sorted, members)))
 
 
-def _users(view: View, own: np.ndarray, groups: Any) -> Grouping:
+def _given_groups(view: View, own: np.ndarray, groups: Any) -> Grouping:
+    """Check a user's list of `Group`, and return it with agents by number."""
     if not isinstance(groups, Sequence) or not groups or not all(isinstance(group, Group) for group in groups):
         raise TypeError(f"grouping must be one of {', '.join(GROUPINGS)}, or a list of Group, not {groups!r:.80}.")
-    members, scopes, owner = [], [], []
+    members = []
+    scopes = []
+    owner = []
     for number, group in enumerate(groups):
         members.append(view.indices(group.members, f"the members of group {number}"))
         if not len(group.scopes):
@@ -206,10 +217,12 @@ def _users(view: View, own: np.ndarray, groups: Any) -> Grouping:
     grouping = Grouping(ragged.from_lists(members), ragged.from_lists(scopes), np.array(owner))
     for lists, place in ((grouping.members, "a member of any group"), (grouping.scopes, "in any scope")):
         listed = np.bincount(lists.items, minlength=view.n_agents) > 0
-        for agent in np.flatnonzero(own & ~listed):
-            raise ValueError(f"{view.names[agent]} is not {place}. Add it to one.")
-        for agent in np.flatnonzero(listed & ~own):
-            raise ValueError(f"{view.names[agent]} is in a group, but not among the learner's agents. Remove it.")
+        missing = np.flatnonzero(own & ~listed)
+        if len(missing):
+            raise ValueError(f"{view.names[missing[0]]} is not {place}. Add it to one.")
+        foreign = np.flatnonzero(listed & ~own)
+        if len(foreign):
+            raise ValueError(f"{view.names[foreign[0]]} is in a group, but not among the learner's agents. Remove it.")
     return grouping
 
 
@@ -225,7 +238,8 @@ def _check_scopes(count: int, max_cells: int) -> None:
 
 def by_role(grouping: Grouping, n_agents: int, team: bool, max_cells: int) -> Grouping:
     """Restate the links grouping over variables `role × n_agents + agent`: each role meets the others' opposite one."""
-    scopes, groups = grouping.scopes, ragged.count(grouping.members)
+    scopes = grouping.scopes
+    groups = ragged.count(grouping.members)
     _check_scopes(2 * ragged.count(scopes), max_cells)
     second = np.arange(len(scopes.items)) > scopes.start[ragged.owners(scopes)]
     both = ragged.join(*(Ragged(scopes.start, scopes.items + n_agents * (second ^ role)) for role in (False, True)))

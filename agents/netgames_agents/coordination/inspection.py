@@ -56,7 +56,8 @@ class Tables(Mapping[Key, np.ndarray]):
 
     def _table(self, number: int) -> np.ndarray:
         """Return (replicas, states of each agent..., actions of each agent...)."""
-        state, structure = self._state, self._state.structure
+        state = self._state
+        structure = self._state.structure
         cells = slice(*structure.table_start[number : number + 2])
         rows = self._rows(number)
         replicas = np.arange(len(rows)).reshape(-1, *[1] * (rows.ndim - 1))
@@ -68,7 +69,8 @@ class Tables(Mapping[Key, np.ndarray]):
 
     def _part_of_level(self, number: int) -> np.ndarray:
         """Return (replicas,). The level goes to the members' own tables, if any, since those always count."""
-        state, structure = self._state, self._state.structure
+        state = self._state
+        structure = self._state.structure
         group = structure.group[number]
         total, decay = state.learned.levels[:, group].T
         level = total / np.where(decay > 0, decay, 1)
@@ -81,7 +83,8 @@ class Tables(Mapping[Key, np.ndarray]):
 
     def _rows(self, number: int) -> np.ndarray:
         """Return the row of each joint state, as (replicas, states of each agent...), and 0 where it has none."""
-        state, replicas = self._state, self._view.replicas
+        state = self._state
+        replicas = self._view.replicas
         if state.histories is None or state.store is None:
             return np.zeros(replicas, np.int64)
         states = np.arange(self._view.description is None, state.histories.n_states, dtype=np.uint64)  # 0 is "absent"

@@ -147,7 +147,8 @@ def explore(
     step: int,
 ) -> None:
     """Fill `scratch.joint` with the greedy actions, and random ones where an agent or one of its delegates explores."""
-    plan, joint = state.structure.plan, state.scratch.joint
+    plan = state.structure.plan
+    joint = state.scratch.joint
     epsilon = turn.epsilon if delegates is None else 0.0
     for variable in span(0, len(joint)):
         bits = _bits(turn, replica, variable, purpose, step)

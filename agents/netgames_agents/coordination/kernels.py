@@ -1,5 +1,6 @@
 """A coordinated learner's step, for each replica in turn."""
 
+from collections.abc import Callable
 from typing import Any
 
 from netgames_agents.coordination.cells import read_actions, read_rewards
@@ -10,6 +11,8 @@ from netgames_agents.core.histories import Histories
 from netgames_agents.core.turn import Experience, Mind, Turn, make_turn
 from netgames_env.kernels.compiler import bind, inline
 from netgames_env.kernels.lanes import span
+
+ReplicaKernel = Callable[[Histories | None, CoordinatedState, Turn, Any], None]  # its last argument is the replica
 
 update: Any = None  # the templates' callees, which `bind` supplies
 learn_replica: Any = None
@@ -22,12 +25,12 @@ def act(mind: Mind, seen: Experience, first: int, last: int) -> None:
         choose_actions(mind.state.histories, mind.state, turn, replica)
 
 
-def learning_kernel(learn_replica: Kernel) -> Kernel:
-    """Return the kernel that calls `learn_replica(histories, state, turn, replica)` for each replica."""
+def learning_kernel(learn_replica: ReplicaKernel) -> Kernel:
+    """Return the kernel that calls `learn_replica` for each replica."""
     return bind(_learn, learn_replica=learn_replica)
 
 
-def learning_of_tables(update: Kernel) -> Kernel:
+def learning_of_tables(update: ReplicaKernel) -> ReplicaKernel:
     """Return one replica's learning by a rule of `update.py` or `critic.py`, with its search for the new a*."""
     return bind(_learn_tables, update=update)
 
@@ -48,7 +51,8 @@ def _learn_tables(histories: Histories | None, state: CoordinatedState, turn: Tu
         update(histories, state, turn, replica)
         solve(state, turn, replica, AFTER, turn.updates, True)
     else:  # a* for the next history comes first, as in the thesis
-        solved_for, following = state.learned.solved_for[replica], state.scratch.history[AFTER]
+        solved_for = state.learned.solved_for[replica]
+        following = state.scratch.history[AFTER]
         is_same = True
         for agent in span(0, len(solved_for)):
             is_same &= solved_for[agent] == following[agent]

@@ -48,7 +48,8 @@ def learn_graph(env: Any, steps: int = 2_000, *, seed: int = 0) -> "nx.Graph":
     steps = checks.integer("steps", steps, MIN_STEPS)
     seed = checks.integer("seed", seed, 0)
     play = play_at_random(env, _action_spaces(env, steps), steps, seed)
-    contrasts, n_agents = contrasts_of(play), len(play.actions)
+    contrasts = contrasts_of(play)
+    n_agents = len(play.actions)
     level = FALSE_ALARM / (n_agents**2 * len(DELAYS) * _CONTEXTS)  # Bonferroni's correction
     team_reward = _team_reward(play)
     if team_reward is not None:
@@ -82,7 +83,8 @@ def _links(play: Play, rewards: np.ndarray, contrasts: Contrasts, level: float) 
     beside strong ones, and one neighbor of a hub beside all the rest.
     """
     for agent, left in enumerate(rewards):
-        actions, states = play.actions[agent], play.states[agent]
+        actions = play.actions[agent]
+        states = play.states[agent]
         causes = np.zeros(0, int)
         for contexts in _finer_and_finer(actions == ABSENT, actions, states):
             while _is_more_than_rounding(left := unexplained(left, contexts, contrasts.of(causes))):
@@ -123,7 +125,8 @@ def _finer_and_finer(*facts: np.ndarray) -> Iterator[np.ndarray]:
 
     A coarse context has more steps to show a weak effect. Only a fine one shows effects that cancel out on average.
     """
-    contexts, count = np.zeros(len(facts[0]), int), 0
+    contexts = np.zeros(len(facts[0]), int)
+    count = 0
     for fact in facts:
         kinds, contexts = np.unique(contexts + count * (fact - ABSENT), return_inverse=True)
         if len(kinds) > count:
@@ -156,7 +159,8 @@ def _action_spaces(env: Any, steps: int) -> list[Discrete]:
         hint = " Use parallel_env with the same arguments." if game_in(env) is not None else ""
         raise TypeError(f"learn_graph takes a ParallelEnv, not {type(env).__name__}.{hint}")
     n_agents = checks.integer("The number of agents", len(env.possible_agents), 1)
-    spaces, n_actions = [], 0
+    spaces = []
+    n_actions = 0
     for name in env.possible_agents:
         space = env.action_space(name)
         if not isinstance(space, Discrete):

@@ -45,7 +45,8 @@ def play_at_random(env: Any, spaces: list[Discrete], steps: int, seed: int) -> P
             observations, infos = env.reset()
         actions = {}
         for name in env.agents:
-            agent, observation = numbers[name], observations.get(name)
+            agent = numbers[name]
+            observation = observations.get(name)
             action = drawn.item(agent, step)
             if (mask := _action_mask(observation, infos.get(name))) is not None:
                 play.allowed[agent][step] = mask

@@ -67,7 +67,7 @@ class Scratch(NamedTuple):
     tables: np.ndarray | None  # (cells,) the rows in force, where they differ from round to round
     messages: np.ndarray  # Max-Sum's, for a solve that must change nothing
     history: np.ndarray  # (2, agents) before and after the round
-    tied: np.ndarray  # (most actions,) zeros
+    tied: np.ndarray  # (most actions,) zeros: what every action is worth before the first update
     greedy: np.ndarray  # (variables,)
     joint: np.ndarray  # (variables,)
     in_play: np.ndarray  # (variables,)
@@ -103,14 +103,20 @@ def make_state(
 ) -> tuple[CoordinatedState, Growth | None]:
     """Return a state that has learned nothing, and how it may grow. `remedy` is the advice for tables too large."""
     varies = histories is not None or view.roles > 1  # which tables or rows count differs from round to round
-    has_critic, first_own = varies and not tabular, ragged.count(grouping.scopes)
+    has_critic = varies and not tabular
+    first_own = ragged.count(grouping.scopes)
     if has_critic:
         grouping = grouping.with_own_tables()
-    scopes, replicas, sizes = grouping.scopes, view.replicas, np.tile(view.sizes, view.roles)
-    cells, widest = ragged.table_cells(scopes, sizes), int(ragged.lengths(scopes).max())
+    scopes = grouping.scopes
+    replicas = view.replicas
+    sizes = np.tile(view.sizes, view.roles)
+    cells = ragged.table_cells(scopes, sizes)
+    widest = int(ragged.lengths(scopes).max())
     if cells.max() > MAX_TABLE:
         raise ValueError(f"A table over {widest} agents' actions is past the limit of {MAX_TABLE:,} cells. {remedy}")
-    n_scopes, groups, width = len(cells), ragged.count(grouping.members), int(cells.sum())
+    n_scopes = len(cells)
+    groups = ragged.count(grouping.members)
+    width = int(cells.sum())
     row_cells = (width + n_scopes * has_critic) * replicas
     if row_cells * (1 if histories is None else 2) > max_cells:
         raise ValueError(

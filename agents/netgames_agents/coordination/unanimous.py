@@ -63,7 +63,8 @@ class UnanimousState(NamedTuple):
 def make_unanimous(view: View, grouping: Grouping, horizon: int, max_cells: int) -> UnanimousState:
     from scipy.sparse import csgraph, csr_array
 
-    members, n_groups = grouping.members, ragged.count(grouping.members)
+    members = grouping.members
+    n_groups = ragged.count(grouping.members)
     histories = (1 + view.n_actions) ** (checks.integer("horizon", horizon, 1, 40) - 1)
     shape = view.replicas, n_groups, histories, view.n_actions
     if view.replicas * n_groups * histories * view.n_actions > max_cells:
@@ -88,7 +89,8 @@ def make_unanimous(view: View, grouping: Grouping, horizon: int, max_cells: int)
 @inline
 def act(mind: Mind, seen: Experience, first: int, last: int) -> None:
     """Order the best action, or with probability ε a random one. A shared member follows the delegate that explores."""
-    state, turn = mind.state, make_turn(mind, seen, False)
+    state = mind.state
+    turn = make_turn(mind, seen, False)
     for replica in span(0, turn.replicas):
         _read_histories(state, turn, replica)
         _solve(state, turn, replica, state.sums.history, turn.acts)
@@ -103,11 +105,15 @@ def act(mind: Mind, seen: Experience, first: int, last: int) -> None:
 @inline
 def learn(mind: Mind, seen: Experience, first: int, last: int) -> None:
     """Rule 3: Q(h, x) += α (r + γ Q(h′, x*) − Q(h, x)), for the order x that was given, and the members' rewards r."""
-    state, turn = mind.state, make_turn(mind, seen, True)
-    members, delegates = state.groups.members, state.delegates
+    state = mind.state
+    turn = make_turn(mind, seen, True)
+    members = state.groups.members
+    delegates = state.delegates
     is_scored = not turn.own[members.items[0]]  # then nobody explores or learns
     for replica in span(0, turn.replicas):
-        q, before, after = delegates.q[replica], state.sums.history, delegates.history[replica]
+        q = delegates.q[replica]
+        before = state.sums.history
+        after = delegates.history[replica]
         orders = state.sums.order
         _read_histories(state, turn, replica)
         for group in span(0, len(q)):
@@ -124,7 +130,8 @@ def learn(mind: Mind, seen: Experience, first: int, last: int) -> None:
             delegates.order[replica, group] = NO_ORDER
             if orders[group] == NO_ORDER:
                 continue
-            reward, goes_on = 0.0, False
+            reward = 0.0
+            goes_on = False
             for place in span(members.start[group], members.start[group + ONE]):
                 lane = lane_of(members.items[place], replica, turn.replicas)
                 reward += turn.rewards[lane]
@@ -146,7 +153,8 @@ def _read_histories(state: UnanimousState, turn: Turn, replica: Any) -> None:
 @inline
 def _solve(state: UnanimousState, turn: Turn, replica: Any, histories: np.ndarray, step: int) -> None:
     """Fill `sums.best` with the action that has the highest sum of tables in each part."""
-    total, n_actions = state.sums.total, len(turn.action_set)
+    total = state.sums.total
+    n_actions = len(turn.action_set)
     total[:] = 0
     for group in span(0, len(histories)):
         for action in actions_of(turn):
@@ -157,7 +165,8 @@ def _solve(state: UnanimousState, turn: Turn, replica: Any, histories: np.ndarra
 
 @inline
 def _give_order(state: UnanimousState, turn: Turn, replica: Any, group: Any, order: Any) -> None:
-    members, total = state.groups.members, state.sums.total[state.groups.part[group]]
+    members = state.groups.members
+    total = state.sums.total[state.groups.part[group]]
     as_good = 0
     for action in actions_of(turn):
         as_good += total[action] == total[order]

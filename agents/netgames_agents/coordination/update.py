@@ -57,7 +57,8 @@ def _reward_and_best_future(state: CoordinatedState, turn: Turn, replica: Any, g
 def _reward(state: CoordinatedState, turn: Turn, replica: Any, group: Any) -> float:
     """With only one state, the tables can hold the reward itself. A termination then costs the future that it ends."""
     scratch = state.scratch
-    reward, discount = scratch.reward[group], scratch.discount[group]
+    reward = scratch.reward[group]
+    discount = scratch.discount[group]
     if not turn.gamma:
         return reward
     level = learn_level(state.learned.levels[replica, group], reward, discount, scratch.learns[group])

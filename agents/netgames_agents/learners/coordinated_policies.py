@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from netgames_agents.coordination.joint_actions import agent_of, tables_in_force
-from netgames_agents.coordination.kernels import learning_kernel
+from netgames_agents.coordination.kernels import ReplicaKernel, learning_kernel
 from netgames_agents.coordination.state import CoordinatedState
 from netgames_agents.core.controller import Kernel
 from netgames_agents.core.turn import Experience, Mind, Turn, make_turn, n_actions_of, own_actions_of, plays, role_of
@@ -32,7 +32,7 @@ def uniform_policies(view: View) -> GradientState:
     return GradientState(policy, np.zeros_like(policy), policy.copy())
 
 
-def kernels_for(policy: str, learn_tables: Kernel) -> tuple[Kernel, Kernel]:
+def kernels_for(policy: str, learn_tables: ReplicaKernel) -> tuple[Kernel, Kernel]:
     return _act, learning_kernel(bind(_learn_policies, learn_tables=learn_tables, ascend=ASCENTS[policy]))
 
 
@@ -57,8 +57,10 @@ def _learn_policies(histories: None, state: CoordinatedState, turn: Turn, replic
 @inline
 def _find_gradients(state: CoordinatedState, turn: Turn, replica: Any) -> None:
     """Fill this replica's part of `mixed.values` (roles, actions, lanes)."""
-    structure, gradients = state.structure, state.mixed.values
-    scopes, best = structure.scopes, state.learned.best[replica]
+    structure = state.structure
+    gradients = state.mixed.values
+    scopes = structure.scopes
+    best = state.learned.best[replica]
     tables = tables_in_force(state.scratch.tables, state.learned.tables[replica, 0])
     for agent in span(0, len(turn.own)):
         gradients[:, :, lane_of(agent, replica, turn.replicas)] = 0

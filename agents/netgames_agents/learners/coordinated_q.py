@@ -253,5 +253,6 @@ class CoordinatedQ(Learner, traits=TRAITS):
             q, history, order = self.state.delegates
             are_orders = (order < q.shape[3]) | (order == unanimous.NO_ORDER)
             return 0 <= history.min() <= history.max() < q.shape[2] and bool(are_orders.all())
-        learned, sizes = self.state.learned, self.state.structure.plan.sizes
+        learned = self.state.learned
+        sizes = self.state.structure.plan.sizes
         return super()._is_sound() and bool((learned.best < sizes).all())

@@ -76,7 +76,9 @@ def _hop(core: Core, work: Workspace, walker: Walker, effort: float, key: Any) -
     for variable in span(0, len(work.best)):
         work.best[variable] = below(draw(key, variable), size_of(core, variable))
     start_from_best(core, work, walker)
-    best, scale, spent = -np.inf, 0.0, 0
+    best = -np.inf
+    scale = 0.0
+    spent = 0
     while spent < effort:
         spent += quench(core, work, walker)
         total = _total(core, work, work.candidate)
@@ -126,7 +128,8 @@ def _anneal(core: Core, work: Workspace, walker: Walker, effort: float, key: Any
     rounding = 1e-13 * band.mean
     while band.mean > rounding:
         if band.share >= LEAST_SHARE:
-            first, rest = FIRST_COOLING * band.share * effort, (1 - FIRST_COOLING) * band.share * effort
+            first = FIRST_COOLING * band.share * effort
+            rest = (1 - FIRST_COOLING) * band.share * effort
             reheats = max(4, int(rest / (REHEAT_SWEEPS * _work_of_sweep(core))))
             _cool(core, work, walker, band, HOT, first, key)
             for reheat in range(reheats):
@@ -142,7 +145,8 @@ def _cool(core: Core, work: Workspace, walker: Walker, band: Band, heat: float, 
     """Cool linearly, and merge a quenched copy into the best now and then. Return the last copy's total."""
     hot, cold = heat * band.mean_by_edge, COLD * band.mean
     period = min(40, 2 + len(walker.values) // 4)
-    spent, step = 0, 0
+    spent = 0
+    step = 0
     while spent < effort:
         spent += wander(core, work, walker, hot + (cold - hot) * spent / effort, draw(key, step))
         step += 1
@@ -168,7 +172,10 @@ def _next_band(core: Core, gaps: np.ndarray, ceiling: float) -> Band:
         highest = max(highest, gap if gap < ceiling else 0.0)
     band = Band(highest, highest, 0.0)
     while True:
-        total, by_edge, members, edges = 0.0, 0.0, 0, 0.0
+        total = 0.0
+        by_edge = 0.0
+        members = 0
+        edges = 0.0
         for variable in span(0, len(gaps)):
             if band.mean / BAND <= gaps[variable] < ceiling:
                 degree = core.edge_start[variable + ONE] - core.edge_start[variable]

@@ -44,7 +44,8 @@ class _Buckets(NamedTuple):
 
 def bound(plan: Plan, work: Workspace, tables: np.ndarray) -> float:
     """Return a value that no assignment exceeds, for flat and finite tables and a plan with a core."""
-    core, messages = plan.core, blank_messages(plan)
+    core = plan.core
+    messages = blank_messages(plan)
     by_messages = _shift(plan, core, work, tables, messages)
     last_axes = np.flatnonzero(core.stride == 1)  # one edge of each factor
     limit = min(_PART_CELLS, _ALL_CELLS // len(last_axes))
@@ -58,7 +59,8 @@ def _make_buckets(core: Core, last_axes: np.ndarray, limit: int) -> _Buckets:
     # A table's cells are its first axis's stride times that axis's size.
     cells = np.maximum.reduceat(core.other_stride * core.sizes[core.other_variable], core.other_start[:-1])[last_axes]
     room = np.maximum(cells, limit // int(core.sizes.min()))
-    tables, most_cells = len(last_axes), max(int(cells.max()), limit)
+    tables = len(last_axes)
+    most_cells = max(int(cells.max()), limit)
     return _Buckets(
         head=np.full(len(core.sizes), _END),
         next=np.empty(tables, np.int64),
@@ -127,17 +129,21 @@ def _fill_buckets(core: Core, work: Workspace, messages: np.ndarray, buckets: _B
             if core.stride[edge] != 1:
                 continue
             first, last = others_of(core, edge)
-            buckets.scope[table, 0], buckets.arity[table] = variable, last - first + ONE
+            buckets.scope[table, 0] = variable
+            buckets.arity[table] = last - first + ONE
             size = cells = np.uint64(core.sizes[variable])
             for other in span(first, last):
                 buckets.scope[table, other - first + ONE] = core.other_variable[other]
                 cells *= core.sizes[core.other_variable[other]]
             for joint in span(0, cells):
-                value, rest = joint % size, joint // size
-                cell, heard = core.table[edge] + value, messages[core.message[edge] + value]
+                value = joint % size
+                rest = joint // size
+                cell = core.table[edge] + value
+                heard = messages[core.message[edge] + value]
                 for other in span(first, last):
                     its_size = core.sizes[core.other_variable[other]]
-                    value, rest = rest % its_size, rest // its_size
+                    value = rest % its_size
+                    rest = rest // its_size
                     cell += value * core.other_stride[other]
                     heard += messages[core.other_message[other] + value]
                 buckets.cells[np.uint64(buckets.start[table]) + joint] = work.merged[cell] + heard
@@ -150,28 +156,36 @@ def _put_in_bucket(buckets: _Buckets, table: int) -> None:
     last = 0
     for axis in range(buckets.arity[table]):
         last = max(last, buckets.scope[table, axis])
-    buckets.next[table], buckets.head[last] = buckets.head[last], table
+    buckets.next[table] = buckets.head[last]
+    buckets.head[last] = table
 
 
 @inline
 def _take_part(core: Core, buckets: _Buckets, variable: int, limit: int) -> tuple[int, int, int]:
     """Take a bucket's first table and those that fit with it. Return how many, and their joint arity and cells."""
-    buckets.axes[0], buckets.in_part[variable] = variable, True
-    members, arity, refused = 0, 1, 0
+    buckets.axes[0] = variable
+    buckets.in_part[variable] = True
+    members = 0
+    arity = 1
+    refused = 0
     cells: Any = np.int64(core.sizes[variable])
-    previous, table = _END, buckets.head[variable]
+    previous = _END
+    table = buckets.head[variable]
     while table != _END and refused < _PATIENCE:
         joined = cells
         for other in buckets.scope[table, : buckets.arity[table]]:
             joined *= 1 if buckets.in_part[other] else core.sizes[other]
         if members > 0 and joined > limit and joined > cells:
-            previous, refused = table, refused + 1
+            previous = table
+            refused = refused + 1
         else:
             for other in buckets.scope[table, : buckets.arity[table]]:
                 if not buckets.in_part[other]:
-                    buckets.axes[arity], buckets.in_part[other] = other, True
+                    buckets.axes[arity] = other
+                    buckets.in_part[other] = True
                     arity += 1
-            buckets.members[members], cells = table, joined
+            buckets.members[members] = table
+            cells = joined
             members += 1
             if previous == _END:
                 buckets.head[variable] = buckets.next[table]
@@ -189,7 +203,8 @@ def _add_to_part(core: Core, buckets: _Buckets, table: int, arity: int) -> None:
     for variable in buckets.scope[table, : buckets.arity[table]]:
         buckets.stride[variable] = stride
         stride *= core.sizes[variable]
-    lookup, filled = buckets.lookup, ONE
+    lookup = buckets.lookup
+    filled = ONE
     lookup[0] = buckets.start[table]
     for variable in buckets.axes[:arity]:
         for cell in span(filled, filled * core.sizes[variable]):

@@ -23,7 +23,8 @@ def pass_up(plan: Plan, work: Workspace, tables: np.ndarray) -> None:
 @inline
 def _eliminate(plan: Plan, work: Workspace) -> None:
     """Sum each clique's tables a row at a time, and add the row's maximum to the separator's table."""
-    cliques, merged = plan.cliques, work.merged
+    cliques = plan.cliques
+    merged = work.merged
     total = local_floats(plan.uniform_size, work.scores[0])
     cell = coarse = fine = np.uint64(0)  # places in `work.cliques`, `cliques.coarse` and `cliques.fine`
     for clique in span(0, len(cliques.variable)):

@@ -11,6 +11,7 @@ from netgames_env.kernels.compiler import inline, kernel
 from netgames_env.kernels.shortcuts import passed_whole
 
 _END = -1
+_IDLE, _QUEUED, _ELIMINATED = range(3)  # a variable's status
 _WORTH_COMPILING = 120  # variables and places in scopes. Plain Python orders fewer in a few milliseconds.
 _CHEAP = 4096  # cells below which a better order is not worth seeking
 
@@ -54,7 +55,10 @@ def choose_order(scopes: Ragged, sizes: np.ndarray, budget: int) -> Elimination:
 def _try(
     scopes: Ragged, sizes: np.ndarray, queue: np.ndarray, budget: int, widest: int, compiled: bool = True
 ) -> Elimination:
-    n, factors, entries = len(sizes), ragged.count(scopes), len(scopes.items)
+    """Eliminate what the budget allows, in cliques of up to `widest` cells, preferring the order of the `queue`."""
+    n = len(sizes)
+    factors = ragged.count(scopes)
+    entries = len(scopes.items)
     cells = ragged.table_cells(scopes, sizes)
     # A clique of c cells has at most log2(c) variables, and all cliques together have fewer cells than this.
     room = entries + (n + 1) * math.ceil(math.log2(2 * (cells.sum() + budget + sizes.sum()) / n) + 2) + 64
@@ -71,8 +75,9 @@ def _try(
     )
     graph.variable[:entries] = scopes.items
     order = np.empty(n, np.int64)
+    status = np.full(n, _QUEUED, np.int8)
     eliminate = kernel(_eliminate) if compiled else _eliminate
-    done, cost = eliminate(graph, factors, queue, np.ones(n, np.int8), order, float(budget), float(widest))
+    done, cost = eliminate(graph, factors, queue, status, order, float(budget), float(widest))
     start = graph.start[factors : factors + done + 1]
     return Elimination(
         order[:done], Ragged(start - entries, graph.variable[entries : start[-1]].astype(np.int64)), cost
@@ -85,17 +90,21 @@ def _eliminate(
     """Take the variables whose cliques have at most `limit` cells, and raise the limit when there are none.
 
     A clique that is no larger than one of its tables is free, and taken at any limit, so a forest costs nothing.
-    `queue` is a ring of all variables at first. `status` is 0 for idle, 1 for queued and 2 for eliminated.
+    `queue` is a ring of all variables at first.
     """
     n = len(queue)
     for factor in range(factors):
         _link(graph, factor)
-    done, cost, limit, front, back = 0, 0.0, 0.0, 0, n
+    done = 0
+    cost = 0.0
+    limit = 0.0
+    front, back = 0, n
     while done < n:
         least_refused = np.inf
         while front < back:
             variable = queue[front % n]
-            front, status[variable] = front + 1, 0
+            front += 1
+            status[variable] = _IDLE
             new = factors + done
             cells, free = _gather_clique(graph, variable, new, limit)
             if not free and cells > limit:
@@ -110,18 +119,22 @@ def _eliminate(
                 entry = graph.next[entry]
             graph.cells[new] = cells / graph.sizes[variable]
             _link(graph, new)
-            order[done], status[variable] = variable, 2
+            order[done] = variable
+            status[variable] = _ELIMINATED
             done += 1
             for entry in range(graph.start[new], graph.start[new + 1]):
-                if status[graph.variable[entry]] == 0:
-                    queue[back % n], status[graph.variable[entry]] = graph.variable[entry], 1
+                neighbor = graph.variable[entry]
+                if status[neighbor] == _IDLE:
+                    queue[back % n] = neighbor
+                    status[neighbor] = _QUEUED
                     back += 1
         if limit >= widest:
             break
         limit = min(max(least_refused, 1.2 * limit), widest)
         for variable in range(n):
-            if status[variable] == 0:
-                queue[back % n], status[variable] = variable, 1
+            if status[variable] == _IDLE:
+                queue[back % n] = variable
+                status[variable] = _QUEUED
                 back += 1
     return done, cost
 
@@ -132,7 +145,9 @@ def _link(graph: _Graph, factor: int) -> None:
     if graph.start[factor + 1] - graph.start[factor] > 1:
         for entry in range(graph.start[factor], graph.start[factor + 1]):
             variable = graph.variable[entry]
-            graph.factor[entry], graph.next[entry], graph.head[variable] = factor, graph.head[variable], entry
+            graph.factor[entry] = factor
+            graph.next[entry] = graph.head[variable]
+            graph.head[variable] = entry
             graph.largest[variable] = max(graph.largest[variable], graph.cells[factor])
 
 
@@ -143,16 +158,20 @@ def _gather_clique(graph: _Graph, variable: int, new: int, limit: float) -> tupl
     Gives up as soon as the clique is too large, so that a hub is not walked again for each of its neighbors.
     """
     cells = largest = graph.sizes[variable]
-    too_many, end = max(limit, graph.largest[variable]), graph.start[new]
-    previous, entry = _END, graph.head[variable]
+    too_many = max(limit, graph.largest[variable])
+    end = graph.start[new]
+    previous = _END
+    entry = graph.head[variable]
     while entry != _END and cells <= too_many:
         factor = graph.factor[entry]
         if graph.cells[factor] > 0:
-            previous, largest = entry, max(largest, graph.cells[factor])
+            previous = entry
+            largest = max(largest, graph.cells[factor])
             for place in range(graph.start[factor], graph.start[factor + 1]):
                 other = graph.variable[place]
                 if other != variable and not graph.seen[other]:
-                    graph.seen[other], graph.variable[end] = True, other
+                    graph.seen[other] = True
+                    graph.variable[end] = other
                     cells *= graph.sizes[other]
                     end += 1
         elif previous == _END:

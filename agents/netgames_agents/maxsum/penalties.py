@@ -20,13 +20,17 @@ def soften(tables: np.ndarray, softened: np.ndarray) -> bool:
 
     A large bonus shrinks likewise. Penalties that differ by less than `_FINEST` allows for may change their order.
     """
-    least, most, forbids = np.inf, 0.0, False
+    least = np.inf  # of the finite magnitudes, other than 0
+    most = 0.0
+    forbids = False
     for cell in span(0, len(tables)):
-        softened[cell], magnitude = tables[cell], abs(tables[cell])
+        softened[cell] = tables[cell]
+        magnitude = abs(tables[cell])
         least = min(least, magnitude if magnitude > 0 else np.inf)
         most = max(most, magnitude if magnitude < np.inf else 0.0)
         forbids |= magnitude == np.inf
-    ceiling, shrank = _APART * least, False  # entries up to the ceiling are settled
+    shrank = False
+    ceiling = _APART * least  # entries up to this are settled
     while ceiling < most:
         total = _sum_up_to(softened, ceiling)
         if _APART * total >= most:
@@ -40,7 +44,8 @@ def soften(tables: np.ndarray, softened: np.ndarray) -> bool:
                 for cell in span(0, len(softened)):
                     if penalty <= abs(softened[cell]) < np.inf:
                         softened[cell] = _rescaled(softened[cell], penalty, target)
-                most, shrank = _rescaled(most, penalty, target), True
+                most = _rescaled(most, penalty, target)
+                shrank = True
             ceiling = _APART * target
     if forbids:
         make_finite(softened, softened)

@@ -181,7 +181,7 @@ def _core(tables: _Tables, variables: np.ndarray, priors: np.ndarray, factors: n
 
 
 def _uniform_size(sizes: np.ndarray) -> tuple[int, ...]:
-    is_uniform = np.all(sizes == sizes[0]) and sizes[0] <= _LARGEST_CONSTANT
+    is_uniform = np.all(sizes == sizes[0]) and 2 <= sizes[0] <= _LARGEST_CONSTANT
     return constant(int(sizes[0]) if is_uniform else 0)
 
 

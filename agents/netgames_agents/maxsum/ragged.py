@@ -34,7 +34,8 @@ def from_owners(owner: np.ndarray, items: np.ndarray, count: int) -> Ragged:
 
 
 def to_lists(lists: Ragged) -> list[tuple[int, ...]]:
-    items, start = lists.items.tolist(), lists.start.tolist()
+    items = lists.items.tolist()
+    start = lists.start.tolist()
     return [tuple(items[first:last]) for first, last in pairwise(start)]
 
 
@@ -79,7 +80,8 @@ def sort_each(lists: Ragged) -> Ragged:
 
 def distinct(lists: Ragged) -> tuple[Ragged, np.ndarray]:
     """Return the different lists, and which of them each list is."""
-    length, label = lengths(lists), np.zeros(count(lists), np.int64)
+    length = lengths(lists)
+    label = np.zeros(count(lists), np.int64)
     width = int(lists.items.max(initial=0)) + 1
     for place in range(length.max(initial=0)):
         longer = np.flatnonzero(length > place)
@@ -104,7 +106,8 @@ def table_cells(scopes: Ragged, sizes: np.ndarray) -> np.ndarray:
 
 def strides_after(scopes: Ragged, sizes: np.ndarray) -> np.ndarray:
     """Return each item's stride in its scope's table, in C order."""
-    stride, length = np.ones(len(scopes.items), np.int64), lengths(scopes)
+    stride = np.ones(len(scopes.items), np.int64)
+    length = lengths(scopes)
     for back in range(2, length.max(initial=0) + 1):
         place = scopes.start[1:][length >= back] - back
         stride[place] = stride[place + 1] * sizes[scopes.items[place + 1]]

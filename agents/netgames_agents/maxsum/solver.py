@@ -63,17 +63,17 @@ class MaxSum:
         seed: int | None = 0,
     ) -> None:
         self._sizes = _checked_sizes(sizes)
-        self._scopes = checked_scopes(scopes, len(self._sizes))
-        cells = ragged.table_cells(self._scopes, self._sizes)
+        lists = _checked_scopes(scopes, len(self._sizes))
+        cells = ragged.table_cells(lists, self._sizes)
         if cells.sum() > MAX_CELLS:
             raise ValueError(
                 f"The tables have {cells.sum():.3g} cells, past the limit of {MAX_CELLS:,}. Split the largest."
             )
         budget = checks.integer("budget", budget, 0, MAX_CELLS)
         self._rng = np.random.default_rng(replica_keys(seed, 1, SOLVER))
-        self._layout = TableLayout(self._scopes, self._sizes)
-        self._plan, self._work = make_plan(self._scopes, self._sizes, budget)
-        self._scopes = for_kernels(self._scopes)
+        self._layout = TableLayout(lists, self._sizes)
+        self._plan, self._work = make_plan(lists, self._sizes, budget)
+        self._scopes = for_kernels(lists)
 
     @property
     def exact(self) -> bool:
@@ -126,14 +126,18 @@ class MaxSum:
     def _solve(self, flat: np.ndarray, sweeps: int) -> tuple[np.ndarray, np.ndarray]:
         """Return the actions (problems, variables) and their values, for flat tables (problems, cells)."""
         sweeps = checks.integer("sweeps", sweeps, 1, 2**31)
-        plan, problems = self._plan, len(flat)
+        plan = self._plan
+        problems = len(flat)
         keys = self._rng.integers(2**64, size=problems, dtype=np.uint64)
-        actions, shrank = np.zeros((problems, len(self._sizes)), np.uint32), np.empty(problems, bool)
+        actions = np.zeros((problems, len(self._sizes)), np.uint32)
+        shrank = np.empty(problems, bool)
 
         def search_part(part: slice) -> None:
             walker = None if plan.core is None else make_walker(plan.core)
-            memory = self._workspace(), walker, blank_messages(plan)
-            _search(plan, *memory, flat[part], np.empty(flat.shape[1]), keys[part], sweeps, actions[part], shrank[part])
+            work = self._workspace()
+            messages = blank_messages(plan)
+            softened = np.empty(flat.shape[1])
+            _search(plan, work, walker, messages, flat[part], softened, keys[part], sweeps, actions[part], shrank[part])
 
         _on_threads(search_part, problems, flat.size)
         if shrank.any():
@@ -142,7 +146,8 @@ class MaxSum:
 
     def _settled(self, flat: np.ndarray, keys: np.ndarray, actions: np.ndarray) -> np.ndarray:
         """Return the actions, or better ones if the tables as given tell apart what the softened tables did not."""
-        others, finite = actions.copy(), np.empty_like(flat)
+        others = actions.copy()
+        finite = np.empty_like(flat)
         _settle(self._plan, self._workspace(), flat, finite, keys, others)
         changes = self._entries(finite, others) - self._entries(finite, actions)
         better = changes.sum(axis=1) > _rounding(changes)
@@ -178,13 +183,15 @@ def _checked_sizes(sizes: Any) -> np.ndarray:
     array = np.asarray(sizes)
     if array.ndim != 1 or not len(array) or array.dtype.kind not in "iu":
         raise ValueError(f"sizes must list one integer for each variable, not {sizes!r:.80}.")
-    for variable in np.flatnonzero((array < 1) | (array > MAX_CELLS)):
+    is_invalid = (array < 1) | (array > MAX_CELLS)
+    if is_invalid.any():
+        variable = is_invalid.argmax()
         checks.integer(f"The size of variable {variable}", array[variable], 1, MAX_CELLS)
     checks.integer("The sum of the sizes", array.sum(dtype=np.int64), 1, MAX_CELLS)
     return array.astype(np.int64)
 
 
-def checked_scopes(scopes: Any, n_variables: int) -> Ragged:
+def _checked_scopes(scopes: Any, n_variables: int) -> Ragged:
     if isinstance(scopes, np.ndarray) and scopes.ndim == 2 and scopes.dtype.kind in "iu":
         lists = ragged.from_rows(scopes)
     elif not isinstance(scopes, Iterable):
@@ -196,12 +203,16 @@ def checked_scopes(scopes: Any, n_variables: int) -> Ragged:
                 raise TypeError(f"Scope {factor} must be a tuple of variables' numbers, such as (0, 1), not {scope!r}.")
         lists = ragged.from_lists(scopes)
     owner = ragged.owners(lists)
-    for place in np.flatnonzero((lists.items < 0) | (lists.items >= n_variables)):
+    is_unknown = (lists.items < 0) | (lists.items >= n_variables)
+    if is_unknown.any():
+        place = is_unknown.argmax()
         raise ValueError(
             f"Scope {owner[place]} has variable {lists.items[place]}, but the variables are 0 to {n_variables - 1}."
         )
     ordered = ragged.sort_each(lists).items
-    for place in np.flatnonzero((ordered[1:] == ordered[:-1]) & (owner[1:] == owner[:-1])):
+    is_repeated = (ordered[1:] == ordered[:-1]) & (owner[1:] == owner[:-1])
+    if is_repeated.any():
+        place = is_repeated.argmax()
         raise ValueError(f"Scope {owner[place]} has variable {ordered[place]} twice. List each variable once.")
     return lists
 
@@ -248,4 +259,5 @@ def _select(
             entries[problem, scope] = tables[problem, cell]
 
 
-_soften, _make_finite = kernel(soften), kernel(make_finite)
+_soften = kernel(soften)
+_make_finite = kernel(make_finite)

@@ -64,7 +64,8 @@ class TableLayout:
             )
 
     def _table(self, factor: int, table: ArrayLike, leading: tuple[int, ...]) -> np.ndarray:
-        array, shape = self._array(factor, table), leading + self._shapes[factor]
+        array = self._array(factor, table)
+        shape = leading + self._shapes[factor]
         if array.shape != shape:
             advice = f" {_MANY}" if leading else ""
             raise ValueError(f"Table {factor} has shape {array.shape}, but its scope needs {shape}.{advice}")

@@ -49,7 +49,8 @@ def make_walker(core: Core) -> Walker:
 
 @inline
 def fill_rows(core: Core, work: Workspace, walker: Walker) -> None:
-    width, place = np.uint64(len(walker.width)), np.uint64(0)
+    width = np.uint64(len(walker.width))
+    place = np.uint64(0)
     for edge in span(0, len(core.table)):
         for value in span(0, width):
             first = core.table[edge] + value * core.stride[edge]
@@ -74,10 +75,13 @@ def wander(core: Core, work: Workspace, walker: Walker, temperature: float, key:
     A variable draws a loss that it will bear, and moves to any other value that loses no more. With two values this is
     the Metropolis rule. With more, it tries them all for the price of one draw, as a slice sampler does.
     """
-    scores, values, spent = walker.scores, walker.values, len(walker.scores) + 2 * len(walker.values)
+    scores = walker.scores
+    values = walker.values
+    spent = len(walker.scores) + 2 * len(walker.values)
     for variable in span(0, len(values)):
         first, size = _scores_of(walker, variable)
-        old, bits = np.uint64(values[variable]), draw(key, variable)
+        old = np.uint64(values[variable])
+        bits = draw(key, variable)
         least = scores[first + old] - temperature * walker.exponentials[bits % np.uint64(len(_EXPONENTIALS))]
         if size == 2:
             if scores[first + ONE - old] >= least:
@@ -87,7 +91,9 @@ def wander(core: Core, work: Workspace, walker: Walker, temperature: float, key:
         for value in span(0, size):
             bearable += scores[first + value] >= least
         if bearable > 0:
-            chosen, seen, new = below(bits, bearable), 0, np.uint64(0)
+            chosen = below(bits, bearable)
+            seen = 0
+            new = np.uint64(0)
             for value in span(0, size):
                 seen += (scores[first + value] >= least) & (value != old)
                 new += np.uint64(seen <= chosen)
@@ -98,7 +104,9 @@ def wander(core: Core, work: Workspace, walker: Walker, temperature: float, key:
 @routine
 def quench(core: Core, work: Workspace, walker: Walker) -> int:
     """Climb greedily from the walker's values into `work.candidate`, and return the work done. The walker stays."""
-    scores, values, spent = walker.quenched_scores, work.candidate, 0
+    scores = walker.quenched_scores
+    values = work.candidate
+    spent = 0
     for place in span(0, len(scores)):
         scores[place] = walker.scores[place]
     for variable in span(0, len(values)):
@@ -111,7 +119,8 @@ def quench(core: Core, work: Workspace, walker: Walker) -> int:
             top = scores[first + new]
             for value in span(0, size):
                 if scores[first + value] > top:
-                    new, top = value, scores[first + value]
+                    new = value
+                    top = scores[first + value]
             if new != values[variable]:
                 moving += _move(core, work, walker, scores, values, variable, new)
         spent += 2 * len(scores) + moving
@@ -137,7 +146,8 @@ def _move(
     core: Core, work: Workspace, walker: Walker, scores: np.ndarray, values: np.ndarray, variable: Any, new: Any
 ) -> int:
     """Give a variable a new value, update its neighbors' scores, and return the work done."""
-    old, width = np.uint64(values[variable]), np.uint64(len(walker.width))
+    old = np.uint64(values[variable])
+    width = np.uint64(len(walker.width))
     first_edge, last_edge = core.edge_start[variable], core.edge_start[variable + ONE]
     values[variable] = new
     spent: Any = 30  # for the branch that the processor did not foresee
@@ -152,7 +162,8 @@ def _move(
         old_cell, new_cell = cell_at(core, values, edge, old), cell_at(core, values, edge, new)
         first_other, last_other = others_of(core, edge)
         for other in span(first_other, last_other):
-            neighbor, stride = np.uint64(core.other_variable[other]), np.uint64(core.other_stride[other])
+            neighbor = np.uint64(core.other_variable[other])
+            stride = np.uint64(core.other_stride[other])
             first, size = _scores_of(walker, neighbor)
             old_row, new_row = old_cell - values[neighbor] * stride, new_cell - values[neighbor] * stride
             for value in span(0, size):
