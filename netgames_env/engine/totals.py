@@ -94,9 +94,14 @@ def add_rows(values: np.ndarray, sums: np.ndarray, equal_to: Any) -> None:
 def _add_some_rows(values: np.ndarray, sums: np.ndarray, first: Any, width: Any, rows: Any, equal_to: Any) -> None:
     for place in span(0, width):
         total = sums[place]
+        equal = np.uint8(0)  # counting in bytes is faster
         for row in span(0, len(rows)):
-            total += _term(values[first + row * width + place], equal_to)
-        sums[place] = total
+            value = values[first + row * width + place]
+            if equal_to is None:
+                total += value
+            else:
+                equal = np.uint8(equal + (value == np.uint8(equal_to)))
+        sums[place] = total if equal_to is None else total + equal
 
 
 @inline

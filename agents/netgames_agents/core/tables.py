@@ -125,6 +125,10 @@ def are_several(flags: Any) -> bool:
 @inline
 def any_flagged(flags: Any, turn: Turn, bits: Any) -> int:
     """Return one of the actions whose bit is set in `flags`, at random."""
+    if len(turn.action_set) == 2:  # the same action as below, in far fewer instructions
+        has_first = flags & np.uint64(1) != 0
+        has_second = flags & np.uint64(2) != 0
+        return int((not has_first) | (has_second & (below(bits, 2) == 1)))
     count = passed = chosen = 0
     for action in actions_of(turn):
         count += int(np.int64(flags >> np.uint64(action))) & 1
