@@ -13,19 +13,10 @@ from netgames_env.engine.state import PAYOFF, PAYOFFS, REWARDS_PAID, Setup, Worl
 from netgames_env.engine.threads import Portion
 from netgames_env.engine.totals import add_rows, count_actions
 from netgames_env.kernels.compiler import inline
+from netgames_env.kernels.fetching import prefetch
 from netgames_env.kernels.lanes import lane_of, span
 from netgames_env.kernels.randomness import below, draw, logistic
-from netgames_env.kernels.shortcuts import USE_INTERNALS
 from netgames_env.networks.topology import Topology, degree_in, neighbor_in
-
-if USE_INTERNALS:
-    from netgames_env.kernels.prefetching import prefetch
-else:
-
-    @inline
-    def prefetch(array: np.ndarray, first: Any, count: int) -> None:
-        pass
-
 
 QUEUED = 256  # events that are drawn at a time, so that none waits for its own draw
 _FETCHED = 8  # neighbors, at most

@@ -16,7 +16,7 @@ SHARED = "shared"  # constant, and the same for all replicas
 SCRATCH = "scratch"  # holds nothing between calls, but each thread needs its own
 REPLICA_FIRST = "replica first"  # the first axis runs over replicas
 
-_CACHE_LINE = 64  # bytes
+CACHE_LINE = 64  # bytes
 
 T = TypeVar("T", bound=type)
 Replicas = slice | np.ndarray  # a range of them, or their numbers
@@ -137,8 +137,8 @@ def _aligned_copy(array: np.ndarray) -> np.ndarray:
 def _aligned_empty(shape: tuple[int, ...], dtype: np.dtype) -> np.ndarray:
     """Return an array on cache lines of its own: vectors then straddle none, and threads share none."""
     size = math.prod(shape) * dtype.itemsize
-    spare = np.empty(size + 2 * _CACHE_LINE, np.uint8)
-    start = -spare.ctypes.data % _CACHE_LINE
+    spare = np.empty(size + 2 * CACHE_LINE, np.uint8)
+    start = -spare.ctypes.data % CACHE_LINE
     return spare[start : start + size].view(dtype).reshape(shape)
 
 

@@ -12,14 +12,15 @@ from netgames_env.kernels.compiler import bind, inline
 from netgames_env.kernels.lanes import span
 
 choose = learn = remember = prepare = stays = nothing  # the templates' callees, which `bind` replaces
-step = shortcut = remember_first = before_learn = nothing
+step = shortcut = remember_first = before_learn = after_learn = nothing
 then: Any = None
 
 
 def round_kernels(rules: Any, steps: Steps) -> tuple[Kernel, Kernel]:
     """Return the kernel that acts and the one that learns, for the class of learner `rules`."""
     acting = bind(_act, choose=rules.choose)
-    learning = bind(_learn, learn=rules.learn, prepare=rules.prepare, **steps.around_learn(rules.remember))
+    around = steps.around_learn(rules.remember)
+    learning = bind(_learn, learn=rules.learn, prepare=rules.prepare, after_learn=steps.after_learn, **around)
     for step in reversed(steps.before_choose):
         acting = bind(_step_and_then, step=step.rule, shortcut=step.shortcut, then=acting)
     for step in reversed(steps.before_prepare):
@@ -44,7 +45,8 @@ def _step_and_then(mind: Mind, seen: Experience, first: int, last: int) -> None:
 
 
 def _act(mind: Mind, seen: Experience, first: int, last: int) -> None:
-    turn, faulty = make_turn(mind, seen, False), False
+    turn = make_turn(mind, seen, False)
+    faulty = False
     for run in range(len(mind.control.first)):
         for lane in _lanes(mind, run, turn.replicas, first, last):
             # Other kernels index by action unchecked, so a faulty rule must not get an impossible one past here.
@@ -67,6 +69,7 @@ def _learn(mind: Mind, seen: Experience, first: int, last: int) -> None:
         for lane in _lanes(mind, run, turn.replicas, first, last):
             if plays(turn, lane):
                 learn(mind.state, turn_in(mind.by_lane, turn, lane), lane)
+            after_learn(mind.state, turn, lane)
     for lane in span(first, last):
         remember(mind.state, turn_in(mind.by_lane, turn, lane), lane)
 

@@ -13,6 +13,9 @@ from netgames_agents.core.store import Store, claim_row, find_row
 from netgames_agents.core.tables import add_to, entry
 from netgames_agents.core.turn import Turn, actions_of, next_role_of, role_of
 from netgames_env.kernels.compiler import inline
+from netgames_env.kernels.fetching import prefetch
+
+_LANES_AHEAD = 24
 
 
 class Located(NamedTuple):
@@ -56,9 +59,38 @@ def move_on(table: Any, turn: Turn, lane: Any) -> None:
 
 @inline
 def copy_row(table: Any, turn: Turn, lane: Any) -> None:
+    """Copy the row of the agent's state for `values_of`."""
     row = row_of(table, turn, lane)
     for action in actions_of(turn):
         table.located.values[0, action, lane] = table.q[row, action, lane]
+
+
+@inline
+def fetch_and_copy_row(table: Any, turn: Turn, lane: Any) -> None:
+    """Like `copy_row`, for a table too large for the cache. It begins to fetch the row of a lane that comes soon."""
+    coming = _lane_ahead(turn, lane)
+    _fetch_row(table, turn, coming, row_of(table, turn, coming))
+    copy_row(table, turn, lane)
+
+
+@inline
+def fetch_for_learn(table: Any, turn: Turn, lane: Any) -> None:
+    """Begin to fetch what `learn` will need for a lane that comes soon."""
+    coming = _lane_ahead(turn, lane)
+    state, next_state = states_of(table, turn, coming)
+    prefetch(table.q[row_for(table, turn, coming, state), np.uint64(turn.actions[coming])], coming, 1)
+    _fetch_row(table, turn, coming, row_for(table, turn, coming, next_state))
+
+
+@inline
+def _lane_ahead(turn: Turn, lane: Any) -> Any:
+    return min(lane + np.uint64(_LANES_AHEAD), np.uint64(len(turn.keys) - 1))
+
+
+@inline
+def _fetch_row(table: Any, turn: Turn, lane: Any, row: Any) -> None:
+    for action in actions_of(turn):
+        prefetch(table.q[row, action], lane, 1)
 
 
 @inline

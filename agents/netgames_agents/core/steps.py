@@ -23,6 +23,7 @@ class Steps(NamedTuple):
     before_choose: Sequence[Step] = ()
     before_prepare: Sequence[Step] = ()
     before_learn: Any = nothing
+    after_learn: Any = nothing  # in the same pass as `learn`, and only in a synchronous round
     remembers_first: bool = False  # `remember` runs before `before_learn`, and not after `learn`
 
     def around_learn(self, remember: Any) -> dict[str, Any]:

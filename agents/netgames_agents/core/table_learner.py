@@ -16,6 +16,8 @@ from netgames_agents.core.state_table import (
     Located,
     Table,
     copy_row,
+    fetch_and_copy_row,
+    fetch_for_learn,
     locate_by_history,
     locate_next_by_history,
     move_on,
@@ -31,6 +33,8 @@ from netgames_env.runner import read_only
 _FEW_STATES = 200  # of a horizon, most of whose histories never occur
 _MANY_STATES = 2_000  # of a rule. Past these, only the states that occur get a row.
 _MANY_AGENTS = 5_000  # from here, only one replica's rows stay in the cache
+_CELLS_IN_CACHE = 2**22
+_ROWS_FOLLOWED = 16  # up to here, the processor fetches ahead by itself
 _NOT_SAVED = ("state/numbering/", "state/located/")  # the options give the one, and each call the other
 _LARGEST_VALUE = 1e250
 _ROLES = ("row", "column")
@@ -226,10 +230,25 @@ class TableLearner(RuleLearner, traits=Traits(runs_anywhere=True)):
         if self._state_rule is not None:
             locate = bind(locate_by_rule, state_of=self._state_rule.state_of)
             locate_next = bind(locate_next_by_rule, state_of=self._state_rule.state_of)
-        copying = [] if self.state.located.values is None else [Step(copy_row, copy_row)]
-        if type(self).state_of is not None:  # it may read what `learn` has written since the next state was found
-            return Steps([Step(locate, locate), *copying], [Step(locate, nothing)], locate_next, remembers_first=True)
-        return Steps([Step(locate, move_on), *copying], [Step(locate, nothing)], locate_next)
+        is_large = self._outgrows_cache
+        copy = fetch_and_copy_row if is_large else copy_row
+        copying = [] if self.state.located.values is None else [Step(copy, copy)]
+        # A user's `state_of` may read what `learn` has written since the next state was found.
+        has_own_state = type(self).state_of is not None
+        return Steps(
+            before_choose=[Step(locate, locate if has_own_state else move_on), *copying],
+            before_prepare=[Step(locate, nothing)],
+            before_learn=locate_next,
+            after_learn=fetch_for_learn if is_large else nothing,
+            remembers_first=has_own_state,
+        )
+
+    @property
+    def _outgrows_cache(self) -> bool:
+        """Whether fetching rows ahead pays. With a store, finding a row twice would cost more than it saves."""
+        q = self.state.q
+        cells = q.size // self._view.replicas
+        return self.state.store is None and len(q) > _ROWS_FOLLOWED and cells > _CELLS_IN_CACHE
 
     def keep_parts(self, parts: Any) -> None:
         """Like `keep`, into `state.parts`, for a base class that leaves `extra` to its subclasses."""

@@ -91,7 +91,8 @@ def _loop(
     clock, rounds, length, memory = stretch.episode
     sample = stretch.sample
     for step in range(stretch.first, stretch.last):
-        seen = in_training(round_at(setup, world, clock), stretch.elapsed + step - stretch.first, False)
+        follows_on = step > stretch.first and rounds > 0
+        seen = in_training(round_at(setup, world, clock), stretch.elapsed + step - stretch.first, follows_on)
         # Observations that nobody reads are skipped, except those that the caller could see afterwards.
         observing = stretch.observing or stretch.last - step <= memory
         opening = rounds == 0 or (stretch.opens and step == stretch.first)

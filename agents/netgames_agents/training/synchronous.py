@@ -3,7 +3,7 @@
 from typing import Any
 
 from netgames_agents.core.controller import Controller
-from netgames_agents.core.turn import Experience, in_training
+from netgames_agents.core.turn import Experience
 from netgames_agents.training.loop import Schedule
 from netgames_env.kernels.compiler import bind, inline
 from netgames_env.runner import Portion, Runner, Setup, World, barrier
@@ -16,7 +16,6 @@ advance: Any = None  # and the environment's
 def _take_step(
     setup: Setup, world: World, portion: Portion, mind: Any, seen: Experience, clock: int, own: None, needs: Any
 ) -> None:
-    seen = in_training(seen.round, seen.elapsed, seen.elapsed > 0 and not needs.opening)
     act(mind, seen, portion.first_lane, portion.last_lane)
     barrier(portion)
     advance(setup, world, clock, portion, needs.observations, True)
