@@ -75,3 +75,19 @@ def test_they_agree_in_the_coordination_game():
 def test_bad_options_are_refused(options, message):
     with pytest.raises((ValueError, TypeError), match=message):
         IndependentQ(netgames_v0.parallel_env(), **options)
+
+
+@pytest.mark.slow
+def test_fetching_rows_ahead_changes_no_number(monkeypatch):
+    def trained():
+        env = netgames_v0.vector_env(2, n_agents=30, max_cycles=7)
+        learner = IndependentQ(env, horizon=3, seed=0)
+        train(env, learner, 200, seed=0)
+        return learner
+
+    plain = trained()
+    assert not plain._outgrows_cache
+    monkeypatch.setattr("netgames_agents.core.table_learner._CELLS_IN_CACHE", 0)
+    fetching = trained()
+    assert fetching._outgrows_cache
+    np.testing.assert_array_equal(fetching.q, plain.q)

@@ -319,3 +319,18 @@ def test_a_pinned_kernel_never_reads_an_array_as_another_type():
     assert {last(np.arange(4, dtype=np.uint8)) for _ in range(60)} == {3}
     with pytest.raises(TypeError):
         last(np.arange(4, dtype=np.int32))
+
+
+def test_a_helper_can_print_and_raise(capsys):
+    @inline
+    def checked(value):
+        print("checking", value)
+        if value < 0:
+            raise ValueError("negative")
+        return value
+
+    doubled = kernel(lambda value: 2 * checked(value))
+    assert doubled(4) == 8
+    assert capsys.readouterr().out == "checking 4\n"
+    with pytest.raises(ValueError, match="negative"):
+        doubled(-1)
