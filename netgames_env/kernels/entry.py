@@ -15,17 +15,21 @@ from netgames_env.kernels.fingerprint import fingerprint_of_this_module
 
 FINGERPRINT = fingerprint_of_this_module()
 
-_POINTER, _WORD = cgutils.voidptr_t, cgutils.intp_t
+_POINTER = cgutils.voidptr_t
+_WORD = cgutils.intp_t
+_INT = cgutils.int32_t
 _WORD_BYTES = _WORD.width // 8
 
-# Where things are in an object, in bytes. NumPy's `PyArrayObject` has the data, the rank, the shape and the strides.
+# Where things are in a tuple and in NumPy's `PyArrayObject`, in bytes.
 _ITEMS = tuple.__basicsize__
-_DATA, _, _SHAPE, _STRIDES = (object.__basicsize__ + word * _WORD_BYTES for word in range(4))
+_DATA, _RANK, _SHAPE, _STRIDES, _BASE, _DTYPE, _FLAGS = (object.__basicsize__ + word * _WORD_BYTES for word in range(7))
+_C_CONTIGUOUS = 1  # among the flags
 
 
 def add_entry(lowering: Any, release_gil: bool) -> None:
     """Add the entry to the library of the kernel that is being lowered."""
-    context, description = lowering.context, lowering.fndesc
+    context = lowering.context
+    description = lowering.fndesc
     module = context.create_module("wrapper")
     kind = context.call_conv.get_function_type(description.restype, description.argtypes)
     kernel = ir.Function(module, kind, description.llvm_func_name)
@@ -43,7 +47,9 @@ class _Reader:
     """Writes the instructions that turn an object into a value of a known type."""
 
     def __init__(self, api: Any) -> None:
-        self._api, self._builder, self._context = api, api.builder, api.context
+        self._api = api
+        self._builder = api.builder
+        self._context = api.context
         self._read_as_numba_does = api.to_native_value
 
     def read(self, kind: Any, pointer: Any) -> NativeValue:
@@ -71,13 +77,16 @@ class _Reader:
         return self._context.get_dummy_value()  # for None
 
     def _array(self, kind: Any, pointer: Any) -> Any:
-        builder, context = self._builder, self._context
-        shape, strides = self._words(pointer, _SHAPE, kind.ndim), self._words(pointer, _STRIDES, kind.ndim)
+        builder = self._builder
+        context = self._context
+        shape = self._words(pointer, _SHAPE, kind.ndim)
+        strides = self._words(pointer, _STRIDES, kind.ndim)
         size = _WORD(1)
         for length in shape:
             size = builder.mul(size, length)
         item = context.get_data_type(kind.dtype)
         item_bytes = _WORD(context.get_abi_sizeof(item))
+        self._check_rank_and_layout(kind, pointer)
         if kind.layout == "C" and kind.ndim:
             self._check_stride(strides[-1], item_bytes, shape[-1], size)
         fields = {
@@ -93,8 +102,17 @@ class _Reader:
             array = model.set(builder, array, value, name)
         return array
 
+    def _check_rank_and_layout(self, kind: Any, pointer: Any) -> None:
+        """A pinned kernel has no dispatcher to check its arguments. NumPy's flag vouches for all the strides."""
+        builder = self._builder
+        differences = builder.xor(self._load(pointer, _RANK, _INT), _INT(kind.ndim))
+        if kind.layout == "C":
+            missing_flags = builder.not_(self._load(pointer, _FLAGS, _INT))
+            differences = builder.or_(differences, builder.and_(missing_flags, _INT(_C_CONTIGUOUS)))
+        self._is_wrong = builder.or_(self._is_wrong, builder.icmp_signed("!=", differences, _INT(0)))
+
     def _check_stride(self, stride: Any, item_bytes: Any, length: Any, size: Any) -> None:
-        """A pinned kernel has no dispatcher to check its arguments. This finds most arrays of another type."""
+        """The last stride gives away most arrays whose items have another size."""
         builder = self._builder
         has_stride = builder.and_(builder.icmp_signed(">", length, _WORD(1)), builder.icmp_signed(">", size, _WORD(0)))
         differs = builder.and_(has_stride, builder.icmp_signed("!=", stride, item_bytes))

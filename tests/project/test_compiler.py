@@ -321,6 +321,17 @@ def test_a_pinned_kernel_never_reads_an_array_as_another_type():
         last(np.arange(4, dtype=np.int32))
 
 
+def test_a_pinned_kernel_refuses_another_layout_or_rank():
+    last = Pinned(lambda values: values[-1, -1])
+    table = np.arange(24.0).reshape(4, 6)
+    assert {last(table) for _ in range(60)} == {23}
+    repeated_row = np.broadcast_to(table[0], table.shape)
+    for other in (table[::2], table[:, :3], table[::-1], repeated_row, table.T, table[0], table[None]):
+        with pytest.raises(TypeError):
+            last(other)
+    assert last(table[::4]) == 5  # its one row is contiguous, whatever the stride between rows
+
+
 def test_a_helper_can_print_and_raise(capsys):
     @inline
     def checked(value):
