@@ -1,1 +1,1 @@
-"""The round as Numba kernels over arrays, and the `Simulation` that every interface drives."""
+"""What all rounds have in common, as Numba kernels over arrays: rewards, totals, roles, noise and threads."""

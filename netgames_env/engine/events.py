@@ -4,6 +4,7 @@ Each agent's counts of its opponents are kept current, and a payoff is worked ou
 Replicas with the same key have the same events, so an event takes `width` of them together, from the `first` on.
 """
 
+import math
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -19,7 +20,8 @@ from netgames_env.kernels.randomness import below, draw, logistic
 from netgames_env.networks.topology import Topology, degree_in, neighbor_in
 
 QUEUED = 256  # events that are drawn at a time, so that none waits for its own draw
-_FETCHED = 8  # neighbors, at most
+MOST_TALLIED_ACTIONS = 4  # up to here, a mechanism's own `tally` is faster, and the queue has room for its sums
+_FETCHED = 8  # neighbors whose counts are fetched ahead, at most
 _SUMMED = 600  # lanes at a time. Rows of 4 kB would push each other out of the cache.
 
 
@@ -45,20 +47,24 @@ class Queue(NamedTuple):
 
 def empty_queue(replicas: int, n_agents: int, n_actions: int) -> Queue:
     agents, neighbors = np.zeros((2, QUEUED), np.uint32)
-    columns = replicas * min(n_agents, -(-_SUMMED // max(replicas, 1)))
-    sums = np.zeros((n_actions * (1 + 2 * min(n_actions, 4)), columns), np.int32)
+    agents_at_a_time = min(n_agents, math.ceil(_SUMMED / max(replicas, 1)))
+    rows_per_action = 1 + 2 * min(n_actions, MOST_TALLIED_ACTIONS)  # its agents, and their opponents by side and action
+    sums = np.zeros((n_actions * rows_per_action, replicas * agents_at_a_time), np.int32)
     return Queue(agents, neighbors, np.zeros(QUEUED), np.zeros(replicas, np.uint8), sums)
 
 
 @inline
 def key_of_sweep(world: World, replica: Any, clock: int, learners_key: Any) -> Any:
-    """Both seeds count, so that runs which differ in either have other events."""
+    """Mix the environment's key with the learner's, so that runs which differ in either seed have other events."""
     return draw(draw(world.keys[replica], 2 * clock + 1), learners_key)
 
 
 @inline
 def draw_events(topology: Topology, queue: Queue, key: Any, first: int, count: int, in_full: bool) -> None:
-    """Queue `count` events of the sweep with this key, from its `first` on: their agents, or all `in_full`."""
+    """Queue `count` events of the sweep with this key, from its `first` on.
+
+    Each gets its agent. With `in_full`, it also gets its neighbor and its logistic variate.
+    """
     for place in span(0, count):
         bits = draw(key, np.uint64(first) + place)
         queue.agents[place] = below(bits, topology.n_agents)
@@ -76,7 +82,8 @@ def draw_events(topology: Topology, queue: Queue, key: Any, first: int, count: i
 @inline
 def fetch_around(world: World, topology: Topology, agent: Any, neighbor: Any) -> None:
     """Begin to fetch what an event of all the replicas will read, while the event before it is taken."""
-    counts, replicas = world.mechanism.opponents.counts, len(world.keys)
+    counts = world.mechanism.opponents.counts
+    replicas = len(world.keys)
     prefetch(world.actions, lane_of(agent, 0, replicas), replicas)
     prefetch(world.actions, lane_of(neighbor, 0, replicas), replicas)
     first = topology.start[agent]
@@ -88,12 +95,15 @@ def fetch_around(world: World, topology: Topology, agent: Any, neighbor: Any) ->
 
 @inline
 def any_neighbor(topology: Topology, agent: Any, bits: Any) -> Any:
+    """Return a random neighbor, or the agent itself if it has none."""
     degree = degree_in(topology, agent)
     return neighbor_in(topology, agent, below(bits, degree)) if degree else agent
 
 
 payoff: Any = None  # the templates' callees, which `bind` supplies
 part_of_total: Any = None
+reward: Any = None
+advance: Any = None
 
 
 def summed_reward(now: tuple[Setup, World, Topology, Any], lane: Any) -> float:
@@ -103,16 +113,17 @@ def summed_reward(now: tuple[Setup, World, Topology, Any], lane: Any) -> float:
 
 
 def mean_reward(now: tuple[Setup, World, Topology, Any], lane: Any) -> float:
+    """Like `summed_reward`, under `reward="mean"`."""
     setup, world, topology, replica = now
     games = world.games[np.uint64(lane)]
     return payoff(setup, world, topology, np.uint64(lane), replica) / (games if games > 0 else 1.0)
 
 
-reward: Any = None
-
-
 def pay_everyone(setup: Setup, world: World, topology: Topology, clock: int, portion: Portion) -> None:
-    """Write the payoffs and the rewards that the current actions give, as a round would."""
+    """Write the payoffs and the rewards that the current actions give, as a round would.
+
+    Adding 0.0 turns −0.0 into 0.0.
+    """
     replicas = len(world.keys)
     for agent in span(0, setup.n_agents):
         for replica in span(0, replicas):
@@ -123,7 +134,9 @@ def pay_everyone(setup: Setup, world: World, topology: Topology, clock: int, por
 
 def tally_now(setup: Setup, world: World, topology: Topology, clock: int, portion: Portion, sums: Any) -> None:
     """Total what the current actions pay, in the order in which `tally` does, and count the agents on each."""
-    partial, lanes, replicas = world.partial_sums, len(world.actions), len(world.keys)
+    partial = world.partial_sums
+    lanes = len(world.actions)
+    replicas = len(world.keys)
     partial[:] = 0
     if replicas == 1:
         for first in range(0, lanes, len(partial)):
@@ -138,9 +151,6 @@ def tally_now(setup: Setup, world: World, topology: Topology, clock: int, portio
     count_actions(setup, world)
 
 
-advance: Any = None
-
-
 def play_round(setup: Setup, world: World, topology: Topology, clock: int, portion: Portion, sums: Any = None) -> None:
-    """Stands in for both of the above where payoffs are drawn, so that a sweep's figures come from one draw."""
+    """Replace `pay_everyone` and `tally_now` where payoffs are drawn, so that a sweep's figures come from one draw."""
     advance(setup, world, clock, portion, False, True)

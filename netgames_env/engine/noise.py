@@ -23,10 +23,11 @@ def chances_played(action_noise: float, n_actions: int, action_counts: np.ndarra
 
 @inline
 def add_noise(chosen: np.ndarray | None, setup: Setup, world: World, clock: int, portion: Portion) -> None:
-    """Turn a portion's `chosen` actions into `world.actions`. All the threads of a replica must call it."""
+    """Turn a portion of the `chosen` actions (lanes,) into `world.actions`. All a replica's threads must call it."""
     if chosen is None:
         return
-    replicas, earlier_draws = len(world.keys), np.uint64(clock) * np.uint64(setup.n_agents)
+    replicas = len(world.keys)
+    earlier_draws = np.uint64(clock) * np.uint64(setup.n_agents)
     if replicas == 1:
         key = world.keys[0]
         for agent in span(portion.first_lane, portion.last_lane):
@@ -41,6 +42,7 @@ def add_noise(chosen: np.ndarray | None, setup: Setup, world: World, clock: int,
 
 @inline
 def _played(setup: Setup, agent: Any, chosen: Any, key: Any, counter: Any) -> Any:
+    """Return the action that is played. `other` numbers the rest, and so skips the one that was chosen."""
     bits = draw(~key, counter)  # a stream apart from that of the pairings and the payoffs
     other = np.uint8(below(bits, _n_actions_of(setup.action_counts, setup, agent) - 1))
     return np.uint8(other + (other >= chosen)) if happens(bits, setup.action_noise) else chosen

@@ -23,6 +23,7 @@ blend_rewards: Any = None  # and the one that all mechanisms share
 
 
 def start_episode(setup: Setup, world: World, clock: int) -> None:
+    """Reset the mechanism's state, and draw the first round."""
     begin(setup, world, clock)
     draw(setup, world, clock)
     _show_roles(world.playing, world, clock)
@@ -67,7 +68,7 @@ def round_at(setup: Setup, world: World, clock: int) -> Round:
 
 @inline
 def chosen_actions(chosen: np.ndarray | None, played: np.ndarray) -> np.ndarray:
-    """Return where the agents' choices go. Without noise there is no `chosen`, and they are played as they are."""
+    """Return (lanes,) for the agents' choices. Without noise there is no `chosen`, and they are played as they are."""
     if chosen is None:
         return played
     return chosen
@@ -75,6 +76,7 @@ def chosen_actions(chosen: np.ndarray | None, played: np.ndarray) -> np.ndarray:
 
 @inline
 def _roles_at(playing: np.ndarray | None, world: World, clock: int) -> tuple[Any, Any, Any]:
+    """Return who plays, their roles and their next roles, each (lanes,). `playing` is that of the `World`."""
     if playing is None:
         return None, None, None
     return playing[clock & 1], world.roles[clock & 1], world.roles[(clock + 1) & 1]
@@ -83,7 +85,9 @@ def _roles_at(playing: np.ndarray | None, world: World, clock: int) -> tuple[Any
 @inline
 def _reward(setup: Setup, world: World, first: int, last: int) -> None:
     """Turn a range of lanes' payoffs into rewards. The range holds whole agents."""
-    replicas, payoffs, rewards = len(world.keys), world.paid[PAYOFFS], world.paid[REWARDS_PAID]
+    replicas = len(world.keys)
+    payoffs = world.paid[PAYOFFS]
+    rewards = world.paid[REWARDS_PAID]
     if setup.reward == MEAN:
         for lane in span(first, last):
             rewards[lane] = payoffs[lane] / world.games[lane] if world.games[lane] > 0 else 0.0
@@ -99,7 +103,8 @@ def _show_roles(playing: np.ndarray | None, world: World, clock: int) -> None:
     """Write the two flags that end an observation where there are roles."""
     if playing is not None:
         now = clock & 1
-        plays, is_column = world.observations[now, -2], world.observations[now, -1]
+        plays = world.observations[now, -2]
+        is_column = world.observations[now, -1]
         for lane in span(0, len(plays)):
             plays[lane] = playing[now, lane]
             is_column[lane] = world.roles[now, lane]

@@ -12,7 +12,7 @@ SUM, MEAN, TEAM = range(3)
 
 PAYOFFS, REWARDS_PAID = 0, -1  # rows of `World.paid`, which are one and the same under SUM with no blend
 PAYOFF, GAMES, ACTIONS = range(3)  # rows of `World.totals`; the count of action a is in row ACTIONS + a
-PARTIAL_SUMS = 64
+PARTIAL_SUMS = 64  # for each replica, into which a total over its agents is first folded
 
 
 @passed_whole
@@ -34,7 +34,7 @@ class Setup(NamedTuple):
 
 @passed_whole
 class World(NamedTuple):
-    """What changes. An axis of 2 holds the coming round's and the other's, in turns."""
+    """What changes. On a first axis of 2, place `clock & 1` is for the round at `clock`, and the other for the next."""
 
     keys: np.ndarray  # (R,)
     actions: np.ndarray  # (lanes,) those played
@@ -68,7 +68,7 @@ class Round(NamedTuple):
 
 
 class Record(NamedTuple):
-    """Rounds in figures."""
+    """Each round's totals, as a `History` reports them."""
 
     payoff: np.ndarray  # (steps, runs) per game
     games: np.ndarray  # (steps, runs), or (1, runs) where every round has the same

@@ -27,7 +27,9 @@ def tally(setup: Setup, world: World) -> None:
 
 @inline
 def count_actions(setup: Setup, world: World) -> None:
-    totals, last = world.totals, ACTIONS + len(setup.actions) - 1
+    """Count the agents on each action. Those on the last are the rest."""
+    totals = world.totals
+    last = ACTIONS + len(setup.actions) - 1
     totals[last, :] = setup.n_agents
     for action in range(len(setup.actions) - 1):
         add_up(world.actions, world.partial_sums, totals[ACTIONS + action], action)
@@ -38,7 +40,9 @@ def count_actions(setup: Setup, world: World) -> None:
 @inline
 def summarise(setup: Setup, world: World, record: Record, step: int, first_run: int) -> None:
     """Write the last round's figures, with the replicas as the runs from `first_run` on."""
-    totals, row, first = world.totals, np.uint64(step), np.uint64(first_run)
+    totals = world.totals
+    row = np.uint64(step)
+    first = np.uint64(first_run)
     for replica in span(0, len(world.keys)):
         record.payoff[row, first + replica] = totals[PAYOFF, replica] / totals[GAMES, replica]
     if step < len(record.games):
@@ -60,7 +64,10 @@ def largest_share(setup: Setup, world: World, replica: Any) -> float:
 
 @inline
 def add_up(values: np.ndarray, partial: np.ndarray, sums: np.ndarray, equal_to: Any = None) -> None:
-    """Sum (lanes,) into (replicas,), or count the values `equal_to` one. Folding into partial sums vectorises."""
+    """Sum `values` (lanes,) into `sums` (R,), or count those that are `equal_to` a number.
+
+    They are first folded into `partial` (PARTIAL_SUMS × R,), since that vectorises.
+    """
     is_short = len(values) == len(partial)
     add_rows(values, sums if is_short else partial, equal_to)
     if not is_short:
@@ -69,8 +76,9 @@ def add_up(values: np.ndarray, partial: np.ndarray, sums: np.ndarray, equal_to: 
 
 @inline
 def add_rows(values: np.ndarray, sums: np.ndarray, equal_to: Any) -> None:
-    """Sum rows as wide as `sums`, from the first to the last, which may be shorter."""
-    width, first = np.uint64(len(sums)), np.uint64(0)
+    """Cut `values` into rows as long as `sums`, and add them up in order. The last row may be shorter."""
+    width = np.uint64(len(sums))
+    first = np.uint64(0)
     if width == 1:
         total = 0.0  # in a register, where a sum in memory would wait for each store
         for value in values:
@@ -92,6 +100,7 @@ def add_rows(values: np.ndarray, sums: np.ndarray, equal_to: Any) -> None:
 
 @inline
 def _add_some_rows(values: np.ndarray, sums: np.ndarray, first: Any, width: Any, rows: Any, equal_to: Any) -> None:
+    """Add rows of this `width` to `sums`, from `values[first]` on. Their number `rows` is a compile-time constant."""
     for place in span(0, width):
         total = sums[place]
         equal = np.uint8(0)  # counting in bytes is faster

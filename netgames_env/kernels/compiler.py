@@ -18,6 +18,8 @@ from netgames_env.kernels.fingerprint import fingerprint
 
 F = TypeVar("F", bound=Callable[..., Any])
 
+_CALLS_BEFORE_PINNING = 50  # pinning costs about as much as it saves in that many
+
 
 def kernel(function: F) -> F:
     """Compile a function for Python to call, and keep its machine code on disk."""
@@ -46,7 +48,10 @@ _type_of_others = typeof_impl.dispatch(types.FunctionType)
 
 @typeof_impl.register(types.FunctionType)
 def _type_of(function: Any, context: Any) -> Any:
-    """Know our helpers by their mark, which also travels with a user's rule that is sent to a worker as code."""
+    """Give Numba the type of a function that has the attribute `inlined`, which `inline` and `routine` set.
+
+    Unlike an entry in a registry, an attribute travels with a user's rule that is sent to a worker as code.
+    """
     if not hasattr(function, "inlined"):
         return _type_of_others(function, context)
     return shortcuts.type_of_helper(_helper(function, fingerprint(function)))
@@ -86,11 +91,12 @@ class Pinned:
     """A kernel whose arguments always have the same types. Once it is in heavy use, calls skip finding them."""
 
     def __init__(self, function: Callable[..., Any]) -> None:
-        self._entry, self._calls = _kernel(function), 0
+        self._entry = _kernel(function)
+        self._calls = 0
 
     def __call__(self, *arguments: Any) -> Any:
         self._calls += 1
-        if self._calls == 50:  # pinning costs about as much as it saves in that many
+        if self._calls == _CALLS_BEFORE_PINNING:
             self._entry = shortcuts.entry_point(self._entry, arguments)
         return self._entry(*arguments)
 
@@ -116,6 +122,7 @@ def constant(value: int) -> tuple[int, ...]:
 
 
 def _copy(function: F, name: str, **callees: Any) -> F:
+    """Return the same code under another name, with `callees` in the place of the globals of those names."""
     scope = {**function.__globals__, **callees} if callees else function.__globals__
     copy = types.FunctionType(function.__code__, scope, function.__name__, function.__defaults__, function.__closure__)
     copy.__qualname__ = name

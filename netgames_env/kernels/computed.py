@@ -17,7 +17,8 @@ class _Computed(numba.types.Type):
     """It can only be indexed. A tuple would also have a length and a sum, and both would be wrong."""
 
     def __init__(self, function: Any, data: Any) -> None:
-        self.function, self.data = function, data
+        self.function = function
+        self.data = data
         super().__init__(f"Computed({function}, {data})")
 
     @property

@@ -23,6 +23,8 @@ Replicas = slice | np.ndarray  # a range of them, or their numbers
 
 
 def laid_out(layout: str) -> Callable[[T], T]:
+    """Return a decorator that marks a named tuple as SHARED, SCRATCH or REPLICA_FIRST."""
+
     def mark(named_tuple: T) -> T:
         named_tuple._laid_out = layout  # type: ignore[attr-defined]  # no field can have this name
         return named_tuple
@@ -48,7 +50,9 @@ def lane_of(agent: Any, replica: Any, replicas: Any) -> Any:
 
 def by_replica(array: np.ndarray, replicas: int) -> np.ndarray:
     """Return a copy of (..., lanes) as (replicas, agents, ...)."""
-    return array.reshape(*array.shape[:-1], -1, replicas).transpose(-1, -2, *range(array.ndim - 1)).copy()
+    replicas_last = array.reshape(*array.shape[:-1], -1, replicas)
+    other_axes = range(array.ndim - 1)
+    return replicas_last.transpose(-1, -2, *other_axes).copy()
 
 
 def in_lanes(rows: Any, replicas: int) -> np.ndarray:
@@ -79,9 +83,14 @@ def take_replicas(state: Any, chosen: Replicas, replicas: int, layout: str | Non
 def put_replicas(
     state: Any, chosen: Replicas, replicas: int, part: Any, places: Replicas = slice(None), width: int | None = None
 ) -> None:
-    """Write what `take_replicas` returned back into the whole: all of it, or these `places` of its `width`."""
-    width = len(np.arange(replicas)[chosen]) if width is None else width
-    chosen, places = _as_slice(chosen), _as_slice(places)
+    """Write a `part` that `take_replicas` returned back into the `chosen` replicas of `state`.
+
+    To write only some of the part's replicas, give their `places` in it, and its number of replicas as `width`.
+    """
+    if width is None:
+        width = len(np.arange(replicas)[chosen])
+    chosen = _as_slice(chosen)
+    places = _as_slice(places)
     for (_, whole, layout), (_, array, _) in zip(arrays_in(state), arrays_in(part), strict=True):
         if layout is None:
             _unflat(whole, replicas)[..., chosen] = _unflat(array, width)[..., places]
@@ -102,7 +111,7 @@ def arrays_in(state: Any, path: str = "", layout: str | None = None) -> Iterator
     if isinstance(state, np.ndarray):
         yield path, state, layout
     elif isinstance(state, tuple) and layout not in (SHARED, SCRATCH):
-        for name, part in zip(getattr(state, "_fields", range(len(state))), state, strict=True):
+        for name, part in _named_parts(state):
             yield from arrays_in(part, f"{path}/{name}", layout)
 
 
@@ -113,18 +122,26 @@ def map_leaves(change: Callable[[str, Any, str | None], Any], state: Any, path: 
         return state
     if not isinstance(state, tuple):
         return change(path, state, layout)
-    parts = zip(getattr(state, "_fields", range(len(state))), state, strict=True)
-    return _like(state, [map_leaves(change, part, f"{path}/{name}", layout) for name, part in parts])
+    return _like(state, [map_leaves(change, part, f"{path}/{name}", layout) for name, part in _named_parts(state)])
 
 
 def writable(state: Any) -> Any:
     """Copy any read-only arrays, such as Ray and joblib leave in what they unpickle."""
     if isinstance(state, tuple):
         return _like(state, [writable(part) for part in state])
-    return np.require(state, requirements=["W", "A", "E"]) if isinstance(state, np.ndarray) else state
+    if isinstance(state, np.ndarray):
+        return np.require(state, requirements=["WRITEABLE", "ALIGNED", "ENSUREARRAY"])
+    return state
+
+
+def _named_parts(state: tuple[Any, ...]) -> Iterator[tuple[Any, Any]]:
+    """Pair each part with its field's name, or in a plain tuple with its place."""
+    names = getattr(state, "_fields", range(len(state)))
+    return zip(names, state, strict=True)
 
 
 def _like(state: tuple[Any, ...], parts: list[Any]) -> Any:
+    """Return a tuple of the same class with these parts."""
     return type(state)(*parts) if hasattr(state, "_fields") else tuple(parts)
 
 
@@ -143,8 +160,10 @@ def _aligned_empty(shape: tuple[int, ...], dtype: np.dtype) -> np.ndarray:
 
 
 def _unflat(array: np.ndarray, replicas: int) -> np.ndarray:
+    """Return (..., lanes) as (..., agents, replicas)."""
     return array.reshape(*array.shape[:-1], array.shape[-1] // replicas, replicas)
 
 
 def _flat(array: np.ndarray) -> np.ndarray:
+    """Return (..., agents, replicas) as (..., lanes)."""
     return array.reshape(*array.shape[:-2], array.shape[-2] * array.shape[-1])

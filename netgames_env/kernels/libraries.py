@@ -54,7 +54,7 @@ class HelperLibrary(KernelLibrary):
         """Return one module with this helper and all that it calls."""
         helpers: list[Any] = [self]
         others: list[Any] = []
-        for helper in helpers:
+        for helper in helpers:  # the list grows as callees are found
             for callee in helper._linking_libraries:
                 found = helpers if isinstance(callee, HelperLibrary) else others
                 if callee not in found:

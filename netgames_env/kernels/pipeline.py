@@ -22,15 +22,16 @@ _NEEDLESS = (typed_passes.IRLegalization, typed_passes.NopythonRewrites)
 
 
 class _Lower(lowering.Lower):
-    """Keeps what is only assigned on entry out of memory, from where LLVM would fetch large tuples field by field."""
+    """Numba's translation into LLVM code, made cheaper for functions that take large tuples."""
 
     def init(self) -> None:
+        """Keep what is only assigned on entry out of memory, from where LLVM would fetch a tuple field by field."""
         super().init()
         if self.func_ir.is_generator:  # it is entered again after each yield
             return
-        assigned = {label: [s.target.name for s in block.find_insts(ir.Assign)] for label, block in self.blocks.items()}
-        times = Counter(name for names in assigned.values() for name in names)
-        self._singly_assigned_vars |= {name for name in assigned[self.firstblk] if times[name] == 1}
+        assignments = Counter(name for block in self.blocks.values() for name in _assigned_in(block))
+        on_entry = _assigned_in(self.blocks[self.firstblk])
+        self._singly_assigned_vars |= {name for name in on_entry if assignments[name] == 1}
 
     def extract_function_arguments(self) -> Any:
         """LLVM knows two readings of a field to be the same only if it has seen the tuple being put together."""
@@ -46,6 +47,11 @@ class _Lower(lowering.Lower):
 
     def create_cpython_wrapper(self, release_gil: bool = False) -> None:
         add_entry(self, release_gil)
+
+
+def _assigned_in(block: Any) -> list[str]:
+    """Return the name of the variable that each of a block's assignments writes."""
+    return [assignment.target.name for assignment in block.find_insts(ir.Assign)]
 
 
 def _rebuilt(builder: Any, value: Any) -> Any:
@@ -86,8 +92,8 @@ class Pipeline(compiler.Compiler):
 
     def define_pipelines(self) -> Any:
         (manager,) = super().define_pipelines()
-        nested = any(map(inspect.iscode, self.state.func_id.code.co_consts))
-        needless = _NEEDLESS if nested else (*_NEEDLESS, untyped_passes.InlineClosureLikes)
+        has_inner_functions = any(map(inspect.iscode, self.state.func_id.code.co_consts))
+        needless = _NEEDLESS if has_inner_functions else (*_NEEDLESS, untyped_passes.InlineClosureLikes)
         kept = [(step, name) for step, name in manager.passes if step not in needless]
         manager.passes = [(_Lowering if step is typed_passes.NativeLowering else step, name) for step, name in kept]
         manager.finalize()

@@ -12,12 +12,18 @@ from netgames_env.kernels.fingerprint import fingerprint_of_this_module
 
 @intrinsic
 def prefetch_entry(_: Any, array: Any, index: Any) -> Any:
+    """Begin to fetch `array[index]`, of a one-dimensional array."""
+
     def emit(context: Any, builder: Any, _: Any, values: Any) -> None:
-        address = builder.gep(context.make_array(array)(context, builder, values[0]).data, [values[1]])
+        entries = context.make_array(array)(context, builder, values[0]).data
+        address = builder.gep(entries, [values[1]])
         word = ir.IntType(32)
         kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, word, word, word])
         function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-        builder.call(function, [builder.bitcast(address, cgutils.voidptr_t), word(0), word(2), word(1)])
+        for_reading = word(0)
+        locality = word(2)  # from 0, for what is used once, to 3, for what should stay in the fastest cache
+        as_data = word(1)  # and not as instructions
+        builder.call(function, [builder.bitcast(address, cgutils.voidptr_t), for_reading, locality, as_data])
 
     return numba.void(array, numba.int64), emit
 

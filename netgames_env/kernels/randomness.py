@@ -35,7 +35,7 @@ def uniform(bits: Any) -> Any:
 
 @inline
 def logistic(bits: Any) -> float:
-    """Return log((1 − u) / u) for the middle u of the step that `uniform(bits)` begins."""
+    """Return a logistic variate, log((1 − u) / u). Here u is `uniform(bits)` plus half a step, so that it is not 0."""
     u = uniform(bits) + 2.0**-32
     return _log((1 - u) / u)
 

@@ -13,13 +13,16 @@ from netgames_env.kernels.fingerprint import fingerprint_of_this_module
 def copy_tile(_: Any, planes: Any, matrix: Any, row: Any, column: Any, side: Any, inwards: Any) -> Any:
     """Load a tile's rows as vectors, transpose them in registers, and store them. LLVM does not find this itself.
 
-    `matrix[row, column]` corresponds to `planes[column % d, column // d * rows + row]`.
+    `matrix` is (rows, columns) and `planes` is (d, lanes). `matrix[row, column]` corresponds to
+    `planes[column % d, column // d * rows + row]`. The tile's first entry is at `row` and `column`. Its `side` is a
+    compile-time constant, and so is `inwards`: 1 to copy into the planes, and 0 to copy out of them.
     """
 
     def emit(context: Any, builder: Any, _: Any, values: Any) -> None:
-        lanes, outer = context.make_array(planes)(context, builder, values[0]), values[1]
-        outer = context.make_array(matrix)(context, builder, outer)
-        depth, width, rows, columns = (builder.extract_value(a.shape, axis) for a in (lanes, outer) for axis in (0, 1))
+        lanes = context.make_array(planes)(context, builder, values[0])
+        outer = context.make_array(matrix)(context, builder, values[1])
+        depth, width = (builder.extract_value(lanes.shape, axis) for axis in (0, 1))
+        rows, columns = (builder.extract_value(outer.shape, axis) for axis in (0, 1))
         vector = ir.VectorType(context.get_data_type(planes.dtype), len(side))
 
         def at(array: Any, major: Any, stride: Any, minor: Any) -> Any:
@@ -27,8 +30,10 @@ def copy_tile(_: Any, planes: Any, matrix: Any, row: Any, column: Any, side: Any
             return builder.bitcast(place, vector.as_pointer())
 
         first_row, first_column = values[2:4]
-        in_planes, in_matrix = [], []
-        agent, plane = builder.udiv(first_column, depth), builder.urem(first_column, depth)
+        in_planes = []  # the addresses of the tile's columns,
+        in_matrix = []  # and of its rows
+        agent = builder.udiv(first_column, depth)
+        plane = builder.urem(first_column, depth)
         for step in range(len(side)):
             in_matrix.append(at(outer, builder.add(first_row, rows.type(step)), columns, first_column))
             in_planes.append(at(lanes, plane, width, builder.add(builder.mul(agent, rows), first_row)))
@@ -49,7 +54,8 @@ copy_tile.netgames_fingerprint = fingerprint_of_this_module()
 
 def _transposed(builder: Any, lines: list[Any]) -> list[Any]:
     """Interleaving the first half of n lines with the second, log₂ n times over, transposes them."""
-    n, half = len(lines), len(lines) // 2
+    n = len(lines)
+    half = n // 2
     woven = [place + offset for place in range(n) for offset in (0, n)]
     masks = [ir.VectorType(ir.IntType(32), n)(part) for part in (woven[:n], woven[n:])]
     for _ in range(n.bit_length() - 1):

@@ -46,7 +46,7 @@ def _tiled(outer: np.ndarray) -> tuple[np.ndarray, tuple[int, ...]]:
 
 @kernel
 def _transpose(planes: np.ndarray, matrix: np.ndarray, side: tuple[int, ...], inwards: tuple[int, ...]) -> None:
-    """Cover the matrix with tiles. The last ones overlap their neighbors, so that all are whole."""
+    """Copy between (d, lanes) and the matrix of `_tiled`. The last tiles overlap their neighbors, so all are whole."""
     rows, columns = matrix.shape
     for column in range(0, columns, len(side)):
         for row in range(0, rows, len(side)):

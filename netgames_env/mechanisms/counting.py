@@ -31,7 +31,7 @@ class Runs(NamedTuple):
 
 
 class Ends(NamedTuple):
-    """The topology by blocks of agents. A mechanism that counts keeps them as `constants.ends`.
+    """Both ends of every link, by blocks of agents. A mechanism that counts keeps them as `constants.ends`.
 
     Within a block all first neighbors come before all second ones, since adding to one agent twice in a row is slow.
     """
@@ -60,7 +60,8 @@ def _ends_by_block(network: Network, block: int) -> Ends:
     topology = topology_of(network, listed=True)
     agent = topology.agent
     place_in_list = np.arange(len(agent)) - topology.start[agent]
-    order = np.argsort((agent // block).astype(np.int64) << 32 | place_in_list, kind="stable")
+    block_of_end = (agent // block).astype(np.int64)
+    order = np.argsort(block_of_end << 32 | place_in_list, kind="stable")  # by block, and then by place
     weight = _rounded(topology.weight, network, agent)
     start = np.append(topology.start[:-1:block], topology.start[-1])
     ends = Ends(start, agent[order], topology.neighbor[order], topology.side[order], weight[order])
@@ -68,21 +69,33 @@ def _ends_by_block(network: Network, block: int) -> Ends:
 
 
 def _with_runs(ends: Ends, is_weighted: bool) -> Ends:
+    """Fill in `runs` and `singles`."""
+    first, length = _find_runs(ends, is_weighted)
+    runs = Runs(np.searchsorted(first, ends.start), ends.agent[first], ends.neighbor[first], ends.side[first], length)
+    singles = _outside_runs(ends, first, length) if len(first) else ends
+    return ends._replace(runs=runs, singles=singles)
+
+
+def _find_runs(ends: Ends, is_weighted: bool) -> tuple[np.ndarray, np.ndarray]:
+    """Return the first end and the length of each run that is long enough. Weighted links make no runs."""
     follows = np.zeros(len(ends.agent) + 1, bool)  # whether an end goes on with the run of the one before it
     if not is_weighted:
         follows[1:-1] = (np.diff(ends.agent) == 1) & (np.diff(ends.neighbor) == 1) & (np.diff(ends.side) == 0)
         follows[ends.start] = False
     first, last = np.flatnonzero(np.diff(follows)).reshape(-1, 2).T
-    is_long = last + 1 - first >= _SHORTEST_RUN
-    first, length = first[is_long], (last + 1 - first)[is_long]
-    runs = Runs(np.searchsorted(first, ends.start), ends.agent[first], ends.neighbor[first], ends.side[first], length)
-    if not len(first):
-        return ends._replace(runs=runs, singles=ends)
-    borders = np.concatenate([[0], np.column_stack([first, first + length]).ravel(), [len(ends.agent)]])
-    single = np.flatnonzero(np.repeat(np.arange(len(borders) - 1) % 2 == 0, np.diff(borders)))
+    length = last + 1 - first
+    is_long = length >= _SHORTEST_RUN
+    return first[is_long], length[is_long]
+
+
+def _outside_runs(ends: Ends, first: np.ndarray, length: np.ndarray) -> Ends:
+    """Return the ends that are in none of these runs."""
+    run_borders = np.column_stack([first, first + length]).ravel()
+    borders = np.concatenate([[0], run_borders, [len(ends.agent)]])
+    is_gap = np.arange(len(borders) - 1) % 2 == 0  # between the borders, gaps and runs alternate
+    single = np.flatnonzero(np.repeat(is_gap, np.diff(borders)))
     start = np.searchsorted(single, ends.start)
-    singles = Ends(start, ends.agent[single], ends.neighbor[single], ends.side[single], ends.weight[single])
-    return ends._replace(runs=runs, singles=singles)
+    return Ends(start, ends.agent[single], ends.neighbor[single], ends.side[single], ends.weight[single])
 
 
 def topology_for_events(network: Network, *, by_number: bool = True) -> Topology:
@@ -99,7 +112,7 @@ def topology_for_events(network: Network, *, by_number: bool = True) -> Topology
 
 
 def _rounded(weights: np.ndarray, network: Network, counted_by: np.ndarray) -> np.ndarray:
-    """As multiples of the last bit of twice their total, an agent's weights add and subtract without rounding."""
+    """Round each agent's weights to multiples of the last bit of twice their total. Their sums are then exact."""
     if network.weights is None:
         return weights
     unit = np.spacing(2 * network.strengths)[counted_by]
@@ -110,13 +123,16 @@ def strengths_of(ends: Ends, n_agents: int, sides: int, replicas: int) -> np.nda
     """Return (sides, lanes), the weight of each agent's links. A mechanism keeps it as `state.strengths`."""
     places = ends.side.astype(np.int64) % sides * n_agents + ends.agent
     strengths = np.bincount(places, ends.weight, sides * n_agents).reshape(sides, -1)
-    return np.repeat(strengths if ends.weight.dtype.kind == "f" else strengths.astype(np.int32), replicas, axis=1)
+    if ends.weight.dtype.kind != "f":
+        strengths = strengths.astype(np.int32)
+    return np.repeat(strengths, replicas, axis=1)
 
 
 @inline
 def count_opponents(setup: Setup, world: World, block: int) -> tuple[int, int]:
     """Fill `state.opponents` for one block of agents, and return the block's range of lanes."""
-    n_actions, replicas = len(setup.actions), len(world.keys)
+    n_actions = len(setup.actions)
+    replicas = len(world.keys)
     sides, counts = world.mechanism.opponents
     first = block * BLOCK * replicas
     last = min((block + 1) * BLOCK, setup.n_agents) * replicas
@@ -143,7 +159,9 @@ def count_opponents(setup: Setup, world: World, block: int) -> tuple[int, int]:
 
 @inline
 def _count_runs(setup: Setup, world: World, block: int, replicas: int) -> None:
-    runs, counts = setup.mechanism.ends.runs, world.mechanism.opponents.counts
+    """Count along a block's runs, on every action but the first."""
+    runs = setup.mechanism.ends.runs
+    counts = world.mechanism.opponents.counts
     for action in span(1, len(setup.actions)):
         for run in span(runs.start[block], runs.start[block + 1]):
             own = lane_of(runs.agent[run], 0, replicas)
@@ -155,7 +173,9 @@ def _count_runs(setup: Setup, world: World, block: int, replicas: int) -> None:
 
 @inline
 def _count_by_action(setup: Setup, world: World, block: int, replicas: int) -> None:
-    ends, counts = setup.mechanism.ends.singles, world.mechanism.opponents.counts
+    """Count a block's other ends, in a pass for each action but the first. It vectorises across replicas."""
+    ends = setup.mechanism.ends.singles
+    counts = world.mechanism.opponents.counts
     for action in span(1, len(setup.actions)):
         for end in span(ends.start[block], ends.start[block + 1]):
             own = lane_of(ends.agent[end], 0, replicas)
@@ -170,7 +190,9 @@ def _count_by_action(setup: Setup, world: World, block: int, replicas: int) -> N
 
 @inline
 def _count_by_replica(setup: Setup, world: World, block: int, replicas: int) -> None:
-    ends, counts = setup.mechanism.ends.singles, world.mechanism.opponents.counts
+    """Count the same ends in a pass for each replica, which is faster with few replicas and many actions."""
+    ends = setup.mechanism.ends.singles
+    counts = world.mechanism.opponents.counts
     for replica in span(0, replicas):
         for end in span(ends.start[block], ends.start[block + 1]):
             plane = _plane(setup, world, ends.side[end], world.actions[lane_of(ends.neighbor[end], replica, replicas)])
@@ -179,13 +201,14 @@ def _count_by_replica(setup: Setup, world: World, block: int, replicas: int) -> 
 
 @inline
 def _plane(setup: Setup, world: World, side: Any, action: Any) -> Any:
+    """Return the row of `Opponents.counts` for this side and action."""
     by_side = len(world.mechanism.opponents.sides) > 1
     return np.uint64(side * len(setup.actions) if by_side else 0) + action
 
 
 @inline
 def changes_any(world: World, agent: Any, first: Any, width: int, chosen: np.ndarray) -> bool:
-    """Whether the agent has chosen another action in any of these replicas."""
+    """Whether `chosen` (R,) differs from the agent's action in any of `width` replicas, from the `first` on."""
     changes = np.uint8(0)
     for replica in span(first, first + np.uint64(width)):
         change = np.uint8(chosen[replica] ^ world.actions[lane_of(agent, replica, len(world.keys))])
@@ -197,12 +220,15 @@ def changes_any(world: World, agent: Any, first: Any, width: int, chosen: np.nda
 def switch_action(
     setup: Setup, world: World, topology: Topology, agent: Any, first: Any, width: int, chosen: np.ndarray
 ) -> None:
-    """Give one agent its `chosen` actions in `width` replicas, and keep its neighbors' counts current."""
-    counts, replicas, n_actions = world.mechanism.opponents.counts, len(world.keys), len(setup.actions)
+    """Give an agent its `chosen` actions (R,) in `width` replicas from the `first` on. Update its neighbors' counts."""
+    counts = world.mechanism.opponents.counts
+    replicas = len(world.keys)
+    n_actions = len(setup.actions)
     own = lane_of(agent, 0, replicas)
     if not changes_any(world, agent, first, width, chosen):
         return
-    old, new = world.actions[own + first], chosen[first]  # in the first of those replicas
+    old = world.actions[own + first]  # in the first of those replicas
+    new = chosen[first]
     for end in span(topology.start[agent], topology.start[agent + np.uint64(1)]):
         other = lane_of(topology.neighbor[end], 0, replicas)
         weight = topology.weight[end] if len(setup.weighted) else 1
@@ -214,10 +240,8 @@ def switch_action(
             continue
         for action in span(0, n_actions):
             for replica in span(first, first + np.uint64(width)):
-                takes_it, took_it = (
-                    chosen[replica] == np.uint8(action),
-                    world.actions[own + replica] == np.uint8(action),
-                )
+                takes_it = chosen[replica] == np.uint8(action)
+                took_it = world.actions[own + replica] == np.uint8(action)
                 counts[planes + action, other + replica] += weight * (np.int64(takes_it) - np.int64(took_it))
     for replica in span(first, first + np.uint64(width)):
         world.actions[own + replica] = chosen[replica]

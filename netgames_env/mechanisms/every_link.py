@@ -5,13 +5,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from netgames_env.engine.events import EventKernels
+from netgames_env.engine.events import MOST_TALLIED_ACTIONS, EventKernels
 from netgames_env.engine.state import PAYOFFS, Setup, World
 from netgames_env.engine.threads import Portion
 from netgames_env.kernels.compiler import bind, constant, inline
 from netgames_env.kernels.lanes import lane_of, span
 from netgames_env.mechanisms.counting import Ends, count_opponents, ends_in_lanes, ends_of, strengths_of, switch_action
-from netgames_env.mechanisms.link_tally import MOST_ACTIONS, tally_links
+from netgames_env.mechanisms.link_tally import tally_links
 from netgames_env.mechanisms.mechanism import Kernels, Mechanism
 from netgames_env.mechanisms.pair_expectation import PairExpectation
 from netgames_env.mechanisms.past_rounds import Opponents, no_opponents
@@ -25,13 +25,15 @@ class Constants(NamedTuple):
 
 
 class OwnGames(NamedTuple):
+    """Where each replica has a game of its own."""
+
     payoffs: np.ndarray  # (2, A, A, R)
     is_symmetric: np.ndarray  # (R,)
 
 
 class State(NamedTuple):
     opponents: Opponents  # by side, unless all games are symmetric
-    strengths: np.ndarray
+    strengths: np.ndarray  # (sides, lanes) the weight of each agent's links
     own_games: OwnGames | None
 
 
@@ -44,7 +46,9 @@ def play(setup: Setup, world: World, clock: int, portion: Portion) -> None:
 
 @inline
 def _pay(own_games: OwnGames | None, setup: Setup, world: World, first: int, last: int) -> None:
-    payoffs, replicas = world.paid[PAYOFFS], len(world.keys)
+    """Write a range of lanes' payoffs. Adding 0.0 turns −0.0 into 0.0."""
+    payoffs = world.paid[PAYOFFS]
+    replicas = len(world.keys)
     if own_games is None:
         for lane in span(first, last):
             payoffs[lane] = payoff_of(setup, world, None, lane, 0) + 0.0
@@ -58,7 +62,8 @@ def _pay(own_games: OwnGames | None, setup: Setup, world: World, first: int, las
 @inline
 def payoff_of(setup: Setup, world: World, topology: Any, lane: Any, replica: Any) -> float:
     """Return what the lane's action earns against the opponents that have been counted, and perhaps itself."""
-    n_actions, own = len(setup.actions), world.actions[lane]
+    n_actions = len(setup.actions)
+    own = world.actions[lane]
     opponents = world.mechanism.opponents
     total = -0.0  # which, unlike 0.0, costs nothing to add
     for side in range(len(opponents.sides)):
@@ -76,7 +81,10 @@ def payoff_of(setup: Setup, world: World, topology: Any, lane: Any, replica: Any
 def _met(
     own_games: OwnGames | None, opponents: Opponents, n_actions: int, side: int, other: int, lane: Any, replica: Any
 ) -> Any:
-    """Return a count. A symmetric game has both sides' on the first, so that its sums round as they would alone."""
+    """Return the weight of the opponents on the action `other` that the lane met on this side.
+
+    Beside asymmetric games, a symmetric one has both sides' on the first, so that its sums round as they would alone.
+    """
     count = opponents.counts[side * n_actions + other, lane]
     if own_games is None:
         return count
@@ -89,7 +97,8 @@ def _met(
 @inline
 def _payoff(setup: Setup, world: World, side: int, own: Any, other: int, replica: Any) -> float:
     """One game's payoff. With few actions, selecting among all of them vectorises where indexing does not."""
-    shared, own_games = setup.mechanism.payoffs, world.mechanism.own_games
+    shared = setup.mechanism.payoffs
+    own_games = world.mechanism.own_games
     if len(setup.actions) > 4:
         return _entry(shared, own_games, side, own, other, replica)
     payoff = _entry(shared, own_games, side, 0, other, replica)
@@ -110,12 +119,14 @@ def _entry(shared: np.ndarray, own_games: OwnGames | None, side: int, own: Any, 
 def _payoff_between(
     setup: Setup, world: World, own: int, other: int, replica: Any, agents: int, as_row: int, as_column: int
 ) -> float:
-    """Return what so many `agents` on one action earn in all, from so many games against another."""
-    shared, own_games = setup.mechanism.payoffs, world.mechanism.own_games
-    on_row, on_column = (
-        _entry(shared, own_games, 0, own, other, replica),
-        _entry(shared, own_games, 1, own, other, replica),
-    )
+    """Return what the `agents` on the action `own` earn in all against the action `other`.
+
+    `as_row` and `as_column` count their games against it on each side.
+    """
+    shared = setup.mechanism.payoffs
+    own_games = world.mechanism.own_games
+    on_row = _entry(shared, own_games, 0, own, other, replica)
+    on_column = _entry(shared, own_games, 1, own, other, replica)
     against_themselves = agents if len(setup.mechanism.self_play) and own == other else 0
     if on_row == on_column:  # so that it rounds alike whether or not the sides were counted apart
         return on_row * (as_row + as_column + against_themselves)
@@ -135,12 +146,13 @@ class EveryLink(Mechanism):
 
     @property
     def events(self) -> EventKernels:  # type: ignore[override]
-        are_few = self.network.weights is None and self.game.n_actions <= MOST_ACTIONS
-        tally = bind(tally_links, payoff_between=_payoff_between) if are_few else None
+        counts_links = self.network.weights is None and self.game.n_actions <= MOST_TALLIED_ACTIONS
+        tally = bind(tally_links, payoff_between=_payoff_between) if counts_links else None
         return EventKernels(payoff_of, switch_action, payoff_of, tally, vectorises=True)
 
     def arrays(self, replicas: int) -> tuple[Any, Any]:
-        network, ends = self.network, ends_of(self.network)
+        network = self.network
+        ends = ends_of(network)
         payoffs = np.stack([by_side(game.payoffs) for game in self.games], axis=-1).copy()
         is_symmetric = (payoffs[0] == payoffs[1]).all(axis=(0, 1))
         sides = 1 if is_symmetric.all() else 2
@@ -154,14 +166,17 @@ class EveryLink(Mechanism):
         return constants._replace(ends=ends_in_lanes(networks))
 
     def joined_state(self, state: State, constants: Constants) -> State:
-        networks, sides = self.network.parts, len(state.opponents.sides)
+        networks = self.network.parts
+        sides = len(state.opponents.sides)
         busiest = max(networks, key=lambda network: network.degrees.max())  # it needs the widest counts
         opponents = no_opponents(busiest, self.game.n_actions, len(networks), sides)
         strengths = strengths_of(constants.ends, busiest.n_agents * len(networks), sides, 1)
         return state._replace(opponents=opponents, strengths=strengths)
 
     def work_by_block(self, constants: Constants) -> np.ndarray:
-        return constants.ends.start + np.linspace(0, self.network.n_agents, len(constants.ends.start))
+        ends_before = constants.ends.start
+        agents_before = np.linspace(0, self.network.n_agents, len(ends_before))
+        return ends_before + agents_before
 
     def expectation(self) -> PairExpectation:
         return PairExpectation.of_every_link(self.game, self.network, self.self_play)

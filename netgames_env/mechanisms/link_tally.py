@@ -11,8 +11,6 @@ from netgames_env.engine.state import ACTIONS, PAYOFF, Setup, World
 from netgames_env.kernels.compiler import inline
 from netgames_env.kernels.lanes import span
 
-MOST_ACTIONS = 4  # for which it is faster
-
 payoff_between: Any = None  # the template's callee, which `bind` supplies
 
 

@@ -21,10 +21,11 @@ class Opponents(NamedTuple):
 
 
 def no_opponents(network: Network, n_actions: int, replicas: int, sides: int = 1) -> Opponents:
-    return Opponents(constant(sides), np.zeros((sides * n_actions, network.n_agents * replicas), count_type(network)))
+    counts = np.zeros((sides * n_actions, network.n_agents * replicas), _count_type(network))
+    return Opponents(constant(sides), counts)
 
 
-def count_type(network: Network) -> type:
+def _count_type(network: Network) -> type[np.number]:
     """Return the narrowest type that holds any agent's count. It may meet one neighbor twice in a round."""
     if network.weights is not None:
         return np.float64
@@ -33,6 +34,7 @@ def count_type(network: Network) -> type:
 
 @inline
 def forget_rounds(setup: Setup, world: World, clock: int) -> None:
+    """Clear the past rounds from the observations at `clock`, as an episode begins."""
     observations = world.observations[clock & 1]
     for plane in range(2 * len(setup.actions) * setup.memory):
         observations[plane, :] = 0
@@ -41,15 +43,17 @@ def forget_rounds(setup: Setup, world: World, clock: int) -> None:
 @inline
 def observe_round(setup: Setup, world: World, clock: int, first: int, last: int) -> None:
     """Write a range of lanes' observations after the round at `clock`: that round, then the older ones."""
-    before, after = world.observations[clock & 1], world.observations[(clock + 1) & 1]
+    before = world.observations[clock & 1]
+    after = world.observations[(clock + 1) & 1]
     show_newest(setup, world, after, first, last)
     copy_older(setup, before, after, 1, first, last)
 
 
 @inline
 def show_newest(setup: Setup, world: World, observations: np.ndarray, first: int, last: int) -> None:
-    """Write the current actions as the newest round of a range of lanes."""
-    n_actions, opponents = len(setup.actions), world.mechanism.opponents
+    """Write the current actions as the newest round of a range of lanes. `observations` is (d, lanes)."""
+    n_actions = len(setup.actions)
+    opponents = world.mechanism.opponents
     for action in range(n_actions):
         for lane in span(first, last):
             observations[action, lane] = world.actions[lane] == action
@@ -62,7 +66,10 @@ def show_newest(setup: Setup, world: World, observations: np.ndarray, first: int
 
 @inline
 def copy_older(setup: Setup, source: np.ndarray, target: np.ndarray, aged: int, first: int, last: int) -> None:
-    """Fill all the rounds but the newest in `target` with those of `source`, which are now `aged` rounds older."""
+    """Fill all the rounds but the newest in `target` with those of `source`, which are now `aged` rounds older.
+
+    Both are observations, (d, lanes).
+    """
     size = 2 * len(setup.actions)
     for plane in range(size, size * setup.memory):
         for lane in span(first, last):
@@ -71,6 +78,7 @@ def copy_older(setup: Setup, source: np.ndarray, target: np.ndarray, aged: int, 
 
 @inline
 def _count(opponents: Opponents, n_actions: int, action: int, lane: Any) -> Any:
+    """Return the weight of the opponents on an action, on both sides together."""
     count = opponents.counts[action, lane]
     return count + opponents.counts[n_actions + action, lane] if len(opponents.sides) > 1 else count
 
@@ -90,5 +98,5 @@ def took_action(observations: np.ndarray, n_actions: int, lane: Any, back: int, 
 
 @inline
 def opponents_share(observations: np.ndarray, n_actions: int, lane: Any, back: int, action: int) -> Any:
-    """Return the share of its opponents that played it."""
+    """Return the share of the agent's opponents that played this action `back` rounds before the newest."""
     return observations[np.uint64((2 * back + 1) * n_actions + action), lane]
