@@ -8,8 +8,9 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from netgames_agents.core.histories import Histories, make_histories, name_of_history
+from netgames_agents.core.histories import Histories, make_histories
 from netgames_agents.core.last_round_states import last_round_state
+from netgames_agents.core.named_states import named_states, rows_of_states
 from netgames_agents.core.rule_learner import RULES, RuleLearner
 from netgames_agents.core.state_rules import Numbering, StateRule, locate_by_rule, locate_next_by_rule, own_state
 from netgames_agents.core.state_table import (
@@ -30,14 +31,15 @@ from netgames_env import checks
 from netgames_env.kernels.compiler import bind
 from netgames_env.runner import read_only
 
-_FEW_STATES = 200  # of a horizon, most of whose histories never occur
-_MANY_STATES = 2_000  # of a rule. Past these, only the states that occur get a row.
+# Past this many states, only those that occur get a row.
+_FEW_STATES = 200  # for a horizon, most of whose histories never occur
+_MANY_STATES = 2_000  # for a rule that numbers the states
+
 _MANY_AGENTS = 5_000  # from here, only one replica's rows stay in the cache
-_CELLS_IN_CACHE = 2**22
+_CELLS_IN_CACHE = 2**22  # of one replica's table
 _ROWS_FOLLOWED = 16  # up to here, the processor fetches ahead by itself
-_NOT_SAVED = ("state/numbering/", "state/located/")  # the options give the one, and each call the other
+_NOT_SAVED = ("state/numbering/", "state/located/")  # the first follows from the options, and each call finds the other
 _LARGEST_VALUE = 1e250
-_ROLES = ("row", "column")
 
 
 class TableLearner(RuleLearner, traits=Traits(runs_anywhere=True)):
@@ -71,13 +73,15 @@ class TableLearner(RuleLearner, traits=Traits(runs_anywhere=True)):
         **options: Any,
     ) -> None:
         super().__init__(env, **options)
-        view, max_cells = self._view, checks.integer("max_cells", max_cells, 1)
+        view = self._view
+        max_cells = checks.integer("max_cells", max_cells, 1)
         histories = make_histories(view, horizon, with_opponents=True)
         self._state_rule = self._chosen_state(state, horizon)
         self._initial_row = self._row_of_values(initial_q)
         numbering = None
         if self._state_rule is not None:
-            histories, numbering = None, self._number_states(self._state_rule, is_users=state is None)
+            histories = None
+            numbering = self._number_states(self._state_rule, is_users=state is None)
         if histories is not None:
             self.rounds_read = max(self.rounds_read, histories.depth)
         self._make_table(histories, numbering, max_cells)
@@ -85,7 +89,9 @@ class TableLearner(RuleLearner, traits=Traits(runs_anywhere=True)):
             self._traits = replace(self._traits, vectorised=False)
 
     def _chosen_state(self, state: str | None, horizon: int) -> StateRule | None:
-        name, state_of = type(self).__name__, type(self).state_of
+        """Return the rule that numbers the states: the subclass's, the one that `state` names, or None."""
+        name = type(self).__name__
+        state_of = type(self).state_of
         if state_of is None and self.state_names is not None:
             raise TypeError(f"{name} has state_names, but no rule state_of(state, turn, lane) that picks one. Add it.")
         if state_of is not None:
@@ -98,9 +104,8 @@ class TableLearner(RuleLearner, traits=Traits(runs_anywhere=True)):
 
     def _row_of_values(self, initial_q: Any) -> np.ndarray:
         """Return (actions, agents), with −inf for an action that an agent does not have."""
-        values = (
-            initial_q if isinstance(initial_q, list | tuple) or np.ndim(initial_q) else [initial_q] * self.n_actions
-        )
+        is_by_action = isinstance(initial_q, list | tuple) or np.ndim(initial_q) > 0
+        values = initial_q if is_by_action else [initial_q] * self.n_actions
         if len(values) != self.n_actions:
             raise ValueError(f"initial_q must be one number, or one for each of the {self.n_actions} actions.")
         row = np.array([checks.number("initial_q", value, -_LARGEST_VALUE, _LARGEST_VALUE) for value in values])
@@ -119,17 +124,19 @@ class TableLearner(RuleLearner, traits=Traits(runs_anywhere=True)):
             divisible=self._traits.divisible and not is_users,
             uses_network=self._traits.uses_network or rule.opponents is not None,
         )
-        return Numbering(rule.n_states, rule.opponents, np.zeros(self.lanes, bool) if is_users else None)
+        faulty = np.zeros(self.lanes, bool) if is_users else None
+        return Numbering(rule.n_states, rule.opponents, faulty)
 
     def _make_table(self, histories: Histories | None, numbering: Numbering | None, max_cells: int) -> None:
-        view, numbered = self._view, histories or numbering
-        rows, row_cells = view.roles, view.n_actions * view.lanes
-        has_every_row, located = True, None
+        view = self._view
+        numbered = histories or numbering
+        rows = view.roles
+        has_every_row = True
+        located = None
         if numbered is not None:
             states = numbered.n_states * view.roles
-            now = np.zeros(view.lanes, np.uint32 if states < 2**32 else np.uint64)
-            values = self.table(rows=1) if self._calls(values_of, ["choose"]) else None
-            located = Located(now, now.copy(), values)
+            located = self._room_to_locate(states)
+            row_cells = view.n_actions * view.lanes
             self._growth = Growth(1 + states, row_cells, max_cells, view.lanes, {"state/q": 0})
             most = _FEW_STATES if histories is not None else _MANY_STATES
             has_every_row = states <= most and states * row_cells <= min(max_cells, MAX_CELLS)
@@ -143,10 +150,15 @@ class TableLearner(RuleLearner, traits=Traits(runs_anywhere=True)):
         if self._growth is not None and not has_every_row:
             self.state = self._growth.with_rows(self.state, rows)
 
+    def _room_to_locate(self, states: int) -> Located:
+        now = np.zeros(self.lanes, np.uint32 if states < 2**32 else np.uint64)
+        values = self.table(rows=1) if self._calls(values_of, ["choose"]) else None
+        return Located(now, now.copy(), values)
+
     @property
     def states(self) -> list[str]:
         """The names of the states. Where rows are stored on demand, only of those that some agent has visited."""
-        return list(self._named_states().values())
+        return list(named_states(self.state, self._view, self._state_rule).values())
 
     @property
     def q(self) -> np.ndarray:
@@ -154,7 +166,8 @@ class TableLearner(RuleLearner, traits=Traits(runs_anywhere=True)):
 
         A state not yet `visited` has `initial_q`. To change the learner's values, assign to `q` itself.
         """
-        return read_only(self.by_agent(np.take_along_axis(self.state.q, self._rows()[:, None], axis=0)))
+        by_lane = np.take_along_axis(self.state.q, self._rows()[:, None], axis=0)
+        return read_only(self.by_agent(by_lane))
 
     @q.setter
     def q(self, values: Any) -> None:
@@ -168,12 +181,14 @@ class TableLearner(RuleLearner, traits=Traits(runs_anywhere=True)):
         np.copyto(q, values, where=exists)
         if not (np.abs(q[exists]) <= _LARGEST_VALUE).all():
             raise ValueError(f"q must be finite, and at most {_LARGEST_VALUE} in size.")
-        self.state.q[self._rows()[:, 0]] = q.transpose(2, 3, 1, 0).reshape(-1, self.n_actions, self.lanes)
+        by_lane = q.transpose(2, 3, 1, 0).reshape(-1, self.n_actions, self.lanes)
+        self.state.q[self._rows()[:, 0]] = by_lane
 
     @property
     def visited(self) -> np.ndarray:
         """Whether each agent has acted in each state while learning, as (replicas, agents, states)."""
-        rows, visited = self._rows(), self.state.visited
+        rows = self._rows()
+        visited = self.state.visited
         if self.state.store is not None:
             by_lane = rows > 0
         elif visited is None:  # there is only one state
@@ -182,62 +197,29 @@ class TableLearner(RuleLearner, traits=Traits(runs_anywhere=True)):
             by_lane = np.take_along_axis(visited, rows, axis=0)
         return read_only(self.by_agent(by_lane))
 
-    def _stored_states(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Return the number, the lane and the row of every state in the store."""
-        store = self.state.store
-        assert store is not None
-        slots, lanes = np.nonzero(store.rows)
-        return store.keys[slots, lanes].astype(np.int64) // (2 // self._view.roles), lanes, store.rows[slots, lanes]
-
-    def _named_states(self) -> dict[int, str]:
-        is_stored = self.state.store is not None
-        numbers = np.unique(self._stored_states()[0]).tolist() if is_stored else range(len(self.state.q))
-        return {number: name for number in numbers if (name := self._name_of(number)) is not None}
-
-    def _name_of(self, number: int) -> str | None:
-        """Return None for a number in which no agent can act."""
-        view, histories = self._view, self.state.histories
-        observed, role = divmod(number, view.roles)
-        if view.description is None:
-            return f"observation {observed - 1}" if observed else None
-        if view.n_states:
-            return f"observation {observed}"
-        if self._state_rule is not None:
-            name: str | None = self._state_rule.name_of(observed)
-        elif histories is not None:
-            name = name_of_history(histories, view.description.actions, observed)
-        else:
-            return _ROLES[role] if view.roles > 1 else "always"
-        return name if name is None or view.roles == 1 else f"{_ROLES[role]}: {name}"
-
     def _rows(self) -> np.ndarray:
-        """Return (states, lanes), the row of each of `states`."""
-        numbers = np.array(list(self._named_states()), np.int64)
-        if self.state.store is None:
-            return numbers[:, None]
-        size = 8 * len(numbers) * self.lanes * (1 + 2 * self.n_actions)
-        checks.fits(f"A table of all {len(numbers):,} states", size, "Use fewer states, agents or replicas.")
-        stored, lanes, stored_rows = self._stored_states()
-        rows = np.zeros((len(numbers), self.lanes), np.int64)
-        rows[np.searchsorted(numbers, stored), lanes] = stored_rows
-        return rows
+        return rows_of_states(self.state, self._view, self._state_rule)
 
     @property
     def _steps(self) -> Steps:
         if self.state.located is None:
             return Steps()
-        locate, locate_next = locate_by_history, locate_next_by_history
-        if self._state_rule is not None:
+        if self._state_rule is None:
+            locate = locate_by_history
+            locate_next = locate_next_by_history
+        else:
             locate = bind(locate_by_rule, state_of=self._state_rule.state_of)
             locate_next = bind(locate_next_by_rule, state_of=self._state_rule.state_of)
         is_large = self._outgrows_cache
-        copy = fetch_and_copy_row if is_large else copy_row
-        copying = [] if self.state.located.values is None else [Step(copy, copy)]
         # A user's `state_of` may read what `learn` has written since the next state was found.
         has_own_state = type(self).state_of is not None
+        before_choose = [Step(locate, shortcut=locate if has_own_state else move_on)]
+        if self.state.located.values is not None:
+            copy_values = fetch_and_copy_row if is_large else copy_row
+            before_choose.append(Step(copy_values, shortcut=copy_values))
         return Steps(
-            before_choose=[Step(locate, locate if has_own_state else move_on), *copying],
-            before_prepare=[Step(locate, nothing)],
+            before_choose=before_choose,
+            before_prepare=[Step(locate, shortcut=nothing)],
             before_learn=locate_next,
             after_learn=fetch_for_learn if is_large else nothing,
             remembers_first=has_own_state,
@@ -284,14 +266,17 @@ class TableLearner(RuleLearner, traits=Traits(runs_anywhere=True)):
     @property
     def _own_state_names(self) -> list[str] | None:
         rule = self._state_rule
-        return None if rule is None or type(self).state_of is None else list(map(rule.name_of, range(rule.n_states)))
+        if rule is None or type(self).state_of is None:
+            return None
+        return [rule.name_of(number) for number in range(rule.n_states)]
 
     def _saved(self) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
         header, arrays = super()._saved()
         return header | {"state_names": self._own_state_names}, arrays
 
     def _restore(self, header: dict[str, Any], arrays: dict[str, np.ndarray]) -> None:
-        saved, names = header.get("state_names"), self._own_state_names
+        saved = header.get("state_names")
+        names = self._own_state_names
         if saved != names:
             raise ValueError(
                 f"its state_names were {saved!r:.200}, and those of {type(self).__name__} are {names!r:.200}. "
@@ -304,7 +289,7 @@ class TableLearner(RuleLearner, traits=Traits(runs_anywhere=True)):
 
     def _restore_state(self, arrays: dict[str, np.ndarray]) -> None:
         made = self.state
-        if made.store is not None:  # a file may have one where a new learner has none
+        if made.store is not None:  # a file may have a store where a new learner has none
             made = made._replace(visited=None)
         if made.visited is not None and "state/visited" not in arrays:  # as in format 1, where all values began at 0
             values = arrays["state/q"]
