@@ -17,7 +17,7 @@ class Histories(NamedTuple):
     """A history's digits are its rounds, the newest lowest. Digit 0 is a round before the episode began."""
 
     depth: int  # rounds, or 0 where the observation is the state
-    base: int
+    base: int  # the number of different digits
     shown: tuple[int, ...]  # compile-time constants: how many of the rounds observations show,
     with_opponents: tuple[int, ...]  # whether a round holds the opponents' commonest action beside the agent's own
     fits_float: tuple[int, ...]  # and whether a float holds every history exactly
@@ -38,9 +38,16 @@ def make_histories(view: View, horizon: int, with_opponents: bool) -> Histories 
         return Histories(0, base, (), (), (), n_states, 1, np.zeros(view.lanes, np.int64))
     if not depth:
         return None
-    shown, record = constant(min(depth, view.description.memory)), np.zeros(view.lanes, np.int64)
-    flags = constant(with_opponents), constant(base**depth < 2**52)
-    return Histories(depth, base, shown, *flags, base**depth, base ** (depth - 1), record)
+    return Histories(
+        depth=depth,
+        base=base,
+        shown=constant(min(depth, view.description.memory)),
+        with_opponents=constant(with_opponents),
+        fits_float=constant(base**depth < 2**52),
+        n_states=base**depth,
+        oldest=base ** (depth - 1),
+        record=np.zeros(view.lanes, np.int64),
+    )
 
 
 def name_of_history(histories: Histories, actions: Sequence[str], history: int) -> str | None:
@@ -51,17 +58,20 @@ def name_of_history(histories: Histories, actions: Sequence[str], history: int) 
         if not digit:
             return None
         theirs, own = divmod(digit - 1, len(actions))
-        rounds.append(f"played {actions[own]}, met " + (f"mostly {actions[theirs - 1]}" if theirs else "nobody"))
+        met = f"mostly {actions[theirs - 1]}" if theirs else "nobody"
+        rounds.append(f"played {actions[own]}, met {met}")
     return "; before that ".join(rounds) or START
 
 
 @inline
 def history_before(histories: Histories, turn: Turn, lane: Any) -> int:
+    """Return the history that the agent acts on."""
     return _history(histories, turn, turn.observations, lane, turn.updates, histories.record[lane])
 
 
 @inline
 def history_after(histories: Histories, turn: Turn, lane: Any, before: Any) -> int:
+    """Return the history that the round has led to, from the one `before` it."""
     older = np.int64(0)
     if histories.depth > len(histories.shown):  # dividing is slow
         older = _remainder(histories, before, histories.oldest) * histories.base
@@ -70,18 +80,24 @@ def history_after(histories: Histories, turn: Turn, lane: Any, before: Any) -> i
 
 @inline
 def _history(histories: Histories, turn: Turn, observations: np.ndarray, lane: Any, step: int, recorded: Any) -> int:
+    """Return a history: the newest rounds from `observations` (d, lanes), and the older from the history `recorded`."""
     if len(histories.shown) == 0:
         return int(observations[0, lane])
-    history, unit, begun = 0, 1, True
+    history = 0
+    place_value = 1
+    begun = True  # whether the episode had begun by that round
     for back in range(len(histories.shown)):
         own = own_action(turn, observations, lane, back)
-        digit, begun = 1 + own, begun & (own != NONE)
+        digit = 1 + own
+        begun = begun & (own != NONE)
         if len(histories.with_opponents):
             digit += len(turn.action_set) * (1 + commonest_action(turn, observations, lane, back, step))
-        history, unit = history + digit * unit * begun, unit * histories.base
+        history = history + digit * place_value * begun
+        place_value = place_value * histories.base
     if histories.depth == len(histories.shown):
         return history
-    return history + (recorded - _remainder(histories, recorded, unit)) * begun
+    older = recorded - _remainder(histories, recorded, place_value)
+    return history + older * begun
 
 
 @inline

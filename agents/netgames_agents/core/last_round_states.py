@@ -34,10 +34,8 @@ def _opponent_counts(table: Any, turn: Turn, lane: Any) -> int:
 
 @inline
 def _both(table: Any, turn: Turn, lane: Any) -> int:
-    own, rank = (
-        own_action(turn, turn.observations, lane, 0),
-        _rank_of_counts(turn, lane, table.numbering.opponents[lane]),
-    )
+    own = own_action(turn, turn.observations, lane, 0)
+    rank = _rank_of_counts(turn, lane, table.numbering.opponents[lane])
     return 0 if (own == NONE) | (rank == NONE) else 1 + rank * len(turn.action_set) + own
 
 
@@ -48,18 +46,21 @@ def _rank_of_counts(turn: Turn, lane: Any, opponents: int) -> int:
     With sₖ the sum of the first k counts, the number is Σ C(sₖ + k − 1, k), as in the combinatorial number system.
     It does not depend on the degree, and with two actions it is the count on the first.
     """
-    rank = so_far = met = 0
+    rank = 0
+    so_far = 0  # sₖ
+    met = 0
     for action in actions_of(turn):
         count = count_before(turn, lane, action, opponents)
         met += count
         if action < len(turn.action_set) - 1:
             so_far = min(so_far + count, opponents)  # a wrapper may show shares that add up to more than 1
-            rank += _choose(so_far + action, action + 1)
+            rank += _binomial(so_far + action, action + 1)
     return rank if met else NONE
 
 
 @inline
-def _choose(n: int, k: int) -> int:
+def _binomial(n: int, k: int) -> int:
+    """Return C(n, k), for k ≥ 1."""
     ways = n
     for taken in range(1, k):
         ways = ways * (n - taken) // (taken + 1)
@@ -70,7 +71,10 @@ def _counts_of_rank(rank: int, n_counts: int) -> list[int]:
     """Undo `_rank_of_counts`."""
     sums = [0] * (n_counts + 1)
     for k in range(n_counts, 0, -1):
-        sums[k] = rank if k == 1 else next(s for s in itertools.count() if math.comb(s + k, k) > rank)
+        if k == 1:
+            sums[k] = rank
+        else:  # the largest sum whose term is at most the rank
+            sums[k] = next(s for s in itertools.count() if math.comb(s + k, k) > rank)
         rank -= math.comb(sums[k] + k - 1, k)
     return np.diff(sums).tolist()
 
@@ -83,7 +87,9 @@ def _met(actions: Sequence[str], number: int) -> str:
     if not number:
         return START
     counts = _counts_of_rank(number - 1, len(actions) - 1)
-    return "met " + (", ".join(f"{count} {actions[action]}" for action, count in enumerate(counts)) or actions[0])
+    if not counts:  # the game has only one action
+        return f"met {actions[0]}"
+    return "met " + ", ".join(f"{count} {actions[action]}" for action, count in enumerate(counts))
 
 
 def _played_and_met(actions: Sequence[str], number: int) -> str:

@@ -29,6 +29,7 @@ class Peers(NamedTuple):
 
 
 def peers_in(view: View, observed: int) -> Peers:
+    """Return the arrays with which each agent draws up to `observed` peers."""
     assert view.description is not None
     network = view.description.network
     observed = min(checks.integer("observed", observed, 0), view.n_agents - 1)
@@ -40,7 +41,7 @@ def peers_in(view: View, observed: int) -> Peers:
 
 @inline
 def list_peers(state: Any, turn: Turn, first_lane: Any) -> None:
-    """The `prepare` rule that a state with a field `peers` needs."""
+    """On a complete network, list the lanes in each role. It is the `prepare` rule of a state with a field `peers`."""
     peers = state.peers
     if not turn.neighbors.lists.complete:
         return
@@ -63,11 +64,13 @@ def observe_peers(peers: Peers, turn: Turn, lane: Any) -> int:
     # There are `size` candidates in `pool`, at every `stride`-th place from `first` on.
     if neighbors.complete:
         pool = peers.by_role[role]
-        first, stride = replica, turn.replicas
+        first = replica
+        stride = turn.replicas
         size = peers.in_role[role, replica]
     else:
         pool = peers.sample.candidates
-        first, stride = np.uint64(0), 1
+        first = np.uint64(0)
+        stride = 1
         size = 0
         for place in span(neighbors.start[agent], neighbors.start[agent + np.uint64(1)]):
             other = lane_of(neighbors.neighbor[place], replica, turn.replicas)

@@ -1,12 +1,12 @@
 """The loops that apply a `RuleLearner`'s rules to every lane in a synchronous round."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 
 from netgames_agents.core.controller import Kernel
-from netgames_agents.core.steps import Steps, nothing
+from netgames_agents.core.steps import Step, Steps, nothing
 from netgames_agents.core.turn import Experience, Mind, make_turn, n_actions_of, plays, turn_in
 from netgames_env.kernels.compiler import bind, inline
 from netgames_env.kernels.lanes import span
@@ -21,11 +21,14 @@ def round_kernels(rules: Any, steps: Steps) -> tuple[Kernel, Kernel]:
     acting = bind(_act, choose=rules.choose)
     around = steps.around_learn(rules.remember)
     learning = bind(_learn, learn=rules.learn, prepare=rules.prepare, after_learn=steps.after_learn, **around)
-    for step in reversed(steps.before_choose):
-        acting = bind(_step_and_then, step=step.rule, shortcut=step.shortcut, then=acting)
-    for step in reversed(steps.before_prepare):
-        learning = bind(_step_and_then, step=step.rule, shortcut=step.shortcut, then=learning)
-    return acting, learning
+    return _preceded(acting, steps.before_choose), _preceded(learning, steps.before_prepare)
+
+
+def _preceded(kernel: Kernel, steps: Sequence[Step]) -> Kernel:
+    """Return a kernel that takes these steps in order, and then runs `kernel`."""
+    for earlier in reversed(steps):
+        kernel = bind(_step_and_then, step=earlier.rule, shortcut=earlier.shortcut, then=kernel)
+    return kernel
 
 
 def stays_kernel(rule: Callable[..., bool]) -> Any:
@@ -49,7 +52,7 @@ def _act(mind: Mind, seen: Experience, first: int, last: int) -> None:
     faulty = False
     for run in range(len(mind.control.first)):
         for lane in _lanes(mind, run, turn.replicas, first, last):
-            # Other kernels index by action unchecked, so a faulty rule must not get an impossible one past here.
+            # Other kernels index by action unchecked, so an impossible one is clipped here, and reported later.
             action = np.uint64(choose(mind.state, turn_in(mind.by_lane, turn, lane), lane))
             most = np.uint64(n_actions_of(turn, lane) - 1)
             turn.actions[lane] = min(action, most)
@@ -75,6 +78,7 @@ def _learn(mind: Mind, seen: Experience, first: int, last: int) -> None:
 
 
 def _stays(mind: Mind, seen: Experience, agent: int, lane: Any) -> bool:
+    """Whether the agent cannot change its action. This learner changes none of the agents that it does not control."""
     if not mind.control.own[agent]:
         return True
     return stays(mind.state, turn_in(mind.by_lane, make_turn(mind, seen, True), lane), lane)
@@ -82,4 +86,5 @@ def _stays(mind: Mind, seen: Experience, agent: int, lane: Any) -> bool:
 
 @inline
 def _lanes(mind: Mind, run: int, replicas: int, first: int, last: int) -> Any:
+    """Return those of the lanes from `first` to `last` that belong to one run of the controlled agents."""
     return span(max(first, mind.control.first[run] * replicas), min(last, mind.control.last[run] * replicas))

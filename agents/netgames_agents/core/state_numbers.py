@@ -32,7 +32,8 @@ def state_number(agent: Any, space: Countable, observation: Any) -> int:
     entries = np.asarray(observation, object)
     if entries.shape != space.shape:
         raise ValueError(f"The observation of {agent} must have shape {space.shape}, not {entries.shape}.")
-    sizes, starts = space.nvec.ravel().tolist(), space.start.ravel().tolist()
+    sizes = space.nvec.ravel().tolist()
+    starts = space.start.ravel().tolist()
     number = 0
     for place, entry in enumerate(entries.flat):
         digit = one_action(agent, entry, sizes[place], starts[place], f"entry {place} in the observation")

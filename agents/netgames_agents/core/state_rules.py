@@ -13,6 +13,8 @@ START = "start"  # the name of the state before an episode's first round
 
 
 class StateRule(NamedTuple):
+    """A rule that numbers the states from 0, with their count and their names."""
+
     state_of: Callable[..., int]
     n_states: int
     name_of: Callable[[int], str]
@@ -29,8 +31,7 @@ class Numbering(NamedTuple):
 
 def own_state(learner: str, state_of: Callable[..., int], names: Any) -> StateRule:
     """Check the state that a user's class defines."""
-    is_list = isinstance(names, Sequence) and not isinstance(names, str)
-    if not (is_list and names and all(isinstance(name, str) for name in names) and len(set(names)) == len(names)):
+    if not _are_distinct_names(names):
         raise TypeError(f"{learner}.state_names must list a different name for each state, not {names!r:.60}.")
     read = [name for name in (*RATES, "explore") if loads_attribute(state_of, name)]
     if read:
@@ -38,7 +39,13 @@ def own_state(learner: str, state_of: Callable[..., int], names: Any) -> StateRu
             f"{learner}.state_of reads {read[0]}, which is not known ahead for the next state. "
             "Use turn.updates, or a rate of your own under another name."
         )
-    return StateRule(state_of, len(names), tuple(names).__getitem__)
+    return StateRule(state_of, len(names), name_of=tuple(names).__getitem__)
+
+
+def _are_distinct_names(names: Any) -> bool:
+    if isinstance(names, str) or not isinstance(names, Sequence) or not names:
+        return False
+    return all(isinstance(name, str) for name in names) and len(set(names)) == len(names)
 
 
 state_of: Any = None  # the templates' callee, which `bind` supplies
@@ -60,6 +67,7 @@ def locate_next_by_rule(table: Any, turn: Turn, lane: Any) -> None:
 
 @inline
 def _counted(state_counts: np.ndarray | None, lane: Any, more: int) -> Any:
+    """Add `more` to the lane's entry of `Table.state_counts`, and return that."""
     if state_counts is None:
         return None
     state_counts[lane] += more
@@ -68,7 +76,7 @@ def _counted(state_counts: np.ndarray | None, lane: Any, more: int) -> Any:
 
 @inline
 def _existing(faulty: np.ndarray | None, n_states: int, lane: Any, number: Any) -> Any:
-    """Tables are indexed unchecked, so a faulty rule must not get an impossible state past here."""
+    """Clip a state's number, since tables are indexed unchecked. Mark one that does not exist in `faulty` (lanes,)."""
     if faulty is None:
         return number
     faulty[lane] |= number >= np.uint64(n_states)

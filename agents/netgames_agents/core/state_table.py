@@ -19,7 +19,7 @@ _LANES_AHEAD = 24
 
 
 class Located(NamedTuple):
-    """Where each agent stands in this call. Finding that in loops of their own lets the other loops vectorise."""
+    """Each agent's state in this call. Finding it in loops of their own lets the other loops vectorise."""
 
     now: np.ndarray  # (lanes,) the number of what it has observed
     after: np.ndarray  # (lanes,) the same after the round
@@ -36,19 +36,22 @@ class Table(NamedTuple):
     numbering: Numbering | None  # where a rule `state_of` numbers the states
     located: Located | None  # None where the role is the only state
     state_counts: np.ndarray | None  # (lanes,) the states left behind, which key the draws of a user's `state_of`
-    parts: Any  # of one of our learners, so that `extra` is free for its subclasses
-    extra: Any
+    parts: Any  # what a built-in learner keeps, so that `extra` is free for its subclasses
+    extra: Any  # what a subclass keeps
 
 
 @inline
 def locate_by_history(table: Any, turn: Turn, lane: Any) -> None:
+    """Note the history that the agent acts on."""
     table.located.now[lane] = history_before(table.histories, turn, lane)
 
 
 @inline
 def locate_next_by_history(table: Any, turn: Turn, lane: Any) -> None:
+    """Note the history that the round has led to."""
     history = history_after(table.histories, turn, lane, np.int64(table.located.now[lane]))
-    table.located.after[lane] = table.histories.record[lane] = history
+    table.located.after[lane] = history
+    table.histories.record[lane] = history
 
 
 @inline
@@ -163,6 +166,7 @@ def _varies(located: Located | None, turn: Turn) -> bool:
 
 @inline
 def _number(located: Located | None, turn: Turn, lane: Any, is_next: bool) -> Any:
+    """Return the number of the agent's state, or of its next one."""
     role = next_role_of(turn, lane) if is_next else role_of(turn, lane)
     if located is None:
         return role
@@ -172,6 +176,7 @@ def _number(located: Located | None, turn: Turn, lane: Any, is_next: bool) -> An
 
 @inline
 def _row(store: Store | None, turn: Turn, lane: Any, state: Any, claim: bool) -> Any:
+    """Return a state's row. If the store has none for it, that is a new one with `claim`, and otherwise row 0."""
     if store is None:
         return state
     key = state * np.uint64(2 // len(turn.role_set))  # a key's lowest bit is the role, even where there is none

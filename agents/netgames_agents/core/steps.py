@@ -13,12 +13,14 @@ def nothing(state: Any, turn: Turn, lane: Any) -> Any:
 
 
 class Step(NamedTuple):
+    """One pass over the lanes. Both functions take (state, turn, lane)."""
+
     rule: Any
-    shortcut: Any  # does instead, in a round that `follows_on` from the last
+    shortcut: Any  # runs instead of `rule` in a round that `follows_on` from the last
 
 
 class Steps(NamedTuple):
-    """Each has run for all the lanes before the next begins."""
+    """The passes around a learner's rules. Each has run for all the lanes before the next begins."""
 
     before_choose: Sequence[Step] = ()
     before_prepare: Sequence[Step] = ()
@@ -28,5 +30,8 @@ class Steps(NamedTuple):
 
     def around_learn(self, remember: Any) -> dict[str, Any]:
         """Return the callees of a template that learns."""
-        early, late = (remember, nothing) if self.remembers_first else (nothing, remember)
-        return {"remember_first": early, "before_learn": self.before_learn, "remember": late}
+        return {
+            "remember_first": remember if self.remembers_first else nothing,
+            "before_learn": self.before_learn,
+            "remember": nothing if self.remembers_first else remember,
+        }

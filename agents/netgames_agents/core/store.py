@@ -31,10 +31,16 @@ class Growth(NamedTuple):
     owners: int
     axes: dict[str, int]  # by the path of each table in the state, the axis of its rows
 
+    @property
+    def _allowed_rows(self) -> int:
+        return self.max_cells // self.row_cells
+
     def first_rows(self) -> int:
-        if 2 * self.row_cells > self.max_cells:
+        """Return the rows to begin with: about 2²⁰ values' worth, but from 4 to 8,192."""
+        if self._allowed_rows < 2:
             raise ValueError(self._full(1))
-        return int(min(self.possible, max(4, min(2**20 // self.row_cells, 8192)), self.max_cells // self.row_cells))
+        wanted = max(4, min(2**20 // self.row_cells, 8192))
+        return int(min(wanted, self.possible, self._allowed_rows))
 
     def with_rows(self, state: Any, rows: int) -> Any:
         """Return the state with an empty store of this many rows. A table's new rows are copies of its row 0."""
@@ -44,25 +50,32 @@ class Growth(NamedTuple):
                 return leaf
             axis = self.axes[path]
             table = np.zeros((*leaf.shape[:axis], rows, *leaf.shape[axis + 1 :]), leaf.dtype)
-            old, new = np.moveaxis(leaf, axis, 0)[:rows], np.moveaxis(table, axis, 0)
+            old = np.moveaxis(leaf, axis, 0)[:rows]
+            new = np.moveaxis(table, axis, 0)
             new[: len(old)] = old
             if old[0].any():  # zeros take neither time nor memory until they are used
                 new[len(old) :] = old[0]
             return table
 
-        slots = rows + rows // 2 + 1, self.owners
-        store = Store(np.zeros(slots, np.uint64), np.zeros(slots, np.uint32), np.zeros(self.owners, np.uint32))
+        shape = (_slots_for(rows), self.owners)
+        store = Store(np.zeros(shape, np.uint64), np.zeros(shape, np.uint32), np.zeros(self.owners, np.uint32))
         return map_leaves(resized, state, "state")._replace(store=store)
 
     def room(self, state: Any) -> float:
         """Return the steps that can be taken before the store should grow: each takes at most one row."""
-        if state.store is None or (rows := _rows_in(len(state.store.rows))) >= self.possible:
+        if state.store is None:
+            return math.inf
+        rows = _rows_in(len(state.store.rows))
+        if rows >= self.possible:
             return math.inf
         free = rows - 1 - int(state.store.used.max())
-        return free if 4 * free >= rows or rows >= self.max_cells // self.row_cells else 0
+        should_grow = 4 * free < rows and rows < self._allowed_rows
+        return 0 if should_grow else free
 
     def grown(self, state: Any) -> Any:
-        rows, most = _rows_in(len(state.store.rows)), int(min(self.possible, self.max_cells // self.row_cells))
+        """Return the state with more rows, or raise MemoryError at the cap."""
+        rows = _rows_in(len(state.store.rows))
+        most = int(min(self.possible, self._allowed_rows))
         more = 2 * rows if 4 * rows <= most else most  # old and new exist together, so the last step is a long one
         if more <= rows:
             raise MemoryError(self._full(rows))
@@ -77,6 +90,7 @@ class Growth(NamedTuple):
         return self.with_rows(state, _rows_in(len(saved["state/store/rows"])))
 
     def is_sound(self, state: Any) -> bool:
+        """Whether a store from a file gives out only rows that exist."""
         store = state.store
         if store is None:
             return True
@@ -91,13 +105,19 @@ class Growth(NamedTuple):
         )
 
 
+def _slots_for(rows: int) -> int:
+    """A third of the slots stay free, so that searches are short."""
+    return rows + rows // 2 + 1
+
+
 def _rows_in(slots: int) -> int:
-    """Undo rows + rows // 2 + 1."""
+    """Undo `_slots_for`."""
     return (2 * slots - 1) // 3
 
 
 @inline
 def find_row(store: Store, owner: Any, key: Any) -> Any:
+    """Return the history's row, or 0 if it has none."""
     return np.uint64(store.rows[_slot(store, owner, np.uint64(key)), owner])
 
 
@@ -107,12 +127,14 @@ def claim_row(store: Store, owner: Any, key: Any) -> Any:
     slot = _slot(store, owner, np.uint64(key))
     if store.rows[slot, owner] == 0:
         store.used[owner] += 1
-        store.keys[slot, owner], store.rows[slot, owner] = np.uint64(key), store.used[owner]
+        store.keys[slot, owner] = np.uint64(key)
+        store.rows[slot, owner] = store.used[owner]
     return np.uint64(store.rows[slot, owner])
 
 
 @inline
 def _slot(store: Store, owner: Any, key: Any) -> Any:
+    """Return the key's slot, or the free one where it belongs, by linear probing."""
     slot = below(scramble(key), len(store.rows))
     while store.rows[slot, owner] != 0 and store.keys[slot, owner] != key:
         slot = slot + 1 if slot + 1 < len(store.rows) else 0
@@ -121,9 +143,11 @@ def _slot(store: Store, owner: Any, key: Any) -> Any:
 
 @kernel
 def _rehash(old: Store, new: Store) -> None:
+    """Enter every history of a store in an empty, larger one, with the same row."""
     for slot in span(0, len(old.rows)):
         for owner in span(0, len(old.used)):
             if old.rows[slot, owner] != 0:
                 place = _slot(new, owner, old.keys[slot, owner])
-                new.keys[place, owner], new.rows[place, owner] = old.keys[slot, owner], old.rows[slot, owner]
+                new.keys[place, owner] = old.keys[slot, owner]
+                new.rows[place, owner] = old.rows[slot, owner]
                 new.used[owner] += 1

@@ -62,8 +62,10 @@ def add_to_played(table: np.ndarray, row: Any, turn: Turn, lane: Any, change: fl
 @inline
 def epsilon_greedy(table: np.ndarray, row: Any, turn: Turn, lane: Any) -> int:
     """Return any action with probability ε, else one of the best. An entry of −inf is no action."""
-    bits, best = bits_of_call(turn, lane), highest(table, row, turn, lane)
-    return any_reaching(table, row, turn, lane, -1e308 if happens(bits, turn.epsilon) else best, bits)
+    bits = bits_of_call(turn, lane)
+    best = highest(table, row, turn, lane)
+    bar = -1e308 if happens(bits, turn.epsilon) else best  # every action reaches the first
+    return any_reaching(table, row, turn, lane, bar, bits)
 
 
 @inline
@@ -76,15 +78,16 @@ def softmax(table: np.ndarray, row: Any, turn: Turn, lane: Any, temperature: flo
     if not turn.explore or temperature == 0:
         return argmax(table, row, turn, lane, bits)
     best = highest(table, row, turn, lane)
-    coldness = min(1 / temperature, 1e308)
+    inverse_temperature = min(1 / temperature, 1e308)
     total = 0.0
     for action in actions_of(turn):
-        total += _exp((_offered(table, row, action, turn, lane) - best) * coldness)
+        total += _exp((_offered(table, row, action, turn, lane) - best) * inverse_temperature)
     drawn = uniform(bits) * total
-    passed, chosen = 0.0, 0
+    cumulative = 0.0
+    chosen = 0
     for action in range(len(turn.action_set) - 1):
-        passed += _exp((_offered(table, row, action, turn, lane) - best) * coldness)
-        chosen += passed <= drawn
+        cumulative += _exp((_offered(table, row, action, turn, lane) - best) * inverse_temperature)
+        chosen += cumulative <= drawn
     return chosen
 
 
@@ -129,10 +132,12 @@ def any_flagged(flags: Any, turn: Turn, bits: Any) -> int:
         has_first = flags & np.uint64(1) != 0
         has_second = flags & np.uint64(2) != 0
         return int((not has_first) | (has_second & (below(bits, 2) == 1)))
-    count = passed = chosen = 0
+    count = 0
     for action in actions_of(turn):
         count += int(np.int64(flags >> np.uint64(action))) & 1
-    wanted = below(bits, count)
+    wanted = below(bits, count)  # its place among the flagged actions
+    passed = 0
+    chosen = 0
     for action in range(len(turn.action_set) - 1):
         passed += int(np.int64(flags >> np.uint64(action))) & 1
         chosen += passed <= wanted

@@ -19,6 +19,8 @@ RATES = ("alpha", "beta", "gamma", "epsilon", "eta")  # those that `Turn` holds
 
 
 class Experience(NamedTuple):
+    """A round, and how the learner is to take it."""
+
     round: Round  # its actions are written by the kernel that acts, and read by the one that learns
     elapsed: int  # steps since the `Mind` was made
     explore: bool
@@ -44,7 +46,7 @@ class Control(NamedTuple):
 
 def control_of(own: np.ndarray) -> Control:
     edges = np.flatnonzero(np.diff(own, prepend=False, append=False))
-    return Control(own, edges[::2].copy(), edges[1::2].copy(), np.zeros(1, bool))
+    return Control(own, first=edges[::2].copy(), last=edges[1::2].copy(), faulty=np.zeros(1, bool))
 
 
 @passed_whole
@@ -56,8 +58,8 @@ class Mind(NamedTuple):
     control: Control
     schedules: tuple[Packed, ...]  # one for each of RATES
     by_lane: Any  # for each of RATES (lanes,) or None, or just None where no rate differs by agent
-    acts: int
-    updates: int
+    acts: int  # the steps in which it has acted,
+    updates: int  # and those that it has learned from
     neighbors: Any  # `Topologies`, or None for rules that never look at the network
     by_chance: np.ndarray  # (lanes,) set where a random draw has decided something, in a step that `notes_chance`
     action_counts: Any  # (lanes,) each one's number of actions, or None where all have them all
@@ -150,7 +152,7 @@ def make_turn(mind: Mind, seen: Experience, learning: bool, event: Any = None) -
 
 @inline
 def _rate(event: Any, schedule: Packed, step: int) -> float:
-    """Where there is a turn for each step and not for each event, most rates need no arithmetic at all."""
+    """Return a schedule's value. In a synchronous round, one that is constant or has ended skips the arithmetic."""
     _, end, steps, _ = schedule
     return end if event is None and step >= steps else value_at(schedule, step)
 
@@ -173,9 +175,10 @@ def turn_in(by_lane: Any, turn: Turn, lane: Any) -> Turn:
 
 @inline
 def facing(turn: Turn, observations: np.ndarray, roles: Any, step: int, state_count: Any) -> Turn:
-    """Return the turn as `state_of` sees it when it is given these observations, after `step` updates."""
-    moment = observations, _playing_in(roles, observations), roles, step, step, False, state_count
-    return Turn(*(moment + turn[7:]))
+    """Return the turn as `state_of` sees it when it is given these observations (d, lanes), after `step` updates."""
+    playing = _playing_in(roles, observations)
+    first_fields = (observations, playing, roles, step, step, False, state_count)
+    return Turn(*(first_fields + turn[7:]))
 
 
 @inline
@@ -297,6 +300,7 @@ def role_of(turn: Turn, lane: Any) -> Any:
 
 @inline
 def next_role_of(turn: Turn, lane: Any) -> Any:
+    """Like `role_of`, for the next round."""
     return np.uint64(_in_lane(turn.next_roles, lane, 0))
 
 

@@ -13,15 +13,18 @@ from netgames_env.runner import private_copy
 
 
 class ForeignRollout:
-    """Attributes:
-    rounds: After which an episode is cut, if it has not ended.
+    """A policy and a copy of any ParallelEnv, in which it plays episodes.
+
+    Attributes:
+        rounds: After which an episode is cut, if it has not ended.
     """
 
     is_compiled = False
 
     def __init__(self, env: Any, policy: Any, rounds: int) -> None:
         check_not_watching(policy, env)
-        self.rounds, self._policy = rounds, policy
+        self.rounds = rounds
+        self._policy = policy
         self._env = copy_of(env)
         self._copies = {id(own): twin for own, twin in zip(layers_of(env), layers_of(self._env), strict=False)}
         self._numbers = {agent: number for number, agent in enumerate(env.possible_agents)}
@@ -29,7 +32,8 @@ class ForeignRollout:
     def earnings(self, seed: int, env_seeds: Sequence[int]) -> Earnings:
         """Play an episode with a new copy of the policy. An agent counts in the rounds that it is there for."""
         env = self._env
-        earned, rounds = np.zeros(len(self._numbers)), np.zeros(len(self._numbers))
+        earned = np.zeros(len(self._numbers))
+        rounds = np.zeros(len(self._numbers))
         observations, _ = env.reset(seed=env_seeds[0])
         player = rehearsal_of(self._policy, Stage(seed, copies=self._copies))
         present = list(env.agents)
@@ -73,9 +77,10 @@ def copy_of(env: Any) -> Any:
 
 
 def _checked_actions(actions: Any, present: list[Any]) -> dict[Any, Any]:
-    """Return those of the agents that are there. A fixed policy may also give some for those that have left."""
+    """Return the actions of the agents that are there. A fixed policy may also give some for those that have left."""
     if not isinstance(actions, Mapping):
         raise TypeError(f"The policy must return a dict of actions by agent, not {type(actions).__name__}.")
-    if missing := [agent for agent in present if agent not in actions]:
+    missing = [agent for agent in present if agent not in actions]
+    if missing:
         raise ValueError(f"The policy gave no action for {missing[0]}. Return one for each agent in the observations.")
     return {agent: actions[agent] for agent in present}

@@ -38,10 +38,12 @@ class _Played(NamedTuple):
 
 
 class Rollout:
-    """Attributes:
-    rounds: In an episode. One stands for all where a learner's actions in a game cannot change.
-    is_compiled: Whether only our own kernels run, so that every random draw is seen.
-    by_chance: (replicas,) whether chance could enter any episode so far.
+    """A policy and a copy of one of our environments, in which it plays episodes.
+
+    Attributes:
+        rounds: In an episode. One stands for all where a learner's actions in a game cannot change.
+        is_compiled: Whether only our own kernels run, so that every random draw is seen.
+        by_chance: (replicas,) whether chance could enter any episode so far.
     """
 
     def __init__(self, runner: Runner, policy: Any, rounds: int) -> None:
@@ -63,15 +65,18 @@ class Rollout:
 
         # A wrapper may change the actions, or play several rounds in one step. So note them where they arrive.
         # The watcher must not refer to `self`, or the copy would stay in memory until the next garbage collection.
-        self._arrived = arrived = list[_Played]()
+        arrived: list[_Played] = []
+        self._arrived = arrived
         self._runner.watch(lambda actions, payoffs: arrived.append(_Played(actions[None].copy(), payoffs.copy())))
         self.forget_chance()
 
         # Where nothing that is drawn can change the actions, no round need be played to see them.
-        self._opening = self._env.reset(seed=0)[0] if repeats and not runner.description.has_roles else None
+        self._opening = None
+        if repeats and not runner.description.has_roles:
+            self._opening, _ = self._env.reset(seed=0)
 
     def forget_chance(self) -> None:
-        """Begin another score, of the policy as it stands then."""
+        """Clear `by_chance`, before the policy is scored again."""
         self.by_chance = np.full(self._view.replicas, self._is_wrapped)  # a wrapper may do anything
 
     def episode(self, seed: int) -> Iterator[np.ndarray]:
@@ -86,12 +91,13 @@ class Rollout:
 
     def earnings(self, seed: int, env_seeds: Sequence[int]) -> Earnings:
         """Play an episode, and add up the payoffs as they were drawn."""
-        earned, rounds = np.zeros(self._view.lanes), 0
+        earned = np.zeros(self._view.lanes)
+        rounds = 0
         for _, payoffs in self._play(seed, env_seeds):
             earned += payoffs
             rounds += 1
         by_replica = earned.reshape(-1, self._view.replicas).T.copy()
-        was_cut = rounds == self.rounds != self._runner.env.max_cycles
+        was_cut = rounds == self.rounds and rounds != self._runner.env.max_cycles
         return Earnings(by_replica, np.full(self._view.n_agents, rounds), was_cut)
 
     def _play(self, seed: int, env_seeds: Sequence[int]) -> Iterator[_Played]:
@@ -100,10 +106,10 @@ class Rollout:
         by_replica = list(env_seeds) * (self._view.replicas // len(env_seeds))
         self._arrived.clear()
         observations, _ = env.reset(seed=by_replica if isinstance(env, VectorEnv) else by_replica[0])
-        if (network := self._runner.description.network) is not self._network:
-            _check_same_network(network, self._network)
+        _check_same_network(self._runner.description.network, self._network)
         player = rehearsal_of(self._policy, Stage(seed, self._view if self.is_compiled else None, self._copies))
-        left, is_over = self.rounds, False
+        left = self.rounds
+        is_over = False
         while left and not is_over:
             observations, is_over = self._step(player, observations)
             for played in self._arrived[:left]:
@@ -123,7 +129,8 @@ class Rollout:
             actions = player.act(before)
         after, rewards, terminations, truncations, infos = self._env.step(actions)
         if by_role is not None:
-            if not np.array_equal([played.actions for played in self._arrived], [[self._view.actions(actions)]]):
+            arrived = [played.actions for played in self._arrived]
+            if not np.array_equal(arrived, [[self._view.actions(actions)]]):
                 raise ValueError("Under matching, evaluate needs actions as the policy gives them. Remove the wrapper.")
             self._arrived[0] = self._arrived[0]._replace(actions=by_role)
         if isinstance(self._env, VectorEnv):
@@ -136,7 +143,7 @@ class Rollout:
 
 
 def _check_same_network(played: Network, scored: Network) -> None:
-    if played.fingerprint != scored.fingerprint:
+    if played is not scored and played.fingerprint != scored.fingerprint:
         raise ValueError(
             "evaluate scores the network that the environment has now, and a wrapper draws another at each reset. "
             "Remove that wrapper, and score a vector env with a list as network_seed."
@@ -146,9 +153,13 @@ def _check_same_network(played: Network, scored: Network) -> None:
 def _ask_both_roles(
     view: View, raw: np.ndarray, observations: Any, act: Callable[[Any], Any]
 ) -> tuple[np.ndarray, Any]:
-    """Return the actions (2, lanes) of everyone as a row and as a column player, and those for the roles drawn."""
-    vector = isinstance(view, ArrayView)
-    if not np.array_equal(raw, observations if vector else [[observations[agent] for agent in view.names]]):
+    """Return the actions (2, lanes) of everyone as a row and as a column player, and those for the roles drawn.
+
+    `raw` (replicas, agents, d) is what the bare environment shows, and `observations` what the policy was to get.
+    """
+    is_vector = isinstance(view, ArrayView)
+    shown = observations if is_vector else [[observations[agent] for agent in view.names]]
+    if not np.array_equal(raw, shown):
         raise ValueError(
             "Under matching, evaluate sets the role flags in observations, and a wrapper has changed those. "
             "Pass the bare environment, and a policy that transforms the observations itself."
@@ -157,6 +168,8 @@ def _ask_both_roles(
     for role in range(2):
         asked = raw.copy()
         asked[..., view.role_flags] = 1, role
-        answers.append(view.actions(act(asked if vector else dict(zip(view.names, asked[0], strict=True)))))
-    drawn = np.where(raw[..., view.role_flags[1]].T.ravel() > 0, answers[1], answers[0])
+        actions = act(asked if is_vector else dict(zip(view.names, asked[0], strict=True)))
+        answers.append(view.actions(actions))
+    is_column = raw[..., view.role_flags[1]].T.ravel() > 0
+    drawn = np.where(is_column, answers[1], answers[0])
     return np.array(answers), view.export(drawn)

@@ -1,4 +1,4 @@
-"""What the independent Q-learners share: how they explore, and what they learn towards. Their states are the kit's."""
+"""What the independent Q-learners share: how they explore, and what they learn towards."""
 
 from typing import Any, NamedTuple
 
@@ -70,24 +70,24 @@ def learn_hysteretically(state: Table, turn: Turn, lane: Any) -> None:
 
 
 @inline
-def _learn(last_step: LastStep | None, state: Table, turn: Turn, lane: Any, falling: float) -> None:
+def _learn(last_step: LastStep | None, state: Table, turn: Turn, lane: Any, beta: float) -> None:
     if last_step is None:
-        _q_learning(state, turn, lane, falling)
+        _q_learning(state, turn, lane, beta)
     else:
-        _sarsa(last_step, state, turn, lane, falling)
+        _sarsa(last_step, state, turn, lane, beta)
 
 
 @inline
-def _q_learning(state: Table, turn: Turn, lane: Any, falling: float) -> None:
+def _q_learning(state: Table, turn: Turn, lane: Any, beta: float) -> None:
     """The target is r + γ max Q(s′, ·)."""
     row, next_row = rows_of(state, turn, lane)
     future = turn.gamma * highest(state.q, next_row, turn, lane)
     target = turn.rewards[lane] + (0.0 if turn.terminated[lane] else future)
-    _move(state, row, turn.actions[lane], target, turn, lane, falling)
+    _move(state, row, turn.actions[lane], target, turn, lane, beta)
 
 
 @inline
-def _sarsa(last: LastStep, state: Table, turn: Turn, lane: Any, falling: float) -> None:
+def _sarsa(last: LastStep, state: Table, turn: Turn, lane: Any, beta: float) -> None:
     """The target is r + γ Q(s′, a′), where a′ is played next. So each step is learned from one round later."""
     now, after = states_of(state, turn, lane)
     row = visit(state, turn, lane, now)
@@ -97,9 +97,10 @@ def _sarsa(last: LastStep, state: Table, turn: Turn, lane: Any, falling: float) 
             next_row = row_for(state, turn, lane, last.next_state[lane])
             drawn = _explore(state.parts.temperature, state.q, next_row, turn, lane)
             future = value_in(state, next_row, drawn, turn, lane)
-        _move(state, last.row[lane], last.action[lane], last.reward[lane] + turn.gamma * future, turn, lane, falling)
+        target = last.reward[lane] + turn.gamma * future
+        _move(state, last.row[lane], last.action[lane], target, turn, lane, beta)
     if turn.terminated[lane]:
-        _move(state, row, turn.actions[lane], turn.rewards[lane], turn, lane, falling)
+        _move(state, row, turn.actions[lane], turn.rewards[lane], turn, lane, beta)
     last.is_waiting[lane] = not turn.terminated[lane]
     last.row[lane] = row
     last.action[lane] = turn.actions[lane]
@@ -108,9 +109,11 @@ def _sarsa(last: LastStep, state: Table, turn: Turn, lane: Any, falling: float) 
 
 
 @inline
-def _move(state: Table, row: Any, action: Any, target: float, turn: Turn, lane: Any, falling: float) -> None:
+def _move(state: Table, row: Any, action: Any, target: float, turn: Turn, lane: Any, beta: float) -> None:
+    """Move Q(s, a) towards the target: up at the rate α, and down at the rate β, which is α without hysteresis."""
     error = target - value_in(state, row, action, turn, lane)
-    add_to_value(state, row, action, turn, lane, (turn.alpha if error > 0 else falling) * error)
+    rate = turn.alpha if error > 0 else beta
+    add_to_value(state, row, action, turn, lane, rate * error)
 
 
 class _Default(float):
@@ -132,21 +135,29 @@ class QLearner(TableLearner, traits=TRAITS):
         elif not isinstance(epsilon, _Default):
             raise ValueError("With a temperature the exploration is Boltzmann's, which has no epsilon. Give only one.")
         super().__init__(env, **options)
-        if temperature is not None and type(self).choose is not choose:
+        has_own_choose = type(self).choose is not choose
+        if temperature is not None and has_own_choose:
             raise ValueError(f"{type(self).__name__} has its own rule choose. Leave temperature out.")
-        if is_sarsa and (type(self).choose is not choose or type(self).learn not in (learn, learn_hysteretically)):
+        has_own_learn = type(self).learn not in (learn, learn_hysteretically)
+        if is_sarsa and (has_own_choose or has_own_learn):
             raise ValueError(f"{type(self).__name__} has its own rule choose or learn. Leave target out.")
         rate = None if temperature is None else self.rate("temperature", temperature, 0)
         last_step = self._no_last_step() if is_sarsa else None
         self.keep_parts(Parts(rate, last_step))
 
     def is_sound(self) -> bool:
-        last, rows = self.state.parts.last_step, len(self.state.q)
+        last = self.state.parts.last_step
         if last is None:
             return True
+        rows = len(self.state.q)
         is_state = self.state.store is not None or last.next_state.max() < rows
         return bool(is_state and last.row.max() < rows and last.action.max() < self.n_actions)
 
     def _no_last_step(self) -> LastStep:
-        kinds = bool, np.uint64, np.uint8, np.float64, np.uint64
-        return LastStep(*(np.zeros(self.lanes, kind) for kind in kinds))
+        return LastStep(
+            is_waiting=np.zeros(self.lanes, bool),
+            row=np.zeros(self.lanes, np.uint64),
+            action=np.zeros(self.lanes, np.uint8),
+            reward=np.zeros(self.lanes, np.float64),
+            next_state=np.zeros(self.lanes, np.uint64),
+        )

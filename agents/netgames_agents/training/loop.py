@@ -61,7 +61,7 @@ class Stretch(NamedTuple):
 
 
 class Endings(NamedTuple):
-    """By replica."""
+    """Whether each replica's run has ended. Both arrays are (replicas,)."""
 
     verdict: np.ndarray  # GOES_ON, AGREED or SETTLED, or IDLE for a replica that is no run
     restless: np.ndarray  # an agent that could change in the last step, and so is asked first
@@ -125,14 +125,17 @@ def _mark_endings(
     setup: Setup, world: World, mind: Any, seen: Experience, own: Any, stretch: Stretch, endings: Endings
 ) -> bool:
     """Give each replica its verdict, and return whether any run ends."""
-    ends, replicas = False, len(world.keys)
+    ends = False
+    replicas = len(world.keys)
     for replica in span(0, replicas):
         if endings.verdict[replica] == IDLE:
             continue
         if largest_share(setup, world, replica) >= stretch.consensus:
             endings.verdict[replica] = AGREED
         elif stretch.may_settle:
-            now, agent, asked = seen_in(setup, world, seen, own, replica), endings.restless[replica], 0
+            now = seen_in(setup, world, seen, own, replica)
+            agent = endings.restless[replica]
+            asked = 0
             while asked < setup.n_agents and stays(mind, now, agent, lane_of(agent, replica, replicas)):
                 agent = agent + 1 if agent + 1 < setup.n_agents else 0
                 asked += 1
@@ -144,6 +147,7 @@ def _mark_endings(
 
 @inline
 def never_stays(mind: Any, seen: Experience, agent: int, lane: Any) -> bool:
+    """Stands in for `stays`, for a learner that cannot tell whether an agent could still change."""
     return False
 
 

@@ -29,6 +29,7 @@ def _seen_in(setup: Setup, world: World, seen: Experience, own: None, replica: A
 
 
 def synchronous(runner: Runner, learner: Controller) -> Schedule:
+    """Return the schedule of `update="synchronous"`."""
     acting, learning = learner._kernels
     take_step = bind(_take_step, act=acting, learn=learning, advance=runner.phases["advance"])
-    return Schedule(take_step, runner.phases["observe"], _seen_in, lambda runs: None, can_share=True)
+    return Schedule(take_step, runner.phases["observe"], _seen_in, make_own=lambda runs: None, can_share=True)

@@ -24,6 +24,7 @@ from netgames_env.runner import Record, Runner
 UPDATES = ("synchronous", "sequential")
 MAX_RECORDED = 2**30  # numbers in one History
 _WORTH_A_THREAD = 200_000  # agent-steps
+_COST_OF_SLOW_STEP = 20  # about, in agent-steps that vectorise
 
 
 class Training:
@@ -45,7 +46,9 @@ class Training:
                 f"progress must be a function of the steps just taken, such as a bar's update, not {progress!r}."
             )
         pair_up(env, learner)
-        self._env, self._learner, self._runner = env, learner, Runner.of(env)
+        self._env = env
+        self._learner = learner
+        self._runner = Runner.of(env)
         self._progress = (lambda steps: None) if progress is None else progress
         self._runs = 1 if self._runner is None else self._runner.replicas
         self._is_compiled = isinstance(learner, Controller) and learner._is_compiled
@@ -54,7 +57,7 @@ class Training:
         if self._is_sequential:
             check_sequential(self._runner, learner)
         self._done = 0
-        self._description = self._runner and self._runner.description
+        self._description = None if self._runner is None else self._runner.description
 
     @property
     def stopped_at(self) -> np.ndarray:
@@ -82,7 +85,8 @@ class Training:
         callback: Callable[[int, Any], Any] | None = None,
     ) -> History:
         """Take the next piece. `at` counts from its start."""
-        steps, runner = checks.integer("steps", steps, 0), self._runner
+        steps = checks.integer("steps", steps, 0)
+        runner = self._runner
         figures = self._room_for_figures(steps)
         names = [] if record is None else checked_names(record)
         _check_watching(runner, names, at, callback)
@@ -103,10 +107,7 @@ class Training:
         self._run(log, range(done, steps), None if done else seed, may_settle=callback is None)
         if runner is not None:
             log.repeat_last_rounds(runner)
-        if self.is_over:
-            self._pass(min(steps, self._done + steps - int(self._stops.at.max())))
-        if runner is not None and len(settled := np.flatnonzero(self._stops.stopped & ~self._stops.agreed)):
-            runner.show_repeats(settled, np.minimum(steps, self._done + steps - self._stops.at[settled]))
+        self._account_for_stops(steps)
         self._done += steps
 
         return History(
@@ -119,23 +120,38 @@ class Training:
         )
 
     def finish(self, steps: int) -> None:
-        """Let the learner count all the `steps` that were planned, and so not depend on when the last run stopped."""
+        """Let the learner count all the `steps` that were planned, so that its state is the same whenever runs stop."""
         if self.is_over and self._is_compiled and self._stops.agreed.all():
             left = steps - int(self._stops.at.max())
             self._learner._count(left, left)
 
     def _room_for_figures(self, steps: int) -> Record:
-        runner, runs = self._runner, self._runs
+        runner = self._runner
+        runs = self._runs
         n_actions = 0 if runner is None else runner.description.n_actions
         if runs * steps * (1 + n_actions) > MAX_RECORDED:
             raise ValueError(
                 f"The history of {runs:,} runs of {steps:,} steps is past the limit of {MAX_RECORDED:,} numbers. "
                 "Call train several times with fewer steps and no seed: it goes on where it stopped."
             )
-        games = np.ones((steps if runner is None or runner.draws_games else 1, runs))
-        return Record(np.empty((steps, runs)), games, np.empty((steps, n_actions, runs)))
+        games_vary = runner is None or runner.draws_games
+        return Record(
+            payoff=np.empty((steps, runs)),
+            games=np.ones((steps if games_vary else 1, runs)),
+            shares=np.empty((steps, n_actions, runs)),
+        )
 
-    def _pass(self, left: int) -> None:
+    def _account_for_stops(self, steps: int) -> None:
+        """Account for those of a piece's `steps` that were not played, because runs had stopped."""
+        stops = self._stops
+        end = self._done + steps
+        if self.is_over:
+            self._skip(min(steps, end - int(stops.at.max())))
+        settled = np.flatnonzero(stops.stopped & ~stops.agreed)
+        if self._runner is not None and len(settled):
+            self._runner.show_repeats(settled, np.minimum(steps, end - stops.at[settled]))
+
+    def _skip(self, left: int) -> None:
         """Account for the steps after the last run has stopped. Runs that cannot change count them as played."""
         if self._runner is not None and not self._stops.agreed.all():
             self._learner._count(left, left)
@@ -153,13 +169,15 @@ class Training:
             self._description = self._runner.description
 
     def _run(self, log: Log, taken: range, seed: Seed, may_settle: bool) -> None:
-        env, learner, runner = self._env, self._learner, self._runner
+        """Take these steps of the piece: compiled where that is possible, and otherwise in Python."""
+        env = self._env
+        runner = self._runner
         if self.is_over:
             return
         self._check_network()
         is_watched = runner is not None and runner.env.render_mode == "human"
         if runner is None or not (self._is_compiled and runner.is_bare) or (is_watched and not self._is_sequential):
-            run_plain(env, runner, learner, log, taken, seed, self._progress, self._check_network)
+            run_plain(env, runner, self._learner, log, taken, seed, self._progress, self._check_network)
             return
         if seed is not None or not runner.is_running:
             env.reset(seed=seed)
@@ -172,11 +190,13 @@ class Training:
                 env.render()
 
     def _run_compiled(self, runner: Runner, log: Log, taken: range, may_settle: bool) -> None:
-        learner, is_sequential = self._learner, self._is_sequential
+        learner = self._learner
+        is_sequential = self._is_sequential
         if not taken:
             return
         is_slow = is_sequential or not learner._traits.vectorised
-        work = len(taken) * self._runs * runner.env.n_agents * (20 if is_slow else 1)
+        agent_steps = len(taken) * self._runs * runner.env.n_agents
+        work = agent_steps * _COST_OF_SLOW_STEP if is_slow else agent_steps
         plan = Plan(
             schedule=sequential(runner, learner) if is_sequential else synchronous(runner, learner),
             may_settle=may_settle and learner._stays is not None and not runner.shows_chance(with_rewards=True),
@@ -199,6 +219,7 @@ class Training:
                 self._leave_standing(runner)
 
     def _leave_standing(self, runner: Runner) -> None:
+        """After sweeps, play the current actions as a round, and let the learner go on from them in its next call."""
         runner.replay(observing=not keeps_observing(runner, self._learner))
         self._learner._leave(runner.standing)
 
