@@ -77,7 +77,7 @@ def _add_run(add: AddArgument) -> None:
 def _add_report(add: AddArgument) -> None:
     add("folder", type=Path, metavar="DIR", help="where the study was run")
     quantities = "payoff, greedy_payoff, share:ACTION, majority, time_to_consensus, nash_gap or snapshots"
-    quantities += ", and in a task reward or greedy_reward"
+    quantities += ", in a task reward or greedy_reward, or one of your learner's measures"
     add("--y", metavar="QUANTITY", help=f"{quantities} (default: what the table leads with)")
     axes = "a swept setting, two for a heat map, step or degree (default: what the study sweeps)"
     add("--x", nargs="+", action=_Names, default=[], metavar="SETTING", help=axes)

@@ -14,12 +14,13 @@ from netgames_agents import StudyError, read_study, run_study, train
 from netgames_agents.cli import main
 from netgames_agents.core.traits import Traits
 from netgames_agents.studies import adoption, checking, execution, players, runs
+from netgames_agents.studies.column_names import option_column
 from netgames_agents.studies.grid import make_grid
 from netgames_agents.studies.identity import code_of
 from netgames_agents.studies.packing import Packer
 from netgames_agents.studies.source import Source
 from netgames_agents.studies.statistics import bin_edges
-from netgames_agents.studies.tables import TABLES, option_column
+from netgames_agents.studies.tables import TABLES
 from netgames_agents.studies.workers import Workers
 from netgames_env import games
 

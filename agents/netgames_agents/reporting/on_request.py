@@ -40,6 +40,7 @@ def requested_figure(store: Store, y: str | None, x: Sequence[str], where: Mappi
 
 def _figures(store: Store, cells: list[Summary], y: str | None, x: Sequence[str]) -> Iterator[Figure]:
     y = leading_quantity([summary.cell for summary in cells]).name if y is None else y
+    cells = _with_measure(y, cells) or cells
     _check_quantity(y, cells)
     readings = Readings(store, y, cells)
     last_resort = "learner" if readings.is_time else STEP
@@ -68,6 +69,14 @@ def _snapshots(store: Store, cells: list[Summary], x: Sequence[str]) -> Iterator
     if not any(store.snapshots(summary.cell) for summary in cells):
         raise ValueError("Snapshots are of a cell's first run, which is not finished. Run the study again.")
     return snapshot_rows(store, cells)
+
+
+def _with_measure(name: str, cells: list[Summary]) -> list[Summary]:
+    """Return the cells whose learner keeps a measure of this name."""
+    keeping = [summary for summary in cells if name in summary.cell.measures]
+    if keeping and all(math.isnan(summary.figures[name]) for summary in keeping):
+        raise ValueError(f"No cell has a mean of {name}, since each has a run without a value. See runs.csv.")
+    return keeping
 
 
 def _check_quantity(name: str, cells: Sequence[Summary]) -> None:

@@ -27,7 +27,8 @@ def plot_study(
     Args:
         out: The folder with the results.
         y: "payoff", "greedy_payoff", "share:ACTION", "majority", "time_to_consensus", "nash_gap" or "snapshots".
-            Without a payoff table, "reward" or "greedy_reward". By default, what the study's table leads with.
+            Without a payoff table, "reward" or "greedy_reward". Or one of your learner's own `measures`. By default,
+            what the study's table leads with.
         x: A swept setting, two of them for a heat map, "step" or "degree". By default, what the study sweeps.
         where: Draws only the cells with these settings, each given as a value or a list of values.
         file: A .png, .pdf or .svg file to write the figure to.

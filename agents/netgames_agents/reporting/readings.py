@@ -50,7 +50,7 @@ class Readings:
         labels = {self.quantity(summary).label for summary in cells}
         self.label = first.label if len(labels) == 1 else _label_across_games(name, cells)
         self.is_time = first.column == "time_to_consensus"
-        self.is_share = "share" in first.column
+        self.is_share = first.name == "majority" or first.name.startswith("share:")
 
     def quantity(self, summary: Summary) -> Quantity:
         return quantity(self._name, summary.cell)

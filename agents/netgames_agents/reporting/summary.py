@@ -30,6 +30,7 @@ def summary_table(summaries: Sequence[Summary]) -> TextTable:
     keys = list(dict.fromkeys([*named, *varying(summaries)]))
     figures = [summary.figures for summary in summaries]
     columns = _columns(summaries) if summaries[0].cell.has_game else _reward_columns(figures)
+    columns += _measure_columns(summaries)
     digits = {key: _digits_for({summary.cell.columns.get(key) for summary in summaries}) for key in keys}
     rows = []
     for summary in summaries:
@@ -98,6 +99,17 @@ def _reward_columns(figures: Sequence[Row]) -> list[_Column]:
         _Column("greedy", lambda s: _with_interval(s.figures, "greedy_payoff"), greedy),
         _Column("reward", lambda s: _with_interval(s.figures, "payoff"), played),
     ]
+
+
+def _measure_columns(summaries: Sequence[Summary]) -> list[_Column]:
+    def text(column: str, summary: Summary) -> str:
+        if column not in summary.cell.measures:
+            return ""
+        return "not in all runs" if math.isnan(summary.figures[column]) else _with_interval(summary.figures, column)
+
+    columns = dict.fromkeys(column for summary in summaries for column in summary.cell.measures)
+    note = "the learner's own measure, at the end of each run."
+    return [_Column(column, partial(text, column), f"{column}: {note}") for column in columns]
 
 
 def _consensus_columns(share: float, steps: int) -> list[_Column]:

@@ -9,6 +9,7 @@ import cloudpickle
 from netgames_agents.core.controller import rehearsal_of
 from netgames_agents.studies.cells import Cell, Start
 from netgames_agents.studies.joining import joins_networks
+from netgames_agents.studies.own_measures import check_measures
 from netgames_agents.studies.placed import Placed, blame
 from netgames_agents.studies.players import Player
 from netgames_agents.studies.source import Place, Source
@@ -127,6 +128,7 @@ class Checker:
                     learner, members = player.make(env, 0)
                     start = Start(env, learner, 0, members)
                 rehearsal_of(start.learner)
+                check_measures(start.env, start.learner)
             except (ValueError, TypeError):
                 raise
             except Exception:  # not a complaint about the settings, so it fails this cell alone, when it runs

@@ -7,12 +7,12 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 from netgames_agents.studies.cells import Cell
+from netgames_agents.studies.column_names import option_column
 from netgames_agents.studies.environments import WORDS_FOR_NONE, defaults_of
 from netgames_agents.studies.identity import parameters_of
 from netgames_agents.studies.own_environments import OwnSetting
 from netgames_agents.studies.players import Member, Player
 from netgames_agents.studies.settings import Setting
-from netgames_agents.studies.tables import option_column
 from netgames_agents.studies.values import shown
 from netgames_env.games import GAMES
 from netgames_env.runner import DEFAULT_DEGREE, NETWORKS_BY_DEGREE

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from netgames_agents.learners.registry import LEARNERS
+from netgames_agents.studies.column_names import option_column
 from netgames_agents.studies.columns import Choice, mixes
 from netgames_agents.studies.identity import parameters_of
 from netgames_agents.studies.placed import Placed, check_keys, placed_in, ranges_read, swept, tables_in
@@ -15,7 +16,6 @@ from netgames_agents.studies.players import Member, Player
 from netgames_agents.studies.policies import FixedPolicy, checked_policy
 from netgames_agents.studies.source import Place, Source
 from netgames_agents.studies.sweeps import as_sweep, choices, is_rate
-from netgames_agents.studies.tables import option_column
 from netgames_agents.studies.values import make_option, shown, shown_rate
 from netgames_env import checks
 

@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from netgames_agents.studies.column_names import MEASURE_PREFIX
 from netgames_agents.studies.stored_cells import StoredCell
 from netgames_env import checks
 
@@ -29,7 +30,17 @@ class Quantity(NamedTuple):
 
 
 def quantities(cell: StoredCell) -> list[Quantity]:
-    """Return all that a cell has. The range of payoffs is known only for the `cell` of a `Summary`."""
+    """Return all that a cell has. Only the `cell` of a `Summary` knows the range of payoffs and the own measures."""
+    own = [Quantity(column, column, _measure_label(column), (-math.inf, math.inf)) for column in cell.measures]
+    return [*_our_quantities(cell), *own]
+
+
+def _measure_label(column: str) -> str:
+    words = column.removeprefix(MEASURE_PREFIX).replace("_", " ").strip()
+    return f"{words[:1].upper()}{words[1:]} at the end of a run"
+
+
+def _our_quantities(cell: StoredCell) -> list[Quantity]:
     if not cell.has_game:
         return [
             Quantity("reward", "payoff", "Reward per agent and round", cell.payoff_limits),

@@ -1,5 +1,6 @@
 """What a run leaves behind, and what its arrays are called."""
 
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,6 +16,7 @@ class Result(NamedTuple):
     curves: dict[str, np.ndarray]  # (bins,) each, by `curve_names`
     agents: dict[str, np.ndarray]  # (agents,) each, by `agent_names`. Empty without `per_agent`
     snapshots: Snapshots | None = None  # of run 0, on their way to the store
+    measures: Mapping[str, float] = {}  # the learner's own: by name on their way to the store, and by column out of it
 
     def curve(self, name: str) -> np.ndarray:
         """Return a value for each bin. The greedy payoff and the Nash gap are NaN where they were not scored."""

@@ -17,6 +17,7 @@ from netgames_agents.studies.environments import count_agents
 from netgames_agents.studies.errors import text_of
 from netgames_agents.studies.greedy_curves import EPISODES, GreedyCurves, GreedyRewards
 from netgames_agents.studies.greedy_steps import greedy_steps
+from netgames_agents.studies.own_measures import has_measures, read_measures
 from netgames_agents.studies.results import Outcome, Result, failure
 from netgames_agents.studies.run_figures import agent_figures, game_figures, reward_figures
 from netgames_agents.studies.snapshots import Snapshots
@@ -113,6 +114,7 @@ def _run(
         progress=report,
         until_consensus=protocol.until_consensus,
         update=cell.update,
+        may_settle=not has_measures(env, start.learner),  # a reputation goes on changing after the actions have settled
     )
 
     for done, stop in _pieces(cell, scored, n_agents):
@@ -135,6 +137,7 @@ def _run(
             with nullcontext() if cell.is_compiled else global_generators_kept():
                 greedy.score(stop, EPISODES if protocol.greedy_curve else 1)
     training.finish(protocol.steps)
+    measures = read_measures(env, start.learner, len(runs))
     score = greedy.finish(training.agreed_at)
 
     if cell.setting.has_game:
@@ -147,7 +150,14 @@ def _run(
         by_agent = agent_figures(start, score, agents.means(training.agreed_at, env.unwrapped.stats))
     taken = snapshots.by_replica(env)
     return [
-        Result(run, figures, _of_replica(curves, replica), _of_replica(by_agent, replica), taken.get(replica))
+        Result(
+            run,
+            figures,
+            _of_replica(curves, replica),
+            _of_replica(by_agent, replica),
+            taken.get(replica),
+            _of_replica(measures, replica),
+        )
         for replica, (run, figures) in enumerate(zip(runs, by_run, strict=True))
     ]
 
@@ -192,5 +202,5 @@ def _pieces(cell: Cell, scored: list[int], n_agents: int) -> Iterator[tuple[int,
     return ((done, stop) for done, stop in itertools.pairwise(stops) if done < stop)
 
 
-def _of_replica(arrays: dict[str, np.ndarray], replica: int) -> dict[str, np.ndarray]:
+def _of_replica(arrays: dict[str, np.ndarray], replica: int) -> dict[str, Any]:
     return {name: array[replica] for name, array in arrays.items()}

@@ -14,6 +14,7 @@ import numpy as np
 from netgames_agents.studies import format_1, snapshots
 from netgames_agents.studies.cells import Cell
 from netgames_agents.studies.checksum import checksum_of_rows, checksum_of_tables
+from netgames_agents.studies.column_names import measure_column
 from netgames_agents.studies.results import Outcome, Result, agent_names, curve_names
 from netgames_agents.studies.snapshots import Snapshots
 from netgames_agents.studies.statistics import bin_edges, coarse_edges
@@ -35,6 +36,7 @@ _FORMAT_2 = (
     "CREATE TABLE snapshots (cell TEXT PRIMARY KEY, network TEXT, actions BLOB)",
     "CREATE TABLE networks (key TEXT PRIMARY KEY, arrays BLOB)",
 )
+_MEASURES = "measures"  # their key among a run's figures
 _ROWS_PER_STATEMENT = 100  # many, since each statement has to wait for the GIL again while threads are training
 
 
@@ -51,6 +53,7 @@ class Store:
     def __init__(self, connection: sqlite3.Connection) -> None:
         self._db = connection
         self._cells: list[StoredCell] | None = None
+        self._settings: set[str] = set()  # the columns of those cells
 
     @property
     def name(self) -> str:
@@ -72,6 +75,7 @@ class Store:
         if self._cells is None:
             rows = self._db.execute("SELECT key, about, error FROM cells ORDER BY place")
             self._cells = [cell_from_json(key, about, error) for key, about, error in rows]
+            self._settings = {column for cell in self._cells for column in cell.columns}
         return self._cells
 
     def versions(self) -> list[dict[str, str]]:
@@ -101,9 +105,15 @@ class Store:
             of_curves = format_1.curve_names(n_actions, cell.protocol["greedy_curve"])
             of_agents = format_1.agent_names(n_actions)
         query = "SELECT run, figures, curves, agents FROM runs WHERE cell = ? ORDER BY run"
-        for run, figures, curves, agents in self._db.execute(query, [cell.key]):
+        for run, as_json, curves, agents in self._db.execute(query, [cell.key]):
+            figures = json.loads(as_json)
+            measures = self._by_column(figures.pop(_MEASURES, {}))
             by_agent = _named(agents, of_agents) if agents else {}
-            yield Result(run, json.loads(figures), blank | _named(curves, of_curves, bins), by_agent)
+            yield Result(run, figures, blank | _named(curves, of_curves, bins), by_agent, measures=measures)
+
+    def _by_column(self, measures: dict[str, float]) -> dict[str, float]:
+        self.cells()  # which notes their settings
+        return {measure_column(name, self._settings): value for name, value in measures.items()}
 
     def snapshots(self, cell: StoredCell) -> Snapshots | None:
         """Return the snapshots of run 0, or None if the study takes none or that run is not finished."""
@@ -135,7 +145,7 @@ class Store:
                     self._insert("cells", [(key, place, about, error)])
                 packages = json.dumps(versions)
                 for result in results:
-                    rows.append((cell, result.run, version_id(packages), json.dumps(result.figures), *_blobs(result)))
+                    rows.append((cell, result.run, version_id(packages), _figures(result), *_blobs(result)))
                     if result.snapshots is not None:
                         actions = snapshots.actions_as_bytes(result.snapshots)
                         self._insert("snapshots", [(cell, network_key(result.snapshots.network), actions)])
@@ -225,6 +235,11 @@ def runs_left(cell: Cell | StoredCell, counts: dict[str, RunCount]) -> int:
 
 def _named(blob: bytes, names: list[str], length: int = -1) -> dict[str, np.ndarray]:
     return dict(zip(names, np.frombuffer(blob, "<f8").reshape(len(names), length), strict=True))
+
+
+def _figures(result: Result) -> str:
+    """Return a run's figures as JSON, with the learner's own measures if it has any."""
+    return json.dumps(result.figures | ({_MEASURES: result.measures} if result.measures else {}))
 
 
 def _blobs(result: Result) -> tuple[bytes, bytes]:

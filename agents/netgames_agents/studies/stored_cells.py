@@ -24,6 +24,7 @@ class StoredCell(NamedTuple):
     members: Sequence[str] = ()  # the names of those of a mix
     error: str | None = None
     payoff_limits: tuple[float, float] = (-math.inf, math.inf)  # a summary's cell has those of its runs
+    measures: Sequence[str] = ()  # likewise, the columns of its learner's own measures
 
     @property
     def has_game(self) -> bool:

@@ -50,6 +50,7 @@ class _Runs:
     def __init__(self, cell: StoredCell) -> None:
         self._columns = [*_AVERAGED, *(one.column for one in quantities(cell))]
         self.figures = defaultdict[str, list[float]](list)  # each without the runs that have no value for it
+        self.measures = defaultdict[str, list[float]](list)  # the learner's own
         self.curves = Moments()
         self.curve_names: list[str] = []
         self.limits: list[float] = []  # the least and the most that each run's game can pay
@@ -64,6 +65,8 @@ class _Runs:
                 values = self.figures[column]  # the column exists from now on, even if it stays empty
                 if figures[column] is not None:
                     values.append(figures[column])
+        for column, value in result.measures.items():
+            self.measures[column].append(value)
         self.curves.add(np.array(list(result.curves.values())))
         self.curve_names = list(result.curves)
         self.limits += figures.get("payoff_limits", [-math.inf, math.inf])
@@ -81,7 +84,7 @@ def summary_of(cell: StoredCell, results: Iterable[Result], edges: np.ndarray) -
     count = runs.curves.count
     if not count:
         return None
-    cell = cell._replace(payoff_limits=(min(runs.limits), max(runs.limits)))
+    cell = cell._replace(payoff_limits=(min(runs.limits), max(runs.limits)), measures=tuple(runs.measures))
     ranges = {one.column: one.range for one in quantities(cell)}
 
     limits = np.array([ranges[name] for name in runs.curve_names])
@@ -89,9 +92,12 @@ def summary_of(cell: StoredCell, results: Iterable[Result], edges: np.ndarray) -
     curves = dict(zip(runs.curve_names, np.stack([runs.curves.mean, low, high], axis=1), strict=True))
 
     row: Row = {}
+    # A mean over only the runs that have a measure would pass for one over all.
+    measures = {column: values if len(values) == count else [] for column, values in runs.measures.items()}
+    samples = runs.figures | measures
     for column, possible in ranges.items():
-        if column in runs.figures:
-            estimate = Moments.of(runs.figures[column])
+        if column in samples:
+            estimate = Moments.of(samples[column])
             low, high = estimate.interval(*possible)
             row |= {column: float(estimate.mean), f"{column}_low": float(low), f"{column}_high": float(high)}
     if "time_to_consensus" in runs.figures:

@@ -1,28 +1,14 @@
 """A stored study as rows, read one run at a time."""
 
 import math
-import re
 from collections.abc import Iterator
 
 import numpy as np
 
-from netgames_agents.studies.environments import ENV_COLUMNS
 from netgames_agents.studies.store import Store
 from netgames_agents.studies.summaries import Row, summaries
 
-_QUANTITIES = ("payoff", "greedy_payoff", "majority_share", "time_to_consensus", "nash_gap")
-_FIGURES = ("optimum", "upper_bound", "agents", "links", "payoff_range", "actual_degree", "runs_without_consensus")
-_CONVERGENCE = ("steps_to_converge", "steps_to_converge_actions", "runs_split")
-_OF_A_CELL = ("optimum_proved", "estimated", "runs", "planned_runs", "steps", "final_steps", "seed", "format_version")
-_OF_A_ROW = ("run", "step", "agent", "node", "degree", "member", "mean_reward", "consensus_share")
-_TAKEN_COLUMNS = (*_FIGURES, *_CONVERGENCE, *_OF_A_CELL, *_OF_A_ROW, *ENV_COLUMNS, "update")
 _INTERNAL = ("noise", "payoff_range", "payoff_limits")
-
-
-def option_column(option: str) -> str:
-    """Return the column for a learner's option, which a user may have named like a figure or another setting."""
-    is_quantity = re.fullmatch(rf"({'|'.join(_QUANTITIES)}|(greedy_)?share_\d+)(_low|_high)?", option)
-    return f"learner.{option}" if is_quantity or option in _TAKEN_COLUMNS else option
 
 
 def run_rows(store: Store) -> Iterator[Row]:
@@ -31,7 +17,7 @@ def run_rows(store: Store) -> Iterator[Row]:
             figures = {name: value for name, value in result.figures.items() if name not in _INTERNAL}
             if figures.get("time_to_consensus", 0) is None:  # so that it is a column of numbers even if none has one
                 figures["time_to_consensus"] = math.nan
-            yield cell.columns | {"run": result.run} | figures
+            yield cell.columns | {"run": result.run} | figures | result.measures
 
 
 def curve_rows(store: Store) -> Iterator[Row]:
