@@ -5,7 +5,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from netgames_env.kernels.lanes import SHARED, laid_out
-from netgames_env.kernels.shortcuts import passed_whole
 
 REWARDS = ("sum", "mean", "team")
 SUM, MEAN, TEAM = range(3)
@@ -15,7 +14,6 @@ PAYOFF, GAMES, ACTIONS = range(3)  # rows of `World.totals`; the count of action
 PARTIAL_SUMS = 64  # for each replica, into which a total over its agents is first folded
 
 
-@passed_whole
 @laid_out(SHARED)
 class Setup(NamedTuple):
     """What never changes. The tuples of integers are compile-time constants, given by their length."""
@@ -32,7 +30,6 @@ class Setup(NamedTuple):
     action_counts: Any = None  # (agents,) where they differ and there is noise
 
 
-@passed_whole
 class World(NamedTuple):
     """What changes. On a first axis of 2, place `clock & 1` is for the round at `clock`, and the other for the next."""
 

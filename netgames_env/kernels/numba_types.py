@@ -7,19 +7,16 @@ from typing import Any
 
 import numba
 from numba.core.imputils import lower_constant
-from numba.extending import models, register_model, typeof_impl
+from numba.extending import models, register_model
 
 from netgames_env.kernels.fingerprint import fingerprint_of_this_module, is_ours
 
 FINGERPRINT = fingerprint_of_this_module()
 
 
-class _WholeTuple(numba.types.NamedTuple):
-    pass
-
-
-@register_model(_WholeTuple)
 class _WholeTupleModel(models.TupleModel):
+    """Passes a tuple on as one value. Numba would take it apart and rebuild it in every call."""
+
     def get_argument_type(self) -> Any:
         return self.get_value_type()
 
@@ -35,12 +32,6 @@ def _model_of(models_in_use: Any, kind: Any) -> Any:
     """Others' named tuples keep Numba's own model."""
     model = _WholeTupleModel if is_ours(kind.instance_class) else models.TupleModel
     return model(models_in_use, kind)
-
-
-def whole_tuple(named_tuple: type, value: Any, context: Any) -> Any:
-    """Return the type of a named tuple that is passed on as one value."""
-    parts = [typeof_impl(part, context) for part in value]
-    return None if None in parts else _WholeTuple(parts, named_tuple)
 
 
 class Helper(numba.types.Dispatcher):

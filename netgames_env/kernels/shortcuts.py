@@ -6,15 +6,12 @@ They have no cache on disk, because Numba's own would run a damaged file.
 
 import ctypes
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 import numba
 import numpy as np
-from numba.extending import typeof_impl
 
 from netgames_env.kernels.fingerprint import fingerprint_of_this_module, short_hash
-
-T = TypeVar("T", bound=type)
 
 _NEWEST_TESTED = (0, 68)
 USE_INTERNALS = numba.version_info.short <= _NEWEST_TESTED and not numba.config.DISABLE_JIT
@@ -61,13 +58,6 @@ def result_type(helper: Any, argument_types: tuple[Any, ...]) -> Any:
 def entry_point(kernel: Any, arguments: tuple[Any, ...]) -> Any:
     """Return what runs a kernel on arguments of these ones' types, if possible without checking them."""
     return kernel.compile(tuple(map(numba.typeof, arguments))) if USE_INTERNALS else kernel
-
-
-def passed_whole(named_tuple: T) -> T:
-    """Have kernels pass a large named tuple on as one value. Numba would take it apart and rebuild it in every call."""
-    if USE_INTERNALS:
-        typeof_impl.register(named_tuple)(lambda value, context: numba_types.whole_tuple(named_tuple, value, context))
-    return named_tuple
 
 
 def c_function(name: str, result: Any, *arguments: Any) -> Any:

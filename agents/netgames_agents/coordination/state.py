@@ -14,7 +14,6 @@ from netgames_agents.maxsum.plan import Plan, Scopes, Workspace
 from netgames_agents.maxsum.planner import for_kernels, make_plan
 from netgames_agents.maxsum.search import blank_messages
 from netgames_env.kernels.lanes import REPLICA_FIRST, SCRATCH, SHARED, laid_out
-from netgames_env.kernels.shortcuts import passed_whole
 
 MAX_TABLE = 2**24  # cells; every step reads every table whole
 BUDGET = 2**13  # cells of junction tree, beyond as many as the tables have: it too is worked through in every step
@@ -80,7 +79,6 @@ class Scratch(NamedTuple):
     change: np.ndarray  # what each of them learns, where there is no critic
 
 
-@passed_whole
 class CoordinatedState(NamedTuple):
     structure: Structure
     learned: Learned

@@ -8,7 +8,6 @@ from netgames_agents.core.schedules import Packed, value_at
 from netgames_env.kernels.compiler import inline
 from netgames_env.kernels.lanes import SHARED, laid_out
 from netgames_env.kernels.randomness import draw, logistic
-from netgames_env.kernels.shortcuts import passed_whole
 from netgames_env.runner import Round
 
 # Purposes of random draws, each with a stream of its own.
@@ -49,7 +48,6 @@ def control_of(own: np.ndarray) -> Control:
     return Control(own, first=edges[::2].copy(), last=edges[1::2].copy(), faulty=np.zeros(1, bool))
 
 
-@passed_whole
 class Mind(NamedTuple):
     """A learner, as kernels see it."""
 

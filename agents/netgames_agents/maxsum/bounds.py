@@ -15,7 +15,6 @@ from netgames_agents.maxsum.plan import ONE, Core, Plan, Workspace
 from netgames_agents.maxsum.search import blank_messages
 from netgames_env.kernels.compiler import inline, kernel
 from netgames_env.kernels.lanes import span
-from netgames_env.kernels.shortcuts import passed_whole
 
 _SWEEPS = 50
 _PART_CELLS = 2**10  # in one part of a bucket
@@ -24,7 +23,6 @@ _PATIENCE = 32  # tables that do not fit before a part is closed, so that a hub'
 _END = -1
 
 
-@passed_whole
 class _Buckets(NamedTuple):
     """Tables wait in the bucket of their last variable. A part's result takes the place of its first table."""
 

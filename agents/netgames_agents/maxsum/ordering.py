@@ -8,7 +8,6 @@ import numpy as np
 from netgames_agents.maxsum import ragged
 from netgames_agents.maxsum.ragged import Ragged
 from netgames_env.kernels.compiler import inline, kernel
-from netgames_env.kernels.shortcuts import passed_whole
 
 _END = -1
 _IDLE, _QUEUED, _ELIMINATED = range(3)  # a variable's status
@@ -22,7 +21,6 @@ class Elimination(NamedTuple):
     cost: float  # the cells of the cliques that are larger than any table in them
 
 
-@passed_whole
 class _Graph(NamedTuple):
     """The factors as elimination goes on. The separator of step k becomes factor number `factors + k`."""
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from netgames_env.kernels.compiler import inline
 from netgames_env.kernels.lanes import SCRATCH, laid_out
-from netgames_env.kernels.shortcuts import USE_INTERNALS, passed_whole
+from netgames_env.kernels.shortcuts import USE_INTERNALS
 
 if USE_INTERNALS:
     from netgames_env.kernels.registers import local_floats as local_floats
@@ -51,7 +51,6 @@ class Cliques(NamedTuple):
     fine: np.ndarray  # each clique's (rows, inputs), end to end
 
 
-@passed_whole
 class Core(NamedTuple):
     """The loopy rest. An edge joins a variable to a factor, and variables are numbered in the order of a sweep."""
 
@@ -70,7 +69,6 @@ class Core(NamedTuple):
     other_message: np.ndarray
 
 
-@passed_whole
 class Plan(NamedTuple):
     uniform_size: tuple[int, ...]  # as in `Core`, for all the variables
     sizes: np.ndarray  # (variables,)
@@ -79,7 +77,6 @@ class Plan(NamedTuple):
     core: Any  # a Core, or None where the plan is exact
 
 
-@passed_whole
 @laid_out(SCRATCH)
 class Workspace(NamedTuple):
     merged: np.ndarray

@@ -10,14 +10,12 @@ from netgames_agents.maxsum.plan import ONE, Core, Workspace
 from netgames_env.kernels.compiler import constant, inline, routine
 from netgames_env.kernels.lanes import span
 from netgames_env.kernels.randomness import below, draw
-from netgames_env.kernels.shortcuts import passed_whole
 
 _WIDEST_ROW = 16
 _EXPONENTIALS = -np.log((np.arange(1024) + 0.5) / 1024)  # quantiles, which are quicker to look up than to draw
 _GREEDY_PASSES = 20
 
 
-@passed_whole
 class Walker(NamedTuple):
     width: tuple[int, ...]  # a compile-time constant: the size of all domains if there are `rows`, or else ()
     rows: np.ndarray  # (edges, width, width - 1) each edge's table, less its first column, in the order of reading
