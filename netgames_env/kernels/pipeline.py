@@ -40,6 +40,13 @@ class _Lower(lowering.Lower):
             self.fnargs = arguments = [_rebuilt(self.builder, argument) for argument in arguments]
         return arguments
 
+    def lower_block(self, block: Any) -> None:
+        """Keep LLVM from unrolling loops of unknown length. That takes a tenth of the time to compile, for no gain."""
+        label = next(label for label, other in self.blocks.items() if other is block)
+        super().lower_block(block)
+        if any(target <= label for target in block.terminator.get_targets()):
+            self.builder.block.terminator.set_metadata("llvm.loop", _NotUnrolled(self.module))
+
     def emit_environment_object(self) -> None:
         """Code that calls Python, as `print` does, declares its environment itself. No other helper needs one."""
         if not self.flags.no_cpython_wrapper:
@@ -52,6 +59,17 @@ class _Lower(lowering.Lower):
 def _assigned_in(block: Any) -> list[str]:
     """Return the name of the variable that each of a block's assignments writes."""
     return [assignment.target.name for assignment in block.find_insts(ir.Assign)]
+
+
+class _NotUnrolled(llvm.values.MDValue):
+    """The metadata of one loop, which must begin by naming itself."""
+
+    def __init__(self, module: Any) -> None:
+        hint = module.add_metadata(["llvm.loop.unroll.runtime.disable"])
+        super().__init__(module, [hint], name=str(len(module.metadata)))
+
+    def descr(self, text: list[str]) -> None:
+        text.append(f"distinct !{{{self.get_reference()}, {self.operands[0].get_reference()}}}\n")
 
 
 def _rebuilt(builder: Any, value: Any) -> Any:
