@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from netgames_agents.training.log import Log
-from netgames_agents.training.loop import AGREED, GOES_ON, IDLE, Endings, Schedule, Stretch
+from netgames_agents.training.loop import AGREED, GOES_ON, IDLE, Endings, Schedule, Stretch, no_endings
 from netgames_env.kernels.lanes import Replicas, put_replicas, take_replicas
 from netgames_env.runner import Job, Runner
 
@@ -96,7 +96,7 @@ class Batch:
         self._is_picked = True
         self._is_copy = True
         if not len(running):
-            self._endings = Endings(np.zeros(0, np.int8), np.zeros(0, np.int64))
+            self._endings = no_endings()
             return
         runs = np.resize(running, self._width_for(len(running)))
         self._begin(runs, *self._copy(runs, 0), self._whole_log.like(len(runs)))

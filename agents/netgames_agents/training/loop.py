@@ -67,6 +67,10 @@ class Endings(NamedTuple):
     restless: np.ndarray  # an agent that could change in the last step, and so is asked first
 
 
+def no_endings() -> Endings:
+    return Endings(np.zeros(0, np.int8), np.zeros(0, np.int64))
+
+
 take_step: Any = None  # the templates' callees, which `bind` supplies: the schedule's,
 observe: Any = None
 seen_in: Any = None
