@@ -3,16 +3,18 @@
 import functools
 import random
 import re
+from collections.abc import Iterator
 from typing import Any
 
 import numba
 import numpy as np
 
+from netgames_agents.core.rates import OwnRate
 from netgames_agents.core.references import reached_by
 from netgames_agents.core.turn import Turn
 from netgames_env import checks
 from netgames_env.kernels.compiler import result_type
-from netgames_env.kernels.lanes import SHARED, arrays_in, map_leaves
+from netgames_env.kernels.lanes import SHARED, arrays_in, layout_of, map_leaves
 from netgames_env.runner import read_only
 
 _HINTS = {
@@ -57,6 +59,15 @@ def check_rules(learner: Any, rules: dict[str, Any], turn: Turn) -> None:
         chooses = role in ("choose", "state_of")
         given = turn._replace(**_NOT_YET) if chooses else turn  # type: ignore[arg-type]
         _check_rule(rule, f"{name}.{role}", chooses, (state_type, numba.typeof(given), numba.uint64))
+
+
+def variables_in(state: Any, name: str = "state") -> Iterator[str]:
+    """Yield the names of the arrays that rules may write to, which is all but the rates and the shared tables."""
+    if isinstance(state, np.ndarray):
+        yield name
+    elif isinstance(state, tuple) and not isinstance(state, OwnRate) and layout_of(state, None) != SHARED:
+        for field, part in zip(getattr(state, "_fields", range(len(state))), state, strict=True):
+            yield from variables_in(part, f"{name}.{field}")
 
 
 def _read_only_if_shared(path: str, leaf: Any, layout: str | None) -> Any:

@@ -16,7 +16,7 @@ from netgames_agents.core.neighbors import degree_of, random_neighbor
 from netgames_agents.core.peers import Peers, list_peers, peers_in
 from netgames_agents.core.rates import Limits, OwnRate, packed
 from netgames_agents.core.references import loads_attribute, reached_by
-from netgames_agents.core.rule_checks import check_rules
+from netgames_agents.core.rule_checks import check_rules, variables_in
 from netgames_agents.core.rule_kernels import round_kernels, stays_kernel
 from netgames_agents.core.schedules import Rate, Schedule
 from netgames_agents.core.steps import Steps, nothing
@@ -41,7 +41,7 @@ class RuleLearner(Learner):
     - `learn` updates the state of an agent that played in the round.
     - `remember` runs after it for every agent, and `prepare` once before all of them.
     - `stays`, if there is one, returns whether no draw could change the agent's action while the others keep theirs.
-      A run in which that holds for all stops by itself.
+      A run in which that holds for all stops by itself, unless the rules could change more than `state.strategy`.
 
     `evaluate` plays a copy whose memory runs: that is `remember` if the class has one, and otherwise `learn`.
     """
@@ -86,7 +86,7 @@ class RuleLearner(Learner):
     def _new_rules(cls) -> dict[str, Any]:
         """Return the rules that must be checked, by their names: all but ours in a class that states its traits."""
         roles = [role for role in cls._rule_names if getattr(cls, role, None) is not None]
-        owners = {role: next(base for base in cls.__mro__ if role in vars(base)) for role in roles}
+        owners = {role: _owner_of(cls, role) for role in roles}
         return {
             role: getattr(cls, role)
             for role, owner in owners.items()
@@ -284,7 +284,19 @@ class RuleLearner(Learner):
         has_schedule = any(isinstance(rate, Schedule) for rate in self._rates.values())
         if rules.stays is None or has_schedule or not _comes_with(rules, "stays", RULES):
             return None
-        return stays_kernel(rules.stays)
+        return None if self._other_variables else stays_kernel(rules.stays)
+
+    @property
+    def _other_variables(self) -> list[str]:
+        """The arrays that may go on changing while every action stays, so that no step can be skipped."""
+        if not self._new_rules() and is_ours(_owner_of(type(self), "stays")):
+            return []
+        return [name for name in variables_in(self.state) if name != "state.strategy"]
+
+
+def _owner_of(kind: type, name: str) -> type:
+    """Return the class from which this one has an attribute."""
+    return next(base for base in kind.__mro__ if name in vars(base))
 
 
 def _comes_with(kind: type, name: str, rules: Iterable[str]) -> bool:

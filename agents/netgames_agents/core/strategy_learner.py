@@ -68,6 +68,11 @@ class StrategyLearner(RuleLearner, traits=Traits(learns_first=True, uses_network
         self._reader = reader
         return reader(env)
 
+    @property
+    def _other_variables(self) -> list[str]:
+        """Leave out `game`, which never changes."""
+        return [name for name in super()._other_variables if self._reader is None or name.split(".")[1] != "game"]
+
     def _check_can_learn(self, env: Any) -> None:
         super()._check_can_learn(env)
         if self._reader is None or view_of(env).description is self._view.description:

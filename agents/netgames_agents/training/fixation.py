@@ -17,7 +17,7 @@ from netgames_agents.training.wilson import wilson_interval
 from netgames_env import checks
 from netgames_env.kernels.compiler import bind, kernel
 from netgames_env.kernels.cores import cores
-from netgames_env.kernels.lanes import arrays_in, take_replicas
+from netgames_env.kernels.lanes import take_replicas
 from netgames_env.kernels.randomness import ENVIRONMENT, LEARNER, lane_keys, replica_keys
 from netgames_env.runner import Network, Runner
 
@@ -115,8 +115,6 @@ def fixation(
                     f"Both actions were still there after {max_events:,} events of one run, so they may coexist for "
                     "very long. Use weaker selection or fewer agents, or raise max_events."
                 )
-            for _, _, mind, *_ in jobs:
-                _check_has_no_memory(rule, mind.state)
     counts = np.sum([invasion.counts for invasion in invasions], axis=0)
     fixed = int(counts[FIXED])
     low, high = wilson_interval(fixed, runs)
@@ -142,6 +140,12 @@ def _checked(env: Any, learner: Any) -> Runner:
             f"Under {type(learner).__name__} an action that has died out can return, so none ever fixes. Use a rule "
             "that only copies neighbors, such as DeathBirth. A StrategyLearner of yours says so in its traits."
         )
+    if variables := learner._other_variables:
+        raise ValueError(
+            f"{type(learner).__name__} may change {variables[0]}, but fixation skips events and resets only the "
+            "strategies. Use train(update='sequential', until_consensus=1) with start=. If that array is constant, "
+            "make it a rate or a @shared table."
+        )
     if np.any(learner._rates.get("epsilon", 0) != 0) or learner._stays is None:
         raise ValueError("fixation needs epsilon=0, rates that follow no schedule, and a learner with a rule `stays`.")
     if not _is_connected(runner.description.network):
@@ -165,13 +169,3 @@ def _actions(runner: Runner, mutant: int | str, resident: int | str | None) -> t
     if resident == mutant:
         raise ValueError(f"The mutant and the resident both play {description.actions[mutant]}. Give two actions.")
     return mutant, resident
-
-
-def _check_has_no_memory(rule: StrategyLearner, state: Any) -> None:
-    """Refuse a rule that has changed more than its strategies, since only those are reset between runs."""
-    for (path, before, _), (_, after, _) in zip(arrays_in(rule.state), arrays_in(state), strict=True):
-        if path != "/strategy" and not np.array_equal(before, after, equal_nan=True):
-            raise ValueError(
-                f"{type(rule).__name__} changes state{path.replace('/', '.')}, which would carry over from one run to "
-                "the next. Use train(update='sequential', until_consensus=1) with start=."
-            )
