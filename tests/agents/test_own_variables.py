@@ -15,6 +15,7 @@ from netgames_agents import (
     IndependentQ,
     Population,
     ProportionalImitation,
+    evaluate,
     fixation,
     train,
 )
@@ -71,7 +72,7 @@ class ReputedVoter(Voter, traits=COPIES):
 
     def __init__(self, env, **options):
         super().__init__(env, **options)
-        self.state = self.state._replace(extra=Standing(np.zeros(self.lanes)))
+        self.keep(Standing(np.zeros(self.lanes)))
 
 
 def reputations(learner):
@@ -143,3 +144,93 @@ def test_a_run_that_stops_leaves_what_playing_it_out_does(kind, update, tmp_path
         never, played = outcome(steps, lambda *_: None)
         assert (never == -1).all()
         assert_equal(outcome(steps, None)[1], played)
+
+
+class Reputed:
+    remember = count_cooperation
+
+    def __init__(self, env, **options):
+        super().__init__(env, **options)
+        self.keep(Standing(np.zeros(self.lanes)))
+
+
+class ReputedFermi(Reputed, FermiImitation):
+    pass
+
+
+class ReputedQ(Reputed, IndependentQ):
+    pass
+
+
+@pytest.mark.parametrize("update", ["synchronous", pytest.param("sequential", marks=pytest.mark.slow)])
+def test_one_remember_serves_an_imitator_and_a_q_learner_and_changes_neither(update, tmp_path):
+    def trained(imitator, q_learner):
+        envs = netgames_v0.vector_env(4)
+        members = [imitator(envs, agents=range(5), noise=0.5, seed=0), q_learner(envs, agents=range(5, 10), seed=0)]
+        history = train(envs, Population(envs, members), steps=50, seed=0, record="actions", update=update)
+        return envs, members, history.records["actions"]
+
+    envs, (imitators, learners), actions = trained(ReputedFermi, ReputedQ)
+    assert_array_equal(actions, trained(FermiImitation, IndependentQ)[2])
+    assert_array_equal(reputations(imitators), reputations(learners))
+    assert reputations(imitators)[:, :5].any() and reputations(imitators)[:, 5:].any()
+    if update == "synchronous":
+        evaluate(envs, Population(envs, [imitators, learners]))
+        imitators.save(tmp_path / "imitators.npz")
+        loaded = ReputedFermi.load(tmp_path / "imitators.npz", envs)
+        assert_array_equal(reputations(loaded), (actions == 0).sum(axis=1))
+        assert loaded.noise == 0.5
+
+
+@pytest.mark.parametrize("base", [FermiImitation, BestImitation, ProportionalImitation, DeathBirth, BestResponse])
+def test_each_evolutionary_rule_keeps_a_variable_and_then_plays_every_step(base):
+    learner = type("Mine", (Reputed, base), {})(netgames_v0.parallel_env())
+    assert reputations(learner).shape == (1, 10)
+    assert learner._stays is None
+
+
+def test_keep_needs_a_field():
+    with pytest.raises(TypeError, match="extra: Any = None"):
+        Constant(netgames_v0.parallel_env()).keep(Standing(np.zeros(10)))
+
+
+def without_extra(state, turn, lane):
+    state.reputation[lane] += 1
+
+
+def misspelt(state, turn, lane):
+    state.extra.reputatio[lane] += 1
+
+
+@pytest.mark.parametrize(
+    ("base", "rule", "hint"),
+    [
+        (ReputedQ, without_extra, "write state.extra.reputation"),
+        (ReputedFermi, without_extra, "write state.extra.reputation"),
+        (ReputedFermi, misspelt, "state.extra has no 'reputatio', but only reputation"),
+        (FermiImitation, without_extra, "but only strategy, noise, extra"),
+        (FermiImitation, count_cooperation, "call self.keep"),
+    ],
+)
+def test_a_missing_field_gets_a_plain_hint(base, rule, hint):
+    env = netgames_v0.parallel_env()
+    with pytest.raises(TypeError, match=hint):
+        train(env, type("Mine", (base,), {"remember": rule})(env), steps=1)
+
+
+def test_only_rates_that_the_rules_read_are_offered():
+    class Weighted(Voter):
+        def __init__(self, env, *, weight=1.0):
+            super().__init__(env)
+
+    class Fading(ReputedVoter):
+        def remember(state, turn, lane):
+            state.extra.reputation[lane] *= turn.gamma
+
+    env = netgames_v0.parallel_env()
+    with pytest.raises(AttributeError, match=r"Make a new Weighted\.$"):
+        Weighted(env).weight = 2
+    with pytest.raises(AttributeError, match="would change nothing"):
+        Weighted(env).alpha = 0.3
+    with pytest.raises(AttributeError, match=r"You can assign gamma\.$"):
+        Fading(env).alpha = 0.3

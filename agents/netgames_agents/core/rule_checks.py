@@ -28,6 +28,9 @@ _HINTS = {
     r"Unknown attribute 'complete' of type none": (
         "It reaches its neighbors in a way that cannot be seen. Call degree_of or neighbors_of by name."
     ),
+    r"Unknown attribute '(\w+)' of type none": (
+        "It reads {0!r} of something that is None. If that is state.extra, call self.keep in __init__."
+    ),
     r"getitem\(none": (
         "The round has not been played when choose or state_of is called. Read actions and rewards in learn or "
         "remember, and keep what choose needs in the state."
@@ -84,6 +87,8 @@ def _check_rule(rule: Any, name: str, chooses: bool, types: tuple[Any, ...]) -> 
     try:
         result = result_type(rule, types)
     except (numba.NumbaError, NotImplementedError) as error:
+        if hint := _missing_field(str(error), types[0]):
+            raise TypeError(f"{name} cannot be compiled: {hint}") from None
         for pattern, hint in _HINTS.items():
             if found := re.search(pattern, str(error)):
                 nearest = checks.suggestion(found.groups() and found[1], Turn._fields)
@@ -91,6 +96,26 @@ def _check_rule(rule: Any, name: str, chooses: bool, types: tuple[Any, ...]) -> 
         raise
     if chooses and not isinstance(result, numba.types.Integer | numba.types.Boolean):
         raise TypeError(f"{name} must return an integer in every branch, not {result}.")
+
+
+def _missing_field(error: str, state_type: Any) -> str | None:
+    """If the error is about a field that the state or its `extra` lacks, return where to find it or how to add it."""
+    found = re.search(r"Unknown attribute '(\w+)' of type (\w+)", error)
+    if found is None or not isinstance(state_type, numba.types.BaseNamedTuple):
+        return None
+    field, holder = found.groups()
+    parts = dict(zip(state_type.fields, state_type.types, strict=True))
+    extra = parts.get("extra")
+    kept = getattr(extra, "fields", ())
+    if holder == state_type.instance_class.__name__:
+        if field in kept:
+            return f"state has no {field!r}. What self.keep was given is in state.extra: write state.extra.{field}."
+        return (
+            f"state has no {field!r}, but only {', '.join(parts)}. Arrays that you give self.keep are in state.extra."
+        )
+    if extra is not None and kept and holder == extra.instance_class.__name__:
+        return f"state.extra has no {field!r}, but only {', '.join(kept)}."
+    return None
 
 
 def _draws_unseeded(used: Any) -> bool:

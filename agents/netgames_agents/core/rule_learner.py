@@ -99,8 +99,9 @@ class RuleLearner(Learner):
         if not new_rules:
             return list(self._rates)
         may_read = ("alpha", "gamma", "epsilon") if "choose" in new_rules else ("alpha", "gamma")
+        read = [rate for rate in may_read if any(loads_attribute(rule, rate) for rule in new_rules.values())]
         # An option that `__init__` did not pass on as a rate is kept elsewhere, such as in the state.
-        in_turn = [rate for rate in may_read if rate not in options_of(type(self))]
+        in_turn = [rate for rate in read if rate not in options_of(type(self))]
         return list(dict.fromkeys([*self._rates, *in_turn]))
 
     @property
@@ -155,6 +156,15 @@ class RuleLearner(Learner):
         rate = self._checked_rate(name, value)
         self._note_rates({name: rate})
         return packed(rate, self._view.replicas)
+
+    def keep(self, extra: Any) -> None:
+        """Put a named tuple of the subclass's own arrays and rates into `state.extra`."""
+        if "extra" not in getattr(self.state, "_fields", ()):
+            raise TypeError(
+                f"The state of {type(self).__name__} has no field extra to keep this in. In a class of your own, end "
+                "the state's named tuple with `extra: Any = None`, and set self.state before you call keep."
+            )
+        self.state = self.state._replace(extra=extra)
 
     def _check_may_differ(self, name: str) -> None:
         if name in RATES and loads_attribute(type(self).prepare, name):

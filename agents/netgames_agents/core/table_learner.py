@@ -236,10 +236,6 @@ class TableLearner(RuleLearner, traits=Traits(runs_anywhere=True)):
         """Like `keep`, into `state.parts`, for a base class that leaves `extra` to its subclasses."""
         self.state = self.state._replace(parts=parts)
 
-    def keep(self, extra: Any) -> None:
-        """Put a named tuple of the subclass's own arrays and rates into `state.extra`."""
-        self.state = self.state._replace(extra=extra)
-
     def _assigns_rate(self, name: str, caller: FrameType | None) -> bool:
         if name == "state_names" and "_state_rule" in vars(self):
             raise AttributeError("state_names cannot be changed. Set it on the class, or before super().__init__.")

@@ -28,6 +28,7 @@ from netgames_agents.rules import (
 class Strategies(NamedTuple):
     strategy: np.ndarray  # (lanes,)
     rounding: np.ndarray  # (lanes,) within which rewards are tied
+    extra: Any = None  # of a subclass, from `keep`
 
 
 @inline

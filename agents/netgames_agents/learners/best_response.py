@@ -32,9 +32,10 @@ from netgames_agents.rules import (
 class ResponseState(NamedTuple):
     strategy: np.ndarray  # (lanes,)
     noise: OwnRate
-    rewards: np.ndarray  # (1, actions, lanes) that each action would have got
+    rewards: np.ndarray  # (1, actions, lanes) room for what each action would have got, and 0 outside a rule
     rounding: np.ndarray  # (lanes,) within which those are tied
     game: Any  # its payoff tables, from `replies_of`
+    extra: Any = None  # of a subclass, from `keep`
 
 
 @inline
@@ -46,6 +47,7 @@ def learn(state: ResponseState, turn: Turn, lane: Any) -> None:
         state.strategy[lane] = softmax(state.rewards, 0, turn, lane, noise)
     else:
         state.strategy[lane] = any_flagged(_best_actions(state, turn, lane), turn, tie_bits(turn, lane))
+    _clear(state, turn, lane)
 
 
 @inline
@@ -53,7 +55,9 @@ def stays(state: ResponseState, turn: Turn, lane: Any) -> bool:
     if rate_of(state.noise, turn, lane) > 0 or not shows_strategy(state, turn, lane):
         return False
     _try_all(state, turn, lane)
-    return _best_actions(state, turn, lane) == np.uint64(1) << np.uint64(state.strategy[lane])
+    best = _best_actions(state, turn, lane)
+    _clear(state, turn, lane)
+    return best == np.uint64(1) << np.uint64(state.strategy[lane])
 
 
 @inline
@@ -61,6 +65,13 @@ def _try_all(state: ResponseState, turn: Turn, lane: Any) -> None:
     """Fill `state.rewards` for this lane."""
     for action in actions_of(turn):
         state.rewards[0, action, lane] = reward_for(state.game, turn, lane, action)
+
+
+@inline
+def _clear(state: ResponseState, turn: Turn, lane: Any) -> None:
+    """Leave no trace, so that a run which stops by itself ends in the same state as one that is played out."""
+    for action in actions_of(turn):
+        state.rewards[0, action, lane] = 0
 
 
 @inline

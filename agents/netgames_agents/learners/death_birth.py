@@ -32,6 +32,7 @@ class DeathBirthState(NamedTuple):
     strategy: np.ndarray  # (lanes,)
     selection: OwnRate
     game: float  # the lowest reward that the game can give, or 0 if none is negative
+    extra: Any = None  # of a subclass, from `keep`
 
 
 @inline

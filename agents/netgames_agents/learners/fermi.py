@@ -29,6 +29,7 @@ from netgames_agents.rules import (
 class FermiState(NamedTuple):
     strategy: np.ndarray  # (lanes,)
     noise: OwnRate
+    extra: Any = None  # of a subclass, from `keep`
 
 
 @inline

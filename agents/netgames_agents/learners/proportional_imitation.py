@@ -32,6 +32,7 @@ class ProportionalState(NamedTuple):
     strategy: np.ndarray  # (lanes,)
     rounding: np.ndarray  # (lanes,) within which rewards are tied
     game: np.ndarray  # (lanes,) D k: the game's range of payoffs, times the games that the agent's reward sums
+    extra: Any = None  # of a subclass, from `keep`
 
 
 @inline
