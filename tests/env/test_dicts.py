@@ -49,6 +49,17 @@ def test_known_rows_in_another_order_are_read_in_that_order(order):
     assert_array_equal(keeper.stack([rows[place] for place in order], np.float32), ARRAY[order])
 
 
+@pytest.mark.parametrize("other", OTHERS.values(), ids=OTHERS)
+def test_a_wrappers_rows_are_read_anew_each_time(other):
+    keeper = Rows()
+    rows = [row.copy() for row in ARRAY]
+    first = keeper.stack(rows, np.float32)
+    rows[2][1] = -1
+    for given in (list(rows), [rows[0], other, rows[2]], rows[:2]):
+        assert_array_equal(keeper.stack(given, np.float32), np.array(given, np.float32), strict=True)
+    assert_array_equal(first, ARRAY)
+
+
 def test_a_tasks_numbers_are_read_as_they_are_given():
     keeper, numbers = split(np.arange(3))
     assert keeper.stack(numbers, np.float32).dtype == np.float32
