@@ -36,12 +36,13 @@ class Task(Mechanism):
     default_agents: ClassVar[int]  # of a generated network
     actions: tuple[str, ...]  # their names
     n_observations: int
-    largest_payoff: float  # in size, of one agent in one round
+    largest_payoff: float  # the largest absolute payoff of one agent in one round
     looks: ClassVar[dict[str, str]]  # the colors that an agent can have in a picture, by what they stand for
     mark = ""  # the name of what a star on a link stands for
     gauge = ""  # and that of what an agent's gauge shows
 
     def __init__(self, network: Network) -> None:
+        """Keep the network as `self.network`. A subclass calls this first, and then keeps its own options."""
         if network.weights is not None:
             raise ValueError(f"The {self.interaction} task has no use for weights. Read the network without weight=.")
         super().__init__(None, network)
@@ -51,7 +52,7 @@ class Task(Mechanism):
         raise NotImplementedError
 
     def state_limits(self) -> np.ndarray:
-        """Return (k,) the highest value of each number in `global_state`. The lowest is 0."""
+        """Return (k,) the highest value that each number in `global_state` can take. The lowest is 0."""
         raise NotImplementedError
 
     def scene(self, state: Any, has_played: bool) -> Scene:
@@ -60,7 +61,8 @@ class Task(Mechanism):
 
     @property
     def observation_type(self) -> type:
-        """In a byte, a user's observation that is out of range could wrap around and pass the check."""
+        """The integer dtype of the observations that `show` writes. A subclass leaves it as it is."""
+        # In a byte, a user's observation that is out of range could wrap around and pass the check.
         return np.uint8 if self.n_observations < 256 and is_ours(type(self)) else np.int32
 
     @property
