@@ -42,13 +42,22 @@ class SB3Env(VecEnv):
     Args:
         env: One of our vector envs, a ParallelEnv, or a list with one for each replica, wrapped or not. Or else the
             arguments are those of `netgames_v0.vector_env`. A vector env is kept as `self.vector_env`.
+        agent_ids: Append the agent's number to each observation, one-hot, so that the shared policy can give the
+            agents different roles. `encode` does the same.
     """
 
-    def __init__(self, env: Source = None, **arguments: Any) -> None:
+    def __init__(self, env: Source = None, *, agent_ids: bool = False, **arguments: Any) -> None:
+        agent_ids = checks.flag("agent_ids", agent_ids)
         batch = batch_of(env, arguments)
         self._batch = batch
         self.vector_env = batch.vector_env
-        seen = Box(batch.low.min(axis=0), batch.high.max(axis=0), dtype=np.float32)
+        n_ids = len(batch.agents) if agent_ids else 0
+        size = 12 * batch.replicas * n_ids**2
+        checks.fits(f"One-hot ids of {n_ids:,} agents", size, "Use fewer replicas or agents, or no agent_ids.")
+        self._ids = np.eye(len(batch.agents), n_ids, dtype=np.float32)
+        low = np.pad(batch.low.min(axis=0), (0, n_ids), constant_values=0)
+        high = np.pad(batch.high.max(axis=0), (0, n_ids), constant_values=1)
+        seen = Box(low, high, dtype=np.float32)
         super().__init__(batch.replicas * len(batch.agents), seen, Discrete(batch.n_actions))
         self._seed: int | None = None
         self._actions: np.ndarray | None = None
@@ -62,7 +71,7 @@ class SB3Env(VecEnv):
     @property
     def structure(self) -> list[Any]:
         """What a study notes of this adapter, where a policy refers to it."""
-        return self._batch.structure
+        return [*self._batch.structure, self._ids.shape]
 
     def encode(self, observations: Any) -> np.ndarray:
         """Return observations of (replicas, agents, ...) as the policy takes them: (replicas × agents, d) float32."""
@@ -156,7 +165,10 @@ class SB3Env(VecEnv):
         ]
 
     def _flat(self, observations: np.ndarray) -> np.ndarray:
-        return observations.reshape(-1, observations.shape[-1])
+        rows = observations.reshape(-1, observations.shape[-1])
+        if not self._ids.size:
+            return rows
+        return np.hstack([rows, np.tile(self._ids, (len(rows) // len(self._ids), 1))])
 
     def _by_agent(self, values: list[Any], indices: Indices) -> list[Any]:
         """Return each chosen agent's value, from one for all replicas or one for each."""

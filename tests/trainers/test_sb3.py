@@ -289,6 +289,8 @@ def test_render_tiles_the_replicas():
         (lambda env: SB3Env(autoreset_mode="NextStep"), ValueError, "Leave out autoreset_mode"),
         (lambda env: SB3Env(autoreset_mode="Disabled"), ValueError, "Leave out autoreset_mode"),
         (lambda env: SB3Env(game=[[3e38, 0], [0, 0]]), ValueError, "float32"),
+        (lambda env: SB3Env(agent_ids="no"), TypeError, "agent_ids"),
+        (lambda env: SB3Env(agent_ids=True, network="ring", n_agents=200_000), ValueError, "no agent_ids"),
         (lambda env: SB3Env(rewards="team"), TypeError, "Did you mean 'reward'"),
     ],
 )
@@ -297,6 +299,25 @@ def test_mistakes(mistake, error, message):
     env.reset()
     with pytest.raises(error, match=message):
         mistake(env)
+
+
+@pytest.mark.parametrize("module", [netgames_v0, sensors_v0])
+def test_agent_ids_follow_every_observation_and_encode_adds_the_same(module):
+    plain, named = (SB3Env(module.vector_env(2, max_cycles=1), agent_ids=ids) for ids in (False, True))
+    ids = np.tile(np.eye(plain.num_envs // 2, dtype=np.float32), (2, 1))
+
+    def observations_of(env):
+        env.seed(0)
+        first = env.reset()
+        following, _, _, infos = env.step(np.zeros(env.num_envs, int))
+        last = np.array([info["terminal_observation"] for info in infos])
+        return first, following, last, env.encode(env.vector_env.reset(seed=0)[0])
+
+    for without, seen in zip(observations_of(plain), observations_of(named), strict=True):
+        assert_array_equal(seen, np.hstack([without, ids]), strict=True)
+        assert all(row in named.observation_space for row in seen)
+    assert_array_equal(named.encode(named.vector_env.reset(seed=0)[0][:1]), seen[: len(ids) // 2])
+    assert hash_code(plain.encode) != hash_code(named.encode)
 
 
 def test_the_example_learns(capsys):
