@@ -158,7 +158,7 @@ class Everything(NamedTuple):
 
 class Unseeded(RuleLearner):
     def choose(state, turn, lane):
-        return state.store.table[0] > state.layout
+        return state.store.table[0] > state.layout + turn.epsilon
 
     def __init__(self, env, *, scale):
         super().__init__(env)
