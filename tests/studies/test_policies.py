@@ -81,3 +81,11 @@ def test_what_is_no_policy_is_refused(tmp_path):
         cell_of({"policy": defect, "alpha": 0.1})
     with pytest.raises(StudyError, match="vector = true"):
         run_study(SMALL | {"learners": {"policy": lambda seen: seen[..., 0]}}, tmp_path, workers=1)
+
+
+def test_how_a_policy_is_called_is_no_setting():
+    net = {"policy": linear(np.zeros((4, 2))), "vector": True}
+    learners = [net | {"label": "net"}, {"policy": defect}, {"mix": [net | {"hubs": 1}, "constant"]}]
+    cells = make_grid(Source(SMALL | {"learners": learners}), {}).cells
+    assert len(cells) == 3
+    assert not any("vector" in str(cell.columns) for cell in cells)

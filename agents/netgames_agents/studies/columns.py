@@ -73,9 +73,10 @@ def show_defaults(cells: list[Cell], sizes: Mapping[str, int]) -> None:
 def _show_learner_defaults(players: list[Player]) -> None:
     """A mix shows an option only if just one of its members takes it."""
     single = [player.members[0] for player in players if len(player.members) == 1]
-    stated = dict.fromkeys(key for member in single for key in member.options)
+    stated = dict.fromkeys(key for member in single if member.policy is None for key in member.options)
     for player, key in itertools.product(players, stated):
-        takers = [member for member in player.members if key in parameters_of(member.make)]
+        learners = [member for member in player.members if member.policy is None]
+        takers = [member for member in learners if key in parameters_of(member.make)]
         if len(takers) != 1:
             continue
         (member,) = takers

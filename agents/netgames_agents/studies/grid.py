@@ -159,7 +159,7 @@ class _Expander:
             envs = self.settings.tables(shared_env, entry.get("env", {}), (*place, "env"))
             settings = sum(self._count(placed) for placed, _ in envs)
             members = (sum(self._count(named.placed) for named in part) for part in self.players.parts(entry, place))
-            players = math.prod(members)
+            players = math.prod(members) * self._count(self.players.shared(entry, place))
             updates, _ = self._updates(entry, place)
             total += settings * players * len(updates)
             self._limit(total, place)

@@ -3,6 +3,7 @@
 import difflib
 import itertools
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,6 +15,7 @@ from netgames_agents.studies.identity import parameters_of
 from netgames_agents.studies.placed import Placed, check_keys, placed_in, ranges_read, swept, tables_in
 from netgames_agents.studies.players import Member, Player
 from netgames_agents.studies.policies import FixedPolicy, checked_policy
+from netgames_agents.studies.shared_options import options_of, shared_options
 from netgames_agents.studies.source import Place, Source
 from netgames_agents.studies.sweeps import as_sweep, choices, is_rate
 from netgames_agents.studies.values import make_option, shown, shown_rate
@@ -46,6 +48,21 @@ def as_table(learner: Any) -> Mapping[str, Any]:
     return learner if isinstance(learner, Mapping) else {"learner": learner}
 
 
+def _columns(makes: list[Any], options: dict[str, Any]) -> dict[str, Any]:
+    """Return the options of these learners as tables show them. How a policy is called is no setting."""
+    return {
+        key: shown_rate(value) if any(is_rate(make, key) for make in makes) else shown(value)
+        for key, value in options.items()
+        if not (key == "vector" and FixedPolicy in makes)
+    }
+
+
+def _with_shared(choice: Choice, shared: dict[str, Any]) -> Choice:
+    member = choice.member
+    taken = {key: value for key, value in shared.items() if key in options_of(member.make)}
+    return choice._replace(member=member._replace(options=member.options | taken))
+
+
 class PlayerReader:
     def __init__(self, source: Source, own_learners: Mapping[str, Any]) -> None:
         self.source = source
@@ -59,13 +76,20 @@ class PlayerReader:
         table = {key: value for key, value in entry.items() if key not in _ENTRY_KEYS}
         if "mix" not in entry:
             return [list(self._named(table, place, ("learner", *_ENTRY_KEYS, "mix")))]
-        check_keys(self.source, table, ["mix", *_ENTRY_KEYS], place)
         tables = tables_in(self.source, entry["mix"], (*place, "mix"))
         parts = [list(self._named(as_table(part), at, _MEMBER_KEYS)) for part, at in tables]
         with self.at(*place, "mix"):
             if len(parts) < 2:
                 raise ValueError("A mix takes at least two learners.")
         return parts
+
+    def shared(self, entry: Mapping[str, Any], place: Place) -> Placed:
+        """Return the options that stand beside a mix."""
+        if "mix" not in entry:
+            return {}
+        own_keys = ("mix", *_ENTRY_KEYS)
+        table = {key: value for key, value in entry.items() if key not in own_keys}
+        return shared_options(self.source, table, self.parts(entry, place), own_keys, place)
 
     def _named(self, table: Mapping[str, Any], place: Place, keys: tuple[str, ...]) -> Iterator[_Named]:
         """Yield each learner that a table names. Beside the learner's options, the table may have these `keys`."""
@@ -98,15 +122,25 @@ class PlayerReader:
         """Yield each player, with the options of a single learner for `blame`."""
         parts = [[choice for named in part for choice in self._choices(named)] for part in self.parts(entry, place)]
         if "mix" in entry:
-            yield from ((player, {}) for player in mixes(parts, entry.get("label")))
+            yield from ((player, {}) for player in self._mixes(parts, self.shared(entry, place), entry.get("label")))
             return
         for member, name, options, placed in parts[0]:
             columns = {option_column(key): value for key, value in options.items()}
             yield Player((member,), {"learner": str(entry.get("label", name))} | columns), placed
 
+    def _mixes(self, parts: list[list[Choice]], shared: Placed, label: Any) -> Iterator[Player]:
+        """Yield the mixes for each choice of the options that their members share."""
+        makes = [choice.member.make for part in parts for choice in part]
+        for options in self._options(shared):
+            given = [[_with_shared(choice, options) for choice in part] for part in parts]
+            columns = {option_column(key): value for key, value in _columns(makes, options).items()}
+            for player in mixes(given, label):
+                yield replace(player, columns=player.columns | columns)
+
     def arrays_of_rates(self, entry: Mapping[str, Any], place: Place) -> Iterator[RateArray]:
+        shared = self.shared(entry, place)
         for named in itertools.chain.from_iterable(self.parts(entry, place)):
-            for option, (value, at) in named.placed.items():
+            for option, (value, at) in (named.placed | shared).items():
                 if isinstance(value, np.ndarray) and value.ndim == 1 and is_rate(named.make, option):
                     yield RateArray(option, len(value), at)
 
@@ -126,15 +160,20 @@ class PlayerReader:
         name, make, placed, share_keys, policy = named
         shown_name = name if isinstance(name, str) else make.__name__
         is_users_name = shown_name not in LEARNERS and ":" not in shown_name
+        for options in self._options(placed):
+            columns = _columns([make], options)
+            share = {key: options.pop(key) for key in share_keys}
+            member = Member(make, shown_name if is_users_name else make.__name__, options, **share, policy=policy)
+            yield Choice(member, shown_name, columns, placed)
+
+    def _options(self, placed: Placed) -> Iterator[dict[str, Any]]:
+        """Yield each choice of one value for every option."""
         for values in swept(self.source, placed):
             options = {}
             for key, value in values.items():
                 with self.at(*placed[key][1]):
                     options[key] = make_option(value)
-            columns = {key: shown_rate(value) if is_rate(make, key) else shown(value) for key, value in options.items()}
-            share = {key: options.pop(key) for key in share_keys}
-            member = Member(make, shown_name if is_users_name else make.__name__, options, **share, policy=policy)
-            yield Choice(member, shown_name, columns, placed)
+            yield options
 
     def _policy(self, given: Any) -> tuple[str, Any, Any]:
         """Return its name, the learner that plays it, and the function."""
@@ -147,4 +186,14 @@ class PlayerReader:
             return name
         if isinstance(name, str) and name not in self.learners and set(name) & {":", "."}:
             raise ValueError(f"A study file never imports code. Name it NAME here, and pass --learner NAME={name}.")
-        return self.learners[checks.one_of("learner", name, self.learners)]
+        try:
+            return self.learners[checks.one_of("learner", name, self.learners)]
+        except ValueError as error:
+            if not (isinstance(name, str) and name.isidentifier()):
+                raise
+            raise ValueError(f"{error} If it is your own, {self._how_to_pass(name)}.") from None
+
+    def _how_to_pass(self, name: str) -> str:
+        if self.source.path is None:
+            return f"write module:{name} in a command, or give the class itself in Python"
+        return f"pass --learner module:{name} to netgames run, or learners={{{name!r}: {name}}} to run_study"

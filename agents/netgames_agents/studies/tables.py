@@ -17,7 +17,7 @@ def run_rows(store: Store) -> Iterator[Row]:
             figures = {name: value for name, value in result.figures.items() if name not in _INTERNAL}
             if figures.get("time_to_consensus", 0) is None:  # so that it is a column of numbers even if none has one
                 figures["time_to_consensus"] = math.nan
-            yield cell.columns | {"run": result.run} | figures | result.measures
+            yield cell.columns | {"run": result.run} | figures | dict(result.measures)
 
 
 def curve_rows(store: Store) -> Iterator[Row]:
