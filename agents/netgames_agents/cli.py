@@ -70,7 +70,8 @@ def _add_compare(add: AddArgument) -> None:
 
 def _add_run(add: AddArgument) -> None:
     add("study", type=Path, help="a TOML file")
-    add("--learner", action="append", default=[], metavar="[NAME=]MODULE:CLASS", help="a learner of your own to import")
+    own = "a learner of your own to import. Repeat the flag for each"
+    add("--learner", action="append", default=[], metavar="[NAME=]MODULE:CLASS", help=own)
     _add_output(add, required=True)
 
 
@@ -79,7 +80,7 @@ def _add_report(add: AddArgument) -> None:
     quantities = "payoff, greedy_payoff, share:ACTION, majority, time_to_consensus, nash_gap or snapshots"
     quantities += ", in a task reward or greedy_reward, or one of your learner's measures"
     add("--y", metavar="QUANTITY", help=f"{quantities} (default: what the table leads with)")
-    axes = "a swept setting, two for a heat map, step or degree (default: what the study sweeps)"
+    axes = "a swept setting, two for a heat map, learner, step or degree (default: what the study sweeps)"
     add("--x", nargs="+", action=_Names, default=[], metavar="SETTING", help=axes)
     add("--where", nargs="+", action="extend", default=[], metavar="SETTING=VALUE", help="draw only these cells")
     add("--out", type=Path, metavar="FILE", help="a .png, .pdf or .svg (default: a PNG and a PDF in DIR/figures)")
@@ -128,7 +129,12 @@ def _add_settings(add: AddArgument, agents: int, steps: int) -> None:
 
 def main(arguments: Sequence[str] | None = None) -> int:
     parser = make_parser()
-    options = parser.parse_args(arguments)
+    options, unknown = parser.parse_known_args(arguments)
+    if unknown:
+        remedy = ""
+        if getattr(options, "learner", None) and not unknown[0].startswith("-"):
+            remedy = ". For several learners, repeat the flag: --learner module:One --learner module:Other"
+        parser.error(f"unrecognized arguments: {' '.join(unknown)}{remedy}")
     if options.version:
         print("netgames", importlib.metadata.version("netgames"))
         return 0

@@ -133,8 +133,16 @@ def _checked_env(setting: OwnSetting, arguments: dict[str, Any]) -> Any:
         raise
     except Exception as error:
         raise ValueError(f"{setting.name} raised {type(error).__name__}: {text_of(error)}") from error
-    if isinstance(env, AECEnv | VectorEnv | type) or not hasattr(env, "possible_agents"):
-        raise TypeError(f"{setting.name} must return a PettingZoo ParallelEnv, not {type(env).__name__}.")
+    if isinstance(env, VectorEnv):
+        raise TypeError(
+            "make needs a function that returns a PettingZoo ParallelEnv, and this one returns a vector env. "
+            "Give parallel_env in place of vector_env."
+        )
+    if isinstance(env, AECEnv | type) or not hasattr(env, "possible_agents"):
+        raise TypeError(
+            f"{setting.name} must return a PettingZoo ParallelEnv, not {type(env).__name__}. "
+            "Give make a function such as parallel_env."
+        )
     if layers_of(env)[-1] is layers_of(second)[-1]:
         raise ValueError(f"{setting.name} returns the same environment each time. Make a new one inside it.")
     if Runner.of(env) is None:
