@@ -9,11 +9,15 @@ from matplotlib.figure import Figure
 from netgames_agents.reporting.arrangement import arrange
 from netgames_agents.reporting.figures import (
     SINGLE_RUNS,
+    add_grid,
     add_legend,
     add_note,
     draw_band,
     draw_runs,
+    key_of_single_dots,
     key_of_single_lines,
+    line_color,
+    log_steps,
     whole_run,
 )
 from netgames_agents.reporting.line_plots import fit_y, line_plots
@@ -21,6 +25,8 @@ from netgames_agents.reporting.readings import Readings
 from netgames_agents.studies.summaries import Summary
 
 _SCORED = ("greedy_payoff", "nash_gap")  # at the ends of some bins, where the others are means over every bin
+_FEWEST_JOINED = 5  # scores
+_DOTS = "single runs as dots"
 
 
 def against_step(readings: Readings, cells: Sequence[Summary]) -> Iterator[Figure]:
@@ -54,6 +60,8 @@ def draw_over_time(readings: Readings, panel: Any, summary: Summary, style: int,
     curve = np.array(summary.curve(column))
     measured = np.isfinite(curve[0])
     steps = (summary.ends if column in _SCORED else summary.middles)[measured]
+    if not measured.all() and len(steps) < _FEWEST_JOINED:
+        return _draw_apart(readings, panel, summary, measured, line_color(style, styles))
     line = draw_band(panel, steps, list(curve[:, measured]), style, styles)
     if not measured.all() or len(steps) == 1:  # nothing was measured between the points
         line.set(marker="o", markersize=3, clip_on=False, in_layout=False)
@@ -63,8 +71,22 @@ def draw_over_time(readings: Readings, panel: Any, summary: Summary, style: int,
     return line
 
 
+def _draw_apart(readings: Readings, panel: Any, summary: Summary, measured: np.ndarray, color: Any) -> Any:
+    """Draw a few scores as dots with error bars. A line between them would suggest a steady change."""
+    steps = summary.ends[measured]
+    mean, low, high = np.array(summary.curve(readings.quantity(summary).column))[:, measured]
+    at_the_edge: dict[str, Any] = {"clip_on": False, "in_layout": False, "zorder": 2.6}  # above the axes' lines
+    panel.vlines(steps, low, high, color=color, linewidth=2.5, alpha=0.4, **at_the_edge)
+    for run in readings.split_curves(summary):
+        panel.scatter(steps, run[measured], s=5, color=color, alpha=0.4, linewidths=0, label=_DOTS, **at_the_edge)
+    log_steps(panel, steps)
+    add_grid(panel)
+    return panel.plot(steps, mean, color=color, linestyle="", marker="o", markersize=4, **at_the_edge)[0]
+
+
 def single_runs_key(figure: Figure) -> dict[str, Any]:
     """Return the legend's entry for single runs, if the figure shows any."""
-    if any(drawn.get_label() == SINGLE_RUNS for panel in figure.axes for drawn in panel.collections):
+    labels = {drawn.get_label() for panel in figure.axes for drawn in panel.collections}
+    if SINGLE_RUNS in labels:
         return {SINGLE_RUNS: key_of_single_lines()}
-    return {}
+    return {SINGLE_RUNS: key_of_single_dots()} if _DOTS in labels else {}

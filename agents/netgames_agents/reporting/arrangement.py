@@ -65,7 +65,7 @@ def other_keys(summaries: Sequence[Summary], axes: Sequence[str]) -> list[str]:
     """Return the settings that tell apart the cells at one point of the axes."""
     taken = {*axes, *(other for key in axes for other in in_step_with(summaries, key))}
     keys = [key for key in varying(summaries) if key not in taken]
-    if "learner" in keys:  # an option that each learner keeps to says no more than its name does
+    if "learner" in (*keys, *axes):  # an option that each learner keeps to says no more than its name does
         learners = len(grouped(summaries, ["learner"]))
         keys = [
             key

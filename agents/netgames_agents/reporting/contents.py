@@ -13,6 +13,7 @@ from netgames_agents.reporting.against_setting import against_setting
 from netgames_agents.reporting.against_step import against_step
 from netgames_agents.reporting.arrangement import PLAYED, crossed, grouped, having, main_axes, sample_of
 from netgames_agents.reporting.heat_maps import heat_maps
+from netgames_agents.reporting.labels import setting_name, varying
 from netgames_agents.reporting.learning_curves import learning_curves
 from netgames_agents.reporting.readings import Readings
 from netgames_agents.reporting.snapshots import snapshot_rows
@@ -21,7 +22,8 @@ from netgames_agents.studies.store import Store
 from netgames_agents.studies.summaries import Summary
 
 Axes = tuple[str, ...]
-NAMES = ("heat-map", "sweep", "majority", "over-time", "curves", "snapshots", "degree", "actions")  # of all sections
+# The names of all sections.
+NAMES = ("heat-map", "sweep", "majority", "comparison", "over-time", "curves", "snapshots", "degree", "actions")
 
 
 class Section(NamedTuple):
@@ -47,8 +49,20 @@ def sections(store: Store, cells: Sequence[Summary]) -> list[Section]:
     note = ""
     if len(sample) < len(cells):
         note = f"These are {len(sample)} of the {len(cells):,} cells, from the ends or the middle of the sweep."
-    found += [section._replace(note=note) for section in _of_single_cells(leading, sample)]
+    first, *others = (section._replace(note=note) for section in _of_single_cells(leading, sample))
+    found.append(first)
+    if not any(sweeps) and len(cells) > 1 and not leading.is_time:  # times by learner are the main figure
+        found.append(_comparison(leading))
+    found += others
     return found if has_main_map else [*found, maps]
+
+
+def _comparison(leading: Readings) -> Section:
+    """Return the final values side by side: by learner, or with only one of those by what else differs."""
+    keys = varying(leading.cells)
+    key = "learner" if "learner" in keys else next(iter(keys), "learner")
+    heading = f"{leading.label}, by {setting_name(key)}"
+    return Section("comparison", heading, against_setting(leading, leading.cells, key))
 
 
 def _of_single_cells(leading: Readings, sample: Sequence[Summary]) -> Iterator[Section]:

@@ -11,6 +11,7 @@ from matplotlib import colormaps, rc_context
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
+from matplotlib.textpath import text_to_path
 
 from netgames_agents.core.files import replacing
 from netgames_agents.reporting.arrangement import LINES
@@ -26,6 +27,7 @@ SINGLE_RUNS = "single runs, where they split"
 MOST_SINGLE_RUNS = 40  # curves of one cell
 _LINE_HEIGHT = 0.18  # inches, of text
 _CHARACTERS_PER_INCH = 12
+_BESIDE_TITLES = 1.0  # inches of a figure's width, for the y axis and the gaps between panels
 _KEY_WIDTH = 7  # characters, that a line or patch in a legend takes up
 
 
@@ -99,6 +101,23 @@ def set_titles(axes: Sequence[Any], labels: Sequence[Caption], width: int = 40) 
         row = panel.get_subplotspec().rowspan.start
         lines[row] = max(lines.get(row, 0), panel.get_title().count("\n"))
     add_lines(axes[0].figure, sum(lines.values()))
+    _fit_titles(axes)
+
+
+def _fit_titles(axes: Sequence[Any]) -> None:
+    """Make all the titles smaller if one is wider than its column. Letters differ too much in width to count them."""
+    room = 72 * (axes[0].figure.get_figwidth() - _BESIDE_TITLES) / axes[0].get_gridspec().ncols  # in points
+    widest = max(_width_of(panel.title) for panel in axes)
+    if widest > room:
+        for panel in axes:
+            panel.title.set_fontsize(panel.title.get_fontsize() * room / widest)
+
+
+def _width_of(text: Any) -> float:
+    """Return the width of its longest line, in points."""
+    font = text.get_fontproperties()
+    lines = text.get_text().split("\n")
+    return max(text_to_path.get_text_width_height_descent(line, font, ismath=False)[0] for line in lines)
 
 
 def add_lines(figure: Figure, count: int) -> None:

@@ -2,7 +2,7 @@
 
 import re
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from netgames_agents.learners.registry import LEARNERS
@@ -41,6 +41,7 @@ _AXIS_LABELS = {
     "mean_degree": "Mean degree",
     "max_cycles": "Rounds in an episode",
     "hubs": "Number of hubs",
+    "random": "Number of agents drawn at random",
     "alpha": "α",
     "beta": "β",
     "gamma": "γ",
@@ -50,6 +51,7 @@ _AXIS_LABELS = {
 NAMED = ("env", "game", "network", "learner")  # their values speak for themselves
 _COUNTED = {"n_agents": "agents", "game.n_actions": "actions"}
 _MEMBER = re.compile(r"(mix(?P<place>\d+)\.)?(?P<learner>\w+)(\((?P<options>\w+=.*)\))?")  # as tables name one of a mix
+OF_A_MEMBER = re.compile(r"mix(?P<place>\d+)\.(?P<option>\w+)")  # a column, where several members state an option
 _MOST_LINES = 5  # for one name
 _OVERHANG = 1.6  # times the width of a line, beyond which a setting loses its middle
 
@@ -87,13 +89,23 @@ def _member_title(member: re.Match[str]) -> str:
 
 def setting_name(key: str) -> str:
     """Return a column as users write it in a study."""
-    return key.removeprefix("game.").removeprefix("env.")
+    return key.removeprefix("game.").removeprefix("env.").removeprefix("learner.")
+
+
+def short_name(key: str, keys: Iterable[str]) -> str:
+    """Return a column as users write it, or in full if they write another of these `keys` the same way."""
+    name = setting_name(key)
+    return key if any(other != key and setting_name(other) == name for other in keys) else name
 
 
 def axis_label(key: str) -> str:
     if key in _AXIS_LABELS:
         return _AXIS_LABELS[key]
+    if of_a_member := OF_A_MEMBER.fullmatch(key):
+        return f"{axis_label(of_a_member['option'])} (member {of_a_member['place']})"
     name = setting_name(key)
+    if key.startswith("learner."):
+        return f"Learner's {name}"
     return name.replace("_", " ").capitalize() if key.startswith("game.") and len(name) > 1 else name
 
 
@@ -123,7 +135,7 @@ def caption(columns: dict[str, Any], keys: Sequence[str]) -> Caption:
         elif key in _COUNTED:
             parts.append(_Unbroken(f"{value} {_COUNTED[key]}"))
         else:
-            parts.append(_Unbroken(f"{setting_name(key)} = {value}"))
+            parts.append(_Unbroken(f"{short_name(key, columns)} = {value}"))
     return tuple(parts)
 
 

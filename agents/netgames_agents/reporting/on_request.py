@@ -12,7 +12,7 @@ from netgames_agents.reporting.against_setting import against_setting
 from netgames_agents.reporting.against_step import against_step, has_curve
 from netgames_agents.reporting.arrangement import PANELS, having, main_axes, values_of
 from netgames_agents.reporting.heat_maps import heat_maps
-from netgames_agents.reporting.labels import setting_name, varying
+from netgames_agents.reporting.labels import OF_A_MEMBER, setting_name, short_name, varying
 from netgames_agents.reporting.readings import Readings
 from netgames_agents.reporting.scales import is_number
 from netgames_agents.reporting.snapshots import snapshot_rows
@@ -116,8 +116,8 @@ def _axes(cells: Sequence[Summary], x: Sequence[str]) -> tuple[str, ...]:
     if len(x) > 2 or STEP in x or DEGREE in x:
         raise ValueError(f"x takes {STEP}, {DEGREE}, one setting, or two settings for a heat map, not {', '.join(x)}.")
     keys = list(dict.fromkeys([*varying(cells), "learner"]))
-    columns = _by_name(keys)
-    unknown = [name for name in x if name not in columns]
+    columns = {name: _column(name, keys) for name in x}
+    unknown = [name for name in x if not columns[name]]
     if unknown:
         choices = _listed([*_names(keys), STEP, DEGREE])
         raise ValueError(f"{unknown[0]!r} is not a setting that these cells sweep. For x, choose from: {choices}.")
@@ -131,11 +131,11 @@ def _selected(cells: list[Summary], where: Mapping[str, Any]) -> list[Summary]:
     if not cells:
         raise ValueError("The study has no finished run yet. Run it first.")
     keys = list(dict.fromkeys(key for summary in cells for key in summary.cell.columns))
-    columns = _by_name(keys)
     for name, given in where.items():
-        if name not in columns:
+        column = _column(name, keys)
+        if not column:
             raise ValueError(f"The study has no setting {name!r}. For where, choose from: {_listed(_names(keys))}.")
-        values = values_of(cells, columns[name])
+        values = values_of(cells, column)
         alternatives = given if isinstance(given, list | tuple) and given else [given]
         chosen = []
         for wanted in alternatives:
@@ -143,7 +143,7 @@ def _selected(cells: list[Summary], where: Mapping[str, Any]) -> list[Summary]:
             if not matching:
                 raise ValueError(f"No cell has {name} = {wanted}. Choose from: {_listed(values) or 'nothing'}.")
             chosen += matching
-        cells = [summary for summary in cells if summary.cell.columns.get(columns[name]) in chosen]
+        cells = [summary for summary in cells if summary.cell.columns.get(column) in chosen]
     return cells
 
 
@@ -155,13 +155,18 @@ def _is_same(value: Any, wanted: Any) -> bool:
     return str(value) == str(wanted)
 
 
-def _by_name(keys: Sequence[str]) -> dict[str, str]:
-    """Return the columns by every name for them. "game." may be left out, unless another setting has that name."""
-    return {setting_name(key): key for key in keys} | {key: key for key in keys}
+def _column(name: str, keys: Sequence[str]) -> str:
+    """Return the one of `keys` that a name stands for, or "". A prefix such as "game." may be left out."""
+    if name in keys:
+        return name
+    meant = [key for key in keys if name in (setting_name(key), OF_A_MEMBER.sub(r"\g<option>", key))]
+    if len(meant) > 1:
+        raise ValueError(f"{name!r} could be {' or '.join(meant)}. Write it in full.")
+    return meant[0] if meant else ""
 
 
 def _names(keys: Sequence[str]) -> list[str]:
-    return [key if setting_name(key) in keys else setting_name(key) for key in keys]
+    return [short_name(key, keys) for key in keys]
 
 
 def _settings(cells: Sequence[Summary]) -> str:

@@ -29,7 +29,8 @@ def plot_study(
         y: "payoff", "greedy_payoff", "share:ACTION", "majority", "time_to_consensus", "nash_gap" or "snapshots".
             Without a payoff table, "reward" or "greedy_reward". Or one of your learner's own `measures`. By default,
             what the study's table leads with.
-        x: A swept setting, two of them for a heat map, "step" or "degree". By default, what the study sweeps.
+        x: A swept setting, two of them for a heat map, "learner" for the learners side by side, "step" or "degree".
+            By default, what the study sweeps.
         where: Draws only the cells with these settings, each given as a value or a list of values.
         file: A .png, .pdf or .svg file to write the figure to.
     """
