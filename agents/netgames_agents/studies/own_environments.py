@@ -135,8 +135,7 @@ def _checked_env(setting: OwnSetting, arguments: dict[str, Any]) -> Any:
         raise ValueError(f"{setting.name} raised {type(error).__name__}: {text_of(error)}") from error
     if isinstance(env, VectorEnv):
         raise TypeError(
-            "make needs a function that returns a PettingZoo ParallelEnv, and this one returns a vector env. "
-            "Give parallel_env in place of vector_env."
+            "make must return a PettingZoo ParallelEnv, not a vector env. Give parallel_env in place of vector_env."
         )
     if isinstance(env, AECEnv | type) or not hasattr(env, "possible_agents"):
         raise TypeError(
