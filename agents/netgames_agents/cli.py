@@ -1,12 +1,14 @@
 """The `netgames` command. It imports nothing heavy until a subcommand runs."""
 
 import argparse
+import gc
 import importlib.metadata
 import io
 import re
 import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 from netgames_agents.commands.env_options import ENV_OPTIONS, TASK_OPTIONS, flags_of
@@ -127,6 +129,18 @@ def _add_settings(add: AddArgument, agents: int, steps: int) -> None:
     add("--seed", type=int, default=defaults.SEED, metavar="N", help=f"for the networks and the learners {_DEFAULT}")
 
 
+def _command(name: str, *, owns_process: bool) -> ModuleType:
+    """Import a command. What it imports lasts until the end, so the garbage collector need never walk it."""
+    module = f"netgames_agents.commands.{name}"
+    if not owns_process:
+        return importlib.import_module(module)
+    gc.disable()
+    command = importlib.import_module(module)
+    gc.freeze()
+    gc.enable()
+    return command
+
+
 def main(arguments: Sequence[str] | None = None) -> int:
     parser = make_parser()
     options, unknown = parser.parse_known_args(arguments)
@@ -146,7 +160,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):  # a pipe on Windows cannot take every character
         sys.stdout.reconfigure(errors="replace")
     try:
-        return importlib.import_module(f"netgames_agents.commands.{options.command}").run(options)
+        return _command(options.command, owns_process=arguments is None).run(options)
     except (ValueError, TypeError, OSError, MemoryError) as error:
         print(f"netgames {options.command}: error: {text_of(error)}", file=sys.stderr)
         return 2
