@@ -26,7 +26,7 @@ from netgames_env.engine.threads import Portion, whole
 from netgames_env.engine.totals import take_stock
 from netgames_env.games import AnyGame
 from netgames_env.kernels.compiler import Pinned, bind, constant, kernel
-from netgames_env.kernels.lanes import Replicas, in_lanes, put_replicas, take_replicas, writable
+from netgames_env.kernels.lanes import Replicas, aligned_zeros, in_lanes, put_replicas, take_replicas, writable
 from netgames_env.kernels.randomness import ENVIRONMENT, Seed, replica_keys
 from netgames_env.kernels.transposing import from_lanes
 from netgames_env.mechanisms.mechanism import Mechanism
@@ -168,7 +168,7 @@ class Simulation:
             keys=np.zeros(replicas, np.uint64),
             actions=np.zeros(lanes, np.uint8),
             games=in_lanes(games, replicas),
-            paid=np.zeros((1 if self.setup.reward == SUM and not is_blended else 2, lanes)),
+            paid=aligned_zeros((1 if self.setup.reward == SUM and not is_blended else 2, lanes)),
             observations=observations,
             playing=np.zeros((2, lanes), bool) if has_roles else None,
             roles=np.zeros((2, lanes), np.uint8) if has_roles else None,

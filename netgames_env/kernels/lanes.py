@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator
 from typing import Any, TypeVar
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from netgames_env.kernels.compiler import inline
 
@@ -76,7 +77,7 @@ def take_replicas(state: Any, chosen: Replicas, replicas: int, layout: str | Non
     whole = _unflat(state, replicas)
     if isinstance(chosen, slice):
         return _flat(_aligned_copy(whole[..., chosen]))
-    part = _aligned_empty((*whole.shape[:-1], len(chosen)), whole.dtype)
+    part = aligned_empty((*whole.shape[:-1], len(chosen)), whole.dtype)
     return _flat(np.take(whole, chosen, axis=-1, out=part, mode="clip"))  # in this mode it needs no buffer
 
 
@@ -146,15 +147,24 @@ def _like(state: tuple[Any, ...], parts: list[Any]) -> Any:
 
 
 def _aligned_copy(array: np.ndarray) -> np.ndarray:
-    copy = _aligned_empty(array.shape, array.dtype)
+    copy = aligned_empty(array.shape, array.dtype)
     copy[...] = array
     return copy
 
 
-def _aligned_empty(shape: tuple[int, ...], dtype: np.dtype) -> np.ndarray:
+def aligned_zeros(shape: tuple[int, ...], dtype: DTypeLike = np.float64) -> np.ndarray:
     """Return an array on cache lines of its own: vectors then straddle none, and threads share none."""
-    size = math.prod(shape) * dtype.itemsize
-    spare = np.empty(size + 2 * CACHE_LINE, np.uint8)
+    return _aligned(np.zeros, shape, dtype)
+
+
+def aligned_empty(shape: tuple[int, ...], dtype: DTypeLike = np.float64) -> np.ndarray:
+    """Like `aligned_zeros`, for an array that is about to be filled."""
+    return _aligned(np.empty, shape, dtype)
+
+
+def _aligned(allocate: Callable[..., np.ndarray], shape: tuple[int, ...], dtype: DTypeLike) -> np.ndarray:
+    size = math.prod(shape) * np.dtype(dtype).itemsize
+    spare = allocate(size + 2 * CACHE_LINE, np.uint8)
     start = -spare.ctypes.data % CACHE_LINE
     return spare[start : start + size].view(dtype).reshape(shape)
 

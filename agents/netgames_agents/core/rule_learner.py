@@ -24,7 +24,7 @@ from netgames_agents.core.traits import Traits
 from netgames_agents.core.turn import RATES, in_training, make_turn, random_logistic
 from netgames_env import checks
 from netgames_env.kernels.fingerprint import is_ours
-from netgames_env.kernels.lanes import by_replica, map_leaves
+from netgames_env.kernels.lanes import aligned_zeros, by_replica, map_leaves
 from netgames_env.kernels.randomness import scramble, uniform
 from netgames_env.runner import Round, opponents_share, took_action, topologies_of
 
@@ -182,7 +182,7 @@ class RuleLearner(Learner):
                 f"{type(self).__name__} needs a table of {cells:,} values, past the limit "
                 f"of {MAX_TABLE_CELLS:,}. Use fewer agents, replicas or actions."
             )
-        return np.zeros((rows, self.n_actions, self.lanes))
+        return aligned_zeros((rows, self.n_actions, self.lanes))
 
     def _count(self, acts: int, updates: int) -> None:
         super()._count(acts, updates)

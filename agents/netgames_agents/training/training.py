@@ -18,6 +18,7 @@ from netgames_agents.training.stops import NEVER, Stops, checked_consensus, lost
 from netgames_agents.training.synchronous import synchronous
 from netgames_env import checks
 from netgames_env.kernels.cores import cores
+from netgames_env.kernels.lanes import aligned_empty
 from netgames_env.kernels.randomness import Seed
 from netgames_env.runner import Record, Runner
 
@@ -141,9 +142,9 @@ class Training:
             )
         games_vary = runner is None or runner.draws_games
         return Record(
-            payoff=np.empty((steps, runs)),
+            payoff=aligned_empty((steps, runs)),
             games=np.ones((steps if games_vary else 1, runs)),
-            shares=np.empty((steps, n_actions, runs)),
+            shares=aligned_empty((steps, n_actions, runs)),
         )
 
     def _account_for_stops(self, steps: int) -> None:
