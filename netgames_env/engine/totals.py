@@ -6,10 +6,12 @@ import numpy as np
 
 from netgames_env.engine.state import ACTIONS, GAMES, PAYOFF, PAYOFFS, Record, Setup, World
 from netgames_env.kernels.compiler import constant, inline
+from netgames_env.kernels.fetching import prefetch
 from netgames_env.kernels.lanes import span
 
 # Rows that one pass adds. With short rows, starting a pass takes as long as the pass.
 _SEVERAL, _ONE = constant(5), constant(1)
+_STEPS_AHEAD = 4
 
 
 def take_stock(setup: Setup, world: World, record: Record, step: int) -> None:
@@ -51,6 +53,11 @@ def summarise(setup: Setup, world: World, record: Record, step: int, first_run: 
     for action in range(len(setup.actions)):
         for replica in span(0, len(world.keys)):
             record.shares[row, action, first + replica] = totals[ACTIONS + action, replica] / setup.n_agents
+    coming = row + np.uint64(_STEPS_AHEAD)
+    if coming < np.uint64(len(record.payoff)):  # a long record is not in the cache, and writing would wait for it
+        prefetch(record.payoff[coming], first, len(world.keys))
+        for action in range(len(setup.actions)):
+            prefetch(record.shares[coming, action], first, len(world.keys))
 
 
 @inline
