@@ -329,7 +329,7 @@ class Simulation:
         return record
 
     def summarise(self, record: Record, step: int) -> None:
-        self._pinned["take_stock"](self.setup, self.world, record, step)
+        self._pinned["take_stock"](self.setup, self.world, self._portion, record, step)
 
 
 def check_observed(replicas: int, n_agents: int, depth: int) -> None:

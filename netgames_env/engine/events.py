@@ -147,7 +147,7 @@ def tally_now(setup: Setup, world: World, topology: Topology, clock: int, portio
             row = np.uint64(first % len(partial))
             for replica in span(0, replicas):
                 partial[row + replica] += part_of_total(setup, world, topology, np.uint64(first) + replica, replica)
-    add_rows(partial, world.totals[PAYOFF], None)
+    add_rows(partial, world.totals[PAYOFF], None, True)
     count_actions(setup, world)
 
 

@@ -34,9 +34,9 @@ def advance(setup: Setup, world: World, clock: int, portion: Portion, observing:
     add_noise(world.chosen, setup, world, clock, portion)
     play(setup, world, clock, portion)
     barrier(portion)
+    if tallying or setup.reward == TEAM:
+        tally(setup, world, portion)
     if portion.rank == 0:
-        if tallying or setup.reward == TEAM:
-            tally(setup, world)
         draw(setup, world, clock + 1)
         _show_roles(world.playing, world, clock + 1)
     if setup.reward == TEAM:

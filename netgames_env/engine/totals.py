@@ -5,26 +5,43 @@ from typing import Any
 import numpy as np
 
 from netgames_env.engine.state import ACTIONS, GAMES, PAYOFF, PAYOFFS, Record, Setup, World
+from netgames_env.engine.threads import Portion, barrier
 from netgames_env.kernels.compiler import constant, inline
 from netgames_env.kernels.fetching import prefetch
 from netgames_env.kernels.lanes import span
 
 # Rows that one pass adds. With short rows, starting a pass takes as long as the pass.
-_SEVERAL, _ONE = constant(5), constant(1)
+_SEVERAL = constant(5)
+_ONE = constant(1)
 _STEPS_AHEAD = 4
 
 
-def take_stock(setup: Setup, world: World, record: Record, step: int) -> None:
+def take_stock(setup: Setup, world: World, portion: Portion, record: Record, step: int) -> None:
     """Write the figures of a round that has not been tallied."""
-    tally(setup, world)
+    tally(setup, world, portion)
     summarise(setup, world, record, step, 0)
 
 
 @inline
-def tally(setup: Setup, world: World) -> None:
-    """Total the round's payoffs, and count the agents on each action."""
-    add_up(world.paid[PAYOFFS], world.partial_sums, world.totals[PAYOFF])
-    count_actions(setup, world)
+def tally(setup: Setup, world: World, portion: Portion) -> None:
+    """Total the round's payoffs, as `add_up` would, and count the agents on each action. All threads must call it.
+
+    They add their own lanes in turn. One thread that read them all would take them out of the others' caches.
+    """
+    payoffs = world.paid[PAYOFFS]
+    is_short = len(payoffs) == len(world.partial_sums)
+    sums = world.totals[PAYOFF] if is_short else world.partial_sums
+    threads = len(portion.locks) + 1
+    for rank in range(threads):
+        if rank == portion.rank:
+            first = portion.first_lane - portion.first_lane % len(sums) if rank > 0 else 0  # whole rows
+            last = portion.last_lane - portion.last_lane % len(sums) if rank + 1 < threads else len(payoffs)
+            add_rows(payoffs[first:last], sums, None, rank == 0)
+        barrier(portion)
+    if portion.rank == 0:
+        if not is_short:
+            add_rows(sums, world.totals[PAYOFF], None, True)
+        count_actions(setup, world)
 
 
 @inline
@@ -76,24 +93,25 @@ def add_up(values: np.ndarray, partial: np.ndarray, sums: np.ndarray, equal_to: 
     They are first folded into `partial` (PARTIAL_SUMS × R,), since that vectorises.
     """
     is_short = len(values) == len(partial)
-    add_rows(values, sums if is_short else partial, equal_to)
+    add_rows(values, sums if is_short else partial, equal_to, True)
     if not is_short:
-        add_rows(partial, sums, None)
+        add_rows(partial, sums, None, True)
 
 
 @inline
-def add_rows(values: np.ndarray, sums: np.ndarray, equal_to: Any) -> None:
-    """Cut `values` into rows as long as `sums`, and add them up in order. The last row may be shorter."""
+def add_rows(values: np.ndarray, sums: np.ndarray, equal_to: Any, from_zero: bool) -> None:
+    """Cut `values` into rows as long as `sums`, and add them to it in order. The last row may be shorter."""
     width = np.uint64(len(sums))
     first = np.uint64(0)
     if width == 1:
-        total = 0.0  # in a register, where a sum in memory would wait for each store
+        total = 0.0 if from_zero else sums[0]  # in a register, where a sum in memory would wait for each store
         for value in values:
             total += _term(value, equal_to)
         sums[0] = total
         return
-    for place in span(0, width):
-        sums[place] = 0
+    if from_zero:
+        for place in span(0, width):
+            sums[place] = 0
     several = np.uint64(len(_SEVERAL)) * width
     while first < len(values):
         left = np.uint64(len(values)) - first

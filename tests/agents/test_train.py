@@ -110,7 +110,8 @@ def test_threads_that_share_one_replica_give_the_numbers_of_one(reward, horizon,
     monkeypatch.setattr(compiled._Sharing, "is_on", property(lambda _: True, lambda *_: None), raising=False)
 
     def run(threads):
-        env = netgames_v0.vector_env(1, n_agents=16_001, reward=reward, max_cycles=7)
+        game = [[0.3, -1.1], [1.7, 0.2]]  # its sums round, so their order shows
+        env = netgames_v0.vector_env(1, game=game, n_agents=16_001, reward=reward, max_cycles=7)
         payoff = train(env, IndependentQ(env, horizon=horizon, seed=0), 30, threads=threads).payoff
         return payoff, env._simulation.observations()
 
