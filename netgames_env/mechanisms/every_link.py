@@ -176,7 +176,7 @@ class EveryLink(Mechanism):
     def work_by_block(self, constants: Constants) -> np.ndarray:
         ends_before = constants.ends.start
         agents_before = np.linspace(0, self.network.n_agents, len(ends_before))
-        return ends_before + agents_before
+        return ends_before + 2 * agents_before  # paying an agent takes about as long as counting two ends
 
     def expectation(self) -> PairExpectation:
         return PairExpectation.of_every_link(self.game, self.network, self.self_play)
