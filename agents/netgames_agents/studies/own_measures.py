@@ -28,10 +28,6 @@ class _Keeper(NamedTuple):
         return MeasureError(f"{type(self.learner).__name__}.measures {complaint}")
 
 
-def has_measures(env: Any, learner: Any) -> bool:
-    return any(_keepers(learner, np.arange(count_agents(env))))
-
-
 def check_measures(env: Any, learner: Any) -> None:
     """Refuse bad names and shapes before any run, given a learner of one replica that has not played yet."""
     try:

@@ -17,7 +17,7 @@ from netgames_agents.studies.environments import count_agents
 from netgames_agents.studies.errors import text_of
 from netgames_agents.studies.greedy_curves import EPISODES, GreedyCurves, GreedyRewards
 from netgames_agents.studies.greedy_steps import greedy_steps
-from netgames_agents.studies.own_measures import has_measures, read_measures
+from netgames_agents.studies.own_measures import read_measures
 from netgames_agents.studies.results import Outcome, Result, failure
 from netgames_agents.studies.run_figures import agent_figures, game_figures, reward_figures
 from netgames_agents.studies.snapshots import Snapshots
@@ -114,7 +114,6 @@ def _run(
         progress=report,
         until_consensus=protocol.until_consensus,
         update=cell.update,
-        may_settle=not has_measures(env, start.learner),  # a reputation goes on changing after the actions have settled
     )
 
     for done, stop in _pieces(cell, scored, n_agents):

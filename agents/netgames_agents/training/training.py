@@ -29,10 +29,7 @@ _COST_OF_SLOW_STEP = 20  # about, in agent-steps that vectorise
 
 
 class Training:
-    """Takes the arguments of `train`. A run that has stopped in one piece stays stopped in the next.
-
-    Without `may_settle`, a run goes on even when its actions can no longer change.
-    """
+    """Takes the arguments of `train`. A run that has stopped in one piece stays stopped in the next."""
 
     def __init__(
         self,
@@ -43,7 +40,6 @@ class Training:
         progress: Callable[[int], Any] | None = None,
         until_consensus: float | None = None,
         update: str = "synchronous",
-        may_settle: bool = True,
     ) -> None:
         self._threads = None if threads is None else checks.integer("threads", threads, 1, 1024)
         if progress is not None and not callable(progress):
@@ -61,7 +57,6 @@ class Training:
         self._is_sequential = checks.one_of("update", update, UPDATES) == "sequential"
         if self._is_sequential:
             check_sequential(self._runner, learner)
-        self._may_settle = may_settle
         self._done = 0
         self._description = None if self._runner is None else self._runner.description
 
@@ -110,7 +105,7 @@ class Training:
                 if self.is_over and self._stops.at.max() < self._done + step:
                     break
                 callback(step, Runner(self._env).stats)
-        self._run(log, range(done, steps), None if done else seed, may_settle=self._may_settle and callback is None)
+        self._run(log, range(done, steps), None if done else seed, may_settle=callback is None)
         if runner is not None:
             log.repeat_last_rounds(runner)
         self._account_for_stops(steps)
