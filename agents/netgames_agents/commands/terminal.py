@@ -20,7 +20,7 @@ MOST_ROWS = 100
 @contextmanager
 def compile_notice() -> Iterator[None]:
     """Say so, once, if anything has to be compiled."""
-    notice = "Compiling kernels: about 10 s for each new learner and kind of game, and for ours only the first time."
+    notice = "Compiling kernels: a few seconds for each new learner and kind of game, and for ours only the first time."
     with while_compiling(functools.cache(lambda: messages.print(notice))):
         yield
 

@@ -5,8 +5,9 @@ from contextlib import closing
 from typing import Any
 
 from netgames_agents.studies.cells import Cell
+from netgames_agents.studies.compiling_ahead import compiling_ahead
 from netgames_agents.studies.grid import Grid
-from netgames_agents.studies.jobs import LARGE_CLUSTER, make_jobs, seconds_in_python, seconds_per_run
+from netgames_agents.studies.jobs import LARGE_CLUSTER, make_jobs, seconds_in_python, seconds_per_run, slowest_first
 from netgames_agents.studies.runs import Job
 from netgames_agents.studies.store import Store, runs_left
 from netgames_agents.studies.workers import Cluster, Processes, Threads, Workers
@@ -61,7 +62,10 @@ def execute(
     jobs = make_jobs(grid, missing, in_kernels + in_python, workers, workers_to_come)
     steps = grid.cells[0].protocol.steps
     failed: set[str] = set()
-    with closing(pool):
+    families_left = [family for family in slowest_first(grid) if any(runs_left(cell, counts) for cell in family)]
+    first_cells = [family[0] for family in families_left]
+    compilers = workers if isinstance(pool, Threads) else 1  # other workers each compile for themselves
+    with closing(pool), compiling_ahead(first_cells, grid.sizes, compilers):
         for outcomes in pool.outcomes(_without_cells(jobs, failed)):
             store.add(outcomes)
             failed.update(outcome.cell for outcome in outcomes if outcome.error is not None)

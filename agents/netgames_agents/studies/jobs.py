@@ -44,6 +44,11 @@ def seconds_in_python(family: list[Cell], runs: list[int]) -> float:
     return python_seconds(family[0]) * max(runs) * math.ceil(len(family) / _USUAL_WIDTH)
 
 
+def slowest_first(grid: Grid) -> list[list[Cell]]:
+    """Return the families in the order in which they are run, so that no worker is left alone with a slow one."""
+    return sorted(grid.families, key=lambda family: -seconds_per_run(grid, family[0]))
+
+
 def make_jobs(
     grid: Grid, missing: Callable[[Cell], Sequence[int]], seconds: float, workers: int, to_come: int = 0
 ) -> Iterator[Job]:
@@ -55,7 +60,7 @@ def make_jobs(
     target = min(_JOB_SECONDS, seconds / (4 * workers))
     job: Job = []
     cost = 0.0
-    for family in grid.families:
+    for family in slowest_first(grid):
         first = family[0]
         runs = [missing(cell) for cell in family]
         each = seconds_per_run(grid, first)
