@@ -1,14 +1,21 @@
 """Options that stand beside a mix."""
 
+from typing import NamedTuple
+
 import numpy as np
 import pytest
 from own_learners import Coin
 
 from netgames_agents import IndependentQ
+from netgames_agents.rules import StrategyLearner
 from netgames_agents.studies.grid import make_grid
 from netgames_agents.studies.source import Source
 
 HUB = {"learner": "independent_q", "hubs": 1}
+
+
+class Opinions(NamedTuple):
+    strategy: np.ndarray
 
 
 class Passing(IndependentQ):
@@ -62,3 +69,23 @@ def test_it_gives_the_runs_that_stating_it_in_each_member_does():
 def test_what_is_refused(entry, complaint):
     with pytest.raises(ValueError, match=complaint):
         cells_of(entry)
+
+
+def test_a_rate_reaches_a_learner_that_takes_it_unnamed():
+    class Voter(StrategyLearner):
+        def __init__(self, env, **options):
+            super().__init__(env, **options)
+            self.state = Opinions(self.first_strategies())
+
+    (cell,) = cells_of({"mix": [HUB, Voter], "epsilon": 0.5, "alpha": 0.3})
+    assert [member.options for member in cell.player.members] == [{"epsilon": 0.5, "alpha": 0.3}, {"epsilon": 0.5}]
+
+
+def test_a_learner_that_picks_the_option_out_itself_is_refused():
+    class Picking(Coin):
+        def __init__(self, env, **options):
+            self.alpha = options.pop("alpha", 0.1)
+            super().__init__(env, **options)
+
+    with pytest.raises(ValueError, match="Picking mentions alpha"):
+        cells_of({"mix": [HUB, Picking], "alpha": 0.3})

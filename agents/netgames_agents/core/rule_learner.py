@@ -83,6 +83,11 @@ class RuleLearner(Learner):
         return any(used is function for rule in rules for used in reached_by(getattr(cls, rule, None) or nothing))
 
     @classmethod
+    def _reads_rate(cls, name: str) -> bool:
+        """Whether any of its rules reads this one of the rates that `turn` holds."""
+        return any(loads_attribute(getattr(cls, rule, None) or nothing, name) for rule in cls._rule_names)
+
+    @classmethod
     def _new_rules(cls) -> dict[str, Any]:
         """Return the rules that must be checked, by their names: all but ours in a class that states its traits."""
         roles = [role for role in cls._rule_names if getattr(cls, role, None) is not None]
