@@ -234,3 +234,19 @@ def test_only_rates_that_the_rules_read_are_offered():
         Weighted(env).alpha = 0.3
     with pytest.raises(AttributeError, match=r"You can assign gamma\.$"):
         Fading(env).alpha = 0.3
+
+
+def test_an_imitator_that_inherits_remember_does_not_imitate_while_it_is_scored():
+    class WithReputation:
+        remember = count_cooperation
+
+        def __init__(self, env, **options):
+            super().__init__(env, **options)
+            self.keep(Standing(np.zeros(self.lanes)))
+
+    class Copier(WithReputation, FermiImitation):
+        learn = copy_a_neighbor
+
+    env = netgames_v0.parallel_env(network="ring", n_agents=20)
+    score = evaluate(env, Copier(env, start=[0, 1] * 10, seed=0))
+    assert score.payoff == pytest.approx(2.5)  # every game is one of a cooperator and a defector

@@ -111,7 +111,10 @@ class RuleLearner(Learner):
 
     @property
     def _learns_in_rehearsal(self) -> bool:
-        has_memory_apart = type(self).remember is not nothing and _comes_with(type(self), "remember", ["learn"])
+        rules = type(self)
+        # One of our own `remember` rules knows nothing of a memory that a subclass keeps in its `learn`.
+        is_theirs = not is_ours(rules.remember) or _comes_with(rules, "remember", ["learn"])
+        has_memory_apart = rules.remember is not nothing and is_theirs
         return super()._learns_in_rehearsal and not has_memory_apart
 
     @property
