@@ -177,3 +177,13 @@ def test_what_only_a_run_can_show_fails_its_cell():
     assert outcome({"learner": Late, "p": 1}).results[0].measures == {"inverse": 1 / (6 * STEPS)}
     assert "ZeroDivisionError" in outcome({"learner": Late, "p": 0}).error
     assert "mood is infinite" in outcome(returning({"mood": np.inf})).error
+
+
+def test_a_measure_per_step_is_refused_where_runs_stop_at_a_consensus():
+    class PerStep(IndependentQ):
+        def measures(self):
+            return {"gain": self.q.max(axis=(2, 3)) / self.steps}
+
+    assert cells_of(PerStep)
+    with pytest.raises(ValueError, match="reads steps"):
+        cells_of(PerStep, until_consensus=0.9)

@@ -128,7 +128,7 @@ class Checker:
                     learner, members = player.make(env, 0)
                     start = Start(env, learner, 0, members)
                 rehearsal_of(start.learner)
-                check_measures(start.env, start.learner)
+                check_measures(start.env, start.learner, runs_may_stop=cell.protocol.until_consensus is not None)
             except (ValueError, TypeError):
                 raise
             except Exception:  # not a complaint about the settings, so it fails this cell alone, when it runs

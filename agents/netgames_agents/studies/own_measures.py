@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from netgames_agents.core.learner import Learner
+from netgames_agents.core.references import loads_attribute
 from netgames_agents.learners.population import Population
 from netgames_agents.studies.column_names import INTERVAL_ENDS
 from netgames_agents.studies.environments import count_agents
@@ -28,10 +29,18 @@ class _Keeper(NamedTuple):
         return MeasureError(f"{type(self.learner).__name__}.measures {complaint}")
 
 
-def check_measures(env: Any, learner: Any) -> None:
+def check_measures(env: Any, learner: Any, *, runs_may_stop: bool) -> None:
     """Refuse bad names and shapes before any run, given a learner of one replica that has not played yet."""
+    for keeper in _keepers(learner, np.arange(count_agents(env))):
+        measures = getattr(keeper.learner.measures, "__func__", None)
+        if runs_may_stop and isinstance(keeper.learner, Learner) and measures and loads_attribute(measures, "steps"):
+            raise keeper.error(
+                "reads steps, which goes on counting after until_consensus has stopped a run. Count the rounds by "
+                "lane in the rule remember."
+            )
     try:
-        _gathered(env, learner, replicas=1)
+        with np.errstate(all="ignore"):  # a share of no rounds is 0 / 0
+            _gathered(env, learner, replicas=1)
     except MeasureError:
         raise
     except Exception:  # it may need a round of play, as a share of the rounds does. If not, its run will fail.
