@@ -6,7 +6,6 @@ The rules are in `coordination/`: in `update.py` and `critic.py`, and for `group
 import copy
 import numbers
 from collections.abc import Mapping, Sequence
-from types import MappingProxyType
 from typing import Any, Self
 
 import numpy as np
@@ -179,7 +178,7 @@ class CoordinatedQ(Learner, traits=TRAITS):
         if self._is_unanimous:
             q = read_only(self.state.delegates.q.copy())
             tables = {(number, tuple(group.members)): q[:, number] for number, group in enumerate(self.groups)}
-            return MappingProxyType(tables)
+            return tables
         return Tables(self.state, self._view, self._agent_keys, self._discount(self._rates, self._updates))
 
     @property
