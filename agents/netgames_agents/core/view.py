@@ -233,7 +233,7 @@ class DictView(View):
 
     def export(self, actions: np.ndarray, own: np.ndarray | None = None, playing: Any = None) -> dict[Any, int]:
         if own is None:
-            return with_values(self._by_name, actions.tobytes())  # whose items are ints
+            return with_values(self._by_name, actions.astype(np.uint8, copy=False).tobytes())  # whose items are ints
         return {self.names[agent]: int(actions[agent]) for agent in np.flatnonzero(own).tolist()}
 
     def _check_kind(self, values: Any, what: str) -> None:
