@@ -20,10 +20,10 @@ def prefetch_entry(_: Any, array: Any, index: Any) -> Any:
         word = ir.IntType(32)
         kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, word, word, word])
         function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-        for_reading = word(0)
+        for_writing = word(1)  # a line that is only read would still be shared with another core's cache
         locality = word(2)  # from 0, for what is used once, to 3, for what should stay in the fastest cache
         as_data = word(1)  # and not as instructions
-        builder.call(function, [builder.bitcast(address, cgutils.voidptr_t), for_reading, locality, as_data])
+        builder.call(function, [builder.bitcast(address, cgutils.voidptr_t), for_writing, locality, as_data])
 
     return numba.void(array, numba.int64), emit
 
