@@ -86,7 +86,9 @@ def limit_row(what, taken, limit):
 
 
 def rate(per_second):
-    return f"{per_second / 1e6:,.3g}M/s" if per_second >= 1e6 else f"{per_second / 1e3:.3g}k/s"
+    if per_second >= 1e8:
+        return f"{per_second / 1e6:,.0f}M/s"
+    return f"{per_second / 1e6:.3g}M/s" if per_second >= 1e6 else f"{per_second / 1e3:.3g}k/s"
 
 
 def duration(taken):
