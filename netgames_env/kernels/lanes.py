@@ -45,6 +45,12 @@ def span(first: Any, last: Any) -> Any:
 
 
 @inline
+def unrolled_span(first: Any, last: Any) -> Any:
+    """Like `span`, for a short, hot loop that cannot vectorise. A function that names this is unrolled."""
+    return span(first, last)
+
+
+@inline
 def lane_of(agent: Any, replica: Any, replicas: Any) -> Any:
     return np.uint64(agent) * np.uint64(replicas) + np.uint64(replica)
 

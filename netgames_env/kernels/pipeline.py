@@ -41,10 +41,11 @@ class _Lower(lowering.Lower):
         return arguments
 
     def lower_block(self, block: Any) -> None:
-        """Keep LLVM from unrolling loops of unknown length. That takes a tenth of the time to compile, for no gain."""
+        """Keep LLVM from unrolling loops of unknown length. That takes a tenth of the time to compile, and few gain."""
         label = next(label for label, other in self.blocks.items() if other is block)
         super().lower_block(block)
-        if any(target <= label for target in block.terminator.get_targets()):
+        jumps_back = any(target <= label for target in block.terminator.get_targets())
+        if jumps_back and "unrolled_span" not in self.func_ir.func_id.code.co_names:
             self.builder.block.terminator.set_metadata("llvm.loop", _NotUnrolled(self.module))
 
     def emit_environment_object(self) -> None:
