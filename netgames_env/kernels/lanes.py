@@ -45,8 +45,11 @@ def span(first: Any, last: Any) -> Any:
 
 
 @inline
-def unrolled_span(first: Any, last: Any) -> Any:
-    """Like `span`, for a short, hot loop that cannot vectorise. A function that names this is unrolled."""
+def hot_span(first: Any, last: Any) -> Any:
+    """Like `span`, but a function that names it is optimised harder: by itself, and with its loops unrolled.
+
+    That takes longer to compile, and helps few loops. Use it where a benchmark shows a gain.
+    """
     return span(first, last)
 
 

@@ -19,8 +19,10 @@ _HAS_PASS_BUILDER = hasattr(codegen.CPUCodegen, "_pass_builder")  # from Numba 0
 class KernelLibrary(codegen.JITCodeLibrary):
     """Only tidies each function before linking. All is optimised afterwards anyway, once the helpers are inlined."""
 
+    is_hot = False  # see `lanes.hot_span`
+
     def _optimize_functions(self, module: Any) -> None:
-        if not _HAS_PASS_BUILDER:
+        if self.is_hot or not _HAS_PASS_BUILDER:
             super()._optimize_functions(module)
             return
         module.data_layout = self._codegen._data_layout

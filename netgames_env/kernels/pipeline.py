@@ -27,6 +27,7 @@ class _Lower(lowering.Lower):
     def init(self) -> None:
         """Keep what is only assigned on entry out of memory, from where LLVM would fetch a tuple field by field."""
         super().init()
+        self.library.is_hot = "hot_span" in self.func_ir.func_id.code.co_names
         if self.func_ir.is_generator:  # it is entered again after each yield
             return
         assignments = Counter(name for block in self.blocks.values() for name in _assigned_in(block))
@@ -45,7 +46,7 @@ class _Lower(lowering.Lower):
         label = next(label for label, other in self.blocks.items() if other is block)
         super().lower_block(block)
         jumps_back = any(target <= label for target in block.terminator.get_targets())
-        if jumps_back and "unrolled_span" not in self.func_ir.func_id.code.co_names:
+        if jumps_back and not self.library.is_hot:
             self.builder.block.terminator.set_metadata("llvm.loop", _NotUnrolled(self.module))
 
     def emit_environment_object(self) -> None:

@@ -10,7 +10,7 @@ import numpy as np
 
 from netgames_env.engine.state import Setup, World
 from netgames_env.kernels.compiler import inline
-from netgames_env.kernels.lanes import lane_of, span, unrolled_span
+from netgames_env.kernels.lanes import hot_span, lane_of, span
 from netgames_env.networks.network import Network, check_size
 from netgames_env.networks.own_networks import joined
 from netgames_env.networks.topology import Topology, topology_of
@@ -194,7 +194,7 @@ def _count_by_replica(setup: Setup, world: World, block: int, replicas: int) -> 
     ends = setup.mechanism.ends.singles
     counts = world.mechanism.opponents.counts
     for replica in span(0, replicas):
-        for end in unrolled_span(ends.start[block], ends.start[block + 1]):
+        for end in hot_span(ends.start[block], ends.start[block + 1]):
             plane = _plane(setup, world, ends.side[end], world.actions[lane_of(ends.neighbor[end], replica, replicas)])
             counts[plane, lane_of(ends.agent[end], replica, replicas)] += ends.weight[end]
 

@@ -9,7 +9,7 @@ from netgames_env.engine.state import PAYOFFS, Setup, World
 from netgames_env.engine.threads import Portion
 from netgames_env.games import AnyGame
 from netgames_env.kernels.compiler import inline
-from netgames_env.kernels.lanes import lane_of, span, unrolled_span
+from netgames_env.kernels.lanes import hot_span, lane_of, span
 from netgames_env.kernels.randomness import draw, happens
 from netgames_env.mechanisms.counting import Ends, count_opponents, ends_of, strengths_of
 from netgames_env.mechanisms.link_expectation import LinkExpectation
@@ -44,7 +44,7 @@ def play(setup: Setup, world: World, clock: int, portion: Portion) -> None:
 def _play_links(setup: Setup, world: World, clock: int, replicas: int) -> None:
     links = setup.mechanism.links
     payoffs = world.paid[PAYOFFS]
-    for link in unrolled_span(0, links.shape[1]):
+    for link in hot_span(0, links.shape[1]):
         row = lane_of(links[0, link], 0, replicas)
         column = lane_of(links[1, link], 0, replicas)
         for replica in span(0, replicas):

@@ -8,7 +8,7 @@ from netgames_env.engine.state import PAYOFFS, REWARDS_PAID, SUM, Setup, World
 from netgames_env.engine.threads import Portion, barrier
 from netgames_env.engine.totals import add_up
 from netgames_env.kernels.compiler import inline
-from netgames_env.kernels.lanes import lane_of, span, unrolled_span
+from netgames_env.kernels.lanes import hot_span, lane_of, span
 from netgames_env.mechanisms.counting import BLOCK, Ends, ends_of
 from netgames_env.networks.network import Network
 
@@ -129,7 +129,7 @@ def _add_along_links(
         there = lane_of(runs.neighbor[run], 0, replicas)
         for place in span(0, runs.length[run] * replicas):
             sums[here + place] += own[there + place]
-    for end in unrolled_span(singles.start[block], singles.start[block + 1]):
+    for end in hot_span(singles.start[block], singles.start[block + 1]):
         here = lane_of(singles.agent[end], 0, replicas)
         there = lane_of(singles.neighbor[end], 0, replicas)
         weight = singles.weight[end] if len(setup.weighted) else 1.0

@@ -9,7 +9,7 @@ from netgames_agents.core.steps import Step, Steps, nothing
 from netgames_agents.core.turn import EventInLane, Experience, Mind, Turn, in_training, make_turn, n_actions_of, turn_in
 from netgames_env.kernels.compiler import bind, inline
 from netgames_env.kernels.computed import computed
-from netgames_env.kernels.lanes import lane_of, span
+from netgames_env.kernels.lanes import hot_span, lane_of
 from netgames_env.runner import Round
 
 
@@ -65,10 +65,10 @@ def _revise(mind: Mind, seen: Experience, event: Event, chosen: np.ndarray) -> N
     key = _key_of(mind, event)
     faulty = False
     if not event.opens:
-        for replica in span(event.first, event.first + np.uint64(event.width)):
+        for replica in hot_span(event.first, event.first + np.uint64(event.width)):
             lane = lane_of(event.agent, replica, seen.round.replicas)
             learn(mind.state, _turn(mind, seen, event, key, replica, seen.round.observations, True), lane)
-    for replica in span(event.first, event.first + np.uint64(event.width)):
+    for replica in hot_span(event.first, event.first + np.uint64(event.width)):
         lane = lane_of(event.agent, replica, seen.round.replicas)
         turn = _turn(mind, seen, event, key, replica, seen.round.observations, False)
         action = np.uint64(choose(mind.state, turn, lane))
@@ -82,7 +82,7 @@ def _revise(mind: Mind, seen: Experience, event: Event, chosen: np.ndarray) -> N
 def _follow(mind: Mind, seen: Experience, event: Event) -> None:
     key = _key_of(mind, event)
     is_own = mind.control.own[event.agent]
-    for replica in span(event.first, event.first + np.uint64(event.width)):
+    for replica in hot_span(event.first, event.first + np.uint64(event.width)):
         lane = lane_of(event.agent, replica, seen.round.replicas)
         turn = _turn(mind, seen, event, key, replica, seen.round.next_observations, True)
         step(mind.state, turn, lane)
