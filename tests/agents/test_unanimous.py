@@ -1,6 +1,7 @@
 """The thesis's learner as its text has it, and gradient policies inside the coordination approach."""
 
 import itertools
+import pickle
 
 import networkx as nx
 import numpy as np
@@ -150,3 +151,8 @@ def test_a_gradient_policy_has_a_mix_for_each_role():
 def test_what_cannot_be_combined_is_refused(arguments, options, message):
     with pytest.raises(ValueError, match=message):
         CoordinatedQ(SensorChain() if arguments is None else netgames_v0.parallel_env(**arguments), **options)
+
+
+def test_its_tables_can_be_pickled():
+    tables = CoordinatedQ(netgames_v0.parallel_env(network="ring"), grouping="unanimous").q
+    np.testing.assert_equal(dict(pickle.loads(pickle.dumps(tables))), dict(tables))

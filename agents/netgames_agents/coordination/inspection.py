@@ -16,6 +16,25 @@ from netgames_env.runner import read_only
 Key = tuple[int, tuple[Any, ...]]  # a group's number, and a scope
 
 
+class FixedTables(Mapping[Key, np.ndarray]):
+    """Tables that are already laid out. Unlike a dict it refuses assignment, and unlike a proxy it can be pickled."""
+
+    def __init__(self, tables: dict[Key, np.ndarray]) -> None:
+        self._tables = tables
+
+    def __len__(self) -> int:
+        return len(self._tables)
+
+    def __iter__(self) -> Iterator[Key]:
+        return iter(self._tables)
+
+    def __getitem__(self, key: Key) -> np.ndarray:
+        return self._tables[key]
+
+    def __repr__(self) -> str:
+        return repr(self._tables)
+
+
 class Tables(Mapping[Key, np.ndarray]):
     """Each table is laid out when it is asked for, with its part of the group's state value added to it.
 

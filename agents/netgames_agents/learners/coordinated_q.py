@@ -15,7 +15,7 @@ from netgames_agents.coordination.critic import update_by_advantage
 from netgames_agents.coordination.defaults import default_gamma, default_rates
 from netgames_agents.coordination.format_1 import upgraded
 from netgames_agents.coordination.grouping import Grouping, by_role, make_grouping
-from netgames_agents.coordination.inspection import Tables
+from netgames_agents.coordination.inspection import FixedTables, Tables
 from netgames_agents.coordination.state import make_state
 from netgames_agents.coordination.update import update_by_reward, update_by_rule_3
 from netgames_agents.core.controller import Kernel
@@ -178,7 +178,7 @@ class CoordinatedQ(Learner, traits=TRAITS):
         if self._is_unanimous:
             q = read_only(self.state.delegates.q.copy())
             tables = {(number, tuple(group.members)): q[:, number] for number, group in enumerate(self.groups)}
-            return tables
+            return FixedTables(tables)
         return Tables(self.state, self._view, self._agent_keys, self._discount(self._rates, self._updates))
 
     @property
